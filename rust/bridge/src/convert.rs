@@ -1,0 +1,339 @@
+//! How each Rust type crosses JNI. Java has already refused null and bad ranges.
+
+use std::ops::Deref;
+use std::sync::Arc;
+
+use cudajvm_core::device::Device;
+use cudajvm_core::memory::HostRange;
+use cudajvm_core::resource::Resource;
+use cudajvm_core::stream::Stream;
+use cudajvm_core::{Error, system};
+use jni::objects::{JByteArray, JIntArray, JLongArray, JObjectArray, JString};
+use jni::sys::{JNIEnv, JNINativeInterface_, jint, jlong, jobject};
+use jni::{AttachGuard, Env};
+
+use crate::handles::{self, Handle, Table};
+use crate::throw::Thrown;
+
+/// The environment of the entry that is running on this thread.
+#[derive(Clone, Copy)]
+pub struct Jni(*mut JNIEnv);
+
+impl Jni {
+    /// # Safety
+    /// `env` is this thread's, and the value is not used after the entry returns.
+    pub unsafe fn new(env: *mut JNIEnv) -> Self {
+        Self(env)
+    }
+
+    pub fn with_env<T>(
+        self,
+        work: impl FnOnce(&mut Env) -> jni::errors::Result<T>,
+    ) -> Result<T, Thrown> {
+        // SAFETY: by `new` the pointer is this thread's, and no other `Env` is alive in an entry.
+        let mut guard = unsafe { AttachGuard::from_unowned(self.0) };
+        Ok(work(guard.borrow_env_mut())?)
+    }
+
+    /// The bare function table, for hot entries.
+    #[inline]
+    pub fn raw(&self) -> (*mut JNIEnv, &JNINativeInterface_) {
+        // SAFETY: by `new` the pointer is valid, and the JVM's table outlives the entry.
+        (self.0, unsafe { &**self.0 })
+    }
+}
+
+pub trait FromJava: Sized {
+    type Raw;
+    const SIGNATURE: &str;
+
+    /// # Safety
+    /// `raw` is an argument of the running entry, of the Java type that `SIGNATURE` names.
+    unsafe fn from_java(jni: Jni, raw: Self::Raw) -> Result<Self, Thrown>;
+}
+
+pub trait IntoJava {
+    type Raw: Default;
+    const SIGNATURE: &str;
+
+    fn into_java(self, jni: Jni) -> Result<Self::Raw, Thrown>;
+}
+
+/// Java has no unsigned numbers: their bits cross unchanged.
+macro_rules! primitives {
+    ($($type:ty => $raw:ty, $signature:literal;)*) => {$(
+        impl FromJava for $type {
+            type Raw = $raw;
+            const SIGNATURE: &str = $signature;
+
+            #[inline]
+            unsafe fn from_java(_: Jni, raw: $raw) -> Result<Self, Thrown> {
+                Ok(raw as Self)
+            }
+        }
+
+        impl IntoJava for $type {
+            type Raw = $raw;
+            const SIGNATURE: &str = $signature;
+
+            #[inline]
+            fn into_java(self, _: Jni) -> Result<$raw, Thrown> {
+                Ok(self as $raw)
+            }
+        }
+    )*};
+}
+
+primitives! {
+    bool => bool, "Z";
+    i32 => jint, "I";
+    u32 => jint, "I";
+    i64 => jlong, "J";
+    u64 => jlong, "J";
+    usize => jlong, "J";
+    f32 => f32, "F";
+}
+
+macro_rules! arrays {
+    ($($element:ty => $array:ident, $signature:literal;)*) => {$(
+        impl FromJava for Vec<$element> {
+            type Raw = jobject;
+            const SIGNATURE: &str = $signature;
+
+            unsafe fn from_java(jni: Jni, raw: jobject) -> Result<Self, Thrown> {
+                jni.with_env(|env| {
+                    // SAFETY: the caller vouches for the type.
+                    let array = unsafe { $array::from_raw(env, raw) };
+                    let mut values = vec![0; array.len(env)?];
+                    array.get_region(env, 0, &mut values).map(|()| values)
+                })
+            }
+        }
+
+        impl IntoJava for Vec<$element> {
+            type Raw = jobject;
+            const SIGNATURE: &str = $signature;
+
+            fn into_java(self, jni: Jni) -> Result<jobject, Thrown> {
+                jni.with_env(|env| {
+                    let array = $array::new(env, self.len())?;
+                    array.set_region(env, 0, &self).map(|()| array.into_raw())
+                })
+            }
+        }
+    )*};
+}
+
+arrays! {
+    i32 => JIntArray, "[I";
+    i64 => JLongArray, "[J";
+}
+
+impl FromJava for Vec<u8> {
+    type Raw = jobject;
+    const SIGNATURE: &str = "[B";
+
+    unsafe fn from_java(jni: Jni, raw: jobject) -> Result<Self, Thrown> {
+        // SAFETY: the caller vouches for the type.
+        jni.with_env(|env| env.convert_byte_array(unsafe { JByteArray::from_raw(env, raw) }))
+    }
+}
+
+impl IntoJava for Vec<u8> {
+    type Raw = jobject;
+    const SIGNATURE: &str = "[B";
+
+    fn into_java(self, jni: Jni) -> Result<jobject, Thrown> {
+        jni.with_env(|env| Ok(env.byte_array_from_slice(&self)?.into_raw()))
+    }
+}
+
+impl IntoJava for () {
+    type Raw = ();
+    const SIGNATURE: &str = "V";
+
+    #[inline]
+    fn into_java(self, _: Jni) -> Result<(), Thrown> {
+        Ok(())
+    }
+}
+
+impl<T: IntoJava<Raw = jobject>> IntoJava for Option<T> {
+    type Raw = jobject;
+    const SIGNATURE: &str = T::SIGNATURE;
+
+    fn into_java(self, jni: Jni) -> Result<jobject, Thrown> {
+        self.map_or(Ok(std::ptr::null_mut()), |value| value.into_java(jni))
+    }
+}
+
+impl FromJava for String {
+    type Raw = jobject;
+    const SIGNATURE: &str = "Ljava/lang/String;";
+
+    unsafe fn from_java(jni: Jni, raw: jobject) -> Result<Self, Thrown> {
+        // SAFETY: the caller vouches for the type.
+        jni.with_env(|env| unsafe { JString::from_raw(env, raw) }.try_to_string(env))
+    }
+}
+
+impl IntoJava for String {
+    type Raw = jobject;
+    const SIGNATURE: &str = "Ljava/lang/String;";
+
+    fn into_java(self, jni: Jni) -> Result<jobject, Thrown> {
+        jni.with_env(|env| Ok(env.new_string(self)?.into_raw()))
+    }
+}
+
+impl IntoJava for Vec<String> {
+    type Raw = jobject;
+    const SIGNATURE: &str = "[Ljava/lang/String;";
+
+    fn into_java(self, jni: Jni) -> Result<jobject, Thrown> {
+        jni.with_env(|env| {
+            let array = JObjectArray::<JString>::new(env, self.len(), JString::null())?;
+            for (index, text) in self.iter().enumerate() {
+                let text = env.new_string(text)?;
+                array.set_element(env, index, &text)?;
+                env.delete_local_ref(text);
+            }
+            Ok(array.into_raw())
+        })
+    }
+}
+
+/// A device crosses as its ordinal.
+impl FromJava for &'static Device {
+    type Raw = jint;
+    const SIGNATURE: &str = "I";
+
+    #[inline]
+    unsafe fn from_java(_: Jni, ordinal: jint) -> Result<Self, Thrown> {
+        Ok(system::device(ordinal)?)
+    }
+}
+
+impl<T: Resource> FromJava for Arc<T> {
+    type Raw = Handle;
+    const SIGNATURE: &str = "J";
+
+    #[inline]
+    unsafe fn from_java(_: Jni, handle: Handle) -> Result<Self, Thrown> {
+        Ok(handles::table().get(handle)?)
+    }
+}
+
+/// Whatever owns the device memory that a call touches: nothing, for another library's memory.
+pub struct Owner(pub Option<Arc<dyn Resource>>);
+
+impl FromJava for Owner {
+    type Raw = Handle;
+    const SIGNATURE: &str = "J";
+
+    #[inline]
+    unsafe fn from_java(_: Jni, handle: Handle) -> Result<Self, Thrown> {
+        Ok(Self((handle != 0).then(|| handles::table().hold(handle)).transpose()?))
+    }
+}
+
+/// A stream crosses as its handle, and a default stream as the complement of its device's ordinal.
+pub enum AnyStream {
+    Default(Stream),
+    Open(Arc<Stream>),
+}
+
+impl AnyStream {
+    #[inline]
+    pub fn find(table: &Table, handle: Handle) -> Result<Self, Error> {
+        if handle < 0 {
+            Ok(Self::Default(Stream::default_of(system::device(!handle as i32)?)))
+        } else {
+            table.get(handle).map(Self::Open)
+        }
+    }
+}
+
+impl Deref for AnyStream {
+    type Target = Stream;
+
+    #[inline]
+    fn deref(&self) -> &Stream {
+        match self {
+            Self::Default(stream) => stream,
+            Self::Open(stream) => stream,
+        }
+    }
+}
+
+impl FromJava for AnyStream {
+    type Raw = Handle;
+    const SIGNATURE: &str = "J";
+
+    #[inline]
+    unsafe fn from_java(_: Jni, handle: Handle) -> Result<Self, Thrown> {
+        Ok(Self::find(&handles::table(), handle)?)
+    }
+}
+
+/// A direct NIO buffer of any element type.
+pub struct DirectBuffer {
+    start: *mut u8,
+    elements: usize,
+}
+
+impl DirectBuffer {
+    /// # Safety
+    /// The buffer's elements have `width` bytes, and the range is not used after the buffer dies.
+    pub unsafe fn memory(&self, width: usize) -> HostRange {
+        // SAFETY: the buffer holds that many bytes.
+        unsafe { HostRange::new(self.start, self.elements * width) }
+    }
+}
+
+impl FromJava for DirectBuffer {
+    type Raw = jobject;
+    const SIGNATURE: &str = "Ljava/nio/Buffer;";
+
+    #[inline]
+    unsafe fn from_java(jni: Jni, raw: jobject) -> Result<Self, Thrown> {
+        let (env, functions) = jni.raw();
+        // SAFETY: both calls take any object, and throw nothing.
+        let (start, capacity) = unsafe {
+            let functions = &functions.v1_4;
+            (
+                (functions.GetDirectBufferAddress)(env, raw),
+                (functions.GetDirectBufferCapacity)(env, raw),
+            )
+        };
+        match usize::try_from(capacity) {
+            Ok(elements) if !start.is_null() => Ok(Self { start: start.cast(), elements }),
+            _ => Err(Error::Argument("The buffer is not direct".into()).into()),
+        }
+    }
+}
+
+/// The whole of a direct ByteBuffer, which the argument keeps alive during the entry.
+impl FromJava for HostRange {
+    type Raw = jobject;
+    const SIGNATURE: &str = "Ljava/nio/ByteBuffer;";
+
+    #[inline]
+    unsafe fn from_java(jni: Jni, raw: jobject) -> Result<Self, Thrown> {
+        // SAFETY: a ByteBuffer is a Buffer of one-byte elements.
+        unsafe { Ok(DirectBuffer::from_java(jni, raw)?.memory(1)) }
+    }
+}
+
+/// A ByteBuffer that shows the range and owns nothing. Java must keep the memory alive.
+impl IntoJava for HostRange {
+    type Raw = jobject;
+    const SIGNATURE: &str = "Ljava/nio/ByteBuffer;";
+
+    fn into_java(self, jni: Jni) -> Result<jobject, Thrown> {
+        jni.with_env(|env| {
+            // SAFETY: the entries that return a range say what keeps it alive.
+            Ok(unsafe { env.new_direct_byte_buffer(self.start(), self.size()) }?.into_raw())
+        })
+    }
+}

@@ -1,0 +1,23 @@
+//! The entries of `cudajvm.internal.Native`. Each converts, calls the core and converts back.
+
+mod code;
+mod device;
+mod launch;
+mod memory;
+mod stream;
+
+use cudajvm_core::Result;
+
+use crate::entry::{Entry, entry};
+use crate::handles;
+
+pub fn all() -> Vec<Entry> {
+    let handles = vec![
+        entry("close", handles::close),
+        entry("openKinds", || -> Result<_> { Ok(handles::table().kinds()) }),
+    ];
+    [handles, code::all(), device::all(), launch::all(), memory::all(), stream::all()]
+        .into_iter()
+        .flatten()
+        .collect()
+}

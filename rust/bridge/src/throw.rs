@@ -1,0 +1,84 @@
+//! The single path from a failure to a Java exception.
+
+use std::any::Any;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use cudajvm_core::Error;
+use cudajvm_core::error::Failure;
+use jni::objects::JThrowable;
+use jni::strings::JNIString;
+use jni::{Env, JValue, jni_sig, jni_str};
+
+use crate::convert::Jni;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Thrown {
+    #[error(transparent)]
+    Core(#[from] Error),
+    #[error("A JNI call of cudajvm failed: {0}")]
+    Jni(Box<jni::errors::Error>),
+    #[error("cudajvm's native library has a bug: {0}")]
+    Panic(String),
+}
+
+impl From<jni::errors::Error> for Thrown {
+    fn from(error: jni::errors::Error) -> Self {
+        Self::Jni(Box::new(error))
+    }
+}
+
+impl From<std::convert::Infallible> for Thrown {
+    fn from(never: std::convert::Infallible) -> Self {
+        match never {}
+    }
+}
+
+impl Thrown {
+    pub fn from_panic(payload: Box<dyn Any + Send>) -> Self {
+        let text = payload.downcast_ref::<String>().map(String::as_str);
+        Self::Panic(text.or(payload.downcast_ref::<&str>().copied()).unwrap_or("a panic").into())
+    }
+}
+
+/// Leaves an exception pending. One that is pending already is the real cause, and stays.
+#[cold]
+pub fn throw(jni: Jni, thrown: &Thrown) {
+    let raise = |env: &mut Env| {
+        let class = match thrown {
+            _ if env.exception_check() => return Ok(()),
+            Thrown::Core(Error::Cuda(failure)) => return throw_cuda(env, failure),
+            Thrown::Core(Error::Argument(_)) => jni_str!("java/lang/IllegalArgumentException"),
+            Thrown::Core(Error::State(_)) => jni_str!("java/lang/IllegalStateException"),
+            Thrown::Jni(_) | Thrown::Panic(_) => jni_str!("java/lang/InternalError"),
+        };
+        env.throw_new(class, JNIString::from(thrown.to_string()))
+    };
+    // Throwing reports success as an error, so only the pending exception tells.
+    let _ = catch_unwind(AssertUnwindSafe(|| {
+        jni.with_env(|env| match raise(env) {
+            Err(error) if !env.exception_check() => {
+                let message = JNIString::from(format!("{thrown} (and then: {error})"));
+                env.throw_new(jni_str!("java/lang/InternalError"), message)
+            }
+            _ => Ok(()),
+        })
+    }));
+}
+
+fn throw_cuda(env: &mut Env, failure: &Failure) -> jni::errors::Result<()> {
+    let class = if failure.fault {
+        jni_str!("cudajvm/CudaFaultException")
+    } else {
+        jni_str!("cudajvm/CudaException")
+    };
+    let name = env.new_string(&failure.name)?;
+    let message = env.new_string(failure.to_string())?;
+    let log = env.new_string(&failure.log)?;
+    let exception = env.new_object(
+        class,
+        jni_sig!("(ILjava/lang/String;Ljava/lang/String;Ljava/lang/String;)V"),
+        &[JValue::Int(failure.code as i32), (&name).into(), (&message).into(), (&log).into()],
+    )?;
+    let exception = env.cast_local::<JThrowable>(exception)?;
+    env.throw(exception)
+}

@@ -1,0 +1,107 @@
+//! Calls into Java, also from threads that the driver or the core started.
+
+use std::ptr::null_mut;
+use std::sync::OnceLock;
+
+use cudajvm_core::jit::JitReport;
+use cudajvm_core::{Error, resource};
+use jni::objects::{JClass, JObject};
+use jni::refs::Global;
+use jni::sys::{JNI_OK, JNI_VERSION_1_8, JavaVMAttachArgs, jobject};
+use jni::{Env, JValue, JavaVM, jni_sig, jni_str};
+
+use crate::convert::{FromJava, Jni};
+use crate::throw::Thrown;
+
+/// Found at load time, because a native thread cannot see the library's class loader.
+static LOG: OnceLock<Global<JClass<'static>>> = OnceLock::new();
+
+pub fn prepare(env: &mut Env) -> jni::errors::Result<()> {
+    let log = env.find_class(jni_str!("cudajvm/internal/Log"))?;
+    let log = env.new_global_ref(log)?;
+    LOG.get_or_init(|| log);
+    resource::on_cleanup_error(warn);
+    Ok(())
+}
+
+fn warn(error: &Error) {
+    let Some(log) = LOG.get() else { return };
+    on_native_thread(c"cudajvm-cleanup", |env| {
+        let message = env.new_string(error.to_string())?;
+        let signature = jni_sig!("(Ljava/lang/String;)V");
+        env.call_static_method(log, jni_str!("warn"), signature, &[(&message).into()]).map(drop)
+    });
+}
+
+/// Attaches for good and as a daemon: the jni crate's own attachment would keep the JVM from
+/// exiting, and attaching for each call takes 145 us. Attaching fails only as the JVM goes down.
+fn on_native_thread(name: &std::ffi::CStr, work: impl FnOnce(&mut Env) -> jni::errors::Result<()>) {
+    let Ok(vm) = JavaVM::singleton() else { return };
+    let name = name.as_ptr().cast_mut();
+    let mut arguments = JavaVMAttachArgs { version: JNI_VERSION_1_8, name, group: null_mut() };
+    // SAFETY: the JVM outlives this library, and attaching an attached thread does nothing.
+    let status = unsafe {
+        let attach = (**vm.get_raw()).v1_4.AttachCurrentThreadAsDaemon;
+        attach(vm.get_raw(), &mut null_mut(), (&raw mut arguments).cast())
+    };
+    if status == JNI_OK {
+        // Java reports its own failures. What still escapes has no caller, so it is printed.
+        let _ = vm.with_local_frame(8, |env| work(env).inspect_err(|_| env.exception_describe()));
+    }
+}
+
+/// A `cudajvm.internal.Callback`, held until it has run.
+pub struct Callback(Global<JObject<'static>>);
+
+impl FromJava for Callback {
+    type Raw = jobject;
+    const SIGNATURE: &str = "Lcudajvm/internal/Callback;";
+
+    unsafe fn from_java(jni: Jni, raw: jobject) -> Result<Self, Thrown> {
+        // SAFETY: the caller vouches that this is a live reference.
+        jni.with_env(|env| env.new_global_ref(unsafe { JObject::from_raw(env, raw) }).map(Self))
+    }
+}
+
+impl Callback {
+    pub fn fire(self, status: u32) {
+        on_native_thread(c"cudajvm-callback", |env| {
+            let status = [JValue::Int(status as i32)];
+            env.call_method(&self.0, jni_str!("fire"), jni_sig!("(I)V"), &status).map(drop)
+        });
+    }
+}
+
+/// A `cudajvm.internal.JitOutput`, which gets its values whether or not the call succeeds.
+pub struct JitOutput {
+    jni: Jni,
+    raw: jobject,
+}
+
+impl FromJava for JitOutput {
+    type Raw = jobject;
+    const SIGNATURE: &str = "Lcudajvm/internal/JitOutput;";
+
+    unsafe fn from_java(jni: Jni, raw: jobject) -> Result<Self, Thrown> {
+        Ok(Self { jni, raw })
+    }
+}
+
+impl JitOutput {
+    pub fn set(&self, report: &JitReport) -> Result<(), Thrown> {
+        self.jni.with_env(|env| {
+            // SAFETY: the reference is an argument of the running entry.
+            let output = unsafe { JObject::from_raw(env, self.raw) };
+            let info = env.new_string(&report.info_log)?;
+            let errors = env.new_string(&report.error_log)?;
+            let values = [
+                (&info).into(),
+                (&errors).into(),
+                JValue::Float(report.wall_millis),
+                JValue::Int(report.threads_per_block as i32),
+            ];
+            let signature = jni_sig!("(Ljava/lang/String;Ljava/lang/String;FI)V");
+            env.call_method(output, jni_str!("set"), signature, &values).map(drop)
+        })
+    }
+}

@@ -1,0 +1,192 @@
+//! A GPU: its properties and the settings of its primary context.
+
+use std::ffi::c_int;
+use std::fmt::{self, Display};
+
+use parking_lot::Mutex;
+
+use crate::context::Context;
+use crate::driver::{self, Outcome, Status, call, code, sys};
+use crate::{Error, Result};
+
+pub struct Device {
+    ordinal: i32,
+    raw: sys::CUdevice,
+    context: Context,
+    /// The ordinals of the devices whose memory this one's kernels may touch.
+    peers: Mutex<Vec<i32>>,
+}
+
+impl Display for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "device {}", self.ordinal)
+    }
+}
+
+impl Device {
+    pub(crate) fn new(ordinal: i32) -> Outcome<Self> {
+        let mut raw = 0;
+        // SAFETY: the driver writes one int.
+        unsafe { call!(cuDeviceGet(&mut raw, ordinal)) }?;
+        Ok(Self { ordinal, raw, context: Context::new(raw), peers: Mutex::default() })
+    }
+
+    pub fn ordinal(&self) -> i32 {
+        self.ordinal
+    }
+
+    /// Does driver work in this device's context. `attempt` completes "Could not".
+    #[inline]
+    pub(crate) fn run<T>(
+        &self,
+        attempt: impl Display,
+        work: impl FnOnce() -> Outcome<T>,
+    ) -> Result<T> {
+        self.context.run(attempt, work)
+    }
+
+    /// Like `run`, for a call that writes one value.
+    pub(crate) fn get<T: Default>(
+        &self,
+        attempt: impl Display,
+        get: impl FnOnce(&mut T) -> Outcome,
+    ) -> Result<T> {
+        let mut value = T::default();
+        self.run(attempt, || get(&mut value)).map(|()| value)
+    }
+
+    /// The error for a status that arrived some other way than from a call.
+    pub fn error(&self, status: u32, attempt: &str) -> Error {
+        self.context.error(Status::Code(status), &attempt)
+    }
+
+    /// Reads a property, which takes no context and so none of the memory that one costs.
+    fn property<T>(&self, what: &str, mut value: T, get: impl Fn(&mut T) -> Outcome) -> Result<T> {
+        get(&mut value)
+            .map_err(|status| self.context.error(status, &format_args!("read {what} of {self}")))?;
+        Ok(value)
+    }
+
+    pub(crate) fn raw_context(&self) -> Outcome<sys::CUcontext> {
+        self.context.raw()
+    }
+
+    pub fn context_handle(&self) -> Result<usize> {
+        self.run(format_args!("start {self}"), || self.raw_context()).map(|raw| raw as usize)
+    }
+
+    pub fn name(&self) -> Result<String> {
+        // SAFETY: the driver writes at most the 256 bytes that it is offered.
+        let name = self.property("the name", [0u8; 256], |name| unsafe {
+            call!(cuDeviceGetName(name.as_mut_ptr().cast(), 256, self.raw))
+        })?;
+        Ok(driver::terminated_text(&name))
+    }
+
+    pub fn uuid(&self) -> Result<[u8; 16]> {
+        // SAFETY: a CUuuid is 16 bytes with no alignment.
+        self.property("the UUID", [0u8; 16], |uuid| unsafe {
+            call!(cuDeviceGetUuid_v2(uuid.as_mut_ptr().cast(), self.raw))
+        })
+    }
+
+    pub fn attribute(&self, attribute: i32) -> Result<i32> {
+        // SAFETY: the driver writes one int, and refuses an attribute that it does not know.
+        self.property("an attribute", 0, |value| unsafe {
+            call!(cuDeviceGetAttribute(value => *mut c_int, attribute => c_int, self.raw => c_int))
+        })
+    }
+
+    pub fn total_memory(&self) -> Result<usize> {
+        // SAFETY: the driver writes one size.
+        self.property("the memory size", 0, |bytes| unsafe {
+            call!(cuDeviceTotalMem_v2(bytes, self.raw))
+        })
+    }
+
+    pub fn free_memory(&self) -> Result<usize> {
+        // SAFETY: the driver writes two sizes.
+        self.get(format_args!("read the free memory of {self}"), |free| unsafe {
+            call!(cuMemGetInfo_v2(free, &mut 0))
+        })
+    }
+
+    pub fn limit(&self, limit: u32) -> Result<usize> {
+        // SAFETY: the driver writes one size, and refuses a limit that it does not know.
+        self.get(format_args!("read a limit of {self}"), |value| unsafe {
+            call!(cuCtxGetLimit(value => *mut usize, limit => u32))
+        })
+    }
+
+    pub fn set_limit(&self, limit: u32, value: usize) -> Result<()> {
+        // SAFETY: no pointers.
+        self.run(format_args!("set a limit of {self} to {value}"), || unsafe {
+            call!(cuCtxSetLimit(limit => u32, value => usize))
+        })
+    }
+
+    pub fn cache_config(&self) -> Result<u32> {
+        // SAFETY: the driver writes one enum, received as an integer.
+        self.get(format_args!("read the cache configuration of {self}"), |config| unsafe {
+            call!(cuCtxGetCacheConfig(config => *mut u32))
+        })
+    }
+
+    pub fn set_cache_config(&self, config: u32) -> Result<()> {
+        // SAFETY: no pointers.
+        self.run(format_args!("configure the cache of {self}"), || unsafe {
+            call!(cuCtxSetCacheConfig(config => u32))
+        })
+    }
+
+    /// The least and the greatest stream priority.
+    pub fn stream_priorities(&self) -> Result<[i32; 2]> {
+        // SAFETY: the driver writes two ints.
+        self.get("read the stream priorities", |[least, greatest]: &mut [i32; 2]| unsafe {
+            call!(cuCtxGetStreamPriorityRange(least, greatest))
+        })
+    }
+
+    pub fn synchronize(&self) -> Result<()> {
+        // SAFETY: no pointers.
+        self.run(format_args!("synchronize {self}"), || unsafe { call!(cuCtxSynchronize()) })
+    }
+
+    pub fn can_access_peer(&self, peer: &Device) -> Result<bool> {
+        // SAFETY: the driver writes one int.
+        let can = self.property("the peers", 0, |can| unsafe {
+            call!(cuDeviceCanAccessPeer(can, self.raw, peer.raw))
+        })?;
+        Ok(can != 0)
+    }
+
+    pub fn enable_peer_access(&self, peer: &Device) -> Result<()> {
+        let mut peers = self.peers.lock();
+        // SAFETY: the peer's primary context is never released.
+        let result = self.run(format_args!("give {self} access to {peer}"), || unsafe {
+            call!(cuCtxEnablePeerAccess(peer.raw_context()?, 0))
+        });
+        // Another library in the process may have been first.
+        let enabled = match &result {
+            Ok(()) => true,
+            Err(error) => error.code() == Some(code::PEER_ACCESS_ALREADY_ENABLED),
+        };
+        if enabled && !peers.contains(&peer.ordinal) {
+            peers.push(peer.ordinal);
+        }
+        result
+    }
+
+    pub fn disable_peer_access(&self, peer: &Device) -> Result<()> {
+        let mut peers = self.peers.lock();
+        peers.retain(|&ordinal| ordinal != peer.ordinal);
+        // SAFETY: the peer's primary context is never released.
+        self.run(format_args!("end the access of {self} to {peer}"), || unsafe {
+            call!(cuCtxDisablePeerAccess(peer.raw_context()?))
+        })
+    }
+
+    pub fn has_peer_access(&self, peer: &Device) -> bool {
+        self.peers.lock().contains(&peer.ordinal)
+    }
+}

@@ -1,0 +1,179 @@
+//! The structure of cubins, and of the host objects and archives that carry fatbins.
+
+use object::LittleEndian as LE;
+use object::elf::{self, FileHeader64, SectionHeader64};
+use object::read::archive::ArchiveFile;
+use object::read::elf::{FileHeader, ProgramHeader, Rel, Rela, SectionHeader, SectionTable};
+
+use super::{Checked, Kind, fatbin};
+
+pub(super) const MAGIC: &[u8] = b"\x7FELF";
+pub(super) const ARCHIVE_MAGIC: &[u8] = b"!<arch>\n";
+
+/// CUDA's section types for global, local, shared and reserved shared memory. Like NOBITS, they
+/// have a size and no bytes in the file.
+const CUDA_NOBITS: [u32; 4] = [0x7000_0007, 0x7000_0009, 0x7000_000A, 0x7000_0015];
+
+const FATBIN_SECTIONS: [&[u8]; 2] = [b".nv_fatbin", b"__nv_relfatbin"];
+
+type Header = FileHeader64<LE>;
+type Sections<'a> = SectionTable<'a, Header>;
+
+/// What is wrong with the file.
+struct Damage(String);
+
+impl From<object::Error> for Damage {
+    fn from(error: object::Error) -> Self {
+        Self(error.to_string())
+    }
+}
+
+fn require(holds: bool, damage: impl FnOnce() -> String) -> Result<(), Damage> {
+    if holds { Ok(()) } else { Err(Damage(damage())) }
+}
+
+/// Checks a cubin or a host object.
+pub(super) fn check(bytes: &[u8]) -> Checked<Kind> {
+    let (kind, sections) = structure(bytes)?;
+    if kind == Kind::Object && !check_fatbins(bytes, &sections)? {
+        return Err("is a host object with no GPU code in it: compile it with nvcc -dc".into());
+    }
+    Ok(kind)
+}
+
+/// Checks a cubin that a fatbin holds.
+pub(super) fn check_cubin(bytes: &[u8]) -> Checked {
+    match structure(bytes)?.0 {
+        Kind::Cubin => Ok(()),
+        _ => Err("is not a cubin".into()),
+    }
+}
+
+pub(super) fn check_archive(bytes: &[u8]) -> Checked {
+    let damaged = |error| format!("is a truncated or damaged static library: {error}");
+    let mut has_gpu_code = false;
+    for member in ArchiveFile::parse(bytes).map_err(damaged)?.members() {
+        let member = member.map_err(damaged)?;
+        let data = member.data(bytes).map_err(damaged)?;
+        let holds_gpu_code = || match structure(data)? {
+            (Kind::Object, sections) => check_fatbins(data, &sections),
+            _ => Ok(true),
+        };
+        if data.starts_with(MAGIC) {
+            has_gpu_code |= holds_gpu_code().map_err(|complaint: String| {
+                let name = String::from_utf8_lossy(member.name());
+                format!("is a static library whose member {name:?} {complaint}")
+            })?;
+        }
+    }
+    if has_gpu_code { Ok(()) } else { Err("is a static library with no GPU code in it".into()) }
+}
+
+pub(super) fn symbol_names(cubin: &[u8]) -> Vec<String> {
+    let names = || -> object::Result<_> {
+        let sections = Header::parse(cubin)?.sections(LE, cubin)?;
+        let symbols = sections.symbols(LE, cubin, elf::SHT_SYMTAB)?;
+        let named = symbols.iter().filter(|symbol| symbol.st_type() != elf::STT_SECTION);
+        Ok(named
+            .filter_map(|symbol| symbols.symbol_name(LE, symbol).ok())
+            .filter(|name| !matches!(name, [] | [b'.', ..]))
+            .map(|name| String::from_utf8_lossy(name).into_owned())
+            .collect())
+    };
+    names().unwrap_or_default()
+}
+
+fn structure(bytes: &[u8]) -> Checked<(Kind, Sections<'_>)> {
+    let header = Header::parse(bytes)
+        .and_then(|header| header.endian().map(|_| header))
+        .map_err(|error| format!("is a truncated, damaged or 32-bit ELF file: {error}"))?;
+    let (kind, noun) = if header.e_machine(LE) == elf::EM_CUDA {
+        (Kind::Cubin, "cubin")
+    } else if header.e_type(LE) == elf::ET_REL {
+        (Kind::Object, "host object")
+    } else {
+        return Err("is a host program or shared library, not GPU code".into());
+    };
+    match check_tables(bytes, header) {
+        Ok(sections) => Ok((kind, sections)),
+        Err(Damage(damage)) => Err(format!("is a truncated or damaged {noun}: {damage}")),
+    }
+}
+
+fn check_tables<'a>(bytes: &'a [u8], header: &Header) -> Result<Sections<'a>, Damage> {
+    let inside = |offset: u64, size: u64| {
+        offset.checked_add(size).is_some_and(|end| end <= bytes.len() as u64)
+    };
+    let outside = |what: &str| format!("{what} lies outside its {} bytes", bytes.len());
+    let table = |offset, count: u16, size: u16| inside(offset, u64::from(count) * u64::from(size));
+    require(table(header.e_shoff(LE), header.e_shnum(LE), header.e_shentsize(LE)), || {
+        outside("the section table")
+    })?;
+    require(table(header.e_phoff(LE), header.e_phnum(LE), header.e_phentsize(LE)), || {
+        outside("the program header table")
+    })?;
+    for segment in header.program_headers(LE, bytes)? {
+        require(inside(segment.p_offset(LE), segment.p_filesz(LE)), || outside("a segment"))?;
+    }
+    let sections = header.sections(LE, bytes)?;
+    require(!sections.is_empty(), || "it has no sections".into())?;
+    for (index, section) in sections.enumerate() {
+        sections.section_name(LE, section)?;
+        let kind = section.sh_type(LE);
+        let has_bytes = kind != elf::SHT_NOBITS && !CUDA_NOBITS.contains(&kind.0);
+        require(!has_bytes || inside(section.sh_offset(LE), section.sh_size(LE)), || {
+            outside(&format!("section {}", index.0))
+        })?;
+        require((section.sh_link(LE) as usize) < sections.len(), || {
+            format!("section {} is linked to one that does not exist", index.0)
+        })?;
+        if let Some(symbols) = section.symbols(LE, bytes, &sections, index)? {
+            for (index, symbol) in symbols.enumerate() {
+                symbols.symbol_name(LE, symbol)?;
+                if let Some(home) = symbols.symbol_section(LE, symbol, index)? {
+                    sections.section(home)?;
+                }
+            }
+        }
+        check_relocations(bytes, &sections, section)?;
+    }
+    Ok(sections)
+}
+
+fn check_relocations(
+    bytes: &[u8],
+    sections: &Sections,
+    section: &SectionHeader64<LE>,
+) -> Result<(), Damage> {
+    let highest_symbol = if let Some((entries, _)) = section.rela(LE, bytes)? {
+        entries.iter().map(|entry| Rela::r_sym(entry, LE, false)).max()
+    } else if let Some((entries, _)) = section.rel(LE, bytes)? {
+        entries.iter().map(|entry| Rel::r_sym(entry, LE)).max()
+    } else {
+        None
+    };
+    let Some(highest_symbol) = highest_symbol else { return Ok(()) };
+    let table = sections.section(section.link(LE))?;
+    let symbol_count = table.sh_size(LE) / size_of::<elf::Sym64<LE>>() as u64;
+    let has_target = (section.sh_info(LE) as usize) < sections.len();
+    require(u64::from(highest_symbol) < symbol_count && has_target, || {
+        "a relocation names a symbol or section that does not exist".into()
+    })
+}
+
+/// Checks the fatbins in a host object, and tells whether there are any.
+fn check_fatbins(bytes: &[u8], sections: &Sections) -> Checked<bool> {
+    let mut found = false;
+    for name in FATBIN_SECTIONS {
+        let Some((_, section)) = sections.section_by_name(LE, name) else { continue };
+        let mut rest = section.data(LE, bytes).unwrap_or_default();
+        // Fatbins follow one another, with zeros between them for alignment.
+        while let Some(start) = rest.iter().position(|&byte| byte != 0) {
+            let size = fatbin::check(&rest[start..])
+                .map_err(|complaint| format!("is a host object whose GPU code {complaint}"))?;
+            rest = &rest[start + size..];
+            found = true;
+        }
+    }
+    Ok(found)
+}

@@ -1,0 +1,141 @@
+//! The structure of fatbins. NVIDIA publishes no layout; this is what its tools write.
+
+use object::{LittleEndian as LE, Pod, ReadRef, U16, U32, U64};
+
+use super::{Checked, elf, ptx};
+
+pub(super) const MAGIC: &[u8] = b"\x50\xED\x55\xBA";
+
+const PTX: u16 = 1;
+const CUBIN: u16 = 2;
+/// The flags of the compression formats.
+const COMPRESSED: u64 = 0xF000;
+/// The driver allocates an entry's claimed size before it expands it.
+const LARGEST_EXPANDED: u64 = 1 << 32;
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Header {
+    magic: [u8; 4],
+    version: U16<LE>,
+    header_size: U16<LE>,
+    payload_size: U64<LE>,
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct EntryHeader {
+    kind: U16<LE>,
+    version: U16<LE>,
+    header_size: U32<LE>,
+    payload_size: U64<LE>,
+    compressed_size: U32<LE>,
+    /// Where a `Text` for the compiler's options is, or 0.
+    options_at: U32<LE>,
+    code_version: U32<LE>,
+    architecture: U32<LE>,
+    name: Text,
+    flags: U64<LE>,
+    reserved: U64<LE>,
+    expanded_size: U64<LE>,
+}
+
+/// A string inside an entry's header.
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Text {
+    offset: U32<LE>,
+    size: U32<LE>,
+}
+
+// SAFETY: the fields are byte arrays, so there is no padding and every bit pattern is valid.
+unsafe impl Pod for Header {}
+// SAFETY: as for Header.
+unsafe impl Pod for EntryHeader {}
+// SAFETY: as for Header.
+unsafe impl Pod for Text {}
+
+struct Entry<'a> {
+    header: &'a EntryHeader,
+    payload: &'a [u8],
+}
+
+impl Entry<'_> {
+    fn is_compressed(&self) -> bool {
+        self.header.flags.get(LE) & COMPRESSED != 0
+    }
+
+    fn is_plain(&self, kind: u16) -> bool {
+        self.header.kind.get(LE) == kind && !self.is_compressed()
+    }
+}
+
+/// Checks the fatbin at the start of `bytes`, and gives its size.
+pub(super) fn check(bytes: &[u8]) -> Checked<usize> {
+    let (entries, size) =
+        entries(bytes).map_err(|damage| format!("is a truncated or damaged fatbin: {damage}"))?;
+    if entries.is_empty() {
+        return Err("is a fatbin with nothing in it".into());
+    }
+    for (index, entry) in entries.iter().enumerate() {
+        if entry.is_plain(CUBIN) {
+            elf::check_cubin(entry.payload)
+                .map_err(|complaint| format!("is a fatbin whose entry {index} {complaint}"))?;
+        }
+    }
+    Ok(size)
+}
+
+pub(super) fn symbol_names(bytes: &[u8]) -> Vec<String> {
+    let mut names = Vec::new();
+    for entry in entries(bytes).unwrap_or_default().0 {
+        if entry.is_plain(CUBIN) {
+            names.extend(elf::symbol_names(entry.payload));
+        } else if entry.is_plain(PTX) {
+            names.extend(ptx::declared_names(entry.payload));
+        }
+    }
+    names
+}
+
+fn entries(bytes: &[u8]) -> Result<(Vec<Entry<'_>>, usize), String> {
+    let header: &Header = bytes.read_at(0).map_err(|()| "its header is cut short")?;
+    let header_size = usize::from(header.header_size.get(LE));
+    if header.magic != MAGIC || header.version.get(LE) != 1 || header_size != size_of::<Header>() {
+        return Err("its header is of no known version".into());
+    }
+    let claimed = header.payload_size.get(LE);
+    let mut rest = bytes.read_bytes_at(header_size as u64, claimed).map_err(|()| {
+        format!("it claims {claimed} bytes of entries and has {}", bytes.len() - header_size)
+    })?;
+    let size = header_size + rest.len();
+    let mut entries = Vec::new();
+    while !rest.is_empty() {
+        let entry = take_entry(&mut rest)
+            .ok_or_else(|| format!("the sizes in entry {} do not add up", entries.len()))?;
+        entries.push(entry);
+    }
+    Ok((entries, size))
+}
+
+fn take_entry<'a>(rest: &mut &'a [u8]) -> Option<Entry<'a>> {
+    let header_size = rest.read_at::<EntryHeader>(0).ok()?.header_size.get(LE);
+    let (head, body) = rest.split_at_checked(header_size as usize)?;
+    let header: &EntryHeader = head.read_at(0).ok()?;
+    let payload_size = usize::try_from(header.payload_size.get(LE)).ok()?;
+    let (payload, after) = body.split_at_checked(payload_size)?;
+    let check_text = |text: &Text| {
+        let end = u64::from(text.offset.get(LE)) + u64::from(text.size.get(LE));
+        (end <= head.len() as u64).then_some(())
+    };
+    check_text(&header.name)?;
+    match header.options_at.get(LE) {
+        0 => {}
+        at => check_text(head.read_at(at.into()).ok()?)?,
+    }
+    let entry = Entry { header, payload };
+    let expands = header.compressed_size.get(LE) as usize <= payload.len()
+        && header.expanded_size.get(LE) <= LARGEST_EXPANDED;
+    *rest = after;
+    (expands || !entry.is_compressed()).then_some(entry)
+}

@@ -1,0 +1,23 @@
+//! CUDA objects that own what they need. Every call works from any thread. Nothing here knows JNI.
+
+mod append_list;
+mod callback;
+mod context;
+pub mod device;
+mod driver;
+pub mod error;
+pub mod event;
+pub mod function;
+pub mod image;
+pub mod jit;
+pub mod launch;
+pub mod linker;
+pub mod memory;
+mod missing_name;
+pub mod module;
+pub mod resource;
+pub mod staging;
+pub mod stream;
+pub mod system;
+
+pub use error::{Error, Result};

@@ -1,0 +1,184 @@
+//! Loaded code, and the symbols in it.
+
+use std::collections::HashMap;
+use std::ffi::CStr;
+use std::ptr::null_mut;
+
+use parking_lot::Mutex;
+
+use crate::append_list::AppendList;
+use crate::device::Device;
+use crate::driver::{self, Outcome, Raw, call, code, sys};
+use crate::error::c_string;
+use crate::function::Function;
+use crate::image::{Image, Kind};
+use crate::jit::JitOptions;
+use crate::memory::Address;
+use crate::resource::{Owned, Resource};
+use crate::{Error, Result, missing_name};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum SymbolKind {
+    Function,
+    Global,
+    Texture,
+    Surface,
+}
+
+impl SymbolKind {
+    pub(crate) fn noun(self) -> &'static str {
+        match self {
+            Self::Function => "function",
+            Self::Global => "global",
+            Self::Texture => "texture",
+            Self::Surface => "surface",
+        }
+    }
+}
+
+/// A resolved name.
+#[derive(Clone, Copy)]
+pub struct Symbol {
+    /// The driver's handle, or a global's address.
+    pub raw: Address,
+    /// A global's size, or a function's index in its module.
+    pub detail: usize,
+}
+
+pub struct Module {
+    device: &'static Device,
+    raw: Raw<sys::CUmod_st>,
+    /// A superset of the symbols' names, since the driver can list only functions.
+    candidates: Vec<String>,
+    symbols: Mutex<Symbols>,
+    functions: AppendList<Function>,
+    owned: Owned,
+}
+
+#[derive(Default)]
+struct Symbols {
+    resolved: HashMap<(SymbolKind, String), Symbol>,
+    function_count: u32,
+}
+
+impl Resource for Module {
+    fn kind(&self) -> &'static str {
+        "module"
+    }
+
+    fn release(&mut self) -> Result<()> {
+        self.owned.release()
+    }
+}
+
+impl Module {
+    pub fn load(device: &'static Device, image: &Image, options: &mut JitOptions) -> Result<Self> {
+        let kind = image.kind();
+        if !matches!(kind, Kind::Ptx | Kind::Cubin | Kind::Fatbin) {
+            let message = format!("The image is {kind}, which must be linked before it is loaded");
+            return Err(Error::Argument(message));
+        }
+        let bytes = image.for_driver();
+        let (count, keys, values) = options.as_arguments();
+        // SAFETY: the image was checked and is terminated, and the arrays hold `count` options.
+        let raw = device.get(format_args!("load {kind} on {device}"), |raw| unsafe {
+            call!(cuModuleLoadDataEx(raw, bytes.as_ptr(), count, keys, values))
+        });
+        let raw = Raw(raw.map_err(|error| options.explain(error))?);
+        // SAFETY: this runs once, when no call uses the module; the driver waits for its kernels.
+        let destroy = move || unsafe { call!(cuModuleUnload(raw.get())) };
+        Ok(Self {
+            device,
+            raw,
+            owned: Owned::new(device, "unload a module", destroy),
+            candidates: image.candidate_names(),
+            symbols: Mutex::default(),
+            functions: AppendList::new(),
+        })
+    }
+
+    /// Resolves a name once. A failure is not remembered.
+    pub fn symbol(&self, kind: SymbolKind, name: &str) -> Result<Symbol> {
+        let c_name = c_string(name, "symbol name")?;
+        let key = (kind, name.to_owned());
+        let mut symbols = self.symbols.lock();
+        if let Some(&symbol) = symbols.resolved.get(&key) {
+            return Ok(symbol);
+        }
+        let attempt = format_args!("find the {} {name:?}", kind.noun());
+        let found = self.device.run(attempt, || self.ask_driver(kind, &c_name));
+        let mut symbol = found.map_err(|error| match error.code() {
+            Some(code::NOT_FOUND) => {
+                error.with_advice(missing_name::advice(kind, name, &self.names(kind)))
+            }
+            _ => error,
+        })?;
+        if kind == SymbolKind::Function {
+            let function = Function::new(self.device, name, Raw(symbol.raw as sys::CUfunction))?;
+            self.functions.put(symbols.function_count, function);
+            symbol.detail = symbols.function_count as usize;
+            symbols.function_count += 1;
+        }
+        symbols.resolved.insert(key, symbol);
+        Ok(symbol)
+    }
+
+    /// The function that `symbol` gave this index.
+    #[inline]
+    pub fn function(&self, index: u32) -> Result<&Function> {
+        self.functions.get(index).ok_or_else(|| Error::Argument(format!("No function {index}")))
+    }
+
+    /// The names of all kernels, sorted.
+    pub fn function_names(&self) -> Result<Vec<String>> {
+        let mut names = self.device.run("list a module's functions", || {
+            let mut count = 0;
+            // SAFETY: the module lives as long as `self`, and the driver writes one int.
+            unsafe { call!(cuModuleGetFunctionCount(&mut count, self.raw.0)) }?;
+            let mut functions = vec![null_mut(); count as usize];
+            if count > 0 {
+                // SAFETY: there is room for `count` handles.
+                unsafe {
+                    call!(cuModuleEnumerateFunctions(functions.as_mut_ptr(), count, self.raw.0))
+                }?;
+            }
+            // SAFETY: the functions live as long as the module, and the driver writes one pointer.
+            let name =
+                |function| driver::text(|name| unsafe { call!(cuFuncGetName(name, function)) });
+            Ok(functions.into_iter().filter_map(name).collect::<Vec<_>>())
+        })?;
+        names.sort();
+        Ok(names)
+    }
+
+    /// The names of one kind, as far as they can be known.
+    fn names(&self, kind: SymbolKind) -> Vec<String> {
+        if kind == SymbolKind::Function
+            && let Ok(names) = self.function_names()
+        {
+            return names;
+        }
+        let exists = |name: &&String| {
+            c_string(name, "symbol name")
+                .and_then(|name| self.device.run("list names", || self.ask_driver(kind, &name)))
+                .is_ok()
+        };
+        self.candidates.iter().filter(exists).cloned().collect()
+    }
+
+    fn ask_driver(&self, kind: SymbolKind, name: &CStr) -> Outcome<Symbol> {
+        let (module, name) = (self.raw.0, name.as_ptr());
+        let mut symbol = Symbol { raw: 0, detail: 0 };
+        let (raw, size) = (&raw mut symbol.raw, &raw mut symbol.detail);
+        // SAFETY: the module lives as long as `self`, and each handle is 64 bits like `raw`.
+        unsafe {
+            match kind {
+                SymbolKind::Function => call!(cuModuleGetFunction(raw.cast(), module, name)),
+                SymbolKind::Global => call!(cuModuleGetGlobal_v2(raw, size, module, name)),
+                SymbolKind::Texture => call!(cuModuleGetTexRef(raw.cast(), module, name)),
+                SymbolKind::Surface => call!(cuModuleGetSurfRef(raw.cast(), module, name)),
+            }
+        }?;
+        Ok(symbol)
+    }
+}

@@ -1,0 +1,80 @@
+//! Finding the driver and its devices, once.
+
+use std::sync::OnceLock;
+
+use crate::Result;
+use crate::device::Device;
+use crate::driver::{self, LIBRARY_NAME, Status, call, code};
+use crate::error::Failure;
+
+const OLDEST_DRIVER: i32 = 12_000;
+
+pub struct System {
+    /// 1000 × major + 10 × minor.
+    pub driver_version: i32,
+    pub devices: Vec<Device>,
+}
+
+/// The driver and at least one device, or why there are none. The answer never changes.
+pub fn system() -> Result<&'static System> {
+    static SYSTEM: OnceLock<Result<System, Failure>> = OnceLock::new();
+    SYSTEM.get_or_init(discover).as_ref().map_err(|failure| failure.clone().into())
+}
+
+pub fn device(ordinal: i32) -> Result<&'static Device> {
+    let devices = &system()?.devices;
+    usize::try_from(ordinal).ok().and_then(|index| devices.get(index)).ok_or_else(|| {
+        let last = devices.len() - 1;
+        let message = format!("There is no device {ordinal}: the ordinals run from 0 to {last}");
+        Failure::new(code::INVALID_DEVICE, message).into()
+    })
+}
+
+/// The driver's description of a status, or nothing if there is no driver or it does not know it.
+pub fn status_text(status: u32) -> Option<String> {
+    driver::status_text(status)
+}
+
+fn discover() -> Result<System, Failure> {
+    driver::library().map_err(no_driver)?;
+    let mut driver_version = 0;
+    // SAFETY: the driver writes one int; this call needs no cuInit.
+    unsafe { call!(cuDriverGetVersion(&mut driver_version)) }.map_err(not_started)?;
+    if driver_version < OLDEST_DRIVER {
+        let (major, minor) = (driver_version / 1000, driver_version % 1000 / 10);
+        let message = format!(
+            "The NVIDIA driver is too old: it supports CUDA {major}.{minor}, and cudajvm needs \
+             12.0 or later. Install driver 525 or later"
+        );
+        return Err(Failure::new(code::CALL_REQUIRES_NEWER_DRIVER, message));
+    }
+    let mut count = 0;
+    // SAFETY: the driver writes one int.
+    unsafe { call!(cuInit(0)).and_then(|()| call!(cuDeviceGetCount(&mut count))) }
+        .map_err(not_started)?;
+    if count <= 0 {
+        return Err(not_started(Status::Code(code::NO_DEVICE)));
+    }
+    let devices = (0..count).map(Device::new).collect::<Result<_, _>>().map_err(not_started)?;
+    Ok(System { driver_version, devices })
+}
+
+fn no_driver(cause: &str) -> Failure {
+    let message = format!(
+        "No NVIDIA driver was found: {cause}. Install one, or in a container pass the GPU in"
+    );
+    Failure::new(code::NO_DEVICE, message)
+}
+
+fn not_started(status: Status) -> Failure {
+    match status {
+        Status::Code(code::STUB_LIBRARY) => {
+            no_driver(&format!("{LIBRARY_NAME} on the library path is a toolkit's stub"))
+        }
+        Status::Code(code::NO_DEVICE) => Failure::new(
+            code::NO_DEVICE,
+            "The NVIDIA driver sees no CUDA device. Check nvidia-smi and CUDA_VISIBLE_DEVICES",
+        ),
+        other => Failure::of(other, "start the NVIDIA driver"),
+    }
+}

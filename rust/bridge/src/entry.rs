@@ -28,8 +28,11 @@ pub fn register(env: &mut Env, entries: &[Entry]) -> jni::errors::Result<()> {
         // SAFETY: `Native` derives the signature and the function from the same types.
         .map(|it| unsafe { NativeMethod::from_raw_parts(&it.name, &it.signature, it.address) })
         .collect();
+    // Given a name, the jni crate asks the thread's context class loader, which may hold another
+    // copy of cudajvm. FindClass asks the loader of this copy.
+    let class = env.find_class(jni_str!("cudajvm/internal/Native"))?;
     // SAFETY: as above, and every method of this class is static.
-    unsafe { env.register_native_methods(jni_str!("cudajvm/internal/Native"), &methods) }
+    unsafe { env.register_native_methods(&class, &methods) }
 }
 
 pub trait Native<Types> {

@@ -71,11 +71,13 @@ fn throw_cuda(env: &mut Env, failure: &Failure) -> jni::errors::Result<()> {
     } else {
         jni_str!("cudajvm/CudaException")
     };
+    // As in `entry::register`, the class must come from this copy's own loader.
+    let class = env.find_class(class)?;
     let name = env.new_string(&failure.name)?;
     let message = env.new_string(failure.to_string())?;
     let log = env.new_string(&failure.log)?;
     let exception = env.new_object(
-        class,
+        &class,
         jni_sig!("(ILjava/lang/String;Ljava/lang/String;Ljava/lang/String;)V"),
         &[JValue::Int(failure.code as i32), (&name).into(), (&message).into(), (&log).into()],
     )?;

@@ -15,6 +15,7 @@ pub fn all() -> Vec<Entry> {
     let handles = vec![
         entry("close", handles::close),
         entry("openKinds", || -> Result<_> { Ok(handles::table().kinds()) }),
+        entry("libraryVersion", || -> Result<_> { Ok(env!("CARGO_PKG_VERSION").to_owned()) }),
     ];
     [handles, code::all(), device::all(), launch::all(), memory::all(), stream::all()]
         .into_iter()

@@ -1,0 +1,101 @@
+package cudajvm;
+
+import cudajvm.internal.Handle;
+import cudajvm.internal.Kernel;
+import cudajvm.internal.LaunchFrame;
+import cudajvm.internal.Native;
+import org.jspecify.annotations.Nullable;
+
+/** Checks Java values against a kernel's parameters, and writes them into a frame. */
+final class Arguments {
+  private Arguments() {}
+
+  static LaunchFrame pack(Kernel kernel, CudaGrid grid, @Nullable Object[] values) {
+    int[] wanted = kernel.parameterSizes();
+    if (wanted != null && wanted.length != values.length) {
+      throw new IllegalArgumentException(
+          "%s takes %s arguments, but %s were given"
+              .formatted(kernel.name(), wanted.length, values.length));
+    }
+    int words = 0;
+    for (int i = 0; i < values.length; i++) {
+      int size = size(kernel, i, values[i]);
+      if (wanted != null && size != wanted[i]) {
+        throw wrongSize(kernel, i, wanted[i], size, typeName(values[i]));
+      }
+      words += wordsFor(size);
+    }
+    LaunchFrame frame = new LaunchFrame(kernel, values.length, words);
+    grid.writeTo(frame);
+    int word = 0;
+    for (int i = 0; i < values.length; i++) {
+      frame.setStart(i, word);
+      word += write(frame, i, values[i]);
+    }
+    return frame;
+  }
+
+  static int size(Kernel kernel, int index, @Nullable Object value) {
+    int size = value instanceof CudaStruct struct ? struct.getSize() : Scalars.size(value);
+    if (size == 0) {
+      boolean isData = value != null && value.getClass().isArray();
+      throw new IllegalArgumentException(
+          "Argument %s of %s is of type %s, which a kernel cannot take.%s"
+              .formatted(
+                  index,
+                  kernel.name(),
+                  typeName(value),
+                  isData ? " Copy it to the device with CudaBuffer.of" : ""));
+    }
+    return size;
+  }
+
+  /** Writes a value whose size was checked, and returns its words. A refusal changes nothing. */
+  static int write(LaunchFrame frame, int index, @Nullable Object value) {
+    int start = frame.start(index);
+    if (!(value instanceof CudaStruct struct)) {
+      Handle owner = Scalars.owner(value);
+      checkOwner(frame.kernel(), index, owner);
+      frame.setWord(start, Scalars.bits(value), owner);
+      return 1;
+    }
+    int words = wordsFor(struct.getSize());
+    for (int i = 0; i < words; i++) {
+      checkOwner(frame.kernel(), index, struct.owner(i));
+    }
+    for (int i = 0; i < words; i++) {
+      frame.setWord(start + i, struct.word(i), struct.owner(i));
+    }
+    return words;
+  }
+
+  private static void checkOwner(Kernel kernel, int index, @Nullable Handle owner) {
+    if (owner == null) {
+      return;
+    }
+    if (owner.isClosed()) {
+      throw LaunchFrame.closedArgument(kernel, index);
+    }
+    int device = kernel.owner().device();
+    if (owner.device() != device && !Native.deviceHasPeerAccess(device, owner.device())) {
+      throw new IllegalArgumentException(
+          "Argument %s of %s is on device %s, but the kernel is on device %s. Enable peer access"
+              .formatted(index, kernel.name(), owner.device(), device));
+    }
+  }
+
+  static int wordsFor(int bytes) {
+    return (bytes + Long.BYTES - 1) / Long.BYTES;
+  }
+
+  static IllegalArgumentException wrongSize(
+      Kernel kernel, int index, int wanted, int given, String type) {
+    return new IllegalArgumentException(
+        "Argument %s of %s must have %s bytes, but the %s given has %s"
+            .formatted(index, kernel.name(), wanted, type, given));
+  }
+
+  static String typeName(@Nullable Object value) {
+    return value == null ? "null pointer" : value.getClass().getSimpleName();
+  }
+}

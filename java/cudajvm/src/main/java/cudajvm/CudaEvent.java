@@ -1,0 +1,89 @@
+package cudajvm;
+
+import cudajvm.internal.Handle;
+import cudajvm.internal.Native;
+import cudajvm.internal.Seam;
+import java.time.Duration;
+
+/** A mark in a stream, for waiting and for timing. The caller closes it. */
+public final class CudaEvent extends CudaObject implements AutoCloseable {
+  private static final int DISABLE_TIMING = 2;
+
+  static {
+    Seam.register(CudaEvent.class, Handle.class, CudaEvent::new);
+  }
+
+  private final Handle handle;
+
+  private CudaEvent(Handle handle) {
+    super(handle);
+    this.handle = handle;
+  }
+
+  /** An event that notes the time at which it is reached. */
+  public static CudaEvent create(CudaDevice device) {
+    return withFlags(device.getOrdinal(), 0);
+  }
+
+  /** An event only for waiting, which costs less to record. */
+  public static CudaEvent createWithoutTiming(CudaDevice device) {
+    return withFlags(device.getOrdinal(), DISABLE_TIMING);
+  }
+
+  private static CudaEvent withFlags(int device, int flags) {
+    return new CudaEvent(Handle.of(Native.eventCreate(device, flags), device, "event"));
+  }
+
+  /** The CUevent, for other libraries. It is valid until this closes. */
+  public long getRawHandle() {
+    return Native.eventRawHandle(handle.id());
+  }
+
+  /** Marks the present end of the default stream. */
+  public void record() {
+    record(getDevice().getDefaultStream());
+  }
+
+  /**
+   * Marks the present end of a stream, in place of any earlier mark.
+   *
+   * @throws IllegalArgumentException if the stream is on another device
+   */
+  public void record(CudaStream stream) {
+    Handle queue = Seam.handleOf(stream);
+    queue.requireDeviceOf(handle);
+    Native.eventRecord(handle.id(), queue.id());
+  }
+
+  /** Whether the mark has been reached. True if there is none. */
+  public boolean isDone() {
+    return Native.eventIsDone(handle.id());
+  }
+
+  /**
+   * Blocks until the mark is reached.
+   *
+   * @throws CudaFaultException if work on the device has faulted
+   */
+  public void synchronize() {
+    Native.eventSynchronize(handle.id());
+  }
+
+  /**
+   * The GPU's time from {@code start} to this, to about half a microsecond. Does not wait.
+   *
+   * @throws CudaException unless both have timing and have been reached
+   * @throws IllegalArgumentException if they are on different devices
+   */
+  public Duration elapsedSince(CudaEvent start) {
+    start.handle.requireDeviceOf(handle);
+    float millis = Native.eventMillisSince(handle.id(), start.handle.id());
+    return Duration.ofNanos(Math.round(millis * 1e6));
+  }
+
+  /** Releases the event without waiting. Streams that wait for it still do. */
+  @Override
+  public void close() {
+    handle.close();
+  }
+}

@@ -1,0 +1,41 @@
+package cudajvm;
+
+/**
+ * CUDA refused or failed. The message says what was attempted and why it failed, and ends with the
+ * compiler's or linker's log if there is one.
+ */
+public sealed class CudaException extends RuntimeException permits CudaFaultException {
+  private static final long serialVersionUID = 1L;
+
+  /** The driver's status. */
+  private final int code;
+
+  /** The status's name. */
+  private final String name;
+
+  /** The compiler's or linker's log. */
+  private final String log;
+
+  // Called by the bridge.
+  CudaException(int code, String name, String message, String log) {
+    super(message);
+    this.code = code;
+    this.name = name;
+    this.log = log;
+  }
+
+  /** The driver's status, a CUresult such as 2. */
+  public final int getCode() {
+    return code;
+  }
+
+  /** The name of the status, such as {@code CUDA_ERROR_OUT_OF_MEMORY}. */
+  public final String getName() {
+    return name;
+  }
+
+  /** The compiler's or linker's error log, or an empty string. */
+  public final String getLog() {
+    return log;
+  }
+}

@@ -1,0 +1,332 @@
+package cudajvm;
+
+import cudajvm.internal.Direction;
+import cudajvm.internal.Handle;
+import cudajvm.internal.HostData;
+import cudajvm.internal.Region;
+import cudajvm.internal.Seam;
+import java.nio.Buffer;
+
+/**
+ * A range of device memory: a {@link CudaBuffer}, a {@link CudaGlobal}, a slice of one, or another
+ * library's. By itself it owns nothing. A kernel receives it as a pointer.
+ *
+ * <p>Every copy begins at byte 0 of this memory; {@link #slice} reaches other places. A copy may be
+ * shorter than the memory. A longer one, or a bad array range, throws {@link
+ * IndexOutOfBoundsException} and copies nothing.
+ *
+ * <p>Copies and fills come after the earlier work of the default stream, or of the stream given to
+ * {@link #on}. Copies from and to Java's memory <b>block</b> until the data has arrived. Fills and
+ * copies within a device are only queued.
+ */
+public sealed class CudaMemory extends CudaObject implements CudaArgument
+    permits CudaBuffer, CudaGlobal {
+  static {
+    Seam.register(CudaMemory.class, Region.class, CudaMemory::new);
+  }
+
+  CudaMemory(Region region) {
+    super(region);
+  }
+
+  /**
+   * Shows memory that another library owns. The caller vouches that the range is valid for as long
+   * as it is used.
+   *
+   * @throws IllegalArgumentException if the size is negative, or the address is 0 or overflows
+   */
+  public static CudaMemory wrap(CudaDevice device, long address, long size) {
+    if (size < 0
+        || (address == 0 && size > 0)
+        || Long.compareUnsigned(address + size, address) < 0) {
+      throw new IllegalArgumentException(
+          size + " bytes at 0x" + Long.toHexString(address) + " are no range of memory");
+    }
+    return new CudaMemory(new Region(Handle.foreign(device.getOrdinal()), address, size));
+  }
+
+  final Region region() {
+    return (Region) Seam.coreOf(this);
+  }
+
+  /** The size in bytes. It can be read after closing too. */
+  public final long getSize() {
+    return region().size();
+  }
+
+  /** The CUdeviceptr, for other libraries. It is valid until the owner closes. */
+  public final long getAddress() {
+    region().owner().requireOpen();
+    return region().address();
+  }
+
+  /**
+   * A view of the bytes from {@code from} up to {@code to}.
+   *
+   * @throws IndexOutOfBoundsException if that is not a range of this memory
+   */
+  public final CudaMemory slice(long from, long to) {
+    region().owner().requireOpen();
+    return new CudaMemory(region().slice(from, to));
+  }
+
+  /** A view of the bytes from {@code from} to the end. */
+  public final CudaMemory slice(long from) {
+    return slice(from, getSize());
+  }
+
+  /**
+   * A view of the same bytes whose copies and fills go on this stream.
+   *
+   * @throws IllegalArgumentException if the stream is on another device
+   */
+  public final CudaMemory on(CudaStream stream) {
+    region().owner().requireOpen();
+    return new CudaMemory(region().on(Seam.handleOf(stream)));
+  }
+
+  /**
+   * Queues a copy of all of {@code source}, on this memory's stream. A copy from another device
+   * also comes after that device's default stream, and blocks.
+   *
+   * @throws IllegalArgumentException if the two overlap
+   */
+  public final void copyFrom(CudaMemory source) {
+    Region from = source.region();
+    long distance = Math.abs(from.address() - region().address());
+    if (from.size() <= getSize() && distance < from.size()) {
+      from.owner().requireOpen();
+      region().owner().requireOpen();
+      throw new IllegalArgumentException("The source and the target of the copy overlap");
+    }
+    region().copyFrom(from);
+  }
+
+  /**
+   * Copies the remaining elements of any NIO buffer, and moves its position to its limit. Values
+   * arrive intact whatever the buffer's byte order; the bytes of a ByteBuffer go as they are, and
+   * the device is little-endian.
+   */
+  public final void copyFrom(Buffer source) {
+    region().copyValues(Direction.TO_DEVICE, source);
+  }
+
+  /** Copies a whole array to the device. */
+  public final void copyFrom(boolean[] source) {
+    copyFrom(source, 0, source.length);
+  }
+
+  /** Copies the elements from {@code from} up to {@code to} to the device. */
+  public final void copyFrom(boolean[] source, int from, int to) {
+    region().copy(Direction.TO_DEVICE, HostData.of(source, from, to));
+  }
+
+  /** Copies a whole array to the device. */
+  public final void copyFrom(byte[] source) {
+    copyFrom(source, 0, source.length);
+  }
+
+  /** Copies the elements from {@code from} up to {@code to} to the device. */
+  public final void copyFrom(byte[] source, int from, int to) {
+    region().copy(Direction.TO_DEVICE, HostData.of(source, from, to));
+  }
+
+  /** Copies a whole array to the device. */
+  public final void copyFrom(char[] source) {
+    copyFrom(source, 0, source.length);
+  }
+
+  /** Copies the elements from {@code from} up to {@code to} to the device. */
+  public final void copyFrom(char[] source, int from, int to) {
+    region().copy(Direction.TO_DEVICE, HostData.of(source, from, to));
+  }
+
+  /** Copies a whole array to the device. */
+  public final void copyFrom(short[] source) {
+    copyFrom(source, 0, source.length);
+  }
+
+  /** Copies the elements from {@code from} up to {@code to} to the device. */
+  public final void copyFrom(short[] source, int from, int to) {
+    region().copy(Direction.TO_DEVICE, HostData.of(source, from, to));
+  }
+
+  /** Copies a whole array to the device. */
+  public final void copyFrom(int[] source) {
+    copyFrom(source, 0, source.length);
+  }
+
+  /** Copies the elements from {@code from} up to {@code to} to the device. */
+  public final void copyFrom(int[] source, int from, int to) {
+    region().copy(Direction.TO_DEVICE, HostData.of(source, from, to));
+  }
+
+  /** Copies a whole array to the device. */
+  public final void copyFrom(long[] source) {
+    copyFrom(source, 0, source.length);
+  }
+
+  /** Copies the elements from {@code from} up to {@code to} to the device. */
+  public final void copyFrom(long[] source, int from, int to) {
+    region().copy(Direction.TO_DEVICE, HostData.of(source, from, to));
+  }
+
+  /** Copies a whole array to the device. */
+  public final void copyFrom(float[] source) {
+    copyFrom(source, 0, source.length);
+  }
+
+  /** Copies the elements from {@code from} up to {@code to} to the device. */
+  public final void copyFrom(float[] source, int from, int to) {
+    region().copy(Direction.TO_DEVICE, HostData.of(source, from, to));
+  }
+
+  /** Copies a whole array to the device. */
+  public final void copyFrom(double[] source) {
+    copyFrom(source, 0, source.length);
+  }
+
+  /** Copies the elements from {@code from} up to {@code to} to the device. */
+  public final void copyFrom(double[] source, int from, int to) {
+    region().copy(Direction.TO_DEVICE, HostData.of(source, from, to));
+  }
+
+  /**
+   * Fills the remaining elements of any NIO buffer, as {@link #copyFrom(Buffer)} reads them.
+   *
+   * @throws java.nio.ReadOnlyBufferException if it is read-only
+   */
+  public final void copyTo(Buffer target) {
+    region().copyValues(Direction.TO_HOST, target);
+  }
+
+  /** Fills a whole array from the device. */
+  public final void copyTo(boolean[] target) {
+    copyTo(target, 0, target.length);
+  }
+
+  /** Fills the elements from {@code from} up to {@code to} from the device. */
+  public final void copyTo(boolean[] target, int from, int to) {
+    region().copy(Direction.TO_HOST, HostData.of(target, from, to));
+  }
+
+  /** Fills a whole array from the device. */
+  public final void copyTo(byte[] target) {
+    copyTo(target, 0, target.length);
+  }
+
+  /** Fills the elements from {@code from} up to {@code to} from the device. */
+  public final void copyTo(byte[] target, int from, int to) {
+    region().copy(Direction.TO_HOST, HostData.of(target, from, to));
+  }
+
+  /** Fills a whole array from the device. */
+  public final void copyTo(char[] target) {
+    copyTo(target, 0, target.length);
+  }
+
+  /** Fills the elements from {@code from} up to {@code to} from the device. */
+  public final void copyTo(char[] target, int from, int to) {
+    region().copy(Direction.TO_HOST, HostData.of(target, from, to));
+  }
+
+  /** Fills a whole array from the device. */
+  public final void copyTo(short[] target) {
+    copyTo(target, 0, target.length);
+  }
+
+  /** Fills the elements from {@code from} up to {@code to} from the device. */
+  public final void copyTo(short[] target, int from, int to) {
+    region().copy(Direction.TO_HOST, HostData.of(target, from, to));
+  }
+
+  /** Fills a whole array from the device. */
+  public final void copyTo(int[] target) {
+    copyTo(target, 0, target.length);
+  }
+
+  /** Fills the elements from {@code from} up to {@code to} from the device. */
+  public final void copyTo(int[] target, int from, int to) {
+    region().copy(Direction.TO_HOST, HostData.of(target, from, to));
+  }
+
+  /** Fills a whole array from the device. */
+  public final void copyTo(long[] target) {
+    copyTo(target, 0, target.length);
+  }
+
+  /** Fills the elements from {@code from} up to {@code to} from the device. */
+  public final void copyTo(long[] target, int from, int to) {
+    region().copy(Direction.TO_HOST, HostData.of(target, from, to));
+  }
+
+  /** Fills a whole array from the device. */
+  public final void copyTo(float[] target) {
+    copyTo(target, 0, target.length);
+  }
+
+  /** Fills the elements from {@code from} up to {@code to} from the device. */
+  public final void copyTo(float[] target, int from, int to) {
+    region().copy(Direction.TO_HOST, HostData.of(target, from, to));
+  }
+
+  /** Fills a whole array from the device. */
+  public final void copyTo(double[] target) {
+    copyTo(target, 0, target.length);
+  }
+
+  /** Fills the elements from {@code from} up to {@code to} from the device. */
+  public final void copyTo(double[] target, int from, int to) {
+    region().copy(Direction.TO_HOST, HostData.of(target, from, to));
+  }
+
+  /** Queues a fill of the whole memory. */
+  public final void fillByte(byte value) {
+    fill(value, 1);
+  }
+
+  /** Queues a fill of the whole memory, whose size and address must be multiples of 2. */
+  public final void fillChar(char value) {
+    fill(value, 2);
+  }
+
+  /** Queues a fill of the whole memory, whose size and address must be multiples of 2. */
+  public final void fillShort(short value) {
+    fill(value, 2);
+  }
+
+  /** Queues a fill of the whole memory, whose size and address must be multiples of 4. */
+  public final void fillInt(int value) {
+    fill(value, 4);
+  }
+
+  /** Queues a fill of the whole memory, whose size and address must be multiples of 8. */
+  public final void fillLong(long value) {
+    fill(value, 8);
+  }
+
+  /** Queues a fill of the whole memory, whose size and address must be multiples of 4. */
+  public final void fillFloat(float value) {
+    fill(Float.floatToRawIntBits(value), 4);
+  }
+
+  /** Queues a fill of the whole memory, whose size and address must be multiples of 8. */
+  public final void fillDouble(double value) {
+    fill(Double.doubleToRawLongBits(value), 8);
+  }
+
+  private void fill(long bits, int width) {
+    Region region = region();
+    if (region.size() % width != 0 || region.address() % width != 0) {
+      throw new IllegalArgumentException(
+          this + " is not a whole number of aligned elements of " + width + " bytes");
+    }
+    region.fill(bits, width, region.size() / width);
+  }
+
+  @Override
+  public String toString() {
+    String address = Long.toHexString(region().address());
+    return getClass().getSimpleName() + "[" + getSize() + " bytes at 0x" + address + "]";
+  }
+}

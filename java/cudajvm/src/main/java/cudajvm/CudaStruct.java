@@ -1,0 +1,165 @@
+package cudajvm;
+
+import cudajvm.internal.Handle;
+import java.lang.reflect.Array;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A struct to pass by value, laid out as CUDA C lays it out. Immutable. It owns nothing: memory
+ * that it points to must be open when a kernel is launched with it.
+ *
+ * <pre>{@code
+ * // struct Span { int length; const float* data; float2 range; };
+ * CudaStruct.of(n, buffer, CudaStruct.vector(0f, 1f))
+ * }</pre>
+ *
+ * <p>Factories throw {@link IllegalArgumentException} for an empty struct, a field of another type
+ * than those named, and more than the 32,764 bytes that a kernel can take.
+ */
+public final class CudaStruct implements CudaArgument {
+  private static final int MAX_SIZE = 32_764;
+
+  /** Padded to whole words. */
+  private final ByteBuffer bytes;
+
+  /** For each word, the owner of what it points to. A pointer always fills an aligned word. */
+  private final @Nullable Handle[] owners;
+
+  private final int size;
+  private final int alignment;
+
+  private CudaStruct(Layout layout) {
+    if (layout.end == 0) {
+      throw new IllegalArgumentException("A struct needs at least one field");
+    }
+    layout.place(0, layout.alignment);
+    size = layout.end;
+    alignment = layout.alignment;
+    int words = Arguments.wordsFor(size);
+    bytes =
+        ByteBuffer.wrap(Arrays.copyOf(layout.bytes, words * Long.BYTES))
+            .order(ByteOrder.LITTLE_ENDIAN);
+    owners = Arrays.copyOf(layout.owners, words);
+  }
+
+  /**
+   * A struct of these fields, in order. A field is anything that a launch takes, or an array of
+   * such things, which lies inline. A Java {@code byte} is C's {@code char}.
+   */
+  public static CudaStruct of(@Nullable Object... fields) {
+    Layout layout = new Layout();
+    layout.add(fields);
+    return new CudaStruct(layout);
+  }
+
+  /**
+   * A built-in vector type such as {@code float4} or {@code int2}, which is aligned more strictly
+   * than a struct of the same fields. It takes one to four numbers of one primitive type.
+   */
+  public static CudaStruct vector(Number... components) {
+    int count = components.length;
+    if (count < 1
+        || count > 4
+        || !Arrays.stream(components).allMatch(it -> it.getClass() == components[0].getClass())) {
+      throw new IllegalArgumentException(
+          "A vector has one to four numbers of one type, not " + Arrays.toString(components));
+    }
+    CudaStruct fields = of((Object[]) components);
+    return count == 3 ? fields : fields.alignedTo(Math.min(16, fields.size));
+  }
+
+  /** This struct as if declared with {@code __align__(alignment)}, a power of two. */
+  public CudaStruct alignedTo(int alignment) {
+    if (alignment <= 0 || Integer.bitCount(alignment) != 1) {
+      throw new IllegalArgumentException("An alignment of " + alignment + " is no power of two");
+    }
+    Layout layout = new Layout();
+    layout.place(0, alignment);
+    layout.add(this);
+    return new CudaStruct(layout);
+  }
+
+  /** What C calls {@code sizeof}. */
+  public int getSize() {
+    return size;
+  }
+
+  /** What C calls {@code alignof}. */
+  public int getAlignment() {
+    return alignment;
+  }
+
+  /** A copy of the bytes, with zeros for padding: for copying a struct to device memory. */
+  public byte[] toByteArray() {
+    return Arrays.copyOf(bytes.array(), size);
+  }
+
+  long word(int index) {
+    return bytes.getLong(index * Long.BYTES);
+  }
+
+  @Nullable Handle owner(int index) {
+    return owners[index];
+  }
+
+  @Override
+  public String toString() {
+    return "CudaStruct[" + size + " bytes]";
+  }
+
+  private static final class Layout {
+    byte[] bytes = new byte[64];
+    @Nullable Handle[] owners = new Handle[64 / Long.BYTES];
+    int end;
+    int alignment = 1;
+
+    void add(@Nullable Object field) {
+      if (field instanceof CudaStruct struct) {
+        int offset = place(struct.size, struct.alignment);
+        struct.bytes.get(0, bytes, offset, struct.size);
+        if (struct.alignment >= Long.BYTES) {
+          System.arraycopy(struct.owners, 0, owners, offset / Long.BYTES, struct.owners.length);
+        }
+      } else if (field != null && field.getClass().isArray()) {
+        for (int i = 0; i < Array.getLength(field); i++) {
+          add(Array.get(field, i));
+        }
+      } else {
+        addScalar(field);
+      }
+    }
+
+    private void addScalar(@Nullable Object field) {
+      int size = Scalars.size(field);
+      if (size == 0) {
+        throw new IllegalArgumentException(
+            "A struct cannot hold a field of type " + Arguments.typeName(field));
+      }
+      int offset = place(size, size);
+      long bits = Scalars.bits(field);
+      for (int i = 0; i < size; i++) {
+        bytes[offset + i] = (byte) (bits >>> (Byte.SIZE * i));
+      }
+      owners[offset / Long.BYTES] = Scalars.owner(field);
+    }
+
+    /** Makes room at the next multiple of {@code boundary}, and returns that offset. */
+    int place(int size, int boundary) {
+      long offset = ((long) end + boundary - 1) / boundary * boundary;
+      if (offset + size > MAX_SIZE) {
+        throw new IllegalArgumentException(
+            "The struct is larger than the " + MAX_SIZE + " bytes that a kernel can take");
+      }
+      end = (int) offset + size;
+      alignment = Math.max(alignment, boundary);
+      if (end > bytes.length) {
+        bytes = Arrays.copyOf(bytes, Integer.highestOneBit(end) * 2);
+        owners = Arrays.copyOf(owners, bytes.length / Long.BYTES);
+      }
+      return (int) offset;
+    }
+  }
+}

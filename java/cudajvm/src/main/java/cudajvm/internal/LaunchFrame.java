@@ -1,0 +1,141 @@
+package cudajvm.internal;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A whole launch in one long[], so that it crosses JNI in one read. It checks no argument against
+ * the kernel; the core only makes sure that the driver reads nothing beyond them.
+ *
+ * <p>After the header come three runs: for each argument the word at which it starts; the words of
+ * all arguments; and for each word the handle to hold during the launch, or 0. The bridge's
+ * natives/launch.rs reads the same layout.
+ */
+public final class LaunchFrame implements Core {
+  /** The blocks may wait for each other. */
+  public static final int COOPERATIVE = 1;
+
+  /** The kernel's limits on shared memory and cluster size are not raised. */
+  public static final int AS_IS = 2;
+
+  private static final int MODULE = 0;
+  private static final int FUNCTION = 1;
+  private static final int STREAM = 2;
+  private static final int FLAGS = 3;
+  private static final int BLOCKS = 4;
+  private static final int THREADS = 7;
+  private static final int CLUSTER = 10;
+  private static final int SHARED_BYTES = 13;
+  private static final int COUNT = 14;
+  private static final int HEADER = 15;
+
+  private final Kernel kernel;
+  private final long[] frame;
+  private final int firstWord;
+
+  /** Kept so that an object that only a prepared launch uses is not reported as leaked. */
+  private final @Nullable Handle[] owners;
+
+  private @Nullable Handle stream;
+
+  /**
+   * Makes room for {@code count} arguments of {@code words} words in all, on the default stream.
+   */
+  public LaunchFrame(Kernel kernel, int count, int words) {
+    this.kernel = kernel;
+    frame = new long[HEADER + count + 2 * words];
+    owners = new Handle[words];
+    firstWord = HEADER + count;
+    frame[MODULE] = kernel.owner().id();
+    frame[FUNCTION] = kernel.index();
+    frame[STREAM] = ~kernel.owner().device();
+    frame[COUNT] = count;
+  }
+
+  @Override
+  public Handle owner() {
+    return kernel.owner();
+  }
+
+  public Kernel kernel() {
+    return kernel;
+  }
+
+  public void setBlocks(int x, int y, int z) {
+    setTriple(BLOCKS, x, y, z);
+  }
+
+  public void setThreads(int x, int y, int z) {
+    setTriple(THREADS, x, y, z);
+  }
+
+  /** Zeros mean no cluster. */
+  public void setCluster(int x, int y, int z) {
+    setTriple(CLUSTER, x, y, z);
+  }
+
+  private void setTriple(int at, int x, int y, int z) {
+    frame[at] = x;
+    frame[at + 1] = y;
+    frame[at + 2] = z;
+  }
+
+  public void setSharedBytes(int bytes) {
+    frame[SHARED_BYTES] = bytes;
+  }
+
+  public void setFlags(int flags) {
+    frame[FLAGS] = flags;
+  }
+
+  /** Null means the default stream of the kernel's device. */
+  public void setStream(@Nullable Handle stream) {
+    frame[STREAM] = stream == null ? ~kernel.owner().device() : stream.id();
+    this.stream = stream;
+  }
+
+  public int start(int argument) {
+    return (int) frame[HEADER + argument];
+  }
+
+  public void setStart(int argument, int word) {
+    frame[HEADER + argument] = word;
+  }
+
+  /** Throws IllegalStateException, and changes nothing, if the owner is closed. */
+  public void setWord(int word, long bits, @Nullable Handle owner) {
+    frame[firstWord + owners.length + word] = owner == null ? 0 : owner.id();
+    frame[firstWord + word] = bits;
+    owners[word] = owner;
+  }
+
+  public void launch() {
+    try {
+      Native.launch(frame, frame.length);
+    } catch (IllegalStateException e) {
+      requireOpen();
+      throw e;
+    }
+  }
+
+  /** Throws an IllegalStateException that says which object is closed, if one is. */
+  public void requireOpen() {
+    kernel.owner().requireOpen();
+    if (stream != null) {
+      stream.requireOpen();
+    }
+    int argument = 0;
+    for (int word = 0; word < owners.length; word++) {
+      if (argument + 1 < frame[COUNT] && start(argument + 1) == word) {
+        argument++;
+      }
+      Handle owner = owners[word];
+      if (owner != null && owner.isClosed()) {
+        throw closedArgument(kernel, argument);
+      }
+    }
+  }
+
+  public static IllegalStateException closedArgument(Kernel kernel, int index) {
+    return new IllegalStateException("Argument " + index + " of " + kernel.name() + " is closed");
+  }
+}

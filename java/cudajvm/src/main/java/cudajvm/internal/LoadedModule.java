@@ -1,0 +1,10 @@
+package cudajvm.internal;
+
+/** The core of a module. */
+public record LoadedModule(Handle owner, JitOutput output) implements Core {
+  /** Loads with exactly these options. {@code output} is filled on failure too. */
+  public static LoadedModule load(int device, byte[] image, int[] options, JitOutput output) {
+    long id = Native.moduleLoad(device, image, options, output);
+    return new LoadedModule(Handle.of(id, device, "module"), output);
+  }
+}

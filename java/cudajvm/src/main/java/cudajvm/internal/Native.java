@@ -1,0 +1,171 @@
+package cudajvm.internal;
+
+import java.nio.Buffer;
+import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The entries of the Rust bridge, named type then operation. They work once {@link
+ * NativeLibrary#require} has returned.
+ *
+ * <p>A device is its ordinal, and any other object is its {@link Handle#id}. An {@code owner} is
+ * held for the call, or is 0. Options are pairs of a CUjit_option and its value.
+ */
+public final class Native {
+  private Native() {}
+
+  public static native String libraryVersion();
+
+  static native void close(long handle);
+
+  /** The kind of each open handle, such as "buffer". */
+  public static native String[] openKinds();
+
+  public static native int systemDriverVersion();
+
+  public static native int systemDeviceCount();
+
+  public static native @Nullable String systemStatusText(int status);
+
+  public static native void deviceCheck(int device);
+
+  /** Throws the exception for a status that a callback was given. */
+  static native void deviceRaise(int device, int status, String attempt);
+
+  public static native long deviceContextHandle(int device);
+
+  public static native String deviceName(int device);
+
+  public static native byte[] deviceUuid(int device);
+
+  public static native int deviceAttribute(int device, int attribute);
+
+  public static native long deviceTotalMemory(int device);
+
+  public static native long deviceFreeMemory(int device);
+
+  public static native long deviceLimit(int device, int limit);
+
+  public static native void deviceSetLimit(int device, int limit, long value);
+
+  public static native int deviceCacheConfig(int device);
+
+  public static native void deviceSetCacheConfig(int device, int config);
+
+  /** The least and the greatest priority. */
+  public static native int[] deviceStreamPriorities(int device);
+
+  public static native void deviceSynchronize(int device);
+
+  public static native boolean deviceCanAccessPeer(int device, int peer);
+
+  public static native void deviceEnablePeerAccess(int device, int peer);
+
+  public static native void deviceDisablePeerAccess(int device, int peer);
+
+  public static native boolean deviceHasPeerAccess(int device, int peer);
+
+  public static native long streamCreate(int device, int flags, int priority);
+
+  public static native long streamWrap(int device, long rawHandle);
+
+  public static native long streamRawHandle(long stream);
+
+  public static native int streamFlags(long stream);
+
+  public static native int streamPriority(long stream);
+
+  public static native boolean streamIsDone(long stream);
+
+  public static native void streamSynchronize(long stream);
+
+  public static native void streamWaitFor(long stream, long event);
+
+  static native void streamAddCallback(long stream, Callback callback);
+
+  public static native long eventCreate(int device, int flags);
+
+  public static native long eventRawHandle(long event);
+
+  public static native void eventRecord(long event, long stream);
+
+  public static native boolean eventIsDone(long event);
+
+  public static native void eventSynchronize(long event);
+
+  public static native float eventMillisSince(long end, long start);
+
+  static native long bufferAllocate(int device, long bytes);
+
+  static native long bufferAddress(long buffer);
+
+  static native void memoryUpload(
+      long stream, long owner, long to, ByteBuffer from, int offset, int bytes);
+
+  static native void memoryDownload(
+      long stream, long owner, long from, ByteBuffer to, int offset, int bytes);
+
+  static native void memoryCopy(
+      long stream, long toOwner, long to, int fromDevice, long fromOwner, long from, long bytes);
+
+  static native void memoryFill(
+      long stream, long owner, long to, long value, int width, long count);
+
+  static native boolean hostIsPinned(int device, ByteBuffer memory);
+
+  /** Shows a direct buffer's bytes to any thread, without keeping them alive. */
+  static native ByteBuffer hostBytes(Buffer direct, int width);
+
+  static native long slotCreate(int device, int bytes);
+
+  static native ByteBuffer slotMemory(long slot);
+
+  static native void slotUpload(long slot, long owner, long to, int bytes);
+
+  static native void slotDownload(long slot, long owner, long from, int bytes);
+
+  static native void slotFinish(long slot);
+
+  /** Returns the ordinal of the image's kind. A complaint begins with {@code subject}. */
+  public static native int imageCheck(byte[] image, String subject);
+
+  static native long moduleLoad(int device, byte[] image, int[] options, JitOutput output);
+
+  public static native String[] moduleFunctionNames(long module);
+
+  /** Returns the function's index in the module. */
+  static native int moduleFunction(long module, String name);
+
+  /** Returns the address and the size. */
+  public static native long[] moduleGlobal(long module, String name);
+
+  public static native long moduleTexture(long module, String name);
+
+  public static native long moduleSurface(long module, String name);
+
+  /** Returns null if the driver cannot tell. */
+  static native int @Nullable [] functionParameterSizes(long module, int function);
+
+  public static native int functionAttribute(long module, int function, int attribute);
+
+  public static native void functionSetAttribute(
+      long module, int function, int attribute, int value);
+
+  public static native void functionSetCacheConfig(long module, int function, int config);
+
+  public static native int functionActiveBlocks(
+      long module, int function, int blockSize, int sharedBytes);
+
+  public static native int functionSuggestBlockSize(long module, int function, int sharedBytes);
+
+  static native void launch(long[] frame, int length);
+
+  public static native long linkerCreate(int device, int[] options);
+
+  public static native void linkerAdd(
+      long linker, byte[] image, String name, int[] options, JitOutput output);
+
+  public static native byte[] linkerComplete(long linker);
+
+  public static native void linkerReport(long linker, JitOutput output);
+}

@@ -1,0 +1,76 @@
+package cudajvm.internal;
+
+import java.util.Deque;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedDeque;
+import java.util.concurrent.Semaphore;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A device's pinned memory for copies: at most 64 MiB, taken lane by lane on first need and then
+ * kept. A thread holds one lane and waits for nothing but its own DMA, so none can deadlock.
+ */
+final class StagingPool {
+  static final int LANES = (64 << 20) / (2 * StagingSlot.CAPACITY);
+
+  private static final Map<Integer, StagingPool> POOLS = new ConcurrentHashMap<>();
+
+  private final int device;
+  private final Semaphore permits = new Semaphore(LANES, true);
+  private final Deque<Lane> idle = new ConcurrentLinkedDeque<>();
+
+  record Lane(StagingSlot first, StagingSlot second) {}
+
+  private StagingPool(int device) {
+    this.device = device;
+  }
+
+  static StagingPool of(int device) {
+    return POOLS.computeIfAbsent(device, StagingPool::new);
+  }
+
+  Lane take() {
+    permits.acquireUninterruptibly();
+    return laneForPermit();
+  }
+
+  /** Gives nothing if a thread waits for a lane, or if no more memory can be pinned. */
+  @Nullable Lane takeIfFree() {
+    if (isWanted() || !permits.tryAcquire()) {
+      return null;
+    }
+    try {
+      return laneForPermit();
+    } catch (RuntimeException e) {
+      // The copy goes on with fewer threads. If the device itself has failed, it finds that out.
+      return null;
+    }
+  }
+
+  boolean isWanted() {
+    return permits.hasQueuedThreads();
+  }
+
+  void giveBack(Lane lane) {
+    idle.push(lane);
+    permits.release();
+  }
+
+  private Lane laneForPermit() {
+    Lane lane = idle.poll();
+    if (lane != null) {
+      return lane;
+    }
+    long first = 0;
+    try {
+      first = Native.slotCreate(device, StagingSlot.CAPACITY);
+      long second = Native.slotCreate(device, StagingSlot.CAPACITY);
+      return new Lane(new StagingSlot(first), new StagingSlot(second));
+    } catch (RuntimeException | Error e) {
+      permits.release();
+      Native.close(first);
+      throw e;
+    }
+  }
+}

@@ -1,0 +1,9 @@
+/** CUDA for the JVM. Start at {@link cudajvm.CudaDevice}. */
+@SuppressWarnings("module") // The facade is compiled after this module.
+module cudajvm {
+  requires static org.jspecify;
+
+  exports cudajvm;
+  exports cudajvm.internal to
+      openj9.cuda;
+}

@@ -1,0 +1,42 @@
+package cudajvm.bench;
+
+import cudajvm.CudaDevice;
+import java.util.Arrays;
+import java.util.function.IntConsumer;
+
+/**
+ * Times contenders in batches that take turns, since timings drift by more than the margins. Each
+ * batch starts from an idle device, or a full queue would hide the caller's cost.
+ */
+final class Race {
+  private Race() {}
+
+  /** Each contender's median nanoseconds for one call. A contender makes the calls it is told. */
+  static double[] run(int batches, int calls, IntConsumer... contenders) {
+    double[][] times = new double[contenders.length][batches];
+    for (int batch = -batches / 2 - 1; batch < batches; batch++) {
+      for (int i = 0; i < contenders.length; i++) {
+        CudaDevice.get(0).synchronize();
+        long start = System.nanoTime();
+        contenders[i].accept(calls);
+        if (batch >= 0) {
+          times[i][batch] = (System.nanoTime() - start) / (double) calls;
+        }
+      }
+    }
+    return Arrays.stream(times).mapToDouble(Race::median).toArray();
+  }
+
+  static IntConsumer repeating(Runnable call) {
+    return calls -> {
+      for (int i = 0; i < calls; i++) {
+        call.run();
+      }
+    };
+  }
+
+  private static double median(double[] times) {
+    Arrays.sort(times);
+    return times[times.length / 2];
+  }
+}

@@ -1,0 +1,67 @@
+package cudajvm.testing;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+
+/** Runs a main class in a new JVM, for what happens once in a process or ruins it. */
+public final class ChildJvm {
+  private final ProcessBuilder builder = new ProcessBuilder().redirectErrorStream(true);
+  private final List<String> flags = new ArrayList<>();
+  private String classPath = System.getProperty("java.class.path");
+
+  public ChildJvm flags(String... more) {
+    flags.addAll(List.of(more));
+    return this;
+  }
+
+  public ChildJvm classPath(String path) {
+    classPath = path;
+    return this;
+  }
+
+  public ChildJvm environment(String name, String value) {
+    builder.environment().put(name, value);
+    return this;
+  }
+
+  /** Chooses a folder of the build that holds a libcuda.so.1. */
+  public ChildJvm driver(String folder) {
+    return environment("LD_LIBRARY_PATH", Foreign.nativeFolder(folder).toString());
+  }
+
+  /** Asserts that the JVM exits by itself and with status 0, and returns all that it printed. */
+  public String run(Class<?> main, String... arguments) throws IOException, InterruptedException {
+    return run(main.getName(), arguments);
+  }
+
+  public String run(String main, String... arguments) throws IOException, InterruptedException {
+    List<String> command = new ArrayList<>();
+    command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+    command.addAll(List.of("--enable-native-access=ALL-UNNAMED", "-Xcheck:jni", "-cp", classPath));
+    command.add("-Dtests.native=" + System.getProperty("tests.native"));
+    command.addAll(flags);
+    command.add(main);
+    command.addAll(List.of(arguments));
+    Path log = Files.createTempFile("child", ".log");
+    Process process = builder.command(command).redirectOutput(log.toFile()).start();
+    try {
+      boolean exited = process.waitFor(60, TimeUnit.SECONDS);
+      String output = Files.readString(log);
+      assertTrue(exited, () -> "The JVM did not exit:\n" + output);
+      assertEquals(0, process.exitValue(), output);
+      assertFalse(output.contains("WARNING in native") || output.contains("WARNING: JNI"), output);
+      return output;
+    } finally {
+      process.destroyForcibly();
+      Files.delete(log);
+    }
+  }
+}

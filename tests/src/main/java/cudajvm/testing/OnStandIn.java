@@ -1,0 +1,10 @@
+package cudajvm.testing;
+
+import java.lang.annotation.Retention;
+import java.lang.annotation.RetentionPolicy;
+import org.junit.jupiter.api.Tag;
+
+/** Runs on the stand-in driver only, because it steers or inspects it. */
+@Retention(RetentionPolicy.RUNTIME)
+@Tag("stand-in")
+public @interface OnStandIn {}

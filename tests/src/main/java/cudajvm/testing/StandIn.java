@@ -1,0 +1,58 @@
+package cudajvm.testing;
+
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+
+/** Steers and inspects the stand-in driver. */
+public final class StandIn {
+  private static final ByteBuffer ANSWER = Foreign.memory(16 << 10);
+
+  private StandIn() {}
+
+  public static boolean isInUse() {
+    return Foreign.exists("standInAsk");
+  }
+
+  /** After {@code spared} more calls of the function, one fails. Status 0 cancels that. */
+  public static void fail(String function, int spared, int status) {
+    Foreign.call("standInFail", Foreign.text(function), spared, status);
+  }
+
+  /** Ruins a device for the rest of the process. */
+  public static void fault(int device, int status) {
+    Foreign.call("standInFault", device, status);
+  }
+
+  public static long calls(String function) {
+    return Long.parseLong(ask(function));
+  }
+
+  /** The kernel, its grid, block and shared memory, its stream, and each parameter in hex. */
+  public static String lastLaunch() {
+    return ask("launch");
+  }
+
+  /** The numeric JIT options of the last call that took any, as "key=value" pairs. */
+  public static String lastOptions() {
+    return ask("options");
+  }
+
+  public static long liveObjects() {
+    return Long.parseLong(ask("objects"));
+  }
+
+  public static long pinnedBytes() {
+    return Long.parseLong(ask("pinned"));
+  }
+
+  /** The misuse seen since the last time this was asked. */
+  public static String takeViolations() {
+    return ask("violations");
+  }
+
+  private static synchronized String ask(String question) {
+    Foreign.call("standInAsk", Foreign.text(question), Foreign.address(ANSWER), ANSWER.capacity());
+    String text = StandardCharsets.UTF_8.decode(ANSWER.duplicate()).toString();
+    return text.substring(0, text.indexOf(0));
+  }
+}

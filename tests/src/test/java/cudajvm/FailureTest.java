@@ -1,0 +1,197 @@
+package cudajvm;
+
+import static cudajvm.testing.Checks.assertFails;
+import static cudajvm.testing.Checks.assertMentions;
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertInstanceOf;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import cudajvm.testing.ChildJvm;
+import cudajvm.testing.DeviceTest;
+import cudajvm.testing.Foreign;
+import cudajvm.testing.Kernels;
+import cudajvm.testing.OnBoth;
+import cudajvm.testing.OnStandIn;
+import cudajvm.testing.StandIn;
+import java.util.List;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
+import java.util.logging.Logger;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** What happens when the driver fails. */
+class FailureTest extends DeviceTest {
+  @Test
+  @OnBoth
+  void aFaultIsMarkedCitedAndFailsPendingFutures() throws Exception {
+    assertEquals("", new ChildJvm().run(Fault.class));
+  }
+
+  static final class Fault {
+    public static void main(String[] args) throws Exception {
+      BlockingQueue<Throwable> uncaught = new LinkedBlockingQueue<>();
+      Thread.setDefaultUncaughtExceptionHandler((thread, e) -> uncaught.add(e));
+      Thread.currentThread().setUncaughtExceptionHandler((thread, e) -> e.printStackTrace());
+      CudaDevice gpu = CudaDevice.get(0);
+      CudaModule module = CudaModule.load(gpu, Kernels.image("kernels.ptx"));
+      CudaStream stream = CudaStream.create(gpu);
+      CudaBuffer buffer = CudaBuffer.of(gpu, new int[4 << 20]);
+      assertFails(CudaException.class, () -> CudaBuffer.allocate(gpu, 1L << 50));
+
+      // The gate keeps the fault from happening before everything is queued.
+      CudaFunction put = module.getFunction("put");
+      CompletableFuture<Void> gate = new CompletableFuture<>();
+      CountDownLatch held = new CountDownLatch(1);
+      stream.addCallback(
+          () -> {
+            held.countDown();
+            gate.join();
+          });
+      held.await();
+      put.launch(ONE.on(stream), null, 1);
+      CountDownLatch called = new CountDownLatch(1);
+      CompletableFuture<Void> pending = stream.whenDone();
+      stream.addCallback(called::countDown);
+      if (StandIn.isInUse()) {
+        StandIn.fault(0, 700);
+      }
+      gate.complete(null);
+
+      Throwable failure =
+          assertThrows(ExecutionException.class, () -> pending.get(20, TimeUnit.SECONDS))
+              .getCause();
+      assertEquals(700, assertInstanceOf(CudaFaultException.class, failure).getCode());
+      assertTrue(called.await(20, TimeUnit.SECONDS));
+      assertInstanceOf(CudaFaultException.class, uncaught.poll(20, TimeUnit.SECONDS));
+      assertFails(
+          CudaFaultException.class,
+          () -> CudaBuffer.allocate(gpu, 4),
+          "allocate 4 bytes",
+          "An earlier fault",
+          "ILLEGAL_ADDRESS");
+      assertFails(CudaFaultException.class, () -> ints(buffer), "An earlier fault");
+      assertFails(CudaFaultException.class, () -> put.launch(ONE, buffer, 1), "An earlier fault");
+      for (AutoCloseable object : List.of(buffer, module, stream)) {
+        try {
+          object.close();
+        } catch (CudaFaultException e) {
+          assertMentions(e.getMessage(), "An earlier fault");
+        }
+        object.close();
+      }
+      assertFails(IllegalStateException.class, buffer::getAddress);
+    }
+  }
+
+  @Test
+  @OnStandIn
+  void aStatusThatNobodyKnowsIsAnOrdinaryException() {
+    StandIn.fail("cuMemAlloc_v2", 0, 5000);
+    CudaException e =
+        assertFails(CudaException.class, () -> allocate(4), "unrecognized error code");
+    assertEquals(
+        List.of(5000, "CUDA_ERROR_5000", ""), List.of(e.getCode(), e.getName(), e.getLog()));
+  }
+
+  @ParameterizedTest
+  @OnStandIn
+  @ValueSource(
+      strings = {
+        "cuLinkCreate_v2",
+        "cuLinkAddData_v2",
+        "cuLinkComplete",
+        "cuModuleLoadDataEx",
+        "cuModuleGetFunction",
+        "cuFuncGetAttribute",
+        "cuFuncGetParamInfo",
+        "cuMemAlloc_v2",
+        "cuMemcpyHtoDAsync_v2",
+        "cuLaunchKernel",
+        "cuStreamAddCallback",
+        "cuMemcpyDtoHAsync_v2",
+        "cuStreamSynchronize"
+      })
+  void eachCallOfTheMainJobMayFailAndNothingStays(String function) {
+    // The first run takes the staging lane that later ones reuse.
+    mainJob();
+    long before = StandIn.calls(function);
+    mainJob();
+    long calls = StandIn.calls(function) - before;
+    assertTrue(calls > 0);
+    for (int spared = 0; spared < calls; spared++) {
+      StandIn.fail(function, spared, 999);
+      assertEquals(
+          999, assertFails(CudaException.class, this::mainJob).getCode(), "call " + spared);
+    }
+    mainJob();
+  }
+
+  private void mainJob() {
+    int[] values = IntStream.range(0, 1 << 20).toArray();
+    try (CudaLinker linker = CudaLinker.create(gpu);
+        CudaModule module =
+            CudaModule.load(gpu, linker.add(Kernels.image("kernels.ptx")).complete());
+        CudaStream stream = CudaStream.create(gpu);
+        CudaBuffer buffer = CudaBuffer.of(gpu, values)) {
+      module.getFunction("put").launch(ONE.on(stream), buffer, 0);
+      stream.whenDone().join();
+      assertArrayEquals(values, ints(buffer));
+    }
+  }
+
+  @Test
+  @OnStandIn
+  void closeThrowsTheDriversErrorOnceAndALateReleaseLogsIt() throws Exception {
+    CudaEvent early = CudaEvent.create(gpu);
+    CudaEvent late = CudaEvent.create(gpu);
+    long[] raw = {early.getRawHandle(), late.getRawHandle()};
+    StandIn.fail("cuEventDestroy_v2", 0, 999);
+    assertFails(CudaException.class, early::close, "destroy an event");
+    early.close();
+
+    BlockingQueue<String> logged = new LinkedBlockingQueue<>();
+    Logger logger = Logger.getLogger("cudajvm");
+    logger.setFilter(record -> !logged.add(record.getMessage()));
+    keep(() -> logger.setFilter(null));
+    StandIn.fail("cuEventDestroy_v2", 0, 999);
+    gpu.getDefaultStream().addCallback(late::close);
+    assertMentions(logged.poll(20, TimeUnit.SECONDS), "destroy an event", "999");
+    for (long event : raw) {
+      Foreign.call("cuEventDestroy_v2", event);
+    }
+  }
+
+  @Test
+  @OnStandIn
+  void aCopyFailsCleanlyWhenNoMemoryCanBePinned() throws Exception {
+    assertEquals("", new ChildJvm().flags("-Dcudajvm.copyThreads=1").run(NothingToPin.class));
+  }
+
+  static final class NothingToPin {
+    public static void main(String[] args) {
+      try (CudaBuffer buffer = CudaBuffer.of(CudaDevice.get(0), new int[1000])) {
+        assertEquals(0, StandIn.pinnedBytes(), "a small copy takes no pinned memory");
+      }
+      int[] values = IntStream.range(0, 4 << 20).toArray();
+      for (int attempt = 0; attempt < 20; attempt++) {
+        StandIn.fail("cuMemHostAlloc", attempt % 2, 2);
+        assertFails(
+            CudaException.class, () -> CudaBuffer.of(CudaDevice.get(0), values), "pinned memory");
+        assertEquals(0, StandIn.pinnedBytes());
+      }
+      try (CudaBuffer buffer = CudaBuffer.of(CudaDevice.get(0), values)) {
+        assertArrayEquals(values, ints(buffer));
+      }
+      assertEquals(8 << 20, StandIn.pinnedBytes(), "one thread takes one lane");
+    }
+  }
+}

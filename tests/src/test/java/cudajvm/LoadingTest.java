@@ -1,0 +1,111 @@
+package cudajvm;
+
+import static cudajvm.testing.Checks.assertMentions;
+import static cudajvm.testing.Checks.inParallel;
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertNotSame;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import cudajvm.testing.ChildJvm;
+import cudajvm.testing.Foreign;
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Collections;
+import java.util.List;
+import java.util.spi.ToolProvider;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class LoadingTest {
+  @TempDir Path folder;
+
+  private static Path jar() throws Exception {
+    return Path.of(Cuda.class.getProtectionDomain().getCodeSource().getLocation().toURI());
+  }
+
+  private static String ask(String... flags) throws Exception {
+    return new ChildJvm().driver("standIn").flags(flags).run(CudaTest.Ask.class);
+  }
+
+  @Test
+  void siblingClassLoadersEachGetTheLibrary() throws Exception {
+    for (int i = 0; i < 2; i++) {
+      try (URLClassLoader loader =
+          new URLClassLoader(
+              new URL[] {jar().toUri().toURL()}, ClassLoader.getPlatformClassLoader())) {
+        Class<?> own = loader.loadClass("cudajvm.Cuda");
+        assertNotSame(Cuda.class, own);
+        assertEquals(
+            Cuda.getUnavailableReason(), own.getMethod("getUnavailableReason").invoke(null));
+      }
+    }
+  }
+
+  @Test
+  void eightJvmsShareAnEmptyDirectoryAndLeaveItEmpty() throws Exception {
+    List<String> answers = inParallel(8, index -> ask("-Djava.io.tmpdir=" + folder));
+    assertEquals(Collections.nCopies(8, "available"), answers);
+    assertArrayEquals(new String[0], folder.toFile().list());
+  }
+
+  @Test
+  void anUnusableDirectoryIsNamedAndThePropertyChoosesAnother() throws Exception {
+    Path unusable = Files.createFile(folder.resolve("a file"));
+    String broken = "-Djava.io.tmpdir=" + unusable;
+    assertMentions(ask(broken), unusable.toString(), "cudajvm.tmpdir");
+    assertTrue(ask(broken, "-Dcudajvm.tmpdir=" + folder).endsWith("available"));
+  }
+
+  @Test
+  void anotherPlatformIsToldWhatShipsAndCanNameItsOwnBuild() throws Exception {
+    assertMentions(ask("-Dos.arch=sparc"), "linux-sparc", "linux-x86_64", "cudajvm.library");
+    Path own = Foreign.nativeFolder("bridge").resolve("libcudajvm.so");
+    assertEquals("available", ask("-Dos.arch=sparc", "-Dcudajvm.library=" + own));
+    assertMentions(ask("-Dcudajvm.library=absent.so"), "absent.so", "cudajvm.library");
+  }
+
+  @Test
+  void aModuleCompilesAgainstTheApiAndRuns() throws Exception {
+    Path info =
+        Files.writeString(folder.resolve("module-info.java"), "module app { requires cudajvm; }");
+    Path main =
+        Files.writeString(
+            folder.resolve("Main.java"),
+            """
+            package app;
+            import cudajvm.*;
+            public class Main {
+              public static void main(String[] args) throws Exception {
+                CudaDevice gpu = CudaDevice.get(1);
+                // The common supertype that javac infers here must be one that this module can see.
+                for (var it : java.util.Arrays.asList(CudaStream.create(gpu), CudaEvent.create(gpu))) {
+                  it.close();
+                  System.out.print(it.getDevice());
+                }
+              }
+            }
+            """);
+    String classes = folder.resolve("classes").toString();
+    ToolProvider javac = ToolProvider.findFirst("javac").orElseThrow();
+    assertEquals(
+        0,
+        javac.run(
+            System.out,
+            System.err,
+            "-p",
+            jar().toString(),
+            "-d",
+            classes,
+            info.toString(),
+            main.toString()));
+    ChildJvm child =
+        new ChildJvm()
+            .driver("standIn")
+            .classPath("")
+            .flags("--enable-native-access=cudajvm", "-p", jar() + ":" + classes, "-m");
+    assertEquals("CudaDevice[1]CudaDevice[1]", child.run("app/app.Main"));
+  }
+}

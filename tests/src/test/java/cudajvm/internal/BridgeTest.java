@@ -1,0 +1,61 @@
+package cudajvm.internal;
+
+import static cudajvm.testing.Checks.assertFails;
+import static org.junit.jupiter.api.Assertions.assertInstanceOf;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+
+import java.lang.reflect.Array;
+import java.lang.reflect.Method;
+import java.nio.Buffer;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+
+class BridgeTest {
+  /** Loading checks that each Rust entry has its declaration; this checks the other way. */
+  @Test
+  void everyDeclarationHasAnEntryThatSurvivesNonsense() {
+    NativeLibrary.require();
+    for (Method method : Native.class.getDeclaredMethods()) {
+      Object[] arguments =
+          Arrays.stream(method.getParameterTypes()).map(BridgeTest::blank).toArray();
+      method.setAccessible(true);
+      try {
+        method.invoke(null, arguments);
+      } catch (ReflectiveOperationException e) {
+        assertInstanceOf(RuntimeException.class, e.getCause(), method.getName());
+      }
+    }
+  }
+
+  private static Object blank(Class<?> type) {
+    if (type.isArray()) {
+      return Array.newInstance(type.componentType(), 32);
+    } else if (type == int.class) {
+      return 32;
+    }
+    Map<Class<?>, Object> blanks =
+        Map.of(
+            long.class,
+            0L,
+            boolean.class,
+            false,
+            String.class,
+            "",
+            JitOutput.class,
+            new JitOutput(),
+            Buffer.class,
+            ByteBuffer.allocate(1),
+            ByteBuffer.class,
+            ByteBuffer.allocate(1));
+    return blanks.get(type);
+  }
+
+  @Test
+  void aPanicBecomesAnError() {
+    NativeLibrary.require();
+    assertFails(InternalError.class, () -> Native.launch(new long[1], 1), "has a bug");
+    assertThrows(ArrayIndexOutOfBoundsException.class, () -> Native.launch(new long[1], 40));
+  }
+}

@@ -1,0 +1,37 @@
+//! What tests ask of the stand-in itself, through `cudajvm.testing.StandIn`.
+
+use crate::abi::{Array, Text};
+use crate::state::lock;
+
+/// After `spared` more calls of `function`, one fails with `status`. Status 0 cancels that.
+#[unsafe(no_mangle)]
+extern "C" fn standInFail(function: Text, spared: usize, status: u32) -> u32 {
+    match status {
+        0 => lock().failures.remove(&function.get()),
+        _ => lock().failures.insert(function.get(), (spared, status)),
+    };
+    0
+}
+
+/// From now on all work on the device fails with `status`.
+#[unsafe(no_mangle)]
+extern "C" fn standInFault(device: usize, status: u32) -> u32 {
+    lock().faults.insert(device, status);
+    0
+}
+
+/// Answers a question in text. Any other than those named is a function, whose calls are counted.
+#[unsafe(no_mangle)]
+extern "C" fn standInAsk(question: Text, answer: Array<u8>, capacity: usize) -> u32 {
+    let mut state = lock();
+    let text = match question.get().as_str() {
+        "violations" => std::mem::take(&mut state.violations).join("; "),
+        "launch" => state.last_launch.clone(),
+        "options" => state.last_options.clone(),
+        "objects" => (state.objects.len() + state.allocations.len()).to_string(),
+        "pinned" => state.pinned.values().map(Vec::len).sum::<usize>().to_string(),
+        function => state.calls.get(function).unwrap_or(&0).to_string(),
+    };
+    answer.put_text(capacity, &text);
+    0
+}

@@ -1,0 +1,29 @@
+//! A stand-in for `libcuda.so.1`, so that the shipped binary can be tested without a GPU.
+//!
+//! It has two devices, runs no kernel and does all work at once, apart from callbacks. It counts a
+//! wrong context, a dead handle or a bad range as a violation, which fails the test. Where it
+//! differs from a real driver, it is wrong. `STAND_IN_VERSION` and `STAND_IN_DEVICES` change what it
+//! claims to be.
+#![allow(non_snake_case)]
+
+/// Exports driver functions. A body sees the locked state, and gives `Ok` or a status.
+macro_rules! driver {
+    ($($(#[$meta:meta])* fn $name:ident($state:ident $(, $arg:ident: $type:ty)*) $body:block)*) => {$(
+        $(#[$meta])*
+        #[unsafe(no_mangle)]
+        extern "C" fn $name($($arg: $type),*) -> u32 {
+            let mut state = $crate::state::lock();
+            let body = |$state: &mut $crate::state::State| -> $crate::state::Outcome { $body };
+            state.enter(stringify!($name)).and_then(|()| body(&mut state)).err().unwrap_or(0)
+        }
+    )*};
+}
+
+mod abi;
+mod code;
+mod control;
+mod device;
+mod memory;
+mod ptx;
+mod state;
+mod stream;

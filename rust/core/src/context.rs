@@ -55,7 +55,12 @@ impl Context {
         if callback::is_running() {
             return Err(refusal_in_callback(&attempt));
         }
-        self.enter().and_then(|_restore| work()).map_err(|status| self.error(status, &attempt))
+        self.within(work).map_err(|status| self.error(status, &attempt))
+    }
+
+    #[inline]
+    pub(crate) fn within<T>(&self, work: impl FnOnce() -> Outcome<T>) -> Outcome<T> {
+        self.enter().and_then(|_restore| work())
     }
 
     /// A thread that had no context keeps this one, which makes its next call cheaper.

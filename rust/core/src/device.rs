@@ -7,6 +7,7 @@ use parking_lot::Mutex;
 
 use crate::context::Context;
 use crate::driver::{self, Outcome, Status, call, code, sys};
+use crate::worker::Worker;
 use crate::{Error, Result};
 
 pub struct Device {
@@ -43,6 +44,15 @@ impl Device {
         work: impl FnOnce() -> Outcome<T>,
     ) -> Result<T> {
         self.context.run(attempt, work)
+    }
+
+    /// Moves work from inside `run` to a worker's thread, and the context with it.
+    pub(crate) fn hand_to<T: Send>(
+        &self,
+        worker: &Worker,
+        work: impl FnOnce() -> Outcome<T> + Send,
+    ) -> Outcome<T> {
+        worker.run(|| self.context.within(work))
     }
 
     /// Like `run`, for a call that writes one value.

@@ -21,6 +21,7 @@ pub(crate) mod code {
     pub const CALL_REQUIRES_NEWER_DRIVER: u32 = 36;
     pub const NO_DEVICE: u32 = 100;
     pub const INVALID_DEVICE: u32 = 101;
+    pub const NO_BINARY_FOR_GPU: u32 = 209;
     pub const INVALID_HANDLE: u32 = 400;
     pub const NOT_FOUND: u32 = 500;
     pub const NOT_READY: u32 = 600;

@@ -19,5 +19,6 @@ pub mod resource;
 pub mod staging;
 pub mod stream;
 pub mod system;
+mod worker;
 
 pub use error::{Error, Result};

@@ -1,29 +1,32 @@
-//! The driver's linker.
+//! The driver's linker. All calls for one link run on its own worker.
 
 use std::ffi::CString;
+use std::ptr::null_mut;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 
 use crate::device::Device;
 use crate::driver::sys::CUjitInputType::*;
-use crate::driver::{Raw, call, sys};
+use crate::driver::{Outcome, Raw, call, code, sys};
 use crate::error::c_string;
 use crate::image::{Image, Kind};
 use crate::jit::{JitOptions, JitReport};
 use crate::resource::{Owned, Resource};
+use crate::worker::Worker;
 use crate::{Error, Result};
 
 pub struct Linker {
     device: &'static Device,
     raw: Raw<sys::CUlinkState_st>,
-    /// The lock also keeps two threads out of the driver's link state.
-    lent: Arc<Mutex<Lent>>,
+    /// The lock is held for each step, so the logs are not read while the driver writes them.
+    needs: Arc<Mutex<Needs>>,
     owned: Owned,
 }
 
-/// What the driver may point into until the link state is destroyed.
-struct Lent {
+/// What must last until the link state is destroyed.
+struct Needs {
+    worker: Worker,
     options: JitOptions,
     names: Vec<CString>,
 }
@@ -40,20 +43,22 @@ impl Resource for Linker {
 
 impl Linker {
     pub fn create(device: &'static Device, mut options: JitOptions) -> Result<Self> {
-        let (count, keys, values) = options.as_arguments();
-        // SAFETY: the arrays hold `count` options, and `destroy` keeps them alive to the end.
-        let raw = device.get(format_args!("create a linker on {device}"), |raw| unsafe {
-            call!(cuLinkCreate_v2(count, keys, values, raw))
-        });
-        let raw = Raw(raw.map_err(|error| options.explain(error))?);
-        let lent = Arc::new(Mutex::new(Lent { options, names: Vec::new() }));
-        let kept = Arc::clone(&lent);
-        let destroy = move || {
-            let _kept = kept;
-            // SAFETY: this runs once, when no one can use the link state.
-            unsafe { call!(cuLinkDestroy(raw.get())) }
+        let worker = Worker::start()?;
+        let create = || {
+            let ((count, keys, values), mut raw) = (options.as_arguments(), null_mut());
+            // SAFETY: the arrays hold `count` options, and `destroy` keeps them alive to the end.
+            unsafe { call!(cuLinkCreate_v2(count, keys, values, &mut raw)) }.map(|()| Raw(raw))
         };
-        Ok(Self { device, raw, lent, owned: Owned::new(device, "destroy a linker", destroy) })
+        let raw = device
+            .run(format_args!("create a linker on {device}"), || device.hand_to(&worker, create))
+            .map_err(|error| options.explain(error))?;
+        let needs = Arc::new(Mutex::new(Needs { worker, options, names: Vec::new() }));
+        let kept = Arc::clone(&needs);
+        let destroy = move || {
+            // SAFETY: this runs once, when no one can use the link state.
+            device.hand_to(&kept.lock().worker, || unsafe { call!(cuLinkDestroy(raw.get())) })
+        };
+        Ok(Self { device, raw, needs, owned: Owned::new(device, "destroy a linker", destroy) })
     }
 
     pub fn add(&self, image: &Image, name: &str, options: &mut JitOptions) -> Result<()> {
@@ -68,45 +73,47 @@ impl Linker {
                 return Err(Error::Argument(message));
             }
         };
-        let c_name = c_string(name, "input name")?;
-        let bytes = image.for_driver();
-        let (count, keys, values) = options.as_arguments();
-        let mut lent = self.lent.lock();
-        // SAFETY: the image was checked, the arrays hold `count` options, and the lock is held.
-        let added = self.device.run(format_args!("add {name} to the link"), || unsafe {
-            let (data, size) = (bytes.as_ptr().cast_mut(), bytes.size());
-            call!(cuLinkAddData_v2(
-                self.raw.0,
-                input,
-                data,
-                size,
-                c_name.as_ptr(),
-                count,
-                keys,
-                values
-            ))
+        let (c_name, bytes) = (c_string(name, "input name")?, image.for_driver());
+        let added = self.step(&format!("add {name} to the link"), |link| {
+            let (count, keys, values) = options.as_arguments();
+            let (data, size, name) = (bytes.as_ptr().cast_mut(), bytes.size(), c_name.as_ptr());
+            // SAFETY: the image was checked, and the arrays hold `count` options.
+            unsafe { call!(cuLinkAddData_v2(link, input, data, size, name, count, keys, values)) }
         });
-        lent.names.push(c_name);
-        added.map_err(|error| lent.options.explain(error))
+        self.needs.lock().names.push(c_name);
+        added.map_err(|error| match error.code() {
+            Some(code::NO_BINARY_FOR_GPU) => error
+                .with_advice("An input must be compiled for this architecture, and with -rdc=true"),
+            _ => error,
+        })
     }
 
     /// Links the inputs and copies the cubin out of the link state.
     pub fn complete(&self) -> Result<Vec<u8>> {
-        let lent = self.lent.lock();
-        let cubin = self.device.run("link", || {
-            let (mut cubin, mut size) = (std::ptr::null_mut(), 0);
-            // SAFETY: the lock is held, and the driver writes a pointer and a size.
-            unsafe { call!(cuLinkComplete(self.raw.0, &mut cubin, &mut size)) }?;
+        self.step("link", |link| {
+            let (mut cubin, mut size) = (null_mut(), 0);
+            // SAFETY: the driver writes a pointer and a size.
+            unsafe { call!(cuLinkComplete(link, &mut cubin, &mut size)) }?;
             if cubin.is_null() {
                 return Ok(Vec::new());
             }
-            // SAFETY: the link state owns these bytes, and the lock keeps it from changing.
+            // SAFETY: the link state owns these bytes, and only this thread can change it.
             Ok(unsafe { std::slice::from_raw_parts(cubin.cast::<u8>(), size) }.to_vec())
-        });
-        cubin.map_err(|error| lent.options.explain(error))
+        })
     }
 
     pub fn report(&self) -> JitReport {
-        self.lent.lock().options.report()
+        self.needs.lock().options.report()
+    }
+
+    fn step<T: Send>(
+        &self,
+        attempt: &str,
+        work: impl FnOnce(sys::CUlinkState) -> Outcome<T> + Send,
+    ) -> Result<T> {
+        let (needs, raw) = (self.needs.lock(), self.raw);
+        self.device
+            .run(attempt, || self.device.hand_to(&needs.worker, || work(raw.get())))
+            .map_err(|error| needs.options.explain(error))
     }
 }

@@ -15,6 +15,7 @@ use crate::image::{Image, Kind};
 use crate::jit::JitOptions;
 use crate::memory::Address;
 use crate::resource::{Owned, Resource};
+use crate::worker::Worker;
 use crate::{Error, Result, missing_name};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -79,12 +80,16 @@ impl Module {
             return Err(Error::Argument(message));
         }
         let bytes = image.for_driver();
-        let (count, keys, values) = options.as_arguments();
-        // SAFETY: the image was checked and is terminated, and the arrays hold `count` options.
-        let raw = device.get(format_args!("load {kind} on {device}"), |raw| unsafe {
-            call!(cuModuleLoadDataEx(raw, bytes.as_ptr(), count, keys, values))
-        });
-        let raw = Raw(raw.map_err(|error| options.explain(error))?);
+        let worker = Worker::start()?;
+        let load = || {
+            let ((count, keys, values), mut raw) = (options.as_arguments(), null_mut());
+            // SAFETY: the image was checked and is terminated, and the arrays hold `count` options.
+            unsafe { call!(cuModuleLoadDataEx(&mut raw, bytes.as_ptr(), count, keys, values)) }?;
+            Ok(Raw(raw))
+        };
+        let raw = device
+            .run(format_args!("load {kind} on {device}"), || device.hand_to(&worker, load))
+            .map_err(|error| options.explain(error))?;
         // SAFETY: this runs once, when no call uses the module; the driver waits for its kernels.
         let destroy = move || unsafe { call!(cuModuleUnload(raw.get())) };
         Ok(Self {

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::ffi::CString;
+use std::thread::{self, ThreadId};
 
 use crate::abi::{Array, Out, Text};
 use crate::device::MOST_SHARED;
@@ -25,6 +26,7 @@ pub struct Function {
 pub struct Link {
     text: String,
     options: Options,
+    thread: ThreadId,
 }
 
 /// The caller's option arrays, which a link goes on writing to.
@@ -84,6 +86,10 @@ impl State {
     }
 
     fn link(&mut self, handle: usize) -> Outcome<&mut Link> {
+        if matches!(self.object(handle)?, Object::Link(link) if link.thread != thread::current().id())
+        {
+            return self.violation(INVALID_HANDLE, "the link was begun on another thread");
+        }
         match self.object(handle)? {
             Object::Link(link) => Ok(link),
             _ => Err(INVALID_HANDLE),
@@ -236,7 +242,8 @@ driver! {
     fn cuLinkCreate_v2(state, count: u32, keys: usize, values: usize, out: Out<usize>) {
         let options = Options { count, keys, values };
         options.record(state);
-        out.set(state.create(Object::Link(Link { text: String::new(), options }))?)
+        let link = Link { text: String::new(), options, thread: thread::current().id() };
+        out.set(state.create(Object::Link(link))?)
     }
     fn cuLinkAddData_v2(
         state, link: usize, kind: u32, data: Text, size: usize, _name: Text, count: u32,
@@ -256,6 +263,7 @@ driver! {
         out.set(text.as_ptr()).and(size.set(text.len()))
     }
     fn cuLinkDestroy(state, link: usize) {
+        state.link(link)?;
         state.destroy(link)
     }
 }

@@ -2,6 +2,7 @@ package cudajvm;
 
 import static cudajvm.testing.Checks.assertFails;
 import static cudajvm.testing.Checks.assertMentions;
+import static cudajvm.testing.Checks.onAnotherThread;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertSame;
@@ -55,11 +56,36 @@ class CudaLinkerTest extends DeviceTest {
     assertMentions(
         assertFails(CudaException.class, linker.add(CALLER)::complete, "triple").getLog(),
         "triple");
+    assertFails(IllegalStateException.class, () -> linker.add(CALLEE), "no more inputs");
     CudaLinker doubled = keep(CudaLinker.create(gpu));
     assertFails(
         CudaException.class,
         () -> doubled.add(CALLER).add(CALLEE).add(CALLEE).complete(),
         "triple");
+  }
+
+  /** The driver's link state is tied to a thread, and crashes later compilations if it moves. */
+  @Test
+  @OnGpu
+  void linksMayInterleaveAndMoveBetweenThreads() throws Exception {
+    for (int round = 0; round < 10; round++) {
+      CudaLinker first = CudaLinker.create(gpu);
+      CudaLinker second = CudaLinker.create(gpu);
+      first.add(CudaImage.of(Kernels.uncached("caller.ptx")));
+      onAnotherThread(() -> second.add(CudaImage.of(Kernels.uncached("caller.ptx"))));
+      load(CudaImage.of(Kernels.uncached("callee.ptx")));
+      assertTriples(second.add(CALLEE).complete());
+      onAnotherThread(second::close);
+      onAnotherThread(() -> assertTriples(first.add(CALLEE).complete()));
+      onAnotherThread(first::close);
+    }
+  }
+
+  @Test
+  @OnGpu
+  void aCubinThatIsNotRelocatableIsExplained() {
+    assertFails(
+        CudaException.class, () -> linker.add(Kernels.image("kernels.sm_90.cubin")), "-rdc=true");
   }
 
   @Test
@@ -100,7 +126,7 @@ class CudaLinkerTest extends DeviceTest {
   void aLinkCompletesOnce() {
     assertFails(IllegalStateException.class, linker::complete, "no input");
     assertSame(linker.add(CALLER).add(CALLEE).complete(), linker.complete());
-    assertFails(IllegalStateException.class, () -> linker.add(CALLEE), "complete");
+    assertFails(IllegalStateException.class, () -> linker.add(CALLEE), "no more inputs");
   }
 
   @Test

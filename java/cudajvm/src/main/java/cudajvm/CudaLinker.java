@@ -24,6 +24,7 @@ import org.jspecify.annotations.Nullable;
 public final class CudaLinker extends CudaObject implements AutoCloseable {
   private final Lock lock = new ReentrantLock();
   private int inputs;
+  private boolean sealed;
   private @Nullable CudaImage result;
 
   private CudaLinker(Handle handle) {
@@ -60,7 +61,7 @@ public final class CudaLinker extends CudaObject implements AutoCloseable {
    *
    * @throws CudaException with the log, if it does not compile or does not suit the device
    * @throws IllegalArgumentException if the options have a target or a fallback
-   * @throws IllegalStateException if the link is complete
+   * @throws IllegalStateException after {@link #complete}, even a failed one
    */
   public CudaLinker add(CudaImage input, String name, CudaJitOptions options) {
     return addInput(input, Objects.requireNonNull(name, "name"), options);
@@ -88,8 +89,8 @@ public final class CudaLinker extends CudaObject implements AutoCloseable {
     lock.lock();
     try {
       long id = Seam.handleOf(this).id();
-      if (result != null) {
-        throw new IllegalStateException("The link is complete, and takes no more inputs");
+      if (sealed) {
+        throw new IllegalStateException("A link takes no more inputs after complete()");
       }
       String shown = name == null ? "input " + (inputs + 1) : name;
       Native.linkerAdd(id, input.bytes(), shown, options.forInput(), new JitOutput());
@@ -114,6 +115,8 @@ public final class CudaLinker extends CudaObject implements AutoCloseable {
         throw new IllegalStateException("The link has no input");
       }
       if (result == null) {
+        // The driver refuses further inputs even if this fails.
+        sealed = true;
         result = new CudaImage(Native.linkerComplete(id), "The linker's output");
       }
       return result;

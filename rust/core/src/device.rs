@@ -149,6 +149,20 @@ impl Device {
         })
     }
 
+    pub fn shared_bank_config(&self) -> Result<u32> {
+        // SAFETY: the driver writes one enum, received as an integer.
+        self.get(format_args!("read the shared memory banks of {self}"), |config| unsafe {
+            call!(cuCtxGetSharedMemConfig(config => *mut u32))
+        })
+    }
+
+    pub fn set_shared_bank_config(&self, config: u32) -> Result<()> {
+        // SAFETY: no pointers.
+        self.run(format_args!("configure the shared memory banks of {self}"), || unsafe {
+            call!(cuCtxSetSharedMemConfig(config => u32))
+        })
+    }
+
     /// The least and the greatest stream priority.
     pub fn stream_priorities(&self) -> Result<[i32; 2]> {
         // SAFETY: the driver writes two ints.

@@ -69,6 +69,13 @@ impl Function {
         })
     }
 
+    pub fn set_shared_bank_config(&self, config: u32) -> Result<()> {
+        // SAFETY: the function lives as long as the module that lends `self`.
+        self.device.run(format_args!("configure the banks for {}", self.name), || unsafe {
+            call!(cuFuncSetSharedMemConfig(self.raw.0 => sys::CUfunction, config => u32))
+        })
+    }
+
     pub fn active_blocks(&self, block_size: i32, shared_bytes: u32) -> Result<i32> {
         self.allow_shared(shared_bytes)?;
         let (raw, shared) = (self.raw.0, shared_bytes as usize);

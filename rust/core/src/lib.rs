@@ -15,6 +15,7 @@ pub mod linker;
 pub mod memory;
 mod missing_name;
 pub mod module;
+pub mod pinned;
 pub mod resource;
 pub mod staging;
 pub mod stream;

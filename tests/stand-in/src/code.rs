@@ -223,6 +223,9 @@ driver! {
     fn cuFuncSetCacheConfig(state, function: usize, _config: u32) {
         state.function(function).map(drop)
     }
+    fn cuFuncSetSharedMemConfig(state, function: usize, _config: u32) {
+        state.function(function).map(drop)
+    }
     fn cuOccupancyMaxActiveBlocksPerMultiprocessor(_state) {
         Err(NOT_SUPPORTED)
     }

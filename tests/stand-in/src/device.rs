@@ -112,6 +112,12 @@ driver! {
     fn cuCtxSetCacheConfig(state, config: u32) {
         state.setting("cache", 0, 0).map(|setting| *setting = config as usize)
     }
+    fn cuCtxGetSharedMemConfig(state, out: Out<u32>) {
+        state.device().and(out.set(1))
+    }
+    fn cuCtxSetSharedMemConfig(state, _config: u32) {
+        state.device().map(drop)
+    }
     fn cuCtxGetStreamPriorityRange(state, least: Out<i32>, greatest: Out<i32>) {
         state.device().and(least.set(0)).and(greatest.set(-5))
     }

@@ -45,6 +45,9 @@ pub fn all() -> Vec<Entry> {
         entry("functionSetCacheConfig", |module: Arc<Module>, index: u32, config: u32| {
             module.function(index)?.set_cache_config(config)
         }),
+        entry("functionSetSharedBankConfig", |module: Arc<Module>, index: u32, config: u32| {
+            module.function(index)?.set_shared_bank_config(config)
+        }),
         entry("functionActiveBlocks", |module: Arc<Module>, index: u32, size: i32, shared: u32| {
             module.function(index)?.active_blocks(size, shared)
         }),

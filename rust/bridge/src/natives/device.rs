@@ -25,6 +25,10 @@ pub fn all() -> Vec<Entry> {
         entry("deviceSetLimit", |device: Gpu, limit: u32, to: usize| device.set_limit(limit, to)),
         entry("deviceCacheConfig", |device: Gpu| device.cache_config()),
         entry("deviceSetCacheConfig", |device: Gpu, config: u32| device.set_cache_config(config)),
+        entry("deviceSharedBankConfig", |device: Gpu| device.shared_bank_config()),
+        entry("deviceSetSharedBankConfig", |device: Gpu, config: u32| {
+            device.set_shared_bank_config(config)
+        }),
         entry("deviceStreamPriorities", |device: Gpu| device.stream_priorities().map(Vec::from)),
         entry("deviceSynchronize", |device: Gpu| device.synchronize()),
         entry("deviceCanAccessPeer", |device: Gpu, peer: Gpu| device.can_access_peer(peer)),

@@ -3,6 +3,7 @@ use std::sync::Arc;
 use cudajvm_core::Result;
 use cudajvm_core::device::Device;
 use cudajvm_core::memory::{self, Address, Buffer, HostRange};
+use cudajvm_core::pinned::Pinned;
 use cudajvm_core::staging::Slot;
 
 use crate::convert::{AnyStream, DirectBuffer, Owner};
@@ -24,6 +25,11 @@ pub fn all() -> Vec<Entry> {
             // SAFETY: `HostData` passes the buffer's own width, and keeps the buffer reachable.
             Ok(unsafe { buffer.memory(width as usize) })
         }),
+        entry("pinnedAllocate", |device: &'static Device, bytes: usize| {
+            Pinned::allocate(device, bytes).map(handles::open)
+        }),
+        // Java closes pinned memory only once no view of it is reachable.
+        entry("pinnedMemory", |pinned: Arc<Pinned>| -> Result<_> { Ok(pinned.memory()) }),
         entry("slotCreate", |device: &'static Device, bytes: u32| {
             Slot::create(device, bytes as usize).map(handles::open)
         }),

@@ -103,7 +103,7 @@ fn describe_stranger(bytes: &[u8]) -> String {
     }
 }
 
-/// A stretch of code, or one comment or string.
+/// A stretch of code, or one comment, string or line marker of the preprocessor.
 struct Span<'a> {
     text: &'a [u8],
     is_code: bool,
@@ -129,10 +129,10 @@ impl<'a> Iterator for Spans<'a> {
         };
         let (end, is_code) = match rest {
             [] => return None,
-            [b'/', b'/', ..] => (find(2, &|at| matches!(at[0], b'\n' | b'\r')), false),
+            [b'/', b'/', ..] | [b'#', ..] => (find(1, &|at| matches!(at[0], b'\n' | b'\r')), false),
             [b'/', b'*', ..] => (find(2, &|at| at.starts_with(b"*/")) + 2, false),
             [b'"', ..] => (find(1, &|at| matches!(at[0], b'"' | b'\n')) + 1, false),
-            _ => (find(1, &|at| matches!(at, [b'/', b'/' | b'*', ..] | [b'"', ..])), true),
+            _ => (find(1, &|at| matches!(at, [b'/', b'/' | b'*', ..] | [b'"' | b'#', ..])), true),
         };
         let (text, rest) = rest.split_at(end.min(rest.len()));
         self.rest = rest;

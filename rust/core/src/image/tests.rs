@@ -91,6 +91,7 @@ fn ptx_is_cleaned_as_saved() {
     assert_eq!(cleaned(PTX.replace('\n', "\r").as_bytes()), PTX);
     assert_eq!(cleaned(PTX.replace('\n', "\r\n").as_bytes()), PTX.replace('\n', "\r\n"));
     assert_eq!(cleaned(PTX.replace("one", "é").as_bytes()), PTX.replace("one", "??"));
+    assert_eq!(cleaned(b"# 1 \"k.ptx\"\n.version 8.0"), "# 1 \"k.ptx\"\n.version 8.0");
     assert_eq!(cleaned(b"/* \xE9\n*/.version 8.0"), "/* ?\n*/.version 8.0");
     assert_eq!(cleaned(".version 8.0 .file 1 \"é//\"".as_bytes()), ".version 8.0 .file 1 \"??//\"");
 }

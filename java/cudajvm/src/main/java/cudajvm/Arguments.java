@@ -13,9 +13,7 @@ final class Arguments {
   static LaunchFrame pack(Kernel kernel, CudaGrid grid, @Nullable Object[] values) {
     int[] wanted = kernel.parameterSizes();
     if (wanted != null && wanted.length != values.length) {
-      throw new IllegalArgumentException(
-          "%s takes %s arguments, but %s were given"
-              .formatted(kernel.name(), wanted.length, values.length));
+      throw kernel.wrongCount(wanted.length, values.length);
     }
     int words = 0;
     for (int i = 0; i < values.length; i++) {

@@ -13,6 +13,10 @@ import java.util.concurrent.CompletableFuture;
 public final class CudaStream extends CudaObject implements AutoCloseable {
   private static final int NON_BLOCKING = 1;
 
+  static {
+    Seam.register(CudaStream.class, Handle.class, CudaStream::new);
+  }
+
   private final Handle handle;
 
   CudaStream(Handle handle) {

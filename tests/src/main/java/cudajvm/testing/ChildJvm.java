@@ -15,10 +15,16 @@ import java.util.concurrent.TimeUnit;
 public final class ChildJvm {
   private final ProcessBuilder builder = new ProcessBuilder().redirectErrorStream(true);
   private final List<String> flags = new ArrayList<>();
+  private Path javaHome = Path.of(System.getProperty("java.home"));
   private String classPath = System.getProperty("java.class.path");
 
   public ChildJvm flags(String... more) {
     flags.addAll(List.of(more));
+    return this;
+  }
+
+  public ChildJvm javaHome(Path home) {
+    javaHome = home;
     return this;
   }
 
@@ -44,7 +50,7 @@ public final class ChildJvm {
 
   public String run(String main, String... arguments) throws IOException, InterruptedException {
     List<String> command = new ArrayList<>();
-    command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+    command.add(javaHome.resolve("bin/java").toString());
     command.addAll(List.of("--enable-native-access=ALL-UNNAMED", "-Xcheck:jni", "-cp", classPath));
     command.add("-Dtests.native=" + System.getProperty("tests.native"));
     command.addAll(flags);

@@ -7,7 +7,7 @@ import java.util.concurrent.TimeUnit;
 /** The helpers of large copies. They start on first need, and end when idle. */
 final class CopyThreads {
   /** How many threads one copy may use, counting the caller's. */
-  static final int LIMIT = limit();
+  static final int LIMIT = Privileged.get(CopyThreads::limit);
 
   private static final ThreadPoolExecutor HELPERS = helpers(Math.max(1, LIMIT - 1));
 

@@ -34,4 +34,9 @@ public final class Kernel implements Core {
   public int @Nullable [] parameterSizes() {
     return parameterSizes;
   }
+
+  public IllegalArgumentException wrongCount(int declared, int given) {
+    return new IllegalArgumentException(
+        name + " takes " + declared + " arguments, but " + given + " were given");
+  }
 }

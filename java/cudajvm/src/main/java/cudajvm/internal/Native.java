@@ -52,6 +52,10 @@ public final class Native {
 
   public static native void deviceSetCacheConfig(int device, int config);
 
+  public static native int deviceSharedBankConfig(int device);
+
+  public static native void deviceSetSharedBankConfig(int device, int config);
+
   /** The least and the greatest priority. */
   public static native int[] deviceStreamPriorities(int device);
 
@@ -116,6 +120,10 @@ public final class Native {
   /** Shows a direct buffer's bytes to any thread, without keeping them alive. */
   static native ByteBuffer hostBytes(Buffer direct, int width);
 
+  static native long pinnedAllocate(int device, long bytes);
+
+  static native ByteBuffer pinnedMemory(long pinned);
+
   static native long slotCreate(int device, int bytes);
 
   static native ByteBuffer slotMemory(long slot);
@@ -152,6 +160,8 @@ public final class Native {
       long module, int function, int attribute, int value);
 
   public static native void functionSetCacheConfig(long module, int function, int config);
+
+  public static native void functionSetSharedBankConfig(long module, int function, int config);
 
   public static native int functionActiveBlocks(
       long module, int function, int blockSize, int sharedBytes);

@@ -16,7 +16,7 @@ public final class NativeLibrary {
 
   /** Kept, because a failed class initialiser would turn later calls into NoClassDefFoundError. */
   @SuppressWarnings("StaticAssignmentOfThrowable") // require() throws a fresh copy.
-  private static final @Nullable Error FAILURE = tryToLoad();
+  private static final @Nullable Error FAILURE = Privileged.get(NativeLibrary::tryToLoad);
 
   private NativeLibrary() {}
 

@@ -1,0 +1,132 @@
+package com.ibm.cuda;
+
+import cudajvm.internal.JitOutput;
+import cudajvm.internal.LoadedModule;
+import cudajvm.internal.Seam;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * PTX, a cubin or a fatbin, loaded on a device. Constructors block while the driver compiles, and
+ * need the {@link CudaPermission} "loadModule".
+ *
+ * <p>Lookups take the name in the compiled code, which for C++ is mangled. The same name gives the
+ * same object, and an unknown one gives code -500.
+ */
+public final class CudaModule {
+  private static final int NOT_FOUND = -500;
+
+  private final cudajvm.CudaModule module;
+  private final Map<String, CudaFunction> functions = new ConcurrentHashMap<>();
+  private final Map<String, CudaGlobal> globals = new ConcurrentHashMap<>();
+  private final Map<String, CudaSurface> surfaces = new ConcurrentHashMap<>();
+  private final Map<String, CudaTexture> textures = new ConcurrentHashMap<>();
+
+  /** A map from a device and a key to a module. It is not thread-safe, and owns nothing. */
+  public static final class Cache {
+    private final Map<Place, @Nullable CudaModule> modules = new HashMap<>();
+
+    private record Place(@Nullable CudaDevice device, @Nullable Object key) {}
+
+    /** An empty cache. */
+    public Cache() {}
+
+    /** The module that was put here, or null. */
+    public @Nullable CudaModule get(@Nullable CudaDevice device, @Nullable Object key) {
+      return modules.get(new Place(device, key));
+    }
+
+    /** Stores a module, and returns the one that it replaces, or null. */
+    public @Nullable CudaModule put(
+        @Nullable CudaDevice device, @Nullable Object key, @Nullable CudaModule module) {
+      return modules.put(new Place(device, key), module);
+    }
+  }
+
+  /** Loads an image, which is not kept. */
+  public CudaModule(CudaDevice device, byte[] image) throws CudaException {
+    this(device, image, null);
+  }
+
+  /** Loads an image, and refreshes the options' outputs whether or not that succeeds. */
+  public CudaModule(CudaDevice device, byte[] image, @Nullable CudaJitOptions options)
+      throws CudaException {
+    CudaPermission.check("loadModule");
+    Objects.requireNonNull(image);
+    Objects.requireNonNull(device);
+    int[] pairs = CudaJitOptions.pairsOf(options);
+    JitOutput output = new JitOutput();
+    try {
+      int ordinal = device.ordinal();
+      byte[] code = Images.check(image, CudaError.InvalidKernelImage).toByteArray();
+      LoadedModule loaded =
+          Family.DRIVER.get(() -> LoadedModule.load(ordinal, code, pairs, output));
+      module = Handles.adopt(Seam.wrap(cudajvm.CudaModule.class, loaded));
+    } catch (IllegalArgumentException e) {
+      throw new CudaException(CudaError.InvalidKernelImage, e.getMessage());
+    } finally {
+      CudaJitOptions.refresh(options, output);
+    }
+  }
+
+  /** Reads a stream to its end, closes it, and loads the image. */
+  public CudaModule(CudaDevice device, InputStream input) throws CudaException, IOException {
+    this(device, input, null);
+  }
+
+  /** Reads a stream to its end, closes it, and loads the image with options. */
+  public CudaModule(CudaDevice device, InputStream input, @Nullable CudaJitOptions options)
+      throws CudaException, IOException {
+    this(device, Images.readAndClose(input), options);
+  }
+
+  cudajvm.CudaModule unwrap() {
+    return module;
+  }
+
+  /** Looks up a kernel. */
+  public CudaFunction getFunction(String name) throws CudaException {
+    return find(functions, name, it -> new CudaFunction(module.getFunction(it)));
+  }
+
+  /** Looks up a variable. */
+  public CudaGlobal getGlobal(String name) throws CudaException {
+    return find(globals, name, it -> new CudaGlobal(module.getGlobal(it)));
+  }
+
+  /** Looks up a surface reference. */
+  public CudaSurface getSurface(String name) throws CudaException {
+    return find(surfaces, name, it -> new CudaSurface(module.getSurface(it)));
+  }
+
+  /** Looks up a texture reference. */
+  public CudaTexture getTexture(String name) throws CudaException {
+    return find(textures, name, it -> new CudaTexture(module.getTexture(it)));
+  }
+
+  private <T> T find(Map<String, T> cache, String name, Function<String, T> lookUp)
+      throws CudaException {
+    Handles.open(module);
+    T known = cache.get(name);
+    if (known != null) {
+      return known;
+    }
+    try {
+      T found = Family.DRIVER.get(() -> lookUp.apply(name));
+      return Objects.requireNonNullElse(cache.putIfAbsent(name, found), found);
+    } catch (IllegalArgumentException e) {
+      throw new CudaException(NOT_FOUND, e.getMessage());
+    }
+  }
+
+  /** Releases the module, and with it its functions and kernels. Blocks while those still run. */
+  public void unload() throws CudaException {
+    Family.DRIVER.run(module::close);
+  }
+}

@@ -1,0 +1,90 @@
+package cudajvm.ibm;
+
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Method;
+
+/**
+ * Gives the {@code cudajvm} object behind a {@code com.ibm.cuda} one, so that a program can move
+ * over one call at a time. The two are one resource: closing either closes both. No call blocks.
+ *
+ * <p>Each method throws {@link IllegalStateException} if the JDK's own {@code com.ibm.cuda} hides
+ * this library's, as on OpenJ9 by default. The message gives the remedy.
+ */
+public final class Cuda4j {
+  private Cuda4j() {}
+
+  /**
+   * The device.
+   *
+   * @throws cudajvm.CudaException if there is no such device
+   */
+  public static cudajvm.CudaDevice unwrap(com.ibm.cuda.CudaDevice device) {
+    return (cudajvm.CudaDevice) behind(device, com.ibm.cuda.CudaDevice.class);
+  }
+
+  /** The memory: a {@link cudajvm.CudaBuffer} unless {@code buffer} is a slice. */
+  public static cudajvm.CudaMemory unwrap(com.ibm.cuda.CudaBuffer buffer) {
+    return (cudajvm.CudaMemory) behind(buffer, com.ibm.cuda.CudaBuffer.class);
+  }
+
+  /** The stream. */
+  public static cudajvm.CudaStream unwrap(com.ibm.cuda.CudaStream stream) {
+    return (cudajvm.CudaStream) behind(stream, com.ibm.cuda.CudaStream.class);
+  }
+
+  /** The event. */
+  public static cudajvm.CudaEvent unwrap(com.ibm.cuda.CudaEvent event) {
+    return (cudajvm.CudaEvent) behind(event, com.ibm.cuda.CudaEvent.class);
+  }
+
+  /** The module. */
+  public static cudajvm.CudaModule unwrap(com.ibm.cuda.CudaModule module) {
+    return (cudajvm.CudaModule) behind(module, com.ibm.cuda.CudaModule.class);
+  }
+
+  /** The function. */
+  public static cudajvm.CudaFunction unwrap(com.ibm.cuda.CudaFunction function) {
+    return (cudajvm.CudaFunction) behind(function, com.ibm.cuda.CudaFunction.class);
+  }
+
+  /** The kernel's function. */
+  public static cudajvm.CudaFunction unwrap(com.ibm.cuda.CudaKernel kernel) {
+    return (cudajvm.CudaFunction) behind(kernel, com.ibm.cuda.CudaKernel.class);
+  }
+
+  /** The global, which can be read, written and passed. */
+  public static cudajvm.CudaGlobal unwrap(com.ibm.cuda.CudaGlobal global) {
+    return (cudajvm.CudaGlobal) behind(global, com.ibm.cuda.CudaGlobal.class);
+  }
+
+  /** The texture reference. */
+  public static cudajvm.CudaTextureReference unwrap(com.ibm.cuda.CudaTexture texture) {
+    return (cudajvm.CudaTextureReference) behind(texture, com.ibm.cuda.CudaTexture.class);
+  }
+
+  /** The surface reference. */
+  public static cudajvm.CudaSurfaceReference unwrap(com.ibm.cuda.CudaSurface surface) {
+    return (cudajvm.CudaSurfaceReference) behind(surface, com.ibm.cuda.CudaSurface.class);
+  }
+
+  /** Reflection keeps the facade's surface as it is, and this class loadable when it is hidden. */
+  private static Object behind(Object facade, Class<?> type) {
+    try {
+      Method unwrap = type.getDeclaredMethod("unwrap");
+      unwrap.setAccessible(true);
+      return unwrap.invoke(facade);
+    } catch (NoSuchMethodException | IllegalAccessException e) {
+      throw new IllegalStateException(
+          "com.ibm.cuda comes from "
+              + type.getModule()
+              + ", which hides the one in cudajvm-ibm. On OpenJ9, put both jars on the class path"
+              + " and start the JVM with --limit-modules java.se",
+          e);
+    } catch (InvocationTargetException e) {
+      if (e.getCause() instanceof Error error) {
+        throw error;
+      }
+      throw e.getCause() instanceof RuntimeException cause ? cause : new IllegalStateException(e);
+    }
+  }
+}

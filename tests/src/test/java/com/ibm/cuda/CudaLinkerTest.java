@@ -1,0 +1,93 @@
+package com.ibm.cuda;
+
+import static com.ibm.cuda.CudaJitInputType.CUBIN;
+import static com.ibm.cuda.CudaJitInputType.PTX;
+import static cudajvm.testing.Checks.assertMentions;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertSame;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import cudajvm.testing.Kernels;
+import cudajvm.testing.OnBoth;
+import cudajvm.testing.OnGpu;
+import cudajvm.testing.OnStandIn;
+import cudajvm.testing.StandIn;
+import java.io.ByteArrayInputStream;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class CudaLinkerTest extends FacadeTest {
+  private static final byte[] CALLER = Kernels.bytes("caller.ptx");
+
+  @ParameterizedTest
+  @OnGpu
+  @CsvSource({
+    "PTX, callee.ptx",
+    "CUBIN, callee.sm_90.cubin",
+    "FATBINARY, callee.fatbin",
+    "OBJECT, callee.o",
+    "LIBRARY, callee.a"
+  })
+  void everyTypeLinksFromAStream(CudaJitInputType type, String file) throws Exception {
+    CudaLinker linker = linker(null).add(PTX, CALLER, null);
+    assertSame(linker, linker.add(type, new ByteArrayInputStream(Kernels.bytes(file)), file));
+    byte[] cubin = linker.complete();
+    linker.destroy();
+    CudaBuffer out = buffer(4);
+    new CudaKernel(module(cubin, null), "callTriple").launch(SINGLE, out, 5);
+    assertEquals("0f000000", hex(out));
+  }
+
+  @Test
+  @OnGpu
+  void aFailedLinkLeavesItsLog() throws CudaException {
+    CudaLinker linker =
+        linker(new CudaJitOptions().setErrorLogBufferSize(4096)).add(PTX, CALLER, "a");
+    assertThrows(CudaException.class, linker::complete);
+    linker.destroy();
+    assertMentions(linker.getErrorLogBuffer(), "triple");
+  }
+
+  @Test
+  @OnBoth
+  void aLinkerKeepsWorkingWhateverHappensToItsOptions() throws CudaException {
+    CudaJitOptions options = new CudaJitOptions().setErrorLogBufferSize(4096).recordWallTime();
+    CudaLinker linker = linker(options);
+    linker(options).destroy();
+    module(Kernels.bytes("callee.ptx"), options.setErrorLogBufferSize(0));
+    linker.add(PTX, utf8(Kernels.uncached("callee.ptx")), "good");
+    assertTrue(linker.getWallTime() > 0);
+    assertCode(-218, () -> linker.add(PTX, utf8(Kernels.BROKEN), "bad"));
+    assertMentions(options.getErrorLogBuffer(), "line 12");
+    assertEquals(options.getErrorLogBuffer(), linker.getErrorLogBuffer());
+  }
+
+  @Test
+  @OnBoth
+  void checksComeInTheirOrder() throws CudaException {
+    CudaJitOptions invalid = new CudaJitOptions().setOptimizationLevel(9);
+    CudaLinker linker = linker(null);
+    assertCode(11, () -> linker.add(CUBIN, CALLER, "a", invalid));
+    assertCode(47, () -> linker.add(CUBIN, CALLER, "a"));
+    assertCode(-218, () -> linker.add(PTX, utf8("prose"), "a"));
+    linker.destroy();
+    linker.destroy();
+    assertThrows(NullPointerException.class, () -> linker.add(null, CALLER, "a"));
+    assertThrows(NullPointerException.class, () -> linker.add(PTX, (byte[]) null, "a"));
+    assertClosed(() -> linker.add(PTX, CALLER, "a", invalid));
+    assertClosed(linker::complete);
+    assertEquals(
+        List.of("", "", 0f),
+        List.of(linker.getErrorLogBuffer(), linker.getInfoLogBuffer(), linker.getWallTime()));
+  }
+
+  @Test
+  @OnStandIn
+  void aFailedConstructorLeavesNothing() {
+    StandIn.fail("cuLinkCreate_v2", 0, 3);
+    assertCode(-3, () -> linker(new CudaJitOptions().setErrorLogBufferSize(4096)));
+  }
+}

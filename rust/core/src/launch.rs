@@ -60,8 +60,14 @@ impl Arguments<'_> {
         if !sizes.is_some_and(|sizes| self.cover(sizes)) {
             return PADDED.with_borrow_mut(|padded| use_table(padded.fill(self)));
         }
-        let mut table = SmallVec::<[*const u64; 32]>::new();
-        table.extend(self.starts.iter().map(|&start| self.words[start as usize..].as_ptr()));
+        let (mut small, mut large) = ([std::ptr::null(); 16], Vec::new());
+        let table = small.get_mut(..self.starts.len()).unwrap_or_else(|| {
+            large.resize(self.starts.len(), std::ptr::null::<u64>());
+            &mut large
+        });
+        for (pointer, &start) in table.iter_mut().zip(self.starts) {
+            *pointer = self.words[start as usize..].as_ptr();
+        }
         use_table(table.as_mut_ptr().cast())
     }
 }

@@ -47,7 +47,11 @@ impl FromJava for Frame {
 
 /// Works on a copy of the frame, so a thread that changes it meanwhile cannot undo a check.
 fn launch(frame: Frame, length: u32) -> Result<()> {
-    let mut words = SmallVec::<[u64; 96]>::from_elem(0, length as usize);
+    let (mut small, mut large) = ([0; 64], Vec::new());
+    let words = small.get_mut(..length as usize).unwrap_or_else(|| {
+        large.resize(length as usize, 0u64);
+        &mut large
+    });
     let (env, functions) = frame.jni.raw();
     // SAFETY: `words` has room for `length` longs. If the array is shorter, the JVM leaves them
     // zero and throws; then the module is not found, and the pending exception stays.
@@ -64,8 +68,13 @@ fn launch(frame: Frame, length: u32) -> Result<()> {
     let table = handles::table();
     let module = table.get::<Module>(header[MODULE] as Handle)?;
     let stream = AnyStream::find(&table, header[STREAM] as Handle)?;
-    for &owner in owners.iter().filter(|&&owner| owner != 0) {
-        held.push(table.hold(owner as Handle)?);
+    let mut latest = 0;
+    for &owner in owners {
+        // Slices of one buffer often follow each other, and a hold costs two atomic operations.
+        if owner != 0 && owner != latest {
+            held.push(table.hold(owner as Handle)?);
+            latest = owner;
+        }
     }
     drop(table);
 

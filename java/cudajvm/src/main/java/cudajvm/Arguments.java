@@ -10,7 +10,9 @@ import org.jspecify.annotations.Nullable;
 final class Arguments {
   private Arguments() {}
 
-  static LaunchFrame pack(Kernel kernel, CudaGrid grid, @Nullable Object[] values) {
+  static LaunchFrame pack(
+      Kernel kernel, CudaGrid grid, @Nullable Object[] values, boolean prepared) {
+    kernel.owner().requireOpen();
     int[] wanted = kernel.parameterSizes();
     if (wanted != null && wanted.length != values.length) {
       throw kernel.wrongCount(wanted.length, values.length);
@@ -23,7 +25,10 @@ final class Arguments {
       }
       words += wordsFor(size);
     }
-    LaunchFrame frame = new LaunchFrame(kernel, values.length, words);
+    LaunchFrame frame =
+        prepared
+            ? LaunchFrame.prepared(kernel, values.length, words)
+            : LaunchFrame.once(kernel, values.length, words);
     grid.writeTo(frame);
     int word = 0;
     for (int i = 0; i < values.length; i++) {

@@ -84,7 +84,7 @@ public final class CudaFunction extends CudaObject {
    * @throws CudaException if the grid exceeds a limit
    */
   public void launch(CudaGrid grid, @Nullable Object @Nullable ... arguments) {
-    grid.launch(Arguments.pack(kernel, grid, orOneNull(arguments)));
+    grid.launch(Arguments.pack(kernel, grid, orOneNull(arguments), /* prepared= */ false));
   }
 
   /** Checks a launch once, as {@link #launch} does, so that it can be repeated at least cost. */

@@ -20,7 +20,7 @@ public final class CudaLaunch extends CudaObject {
   private CudaGrid grid;
 
   CudaLaunch(Kernel kernel, CudaGrid grid, @Nullable Object[] arguments) {
-    super(Arguments.pack(kernel, grid, arguments));
+    super(Arguments.pack(kernel, grid, arguments, /* prepared= */ true));
     frame = (LaunchFrame) Seam.coreOf(this);
     this.grid = grid;
     sizes = new int[arguments.length];

@@ -7,7 +7,7 @@ import java.util.List;
 public final class Benchmark {
   private Benchmark() {}
 
-  public static void main(String[] args) {
+  public static void main(String[] args) throws Exception {
     CudaDevice gpu = CudaDevice.get(0);
     for (String table : args.length == 0 ? List.of("launches", "copies") : List.of(args)) {
       switch (table) {

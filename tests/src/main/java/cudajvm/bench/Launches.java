@@ -21,7 +21,7 @@ final class Launches {
 
   private Launches() {}
 
-  static void run(CudaDevice gpu) {
+  static void run(CudaDevice gpu) throws com.ibm.cuda.CudaException {
     try (CudaModule module = CudaModule.load(gpu, Kernels.image("kernels.ptx"));
         CudaStream stream = CudaStream.create(gpu);
         CudaBuffer a = CudaBuffer.allocate(gpu, 4);
@@ -64,10 +64,29 @@ final class Launches {
           floor,
           Race.repeating(() -> prepared.set(0, c).set(3, 7).launch()));
       measure("varargs", floor, Race.repeating(() -> idle.launch(grid, a, b, c, 1)));
+      measureFacade(floor);
 
       Foreign.call("cuModuleUnload", rawModule);
       Reference.reachabilityFence(image);
       Reference.reachabilityFence(table);
+    }
+  }
+
+  private static void measureFacade(Foreign.Call floor) throws com.ibm.cuda.CudaException {
+    var device = new com.ibm.cuda.CudaDevice(0);
+    var module = new com.ibm.cuda.CudaModule(device, Kernels.bytes("kernels.ptx"));
+    try (var stream = new com.ibm.cuda.CudaStream(device);
+        var a = new com.ibm.cuda.CudaBuffer(device, 4);
+        var b = new com.ibm.cuda.CudaBuffer(device, 4);
+        var c = new com.ibm.cuda.CudaBuffer(device, 4)) {
+      var idle = new com.ibm.cuda.CudaKernel(module, "idle");
+      var grid = new com.ibm.cuda.CudaGrid(1, 32, stream);
+      var parameters = new com.ibm.cuda.CudaKernel.Parameters(a, b, c, 1);
+      measure(
+          "com.ibm.cuda, Parameters", floor, Race.repeating(() -> idle.launch(grid, parameters)));
+      measure("com.ibm.cuda, varargs", floor, Race.repeating(() -> idle.launch(grid, a, b, c, 1)));
+    } finally {
+      module.unload();
     }
   }
 

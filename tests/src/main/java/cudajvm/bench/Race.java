@@ -27,10 +27,18 @@ final class Race {
     return Arrays.stream(times).mapToDouble(Race::median).toArray();
   }
 
-  static IntConsumer repeating(Runnable call) {
+  interface Call {
+    void run() throws Exception;
+  }
+
+  static IntConsumer repeating(Call call) {
     return calls -> {
-      for (int i = 0; i < calls; i++) {
-        call.run();
+      try {
+        for (int i = 0; i < calls; i++) {
+          call.run();
+        }
+      } catch (Exception e) {
+        throw new IllegalStateException(e);
       }
     };
   }

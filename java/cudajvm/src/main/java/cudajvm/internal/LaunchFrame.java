@@ -28,27 +28,42 @@ public final class LaunchFrame implements Core {
   private static final int COUNT = 14;
   private static final int HEADER = 15;
 
+  private static final int SCRATCH_LENGTH = 128;
+  private static final ThreadLocal<long[]> SCRATCH =
+      ThreadLocal.withInitial(() -> new long[SCRATCH_LENGTH]);
+
   private final Kernel kernel;
   private final long[] frame;
   private final int firstWord;
+  private final int words;
 
-  /** Kept so that an object that only a prepared launch uses is not reported as leaked. */
-  private final @Nullable Handle[] owners;
+  /** What a prepared launch uses, so that it can name a closed one, and none is taken as leaked. */
+  private final @Nullable Handle @Nullable [] owners;
 
   private @Nullable Handle stream;
 
-  /**
-   * Makes room for {@code count} arguments of {@code words} words in all, on the default stream.
-   */
-  public LaunchFrame(Kernel kernel, int count, int words) {
+  private LaunchFrame(Kernel kernel, int count, int words, boolean prepared) {
+    int length = HEADER + count + 2 * words;
     this.kernel = kernel;
-    frame = new long[HEADER + count + 2 * words];
-    owners = new Handle[words];
+    this.words = words;
+    frame = prepared || length > SCRATCH_LENGTH ? new long[length] : SCRATCH.get();
+    owners = prepared ? new Handle[words] : null;
     firstWord = HEADER + count;
-    frame[MODULE] = kernel.owner().id();
     frame[FUNCTION] = kernel.index();
-    frame[STREAM] = ~kernel.owner().device();
     frame[COUNT] = count;
+  }
+
+  /**
+   * A frame for {@code count} arguments of {@code words} words in all. The caller sets every part
+   * of it before the first launch.
+   */
+  public static LaunchFrame prepared(Kernel kernel, int count, int words) {
+    return new LaunchFrame(kernel, count, words, true);
+  }
+
+  /** The same in this thread's reused array, valid until the thread asks for the next. */
+  public static LaunchFrame once(Kernel kernel, int count, int words) {
+    return new LaunchFrame(kernel, count, words, false);
   }
 
   @Override
@@ -103,14 +118,17 @@ public final class LaunchFrame implements Core {
 
   /** Throws IllegalStateException, and changes nothing, if the owner is closed. */
   public void setWord(int word, long bits, @Nullable Handle owner) {
-    frame[firstWord + owners.length + word] = owner == null ? 0 : owner.id();
+    frame[firstWord + words + word] = owner == null ? 0 : owner.id();
     frame[firstWord + word] = bits;
-    owners[word] = owner;
+    if (owners != null) {
+      owners[word] = owner;
+    }
   }
 
   public void launch() {
     try {
-      Native.launch(frame, frame.length);
+      frame[MODULE] = kernel.owner().id();
+      Native.launch(frame, firstWord + 2 * words);
     } catch (IllegalStateException e) {
       requireOpen();
       throw e;
@@ -124,7 +142,7 @@ public final class LaunchFrame implements Core {
       stream.requireOpen();
     }
     int argument = 0;
-    for (int word = 0; word < owners.length; word++) {
+    for (int word = 0; owners != null && word < words; word++) {
       if (argument + 1 < frame[COUNT] && start(argument + 1) == word) {
         argument++;
       }

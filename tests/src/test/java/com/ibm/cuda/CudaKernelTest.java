@@ -9,16 +9,19 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import com.ibm.cuda.CudaKernel.Parameters;
+import cudajvm.CudaDim;
 import cudajvm.testing.Kernels;
 import cudajvm.testing.OnBoth;
 import cudajvm.testing.OnGpu;
 import cudajvm.testing.OnStandIn;
 import cudajvm.testing.StandIn;
 import java.util.Arrays;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -106,6 +109,22 @@ class CudaKernelTest extends FacadeTest {
     assertMentions(StandIn.lastLaunch(), " 09000000 02000000 ");
     assertRefused(
         IllegalArgumentException.class, null, () -> named("axpy").launch(SINGLE, original));
+  }
+
+  @Test
+  @OnStandIn
+  void aLaunchInheritsNothingFromTheThreadsLastOneHoweverLongItIs() throws CudaException {
+    CudaKernel put = named("put");
+    kernel("bare")
+        .launch(
+            ONE.withCluster(CudaDim.of(1)).cooperative().on(keep(cudajvm.CudaStream.create(gpu))));
+    for (int count : new int[] {2, 17, 37, 38, 300}) {
+      put.launch(SINGLE, IntStream.range(count, 2 * count).boxed().toArray());
+      String second = HexFormat.of().toHexDigits(Integer.reverseBytes(count + 1));
+      assertTrue(
+          StandIn.lastLaunch().matches("put .* stream=0 [0-9a-f]{16} " + second),
+          StandIn.lastLaunch());
+    }
   }
 
   @Test

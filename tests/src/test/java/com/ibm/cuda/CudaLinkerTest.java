@@ -26,6 +26,8 @@ class CudaLinkerTest extends FacadeTest {
   @OnGpu
   @CsvSource({
     "PTX, callee.ptx",
+    "PTX, callee.fatbin",
+    "FATBINARY, callee.ptx",
     "CUBIN, callee.sm_90.cubin",
     "FATBINARY, callee.fatbin",
     "OBJECT, callee.o",
@@ -46,7 +48,7 @@ class CudaLinkerTest extends FacadeTest {
   void aFailedLinkLeavesItsLog() throws CudaException {
     CudaLinker linker =
         linker(new CudaJitOptions().setErrorLogBufferSize(4096)).add(PTX, CALLER, "a");
-    assertThrows(CudaException.class, linker::complete);
+    assertCode(30, linker::complete, "triple");
     linker.destroy();
     assertMentions(linker.getErrorLogBuffer(), "triple");
   }
@@ -72,7 +74,8 @@ class CudaLinkerTest extends FacadeTest {
     CudaLinker linker = linker(null);
     assertCode(11, () -> linker.add(CUBIN, CALLER, "a", invalid));
     assertCode(47, () -> linker.add(CUBIN, CALLER, "a"));
-    assertCode(-218, () -> linker.add(PTX, utf8("prose"), "a"));
+    assertCode(47, () -> linker.add(PTX, utf8("prose"), "a"));
+    assertCode(47, () -> linker.add(CudaJitInputType.LIBRARY, CALLER, "a"));
     linker.destroy();
     linker.destroy();
     assertThrows(NullPointerException.class, () -> linker.add(null, CALLER, "a"));

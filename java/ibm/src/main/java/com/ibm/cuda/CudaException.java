@@ -25,6 +25,10 @@ public final class CudaException extends Exception {
     this.detail = detail;
   }
 
+  CudaException withCode(int other) {
+    return new CudaException(other, detail);
+  }
+
   /** CUDA's text for the code, followed by what was attempted and any log, if they are known. */
   @Override
   public String getMessage() {

@@ -1,23 +1,27 @@
 package com.ibm.cuda;
 
-import cudajvm.CudaImage;
+import cudajvm.CudaImage.Kind;
 
 /** What a linker's input is. */
 public enum CudaJitInputType {
   /** Relocatable machine code. */
-  CUBIN(CudaImage.Kind.CUBIN),
+  CUBIN,
   /** Code for several architectures. */
-  FATBINARY(CudaImage.Kind.FATBIN),
+  FATBINARY,
   /** A static library of host objects. */
-  LIBRARY(CudaImage.Kind.LIBRARY),
+  LIBRARY,
   /** A host object that holds GPU code. */
-  OBJECT(CudaImage.Kind.OBJECT),
+  OBJECT,
   /** Assembly text. */
-  PTX(CudaImage.Kind.PTX);
+  PTX;
 
-  final CudaImage.Kind kind;
-
-  CudaJitInputType(CudaImage.Kind kind) {
-    this.kind = kind;
+  /** Whether the driver would take such an image under this type. Some mismatches crash it. */
+  boolean admits(Kind kind) {
+    return switch (this) {
+      case CUBIN -> kind == Kind.CUBIN;
+      case LIBRARY -> kind == Kind.LIBRARY;
+      case OBJECT -> kind == Kind.OBJECT;
+      case FATBINARY, PTX -> kind == Kind.PTX || kind == Kind.CUBIN || kind == Kind.FATBIN;
+    };
   }
 }

@@ -219,7 +219,16 @@ public class CudaKernel {
 
   /** Queues the kernel and returns. Throws as {@link Parameters} and the other form do. */
   public final void launch(CudaGrid grid, @Nullable Object... parameters) throws CudaException {
-    launch(grid, new Parameters(parameters));
+    LaunchFrame frame = LaunchFrame.once(function.kernel, parameters.length, parameters.length);
+    for (int i = 0; i < parameters.length; i++) {
+      if (parameters[i] instanceof CudaBuffer buffer) {
+        Region region = buffer.open();
+        frame.setWord(i, region.address(), region.owner());
+      } else {
+        frame.setWord(i, Parameters.bits(parameters[i]), null);
+      }
+    }
+    launch(grid, frame, parameters.length);
   }
 
   /**
@@ -233,23 +242,29 @@ public class CudaKernel {
     if (parameters.unset != 0) {
       throw new IllegalArgumentException();
     }
-    Handle stream = grid.stream == null ? null : grid.stream.handle();
+    int count = parameters.slots.length;
+    LaunchFrame frame = LaunchFrame.once(function.kernel, count, count);
+    for (int i = 0; i < count; i++) {
+      frame.setWord(i, parameters.slots[i], parameters.owners[i]);
+    }
+    launch(grid, frame, count);
+  }
+
+  private void launch(CudaGrid grid, LaunchFrame frame, int count) throws CudaException {
+    frame.setStream(grid.stream == null ? null : grid.stream.handle());
     Kernel kernel = function.kernel;
     Handles.open(kernel.owner());
-    int count = parameters.slots.length;
     int[] declared = kernel.parameterSizes();
     if (declared != null && count < declared.length) {
       throw kernel.wrongCount(declared.length, count);
     }
-    LaunchFrame frame = new LaunchFrame(kernel, count, count);
-    frame.setStream(stream);
     frame.setBlocks(grid.gridDimX, grid.gridDimY, grid.gridDimZ);
     frame.setThreads(grid.blockDimX, grid.blockDimY, grid.blockDimZ);
+    frame.setCluster(0, 0, 0);
     frame.setSharedBytes(grid.sharedMemBytes);
     frame.setFlags(LaunchFrame.AS_IS);
     for (int i = 0; i < count; i++) {
       frame.setStart(i, i);
-      frame.setWord(i, parameters.slots[i], parameters.owners[i]);
     }
     Family.DRIVER.run(frame::launch);
   }

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Joins inputs into a cubin for a device. Its calls block while the driver compiles. */
 public final class CudaLinker {
-  private static final int INVALID_PTX = -218;
+  private static final int INVALID_SOURCE = 300;
 
   private final Handle handle;
 
@@ -77,10 +77,10 @@ public final class CudaLinker {
   }
 
   private static CudaImage checked(CudaJitInputType type, byte[] data) throws CudaException {
-    int refusal = type == CudaJitInputType.PTX ? INVALID_PTX : CudaError.InvalidKernelImage;
-    CudaImage image = Images.check(data, refusal);
-    if (image.getKind() != type.kind) {
-      throw new CudaException(refusal, "The input is " + image.getKind() + ", not " + type);
+    CudaImage image = Images.check(data);
+    if (!type.admits(image.getKind())) {
+      throw new CudaException(
+          CudaError.InvalidKernelImage, "The input is " + image.getKind() + ", not " + type);
     }
     return image;
   }
@@ -90,6 +90,9 @@ public final class CudaLinker {
     long id = Handles.open(handle).id();
     try {
       return Family.DRIVER.get(() -> Native.linkerComplete(id));
+    } catch (CudaException e) {
+      // Drivers report an undefined symbol as either status. Programs know it as the second.
+      throw e.code == -INVALID_SOURCE ? e.withCode(CudaError.Unknown) : e;
     } finally {
       refresh(id);
     }

@@ -64,7 +64,7 @@ public final class CudaModule {
     JitOutput output = new JitOutput();
     try {
       int ordinal = device.ordinal();
-      byte[] code = Images.check(image, CudaError.InvalidKernelImage).toByteArray();
+      byte[] code = Images.check(image).toByteArray();
       LoadedModule loaded =
           Family.DRIVER.get(() -> LoadedModule.load(ordinal, code, pairs, output));
       module = Handles.adopt(Seam.wrap(cudajvm.CudaModule.class, loaded));

@@ -16,12 +16,8 @@ final class Images {
     }
   }
 
-  /**
-   * Checks the code, since the driver crashes on some damage.
-   *
-   * @param refusal the code for bytes that are no image
-   */
-  static CudaImage check(byte[] bytes, int refusal) throws CudaException {
+  /** Checks the code, since the driver crashes on some damage. */
+  static CudaImage check(byte[] bytes) throws CudaException {
     try {
       return CudaImage.of(bytes);
     } catch (IllegalArgumentException e) {
@@ -38,7 +34,7 @@ final class Images {
       } catch (IllegalArgumentException again) {
         // The first complaint is the one that describes what the program passed.
       }
-      throw new CudaException(refusal, e.getMessage());
+      throw new CudaException(CudaError.InvalidKernelImage, e.getMessage());
     }
   }
 }

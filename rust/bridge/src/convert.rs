@@ -35,6 +35,14 @@ impl Jni {
         Ok(work(guard.borrow_env_mut())?)
     }
 
+    /// # Safety
+    /// `local` is a local reference that is not used again.
+    unsafe fn delete(self, local: jobject) {
+        let (env, functions) = self.raw();
+        // SAFETY: the caller vouches for it, and this call is allowed with an exception pending.
+        unsafe { (functions.v1_1.DeleteLocalRef)(env, local) }
+    }
+
     /// The bare function table, for hot entries.
     #[inline]
     pub fn raw(&self) -> (*mut JNIEnv, &JNINativeInterface_) {
@@ -186,21 +194,59 @@ impl IntoJava for String {
     }
 }
 
-impl IntoJava for Vec<String> {
-    type Raw = jobject;
-    const SIGNATURE: &str = "[Ljava/lang/String;";
+/// Arrays of objects, each converted as above.
+macro_rules! object_arrays {
+    ($($element:ty => $class:ident, $signature:literal;)*) => {$(
+        impl FromJava for Vec<$element> {
+            type Raw = jobject;
+            const SIGNATURE: &str = $signature;
 
-    fn into_java(self, jni: Jni) -> Result<jobject, Thrown> {
-        jni.with_env(|env| {
-            let array = JObjectArray::<JString>::new(env, self.len(), JString::null())?;
-            for (index, text) in self.iter().enumerate() {
-                let text = env.new_string(text)?;
-                array.set_element(env, index, &text)?;
-                env.delete_local_ref(text);
+            unsafe fn from_java(jni: Jni, raw: jobject) -> Result<Self, Thrown> {
+                // SAFETY: the caller vouches for the array's type, and so for its elements'.
+                unsafe {
+                    let array = |env: &Env<'_>| JObjectArray::<$class>::from_raw(env, raw).len(env);
+                    let element = |index| {
+                        let raw = jni.with_env(|env| {
+                            let array = JObjectArray::<$class>::from_raw(env, raw);
+                            Ok(array.get_element(env, index)?.into_raw())
+                        })?;
+                        let element = <$element>::from_java(jni, raw);
+                        jni.delete(raw);
+                        element
+                    };
+                    (0..jni.with_env(|env| array(env))?).map(element).collect()
+                }
             }
-            Ok(array.into_raw())
-        })
-    }
+        }
+
+        impl IntoJava for Vec<$element> {
+            type Raw = jobject;
+            const SIGNATURE: &str = $signature;
+
+            fn into_java(self, jni: Jni) -> Result<jobject, Thrown> {
+                let array = jni.with_env(|env| {
+                    Ok(JObjectArray::<$class>::new(env, self.len(), $class::null())?.into_raw())
+                })?;
+                for (index, element) in self.into_iter().enumerate() {
+                    let element = element.into_java(jni)?;
+                    // SAFETY: both references were just made, with these types.
+                    unsafe {
+                        jni.with_env(|env| {
+                            let array = JObjectArray::<$class>::from_raw(env, array);
+                            array.set_element(env, index, $class::from_raw(env, element))
+                        })?;
+                        jni.delete(element);
+                    }
+                }
+                Ok(array)
+            }
+        }
+    )*};
+}
+
+object_arrays! {
+    String => JString, "[Ljava/lang/String;";
+    Vec<u8> => JByteArray, "[[B";
 }
 
 /// A device crosses as its ordinal.

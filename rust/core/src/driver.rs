@@ -22,6 +22,7 @@ pub(crate) mod code {
     pub const NO_DEVICE: u32 = 100;
     pub const INVALID_DEVICE: u32 = 101;
     pub const NO_BINARY_FOR_GPU: u32 = 209;
+    pub const FILE_NOT_FOUND: u32 = 301;
     pub const INVALID_HANDLE: u32 = 400;
     pub const NOT_FOUND: u32 = 500;
     pub const NOT_READY: u32 = 600;
@@ -43,12 +44,14 @@ pub(crate) type Outcome<T = ()> = Result<T, Status>;
 /// Opens the driver once, or gives the loader's complaint.
 pub(crate) fn library() -> Result<&'static Library, &'static str> {
     static LIBRARY: OnceLock<Result<Library, String>> = OnceLock::new();
-    let opened = LIBRARY.get_or_init(|| {
-        // SAFETY: the driver's initialisers have no preconditions, and it is never unloaded.
-        unsafe { Library::new(LIBRARY_NAME) }
-            .map_err(|error| error.source().map_or_else(|| error.to_string(), ToString::to_string))
-    });
-    opened.as_ref().map_err(String::as_str)
+    LIBRARY.get_or_init(|| open_library(LIBRARY_NAME)).as_ref().map_err(String::as_str)
+}
+
+/// Opens one of NVIDIA's libraries, which the caller must keep for good.
+pub(crate) fn open_library(file: &str) -> Result<Library, String> {
+    // SAFETY: their initialisers have no preconditions, and none is unloaded after use.
+    unsafe { Library::new(file) }
+        .map_err(|error| error.source().map_or_else(|| error.to_string(), ToString::to_string))
 }
 
 /// A driver function, looked up on first use.
@@ -159,6 +162,7 @@ pub(crate) fn status_name(status: u32) -> String {
     name.unwrap_or_else(|| match status {
         // These are raised when there may be no driver, or only an old one, to name them.
         code::CALL_REQUIRES_NEWER_DRIVER => "CUDA_ERROR_CALL_REQUIRES_NEWER_DRIVER".into(),
+        code::FILE_NOT_FOUND => "CUDA_ERROR_FILE_NOT_FOUND".into(),
         code::NO_DEVICE => "CUDA_ERROR_NO_DEVICE".into(),
         _ => format!("CUDA_ERROR_{status}"),
     })

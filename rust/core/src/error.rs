@@ -33,7 +33,11 @@ pub struct Failure {
 
 impl Failure {
     pub(crate) fn new(code: u32, message: impl Display) -> Self {
-        let name = driver::status_name(code);
+        Self::named(code, driver::status_name(code), message)
+    }
+
+    /// For a status of another library than the driver.
+    pub(crate) fn named(code: u32, name: String, message: impl Display) -> Self {
         let message = format!("{message} ({name}, {code})");
         Self { code, name, message, log: String::new(), fault: false }
     }

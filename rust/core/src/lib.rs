@@ -20,6 +20,7 @@ pub mod resource;
 pub mod staging;
 pub mod stream;
 pub mod system;
+pub mod toolkit;
 mod worker;
 
 pub use error::{Error, Result};

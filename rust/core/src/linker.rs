@@ -69,7 +69,7 @@ impl Linker {
             Kind::Object => CU_JIT_INPUT_OBJECT,
             Kind::Library => CU_JIT_INPUT_LIBRARY,
             Kind::LtoIr => {
-                let message = format!("{name} is LTO-IR, which the driver's linker does not take");
+                let message = format!("{name} is LTO-IR, which needs CudaLtoLinker");
                 return Err(Error::Argument(message));
             }
         };

@@ -3,7 +3,7 @@
 use std::ffi::{CStr, c_char};
 
 use crate::abi::{Array, Out};
-use crate::state::{CURRENT, INVALID_VALUE, Outcome, PRIMARY, State};
+use crate::state::{CURRENT, INVALID_VALUE, NOT_SUPPORTED, Outcome, PRIMARY, State};
 
 pub const TOTAL_MEMORY: usize = 16 << 30;
 pub const MOST_SHARED: i32 = 232_448;
@@ -49,6 +49,10 @@ driver! {
     }
     fn cuInit(_state, _flags: u32) {
         if claimed("STAND_IN_DEVICES", 2) == 0 { Err(100) } else { Ok(()) }
+    }
+    /// NVRTC 13 calls this without checking that it exists.
+    fn cuGetExportTable(_state) {
+        Err(NOT_SUPPORTED)
     }
     fn cuDeviceGetCount(_state, out: Out<i32>) {
         out.set(claimed("STAND_IN_DEVICES", 2))

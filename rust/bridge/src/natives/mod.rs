@@ -5,6 +5,7 @@ mod device;
 mod launch;
 mod memory;
 mod stream;
+mod toolkit;
 
 use cudajvm_core::Result;
 
@@ -17,8 +18,16 @@ pub fn all() -> Vec<Entry> {
         entry("openKinds", || -> Result<_> { Ok(handles::table().kinds()) }),
         entry("libraryVersion", || -> Result<_> { Ok(env!("CARGO_PKG_VERSION").to_owned()) }),
     ];
-    [handles, code::all(), device::all(), launch::all(), memory::all(), stream::all()]
-        .into_iter()
-        .flatten()
-        .collect()
+    [
+        handles,
+        code::all(),
+        device::all(),
+        launch::all(),
+        memory::all(),
+        stream::all(),
+        toolkit::all(),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
 }

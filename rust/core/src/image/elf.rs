@@ -14,7 +14,8 @@ pub(super) const ARCHIVE_MAGIC: &[u8] = b"!<arch>\n";
 /// have a size and no bytes in the file.
 const CUDA_NOBITS: [u32; 4] = [0x7000_0007, 0x7000_0009, 0x7000_000A, 0x7000_0015];
 
-const FATBIN_SECTIONS: [&[u8]; 2] = [b".nv_fatbin", b"__nv_relfatbin"];
+const LINKED_FATBINS: &[u8] = b".nv_fatbin";
+const RELOCATABLE_FATBINS: &[u8] = b"__nv_relfatbin";
 
 type Header = FileHeader64<LE>;
 type Sections<'a> = SectionTable<'a, Header>;
@@ -117,6 +118,8 @@ fn check_tables<'a>(bytes: &'a [u8], header: &Header) -> Result<Sections<'a>, Da
     }
     let sections = header.sections(LE, bytes)?;
     require(!sections.is_empty(), || "it has no sections".into())?;
+    // Relocations are checked against this table, since nvJitLink 12.0 links them to a wrong one.
+    let symbol_count = sections.symbols(LE, bytes, elf::SHT_SYMTAB)?.len();
     for (index, section) in sections.enumerate() {
         sections.section_name(LE, section)?;
         let kind = section.sh_type(LE);
@@ -135,13 +138,14 @@ fn check_tables<'a>(bytes: &'a [u8], header: &Header) -> Result<Sections<'a>, Da
                 }
             }
         }
-        check_relocations(bytes, &sections, section)?;
+        check_relocations(bytes, symbol_count, &sections, section)?;
     }
     Ok(sections)
 }
 
 fn check_relocations(
     bytes: &[u8],
+    symbol_count: usize,
     sections: &Sections,
     section: &SectionHeader64<LE>,
 ) -> Result<(), Damage> {
@@ -153,27 +157,48 @@ fn check_relocations(
         None
     };
     let Some(highest_symbol) = highest_symbol else { return Ok(()) };
-    let table = sections.section(section.link(LE))?;
-    let symbol_count = table.sh_size(LE) / size_of::<elf::Sym64<LE>>() as u64;
     let has_target = (section.sh_info(LE) as usize) < sections.len();
-    require(u64::from(highest_symbol) < symbol_count && has_target, || {
+    require((highest_symbol as usize) < symbol_count && has_target, || {
         "a relocation names a symbol or section that does not exist".into()
     })
 }
 
 /// Checks the fatbins in a host object, and tells whether there are any.
 fn check_fatbins(bytes: &[u8], sections: &Sections) -> Checked<bool> {
-    let mut found = false;
-    for name in FATBIN_SECTIONS {
-        let Some((_, section)) = sections.section_by_name(LE, name) else { continue };
-        let mut rest = section.data(LE, bytes).unwrap_or_default();
-        // Fatbins follow one another, with zeros between them for alignment.
-        while let Some(start) = rest.iter().position(|&byte| byte != 0) {
-            let size = fatbin::check(&rest[start..])
-                .map_err(|complaint| format!("is a host object whose GPU code {complaint}"))?;
-            rest = &rest[start + size..];
-            found = true;
-        }
+    let count = |name| fatbins_in(bytes, sections, name).map(|fatbins| fatbins.len());
+    Ok(count(LINKED_FATBINS)? + count(RELOCATABLE_FATBINS)? > 0)
+}
+
+fn fatbins_in<'a>(bytes: &'a [u8], sections: &Sections<'a>, name: &[u8]) -> Checked<Vec<&'a [u8]>> {
+    let section = sections.section_by_name(LE, name).map(|(_, section)| section.data(LE, bytes));
+    let mut rest = section.and_then(Result::ok).unwrap_or_default();
+    let mut fatbins = Vec::new();
+    // Fatbins follow one another, with zeros between them for alignment.
+    while let Some(start) = rest.iter().position(|&byte| byte != 0) {
+        let size = fatbin::check(&rest[start..])
+            .map_err(|complaint| format!("is a host object whose GPU code {complaint}"))?;
+        fatbins.push(&rest[start..][..size]);
+        rest = &rest[start + size..];
     }
-    Ok(found)
+    Ok(fatbins)
+}
+
+/// The fatbins that a linker takes from a checked host object or archive.
+pub(super) fn relocatable_fatbins(bytes: &[u8]) -> Vec<&[u8]> {
+    let of_object = |object| {
+        structure(object)
+            .and_then(|(_, sections)| fatbins_in(object, &sections, RELOCATABLE_FATBINS))
+            .unwrap_or_default()
+    };
+    match ArchiveFile::parse(bytes) {
+        Ok(archive) => {
+            let members = archive.members().filter_map(|member| member.ok()?.data(bytes).ok());
+            members.flat_map(of_object).collect()
+        }
+        Err(_) => of_object(bytes),
+    }
+}
+
+pub(super) fn is_relocatable(cubin: &[u8]) -> bool {
+    Header::parse(cubin).is_ok_and(|header| header.e_type(LE) == elf::ET_REL)
 }

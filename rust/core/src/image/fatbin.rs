@@ -1,15 +1,24 @@
 //! The structure of fatbins. NVIDIA publishes no layout; this is what its tools write.
 
+use std::borrow::Cow;
+use std::io::Read;
+
 use object::{LittleEndian as LE, Pod, ReadRef, U16, U32, U64};
 
 use super::{Checked, elf, ptx};
 
 pub(super) const MAGIC: &[u8] = b"\x50\xED\x55\xBA";
 
-const PTX: u16 = 1;
-const CUBIN: u16 = 2;
+pub(super) const PTX: u16 = 1;
+pub(super) const CUBIN: u16 = 2;
+pub(super) const LTO_IR: u16 = 8;
 /// The flags of the compression formats.
 const COMPRESSED: u64 = 0xF000;
+const LZ4: u64 = 0x2000;
+const ZSTD: u64 = 0x8000;
+/// The flags of the targets that end in "a" and in "f".
+const SPECIFIC: u64 = 0x10_0000;
+const FAMILY: u64 = 0x20_0000;
 /// The driver allocates an entry's claimed size before it expands it.
 const LARGEST_EXPANDED: u64 = 1 << 32;
 
@@ -55,18 +64,57 @@ unsafe impl Pod for EntryHeader {}
 // SAFETY: as for Header.
 unsafe impl Pod for Text {}
 
-struct Entry<'a> {
+pub struct Entry<'a> {
     header: &'a EntryHeader,
     payload: &'a [u8],
 }
 
 impl Entry<'_> {
-    fn is_compressed(&self) -> bool {
+    /// 1 for PTX, 2 for a cubin, 8 for LTO-IR and 64 for relocatable PTX.
+    pub fn kind(&self) -> u16 {
+        self.header.kind.get(LE)
+    }
+
+    /// 10 × major + minor.
+    pub fn architecture(&self) -> u32 {
+        self.header.architecture.get(LE)
+    }
+
+    /// The letter that ends the target's name, if any.
+    pub fn suffix(&self) -> Option<char> {
+        let flags = self.header.flags.get(LE);
+        [(SPECIFIC, 'a'), (FAMILY, 'f')].into_iter().find(|it| flags & it.0 != 0).map(|it| it.1)
+    }
+
+    /// As stored.
+    pub fn size(&self) -> usize {
+        self.payload.len()
+    }
+
+    pub fn is_compressed(&self) -> bool {
         self.header.flags.get(LE) & COMPRESSED != 0
     }
 
+    /// The content, unless it is damaged or in an unknown format.
+    pub(super) fn expand(&self) -> Option<Cow<'_, [u8]>> {
+        if !self.is_compressed() {
+            return Some(self.payload.into());
+        }
+        let packed = &self.payload[..self.header.compressed_size.get(LE) as usize];
+        let mut content = vec![0; self.header.expanded_size.get(LE) as usize];
+        match self.header.flags.get(LE) & COMPRESSED {
+            LZ4 => _ = lz4_flex::block::decompress_into(packed, &mut content).ok()?,
+            ZSTD => ruzstd::decoding::StreamingDecoder::new(packed)
+                .ok()?
+                .read_exact(&mut content)
+                .ok()?,
+            _ => return None,
+        }
+        Some(content.into())
+    }
+
     fn is_plain(&self, kind: u16) -> bool {
-        self.header.kind.get(LE) == kind && !self.is_compressed()
+        self.kind() == kind && !self.is_compressed()
     }
 }
 
@@ -86,9 +134,14 @@ pub(super) fn check(bytes: &[u8]) -> Checked<usize> {
     Ok(size)
 }
 
+/// The entries of a checked fatbin.
+pub(super) fn list(bytes: &[u8]) -> Vec<Entry<'_>> {
+    entries(bytes).unwrap_or_default().0
+}
+
 pub(super) fn symbol_names(bytes: &[u8]) -> Vec<String> {
     let mut names = Vec::new();
-    for entry in entries(bytes).unwrap_or_default().0 {
+    for entry in list(bytes) {
         if entry.is_plain(CUBIN) {
             names.extend(elf::symbol_names(entry.payload));
         } else if entry.is_plain(PTX) {

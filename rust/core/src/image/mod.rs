@@ -3,6 +3,7 @@
 
 mod elf;
 mod fatbin;
+mod linking;
 mod ptx;
 #[cfg(test)]
 mod tests;
@@ -11,6 +12,7 @@ use std::borrow::Cow;
 use std::ffi::c_void;
 use std::fmt::{self, Display};
 
+pub use self::fatbin::Entry;
 use crate::{Error, Result};
 
 const LTO_IR_MAGIC: &[u8] = b"\xED\x43\x4E\x7F";
@@ -72,6 +74,19 @@ impl<'a> Image<'a> {
 
     pub fn kind(&self) -> Kind {
         self.kind
+    }
+
+    pub fn fatbin_entries(&self) -> Result<Vec<Entry<'_>>> {
+        match self.kind {
+            Kind::Fatbin => Ok(fatbin::list(&self.bytes)),
+            other => Err(Error::Argument(format!("The image is {other}, not a fatbin"))),
+        }
+    }
+
+    /// The target that PTX declares, such as `sm_90a`.
+    pub(crate) fn ptx_target(&self) -> Option<String> {
+        let names = ptx::declared_names(&self.bytes).into_iter();
+        names.take(8).find(|name| name.starts_with("sm_"))
     }
 
     pub(crate) fn for_driver(&self) -> DriverBytes {

@@ -96,7 +96,7 @@ fn describe_stranger(bytes: &[u8]) -> String {
     } else if holds(b".entry") || holds(b".target") {
         "looks like PTX, but does not begin with a .version directive".into()
     } else if holds(b"__global__") || holds(b"__device__") || holds(b"#include") {
-        "is CUDA C++ source, which must be compiled first".into()
+        "is CUDA C++ source, which must be compiled first: see CudaProgram".into()
     } else {
         let start = String::from_utf8_lossy(&bytes[..bytes.len().min(40)]);
         format!("is not {WANTED}: it is text that begins with {start:?}")

@@ -4,6 +4,7 @@ module cudajvm {
   requires static org.jspecify;
 
   exports cudajvm;
+  exports cudajvm.compile;
   exports cudajvm.internal to
       openj9.cuda;
 }

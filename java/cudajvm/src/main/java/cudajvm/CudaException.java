@@ -24,12 +24,15 @@ public sealed class CudaException extends RuntimeException permits CudaFaultExce
     this.log = log;
   }
 
-  /** The driver's status, a CUresult such as 2. */
+  /** The status: the driver's CUresult, unless {@link #getName} names another library. */
   public final int getCode() {
     return code;
   }
 
-  /** The name of the status, such as {@code CUDA_ERROR_OUT_OF_MEMORY}. */
+  /**
+   * The name of the status, such as {@code CUDA_ERROR_OUT_OF_MEMORY} or {@code
+   * NVRTC_ERROR_COMPILATION}.
+   */
   public final String getName() {
     return name;
   }

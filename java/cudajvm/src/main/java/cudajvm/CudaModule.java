@@ -17,8 +17,9 @@ import java.util.concurrent.ConcurrentHashMap;
  * references.
  *
  * <p>Lookups take the name in the compiled code, so a C++ name is mangled unless it was declared
- * {@code extern "C"}. The same name gives the same object, from then on at the cost of a map
- * lookup. A missing name throws a {@link CudaException} that lists the names that exist.
+ * {@code extern "C"}. A module that {@code cudajvm.compile} loaded also knows the expressions given
+ * to its program. The same name gives the same object, from then on at the cost of a map lookup. A
+ * missing name throws a {@link CudaException} that lists the names that exist.
  */
 public final class CudaModule extends CudaObject implements AutoCloseable {
   static {
@@ -26,6 +27,7 @@ public final class CudaModule extends CudaObject implements AutoCloseable {
   }
 
   private final Handle handle;
+  private final Map<String, String> linkNames;
   private final Map<String, CudaFunction> functions = new ConcurrentHashMap<>();
   private final Map<String, CudaGlobal> globals = new ConcurrentHashMap<>();
   private final Map<String, CudaTextureReference> textures = new ConcurrentHashMap<>();
@@ -34,6 +36,7 @@ public final class CudaModule extends CudaObject implements AutoCloseable {
   private CudaModule(LoadedModule loaded) {
     super(loaded);
     handle = loaded.owner();
+    linkNames = loaded.linkNames();
   }
 
   /** Loads with the default options. */
@@ -72,20 +75,26 @@ public final class CudaModule extends CudaObject implements AutoCloseable {
   public CudaFunction getFunction(String name) {
     handle.requireOpen();
     CudaFunction known = functions.get(name);
-    return known != null
-        ? known
-        : keep(functions, name, new CudaFunction(new Kernel(handle, name)));
+    if (known != null) {
+      return known;
+    }
+    String linkName = linkNames.getOrDefault(name, name);
+    CudaFunction found =
+        linkName.equals(name) ? new CudaFunction(new Kernel(handle, name)) : getFunction(linkName);
+    return keep(functions, name, found);
   }
 
   /** Looks up a {@code __device__} or {@code __constant__} variable. */
   public CudaGlobal getGlobal(String name) {
     long id = handle.id();
-    CudaGlobal known = globals.get(name);
+    String linkName = linkNames.getOrDefault(name, name);
+    CudaGlobal known = globals.get(linkName);
     if (known != null) {
       return known;
     }
-    long[] place = Native.moduleGlobal(id, name);
-    return keep(globals, name, new CudaGlobal(name, new Region(handle, place[0], place[1])));
+    long[] place = Native.moduleGlobal(id, linkName);
+    return keep(
+        globals, linkName, new CudaGlobal(linkName, new Region(handle, place[0], place[1])));
   }
 
   /** Looks up a {@code .texref} of PTX. */

@@ -52,7 +52,11 @@ public final class ChildJvm {
     List<String> command = new ArrayList<>();
     command.add(javaHome.resolve("bin/java").toString());
     command.addAll(List.of("--enable-native-access=ALL-UNNAMED", "-Xcheck:jni", "-cp", classPath));
-    command.add("-Dtests.native=" + System.getProperty("tests.native"));
+    // Otherwise -Xcheck:jni reports the handlers that NVRTC swaps on first use.
+    command.add("-XX:+AllowUserSignalHandlers");
+    for (String name : List.of("tests.native", "cudajvm.toolkit", "cudajvm.cache")) {
+      command.add("-D" + name + "=" + System.getProperty(name, ""));
+    }
     command.addAll(flags);
     command.add(main);
     command.addAll(List.of(arguments));

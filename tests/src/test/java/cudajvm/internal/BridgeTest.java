@@ -31,7 +31,7 @@ class BridgeTest {
 
   private static Object blank(Class<?> type) {
     if (type.isArray()) {
-      return Array.newInstance(type.componentType(), 32);
+      return Array.newInstance(type.componentType(), type == long[].class ? 32 : 0);
     } else if (type == int.class) {
       return 32;
     }

@@ -178,4 +178,30 @@ public final class Native {
   public static native byte[] linkerComplete(long linker);
 
   public static native void linkerReport(long linker, JitOutput output);
+
+  /** Opens the first of the files that loads, unless the tool is open, and returns its path. */
+  public static native String toolkitOpen(int tool, String[] files, String advice);
+
+  /** The major and the minor version. */
+  public static native int[] nvrtcVersion();
+
+  /** Each as 10 × major + minor. */
+  public static native int[] nvrtcTargets();
+
+  /**
+   * The first name and text are the source's, and the rest are headers'. Returns the image of that
+   * kind, the log, and each expression's mangled name.
+   */
+  public static native byte[][] nvrtcCompile(
+      String[] names, String[] texts, String[] options, String[] expressions, int kind);
+
+  /** Returns the image of that kind, and the log. */
+  public static native byte[][] ltoLink(
+      byte[][] images, String[] names, int architecture, String[] options, int kind);
+
+  /** A host object's target is empty. */
+  public static native byte[] fatbinBuild(byte[][] images, String[] targets, String[] options);
+
+  /** For each entry: its kind, architecture, suffix or 0, size, and 1 if it is compressed. */
+  public static native int[] fatbinEntries(byte[] image);
 }

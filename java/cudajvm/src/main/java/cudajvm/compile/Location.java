@@ -1,0 +1,112 @@
+package cudajvm.compile;
+
+import java.io.File;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Where a source file or header is, or might be. */
+sealed interface Location {
+  /** The size of the largest source file: 64 MiB. */
+  int MAX_SIZE = 64 << 20;
+
+  /** What NVRTC and its log call the file. Two locations of one file have the same name. */
+  String name();
+
+  /** The location of a relative or absolute name, seen from the folder that this file is in. */
+  Location sibling(String name);
+
+  /** Returns null if there is no such file. */
+  @Nullable String read() throws IOException;
+
+  private static String decode(InputStream stream, String name) throws IOException {
+    byte[] bytes = stream.readNBytes(MAX_SIZE + 1);
+    if (bytes.length > MAX_SIZE) {
+      throw new IllegalArgumentException(name + " is larger than the limit of 64 MiB");
+    }
+    return new String(bytes, StandardCharsets.UTF_8);
+  }
+
+  /** Resolves a name against a path of slashes, with no file system to restrict its characters. */
+  private static String resolve(String file, String name) {
+    String joined =
+        name.startsWith("/") ? name : file.substring(0, file.lastIndexOf('/') + 1) + name;
+    Deque<String> parts = new ArrayDeque<>();
+    for (String part : joined.split("/", -1)) {
+      if (part.equals("..") && !parts.isEmpty() && !parts.getLast().equals("..")) {
+        parts.removeLast();
+      } else if (!part.isEmpty() && !part.equals(".")) {
+        parts.addLast(part);
+      }
+    }
+    return (joined.startsWith("/") ? "/" : "") + String.join("/", parts);
+  }
+
+  record OnDisk(File file) implements Location {
+    @Override
+    public String name() {
+      try {
+        return file.getCanonicalPath();
+      } catch (IOException e) {
+        return file.getAbsolutePath();
+      }
+    }
+
+    @Override
+    public Location sibling(String name) {
+      File named = new File(name);
+      return new OnDisk(named.isAbsolute() ? named : new File(file.getParentFile(), name));
+    }
+
+    @Override
+    public @Nullable String read() throws IOException {
+      if (!file.exists() || file.isDirectory()) {
+        return null;
+      }
+      try (InputStream stream = Files.newInputStream(file.toPath())) {
+        return decode(stream, file.toString());
+      }
+    }
+  }
+
+  record OnClassPath(Class<?> anchor, String path) implements Location {
+    /** Takes a name as {@link Class#getResource} does. */
+    static OnClassPath of(Class<?> anchor, String name) {
+      return new OnClassPath(anchor, resolve("/" + anchor.getName().replace('.', '/'), name));
+    }
+
+    @Override
+    public String name() {
+      return "classpath:" + path;
+    }
+
+    @Override
+    public Location sibling(String name) {
+      return new OnClassPath(anchor, resolve(path, name));
+    }
+
+    @Override
+    public @Nullable String read() throws IOException {
+      try (InputStream stream = anchor.getResourceAsStream(path)) {
+        return stream == null ? null : decode(stream, name());
+      }
+    }
+  }
+
+  record InMemory(Map<String, String> headers, String name) implements Location {
+    @Override
+    public Location sibling(String other) {
+      return new InMemory(headers, resolve(name, other));
+    }
+
+    @Override
+    public @Nullable String read() {
+      return headers.get(name);
+    }
+  }
+}

@@ -1,0 +1,3 @@
+#pragma once
+#include "../outer.h"
+#define VALUE 4711

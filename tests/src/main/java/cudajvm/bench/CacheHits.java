@@ -7,6 +7,8 @@ import cudajvm.compile.CudaProgram;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Comparator;
+import java.util.stream.Stream;
 
 /** A hit in the disk cache beside compiling the same small kernel, in a warm JVM. */
 final class CacheHits {
@@ -31,9 +33,13 @@ final class CacheHits {
             uncached
                 .withOptions(CudaCompileOptions.defaults().withDefine("UNUSED", System.nanoTime()))
                 .compileToCubin(target);
+    Race.repeating(() -> cached.compileToCubin(target)).accept(2000);
     double[] nanos =
         Race.run(
             21, 4, Race.repeating(() -> cached.compileToCubin(target)), Race.repeating(compile));
+    try (Stream<Path> files = Files.walk(folder)) {
+      files.sorted(Comparator.reverseOrder()).forEach(file -> file.toFile().delete());
+    }
     System.out.println("\n| small kernel | hit, ms | compiling, ms | times faster |");
     System.out.println("|---|---|---|---|");
     System.out.printf(

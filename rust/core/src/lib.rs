@@ -20,6 +20,7 @@ pub mod resource;
 pub mod staging;
 pub mod stream;
 pub mod system;
+pub mod texture;
 pub mod toolkit;
 mod worker;
 

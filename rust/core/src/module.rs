@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::ffi::CStr;
 use std::ptr::null_mut;
+use std::sync::Arc;
 
 use parking_lot::Mutex;
 
@@ -47,13 +48,15 @@ pub struct Symbol {
 }
 
 pub struct Module {
-    device: &'static Device,
+    pub(crate) device: &'static Device,
     raw: Raw<sys::CUmod_st>,
     /// A superset of the symbols' names, since the driver can list only functions.
     candidates: Vec<String>,
     symbols: Mutex<Symbols>,
     functions: AppendList<Function>,
     owned: Owned,
+    /// By reference, the owner of the array that it is bound to.
+    pub(crate) bound: Mutex<HashMap<Address, Option<Arc<dyn Resource>>>>,
 }
 
 #[derive(Default)]
@@ -98,6 +101,7 @@ impl Module {
             owned: Owned::new(device, "unload a module", destroy),
             candidates: image.candidate_names(),
             symbols: Mutex::default(),
+            bound: Mutex::default(),
             functions: AppendList::new(),
         })
     }

@@ -5,6 +5,7 @@ mod device;
 mod launch;
 mod memory;
 mod stream;
+mod texture;
 mod toolkit;
 
 use cudajvm_core::Result;
@@ -25,6 +26,7 @@ pub fn all() -> Vec<Entry> {
         launch::all(),
         memory::all(),
         stream::all(),
+        texture::all(),
         toolkit::all(),
     ]
     .into_iter()

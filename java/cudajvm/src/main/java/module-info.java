@@ -5,6 +5,7 @@ module cudajvm {
 
   exports cudajvm;
   exports cudajvm.compile;
+  exports cudajvm.texture;
   exports cudajvm.internal to
       openj9.cuda;
 }

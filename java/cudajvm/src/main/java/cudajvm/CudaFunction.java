@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  *   <tr><td>{@code int}, {@code long}<td>{@code int}, {@code long long}, or their unsigned forms
  *   <tr><td>{@code float}, {@code double}<td>{@code float}, {@code double}
  *   <tr><td>{@link CudaMemory}, {@code null}<td>any pointer
+ *   <tr><td>A texture or surface<td>{@code cudaTextureObject_t}, {@code cudaSurfaceObject_t}
  *   <tr><td>{@link CudaStruct}<td>a struct or vector type, by value
  * </table>
  *

@@ -3,7 +3,10 @@ package cudajvm;
 import cudajvm.internal.Handle;
 import cudajvm.internal.Seam;
 
-/** A texture or surface that a module declares by name. It is a view of its module. */
+/**
+ * A texture or surface that a module declares by name. It is a view of its module. The {@code bind}
+ * methods of {@code cudajvm.texture} give it an array.
+ */
 public abstract sealed class CudaReference extends CudaObject
     permits CudaTextureReference, CudaSurfaceReference {
   private final String name;

@@ -204,4 +204,39 @@ public final class Native {
 
   /** For each entry: its kind, architecture, suffix or 0, size, and 1 if it is compressed. */
   public static native int[] fatbinEntries(byte[] image);
+
+  /** The descriptor is width, height, depth, format, channels and flags. No levels, no mipmap. */
+  public static native long arrayAllocate(int device, long[] descriptor, int levels);
+
+  public static native long arrayRawHandle(long array);
+
+  public static native long arrayLevel(long mipmappedArray, int level);
+
+  public static native long[] arrayDescribe(int device, long owner, long rawArray);
+
+  /**
+   * An end is {1, offset in host, pitch, rows, 0}, {2, address, pitch, rows, 0} or {3, raw array,
+   * x, y, z}. Widths, x and pitches are in bytes.
+   */
+  public static native void boxCopy(
+      long stream,
+      long fromOwner,
+      long[] from,
+      long toOwner,
+      long[] to,
+      long[] extent,
+      ByteBuffer host,
+      boolean wait);
+
+  /**
+   * The storage is its CUresourcetype, array or address, format, channels and three sizes. The
+   * sampler is three address modes, filter, mipmap filter, flags, levels and four border values; an
+   * empty one makes a surface.
+   */
+  public static native long textureCreate(int device, long owner, long[] storage, long[] sampler);
+
+  public static native long textureRawHandle(long textureOrSurface);
+
+  public static native void moduleBind(
+      long module, String reference, long owner, long rawArray, long[] sampler);
 }

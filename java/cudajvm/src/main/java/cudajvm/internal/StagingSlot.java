@@ -20,6 +20,10 @@ final class StagingSlot {
     memory = Native.slotMemory(id).order(ByteOrder.LITTLE_ENDIAN);
   }
 
+  ByteBuffer memory() {
+    return memory;
+  }
+
   void start(Region region, Direction direction, HostData data, long offset, int bytes) {
     this.offset = offset;
     this.bytes = bytes;

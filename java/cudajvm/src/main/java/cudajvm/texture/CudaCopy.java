@@ -1,0 +1,192 @@
+package cudajvm.texture;
+
+import cudajvm.CudaDevice;
+import cudajvm.CudaDeviceAttribute;
+import cudajvm.CudaDim;
+import cudajvm.CudaStream;
+import cudajvm.internal.Direction;
+import cudajvm.internal.Handle;
+import cudajvm.internal.HostBuffers;
+import cudajvm.internal.HostData;
+import cudajvm.internal.Native;
+import cudajvm.internal.Seam;
+import java.lang.ref.Reference;
+import java.nio.Buffer;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.List;
+
+/**
+ * A checked copy of a box between two ends, of which at most one is Java's memory. Immutable; it
+ * owns nothing, and may run any number of times. If the two ends overlap, the result is undefined.
+ *
+ * <pre>{@code
+ * CudaCopy.of(CudaCopyEnd.of(pixels).withPitch(1920).at(100, 50, 0), CudaCopyEnd.of(array),
+ *     CudaDim.of(64, 64)).run();
+ * }</pre>
+ *
+ * <p>The factories throw {@link IndexOutOfBoundsException} if the box does not fit an end, and
+ * {@link IllegalArgumentException} if the ends' types or devices differ.
+ */
+public final class CudaCopy {
+  /** For the entry, when neither end is on the host. */
+  private static final ByteBuffer NO_HOST = ByteBuffer.allocateDirect(1);
+
+  private final Placement from;
+  private final Placement to;
+  private final CudaDim extent;
+  private final Handle device;
+
+  private CudaCopy(CudaCopyEnd source, CudaCopyEnd target, CudaDim extent, boolean exact) {
+    CudaFormat format = source.format != null ? source.format : target.format;
+    if (format == null) {
+      throw new IllegalArgumentException("Neither end says what it holds; see withFormat");
+    } else if (target.format != null && !target.format.equals(format)) {
+      throw new IllegalArgumentException(
+          "The source holds " + format + ", but the target " + target.format);
+    }
+    CudaArrayDescriptor.positive(Math.min(extent.x(), Math.min(extent.y(), extent.z())));
+    this.extent = extent;
+    from = Placement.of("source", source, format, extent, exact);
+    to = Placement.of("target", target, format, extent, exact);
+    Handle first = from.owner();
+    Handle second = to.owner();
+    if (first != null && second != null) {
+      first.requireDeviceOf(second);
+    }
+    Handle either = first != null ? first : second;
+    if (either == null) {
+      throw new IllegalArgumentException("One end must be on a device");
+    }
+    device = either;
+    for (Placement end : List.of(from, to)) {
+      Limits.atMost(
+          CudaDevice.get(device.device()), "pitch", end.pitch(), CudaDeviceAttribute.MAX_PITCH);
+    }
+  }
+
+  /** A copy of a box of this size. */
+  public static CudaCopy of(CudaCopyEnd source, CudaCopyEnd target, CudaDim extent) {
+    return new CudaCopy(source, target, extent, false);
+  }
+
+  /**
+   * A copy of everything from the source's corner on or, if the source has no shape of its own, of
+   * all that fits from the target's. Tightly packed Java memory must have exactly that length.
+   */
+  public static CudaCopy of(CudaCopyEnd source, CudaCopyEnd target) {
+    CudaCopyEnd shaped = source.shape != null ? source : target;
+    CudaDim shape = shaped.shape;
+    if (shape == null) {
+      throw new IllegalArgumentException("Neither end has a shape, so the copy needs an extent");
+    }
+    // A corner outside leaves one element, which the check of the box then reports.
+    CudaDim corner = shaped.corner;
+    CudaDim rest =
+        CudaDim.of(
+            Math.max(1, shape.x() - corner.x()),
+            Math.max(1, shape.y() - corner.y()),
+            Math.max(1, shape.z() - corner.z()));
+    return new CudaCopy(source, target, rest, true);
+  }
+
+  /** The size of the box. */
+  public CudaDim getExtent() {
+    return extent;
+  }
+
+  /** Copies after the default stream's earlier work, and blocks until the data has arrived. */
+  public void run() {
+    copy(Handle.defaultStream(device.device()), true);
+  }
+
+  /** Copies after this stream's earlier work, and blocks until the data has arrived. */
+  public void run(CudaStream stream) {
+    copy(Seam.handleOf(stream), true);
+  }
+
+  /**
+   * Queues the copy and returns. Leave a pinned buffer alone until the stream has got that far.
+   *
+   * @throws IllegalArgumentException if an end is Java's memory, and not a pinned buffer
+   */
+  public void queue(CudaStream stream) {
+    copy(Seam.handleOf(stream), false);
+  }
+
+  private void copy(Handle stream, boolean wait) {
+    stream.requireDeviceOf(device);
+    Direction direction = from.owner() == null ? Direction.TO_DEVICE : Direction.TO_HOST;
+    if (!((direction == Direction.TO_DEVICE ? from : to).end().memory instanceof Buffer buffer)) {
+      call(stream, from.toNative(0, 0, 0), to.toNative(0, 0, 0), extent, NO_HOST, wait);
+      return;
+    }
+    try {
+      HostData data = HostBuffers.remainingOf(buffer, direction);
+      ByteBuffer direct = HostBuffers.bytesOf(buffer);
+      if (!wait && (direct == null || !HostBuffers.isPinned(device.device(), direct))) {
+        throw new IllegalArgumentException(
+            "Only pinned host memory can be queued; use run(stream)");
+      } else if (direct != null) {
+        call(stream, from.toNative(0, 0, 0), to.toNative(0, 0, 0), extent, direct, wait);
+      } else {
+        HostBuffers.withPinned(stream, pinned -> stage(stream, direction, data, pinned));
+      }
+    } finally {
+      Reference.reachabilityFence(buffer);
+    }
+  }
+
+  /** Cuts the box into parts that fit the pinned memory. */
+  private void stage(Handle stream, Direction direction, HostData data, ByteBuffer pinned) {
+    int room = HostBuffers.PINNED_SIZE / from.elementSize();
+    int width = Math.min(extent.x(), room);
+    int height = Math.min(extent.y(), room / width);
+    int depth = Math.min(extent.z(), room / width / height);
+    for (long z = 0; z < extent.z(); z += depth) {
+      for (long y = 0; y < extent.y(); y += height) {
+        for (long x = 0; x < extent.x(); x += width) {
+          CudaDim at = CudaDim.of((int) x, (int) y, (int) z);
+          CudaDim part =
+              CudaDim.of(
+                  Math.min(width, extent.x() - at.x()),
+                  Math.min(height, extent.y() - at.y()),
+                  Math.min(depth, extent.z() - at.z()));
+          long[] packed = Placement.host(0, (long) part.x() * from.elementSize(), part.y());
+          if (direction == Direction.TO_DEVICE) {
+            moveRows(from, direction, data, at, part, pinned);
+            call(stream, packed, to.toNative(at.x(), at.y(), at.z()), part, pinned, true);
+          } else {
+            call(stream, from.toNative(at.x(), at.y(), at.z()), packed, part, pinned, true);
+            moveRows(to, direction, data, at, part, pinned);
+          }
+        }
+      }
+    }
+  }
+
+  private static void moveRows(
+      Placement host,
+      Direction direction,
+      HostData data,
+      CudaDim at,
+      CudaDim part,
+      ByteBuffer pinned) {
+    int rowBytes = part.x() * host.elementSize();
+    int rowsAtOnce = host.pitch() == rowBytes ? part.y() : 1;
+    int bytes = rowBytes * rowsAtOnce;
+    for (int z = 0; z < part.z(); z++) {
+      for (int y = 0; y < part.y(); y += rowsAtOnce) {
+        ByteBuffer chunk =
+            pinned.slice((z * part.y() + y) * rowBytes, bytes).order(ByteOrder.LITTLE_ENDIAN);
+        data.move(direction, host.offsetOf(at.x(), at.y() + y, at.z() + z), chunk, bytes);
+      }
+    }
+  }
+
+  private void call(
+      Handle stream, long[] source, long[] target, CudaDim box, ByteBuffer host, boolean wait) {
+    long[] size = {(long) box.x() * from.elementSize(), box.y(), box.z()};
+    Native.boxCopy(stream.id(), from.ownerId(), source, to.ownerId(), target, size, host, wait);
+  }
+}

@@ -1,0 +1,119 @@
+package cudajvm.texture;
+
+import cudajvm.CudaDim;
+import cudajvm.CudaMemory;
+import cudajvm.CudaObject;
+import cudajvm.internal.Element;
+import cudajvm.internal.Handle;
+import cudajvm.internal.Seam;
+import java.nio.Buffer;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where a box lies in one end of a copy, checked.
+ *
+ * @param offset of the box's first element in linear memory, in bytes
+ * @param pitch in bytes
+ */
+record Placement(CudaCopyEnd end, int elementSize, long offset, long pitch, long rows) {
+  /** {@code exact} demands that tightly packed Java memory has just the box's length. */
+  static Placement of(String role, CudaCopyEnd end, CudaFormat format, CudaDim box, boolean exact) {
+    CudaDim corner = end.corner;
+    long right = (long) corner.x() + box.x();
+    long bottom = (long) corner.y() + box.y();
+    long back = (long) corner.z() + box.z();
+    String place =
+        "A box of " + box + " at (" + corner.x() + ", " + corner.y() + ", " + corner.z() + ")";
+    CudaDim shape = end.shape;
+    if (shape != null && (right > shape.x() || bottom > shape.y() || back > shape.z())) {
+      throw new IndexOutOfBoundsException(place + " lies outside the " + role + " of " + shape);
+    }
+    int size = format.elementSize();
+    if (end.memory instanceof CudaArray) {
+      return new Placement(end, size, 0, 0, 0);
+    }
+    long pitch = end.pitch > 0 ? end.pitch : box.x();
+    // One slice needs no distance to the next.
+    long rows = end.rows > 0 ? end.rows : back <= 1 && end.pitch > 0 ? bottom : box.y();
+    if (right > pitch || bottom > rows) {
+      throw new IndexOutOfBoundsException(
+          place
+              + " lies outside the "
+              + role
+              + "'s "
+              + rows
+              + " rows with a pitch of "
+              + pitch
+              + "; see withPitch");
+    }
+    long available =
+        end.memory instanceof Buffer buffer
+            ? bytesIn(buffer, format)
+            : ((CudaMemory) end.memory).getSize();
+    double roughly = (((back - 1.0) * rows + bottom - 1) * pitch + right) * size;
+    long needed =
+        roughly > 0x1p62
+            ? Long.MAX_VALUE
+            : (((back - 1) * rows + bottom - 1) * pitch + right) * size;
+    boolean whole = exact && end.memory instanceof Buffer && end.pitch == 0 && corner.z() == 0;
+    if (needed > available || (whole && needed != available)) {
+      throw new IndexOutOfBoundsException(
+          "%s of %s takes %s values, but the %s has %s"
+              .formatted(
+                  place,
+                  format,
+                  needed / format.type().size,
+                  role,
+                  available / format.type().size));
+    }
+    long offset = ((corner.z() * rows + corner.y()) * pitch + corner.x()) * size;
+    return new Placement(end, size, offset, pitch * size, rows);
+  }
+
+  private static long bytesIn(Buffer buffer, CudaFormat format) {
+    Element element = Element.of(buffer);
+    boolean suits =
+        element.width() == format.type().size
+            && (element == Element.FLOAT) == (format.type() == CudaFormat.Type.FLOAT);
+    if (!suits && element != Element.BYTE) {
+      throw new IllegalArgumentException(
+          "Java values of type "
+              + element.name().toLowerCase(Locale.ROOT)
+              + " cannot carry "
+              + format.type());
+    }
+    return (long) buffer.remaining() * element.width();
+  }
+
+  @Nullable Handle owner() {
+    return end.memory instanceof CudaObject object ? Seam.handleOf(object) : null;
+  }
+
+  long ownerId() {
+    Handle owner = owner();
+    return owner == null ? 0 : owner.id();
+  }
+
+  /** The byte in linear memory of the element this far into the box. */
+  long offsetOf(int x, int y, int z) {
+    return offset + (z * rows + y) * pitch + (long) x * elementSize;
+  }
+
+  /** The end as the entry takes it, for the part of the box that begins this far into it. */
+  long[] toNative(int x, int y, int z) {
+    if (end.memory instanceof CudaArray array) {
+      long left = ((long) end.corner.x() + x) * elementSize;
+      return new long[] {
+        3, array.getRawHandle(), left, (long) end.corner.y() + y, (long) end.corner.z() + z
+      };
+    } else if (end.memory instanceof CudaMemory memory) {
+      return new long[] {2, memory.getAddress() + offsetOf(x, y, z), pitch, rows, 0};
+    }
+    return host(offsetOf(x, y, z), pitch, rows);
+  }
+
+  static long[] host(long offset, long pitch, long rows) {
+    return new long[] {1, offset, pitch, rows, 0};
+  }
+}

@@ -1,0 +1,90 @@
+//! Memory in the layout of the sampling hardware.
+
+use super::after_queued_work;
+use crate::Result;
+use crate::device::Device;
+use crate::driver::{call, sys};
+use crate::resource::{Owned, Resource};
+
+/// A CUDA_ARRAY3D_DESCRIPTOR.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct Descriptor {
+    pub extent: [usize; 3],
+    pub format: u32,
+    pub channels: u32,
+    pub flags: u32,
+}
+
+const _: () = assert!(size_of::<Descriptor>() == size_of::<sys::CUDA_ARRAY3D_DESCRIPTOR>());
+
+/// An array, or with levels a mipmapped array.
+pub struct Array {
+    device: &'static Device,
+    raw: usize,
+    owned: Owned,
+}
+
+impl Resource for Array {
+    fn kind(&self) -> &'static str {
+        "array"
+    }
+
+    fn release(&mut self) -> Result<()> {
+        self.owned.release()
+    }
+}
+
+impl Array {
+    /// No levels give a plain array.
+    pub fn allocate(device: &'static Device, descriptor: &Descriptor, levels: u32) -> Result<Self> {
+        let attempt = format_args!("allocate an array of {:?} on {device}", descriptor.extent);
+        let descriptor = std::ptr::from_ref(descriptor).cast();
+        // SAFETY: the descriptor has the driver's layout, and the driver writes one handle.
+        let raw = device.get(attempt, |raw: &mut usize| unsafe {
+            let raw = std::ptr::from_mut(raw);
+            match levels {
+                0 => call!(cuArray3DCreate_v2(raw.cast(), descriptor)),
+                _ => call!(cuMipmappedArrayCreate(raw.cast(), descriptor, levels)),
+            }
+        })?;
+        let destroy = move || {
+            // SAFETY: this runs once, when no call, texture or kernel uses the array.
+            after_queued_work(|| unsafe {
+                match levels {
+                    0 => call!(cuArrayDestroy(raw as sys::CUarray)),
+                    _ => call!(cuMipmappedArrayDestroy(raw as sys::CUmipmappedArray)),
+                }
+            })
+        };
+        Ok(Self { device, raw, owned: Owned::new(device, "free an array", destroy) })
+    }
+
+    pub fn raw_handle(&self) -> usize {
+        self.raw
+    }
+
+    /// The CUarray of one level, which belongs to this array.
+    ///
+    /// # Safety
+    /// This array is mipmapped.
+    pub unsafe fn level(&self, level: u32) -> Result<usize> {
+        // SAFETY: the caller vouches for the handle's type, and the driver writes one handle.
+        let raw: sys::CUarray = self.device.get("find a mipmap level", |raw| unsafe {
+            call!(cuMipmappedArrayGetLevel(raw, self.raw as sys::CUmipmappedArray, level))
+        })?;
+        Ok(raw as usize)
+    }
+}
+
+/// # Safety
+/// `array` is a live CUarray.
+pub unsafe fn describe(device: &Device, array: usize) -> Result<Descriptor> {
+    // SAFETY: the caller vouches for the array, and the descriptor has the driver's layout.
+    device.get("describe an array", |descriptor: &mut Descriptor| unsafe {
+        call!(cuArray3DGetDescriptor_v2(
+            std::ptr::from_mut(descriptor).cast(),
+            array as sys::CUarray
+        ))
+    })
+}

@@ -37,7 +37,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Every kind of Java memory, at sizes that take each route. */
 class HostCopyTest extends DeviceTest {
-  private static final int[] SIZES = {8, 65_536, 65_544, (1 << 20) + 8, (9 << 20) + 24};
+  private static final int[] SIZES = {8, 8192, 8200, 32_768, 32_776, (1 << 20) + 8, (9 << 20) + 24};
 
   private static byte[] noise(int size) {
     byte[] bytes = new byte[size];

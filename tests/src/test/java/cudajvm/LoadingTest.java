@@ -68,6 +68,18 @@ class LoadingTest {
   }
 
   @Test
+  void aJvmThatDeniesNativeAccessIsToldTheFlag() throws Exception {
+    // The child's own flag covers only the class path.
+    boolean canDeny = Runtime.version().feature() >= 24;
+    String denial = canDeny ? "--illegal-native-access=deny" : "-Dunused";
+    ChildJvm child =
+        new ChildJvm().flags("-p", jar().toString(), "--add-modules", "cudajvm", denial);
+    assertMentions(
+        child.run(cudajvm.examples.LinkAndLaunch.class),
+        canDeny ? "--enable-native-access=cudajvm" : "No NVIDIA driver");
+  }
+
+  @Test
   void aModuleCompilesAgainstTheApiAndRuns() throws Exception {
     Path info =
         Files.writeString(folder.resolve("module-info.java"), "module app { requires cudajvm; }");

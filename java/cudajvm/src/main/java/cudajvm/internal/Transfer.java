@@ -16,7 +16,11 @@ import org.jspecify.annotations.Nullable;
  * Both come after the stream's earlier work, and are complete on return.
  */
 final class Transfer {
-  private static final int LARGEST_SMALL = 64 << 10;
+  /** Past these sizes staging is faster. The driver reads back to pageable memory slowly. */
+  private static final int LARGEST_SMALL_UPLOAD = 32 << 10;
+
+  private static final int LARGEST_SMALL_DOWNLOAD = 8 << 10;
+
   private static final int SMALLEST_CHUNK = 256 << 10;
 
   /** Below this share, waking a helper costs more than it saves. */
@@ -50,7 +54,8 @@ final class Transfer {
   }
 
   static void run(Region region, Direction direction, HostData data) {
-    if (data.size() <= LARGEST_SMALL) {
+    if (data.size()
+        <= (direction == Direction.TO_DEVICE ? LARGEST_SMALL_UPLOAD : LARGEST_SMALL_DOWNLOAD)) {
       runSmall(region, direction, data);
     } else {
       new Transfer(region, direction, data).runStaged();
@@ -60,7 +65,7 @@ final class Transfer {
   private static void runSmall(Region region, Direction direction, HostData data) {
     ByteBuffer scratch = SPARE_SCRATCH.poll();
     if (scratch == null) {
-      scratch = ByteBuffer.allocateDirect(LARGEST_SMALL).order(ByteOrder.LITTLE_ENDIAN);
+      scratch = ByteBuffer.allocateDirect(LARGEST_SMALL_UPLOAD).order(ByteOrder.LITTLE_ENDIAN);
     }
     int bytes = (int) data.size();
     if (direction == Direction.TO_DEVICE) {

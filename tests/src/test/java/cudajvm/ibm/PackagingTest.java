@@ -2,26 +2,26 @@ package cudajvm.ibm;
 
 import static cudajvm.testing.Checks.assertMentions;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import com.ibm.cuda.CudaDevice;
 import cudajvm.testing.ChildJvm;
 import java.io.File;
 import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.StringJoiner;
 import java.util.spi.ToolProvider;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Which com.ibm.cuda wins, also on a JDK that has its own, as OpenJ9 does. */
 class PackagingTest {
   @TempDir static Path folder;
-
-  private static Path shadowingJdk;
 
   static final class Program {
     public static void main(String[] args) throws Exception {
@@ -46,8 +46,20 @@ class PackagingTest {
     return Files.writeString(file, text);
   }
 
-  @BeforeAll
-  static void linkAJdkWithASystemModuleOfThatName() throws IOException {
+  /** Links a JDK with a system module of that name, once. Some builds of the JDK cannot link. */
+  private static Path shadowingJdk() throws IOException {
+    Path jdk = folder.resolve("jdk");
+    if (Files.exists(jdk)) {
+      return jdk;
+    }
+    StringWriter help = new StringWriter();
+    ToolProvider.findFirst("jlink")
+        .orElseThrow()
+        .run(new PrintWriter(help), new PrintWriter(help), "--help");
+    boolean hasModules = Files.exists(Path.of(System.getProperty("java.home"), "jmods"));
+    assumeTrue(
+        hasModules || help.toString().contains("run-time image enabled"),
+        "This JDK cannot link a runtime");
     source("system/openj9.cuda/module-info.java", "module openj9.cuda { exports com.ibm.cuda; }");
     source(
         "system/openj9.cuda/com/ibm/cuda/Cuda.java",
@@ -62,7 +74,6 @@ class PackagingTest {
     source(
         "system/openj9.gpu/com/ibm/gpu/Maths.java", "package com.ibm.gpu; public class Maths {}");
     Path modules = folder.resolve("modules");
-    shadowingJdk = folder.resolve("jdk");
     tool(
         "javac",
         "--module-source-path",
@@ -71,12 +82,13 @@ class PackagingTest {
         "openj9.cuda,openj9.gpu",
         "-d",
         modules);
-    tool("jlink", "-p", modules, "--add-modules", "java.se,openj9.gpu", "--output", shadowingJdk);
+    tool("jlink", "-p", modules, "--add-modules", "java.se,openj9.gpu", "--output", jdk);
+    return jdk;
   }
 
   @Test
   void byDefaultTheJdksOwnWinsButTheCoreWorksAndTheBridgeExplains() throws Exception {
-    String said = new ChildJvm().driver("standIn").javaHome(shadowingJdk).run(Program.class);
+    String said = new ChildJvm().driver("standIn").javaHome(shadowingJdk()).run(Program.class);
     assertMentions(
         said, "facade -1", "core 2", "comes from module openj9.cuda", "--limit-modules java.se");
   }
@@ -84,7 +96,10 @@ class PackagingTest {
   @Test
   void theDocumentedFlagMakesOursWin() throws Exception {
     ChildJvm child =
-        new ChildJvm().driver("standIn").javaHome(shadowingJdk).flags("--limit-modules", "java.se");
+        new ChildJvm()
+            .driver("standIn")
+            .javaHome(shadowingJdk())
+            .flags("--limit-modules", "java.se");
     assertEquals("facade 2\ncore 2\nCudaDevice[1]\n", child.run(Program.class));
   }
 

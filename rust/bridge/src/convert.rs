@@ -1,12 +1,12 @@
 //! How each Rust type crosses JNI. Java has already refused null and bad ranges.
 
-use std::ops::Deref;
+use std::mem::MaybeUninit;
 use std::sync::Arc;
 
 use cudajvm_core::device::Device;
 use cudajvm_core::memory::HostRange;
-use cudajvm_core::resource::Resource;
-use cudajvm_core::stream::Stream;
+use cudajvm_core::resource::{Resource, User};
+use cudajvm_core::stream::{AnyStream, Stream};
 use cudajvm_core::{Error, system};
 use jni::objects::{JByteArray, JIntArray, JLongArray, JObjectArray, JString};
 use jni::sys::{JNIEnv, JNINativeInterface_, jint, jlong, jobject};
@@ -273,6 +273,13 @@ impl<T: Resource> FromJava for Arc<T> {
 /// Whatever owns the device memory that a call touches: nothing, for another library's memory.
 pub struct Owner(pub Option<Arc<dyn Resource>>);
 
+impl Owner {
+    #[inline]
+    pub fn note(&self, user: User) -> Result<(), Error> {
+        self.0.as_ref().map_or(Ok(()), |owner| owner.note(user))
+    }
+}
+
 impl FromJava for Owner {
     type Raw = Handle;
     const SIGNATURE: &str = "J";
@@ -284,31 +291,12 @@ impl FromJava for Owner {
 }
 
 /// A stream crosses as its handle, and a default stream as the complement of its device's ordinal.
-pub enum AnyStream {
-    Default(Stream),
-    Open(Arc<Stream>),
-}
-
-impl AnyStream {
-    #[inline]
-    pub fn find(table: &Table, handle: Handle) -> Result<Self, Error> {
-        if handle < 0 {
-            Ok(Self::Default(Stream::default_of(system::device(!handle as i32)?)))
-        } else {
-            table.get(handle).map(Self::Open)
-        }
-    }
-}
-
-impl Deref for AnyStream {
-    type Target = Stream;
-
-    #[inline]
-    fn deref(&self) -> &Stream {
-        match self {
-            Self::Default(stream) => stream,
-            Self::Open(stream) => stream,
-        }
+#[inline]
+pub fn find_stream(table: &Table, handle: Handle) -> Result<AnyStream, Error> {
+    if handle < 0 {
+        Ok(AnyStream::Default(Stream::default_of(system::device(!handle as i32)?)))
+    } else {
+        table.get(handle).map(AnyStream::Open)
     }
 }
 
@@ -318,7 +306,54 @@ impl FromJava for AnyStream {
 
     #[inline]
     unsafe fn from_java(_: Jni, handle: Handle) -> Result<Self, Thrown> {
-        Ok(Self::find(&handles::table(), handle)?)
+        Ok(find_stream(&handles::table(), handle)?)
+    }
+}
+
+/// A `long[]` for hot entries, which go straight to the function table.
+pub struct Longs {
+    jni: Jni,
+    array: jobject,
+}
+
+impl FromJava for Longs {
+    type Raw = jobject;
+    const SIGNATURE: &str = "[J";
+
+    #[inline]
+    unsafe fn from_java(jni: Jni, array: jobject) -> Result<Self, Thrown> {
+        Ok(Self { jni, array })
+    }
+}
+
+impl Longs {
+    #[inline]
+    pub fn set_first(&self, value: u64) {
+        let (env, functions) = self.jni.raw();
+        // SAFETY: the JVM reads one long, and throws if the array is empty.
+        unsafe { (functions.v1_1.SetLongArrayRegion)(env, self.array, 0, 1, &(value as jlong)) }
+    }
+
+    /// Fills the room from the array, or gives nothing, with an exception pending, if that is shorter.
+    /// A first element of 0 also gives nothing.
+    #[inline(always)]
+    pub fn read<'a>(&self, room: &'a mut [MaybeUninit<u64>]) -> Option<&'a [u64]> {
+        let (env, functions) = self.jni.raw();
+        let (length, start) = (room.len(), room.as_mut_ptr().cast::<u64>());
+        // SAFETY: the JVM writes all the longs or none, and one of the two shows in the first.
+        unsafe {
+            if length > 0 {
+                start.write(0);
+                (functions.v1_1.GetLongArrayRegion)(
+                    env,
+                    self.array,
+                    0,
+                    length as i32,
+                    start.cast(),
+                );
+            }
+            (length > 0 && start.read() != 0).then(|| std::slice::from_raw_parts(start, length))
+        }
     }
 }
 

@@ -1,40 +1,59 @@
 //! The table behind the numbers that Java holds. A number is a slot and that slot's generation, so
-//! a stale one finds nothing. A call holds an `Arc` of what it uses, so `close` cannot overtake it.
+//! a stale one finds nothing. A call holds an `Arc` or a loan of what it uses, so `close` cannot overtake it.
 
-use std::any::Any;
+use std::any::{Any, TypeId};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use cudajvm_core::resource::{self, Resource};
 use cudajvm_core::{Error, Result};
 use parking_lot::{RwLock, RwLockReadGuard};
+
+use crate::loan::{Borrower, Loan};
 
 static TABLE: RwLock<Table> = RwLock::new(Table::new());
 
 /// Positive. Zero stands for no object.
 pub type Handle = i64;
 
+/// Stands for the owner of a graph's allocation or condition. No slot has it, so only the entries
+/// that make nodes accept it.
+pub const INSIDE_GRAPH: Handle = u32::MAX as Handle;
+
 pub struct Table {
     slots: Vec<Slot>,
     free: Vec<u32>,
+    borrowers: Vec<Arc<Borrower>>,
 }
 
+#[derive(Default)]
 struct Slot {
     generation: i32,
-    resource: Option<Arc<dyn Resource>>,
+    entry: Option<Entry>,
+}
+
+/// An open object, with what a launch would otherwise have to call it for.
+struct Entry {
+    resource: Arc<dyn Resource>,
+    class: TypeId,
+    takes_notes: bool,
+    /// Closing need not ask the borrowers unless this is set.
+    ever_lent: AtomicBool,
 }
 
 impl Table {
     const fn new() -> Self {
-        Self { slots: Vec::new(), free: Vec::new() }
+        Self { slots: Vec::new(), free: Vec::new(), borrowers: Vec::new() }
     }
 
     fn insert(&mut self, resource: Arc<dyn Resource>) -> Handle {
         let index = self.free.pop().unwrap_or_else(|| {
-            self.slots.push(Slot { generation: 1, resource: None });
+            self.slots.push(Slot { generation: 1, ..Slot::default() });
             (self.slots.len() - 1) as u32
         });
         let slot = &mut self.slots[index as usize];
-        slot.resource = Some(resource);
+        let (class, takes_notes) = ((&*resource as &dyn Any).type_id(), resource.takes_notes());
+        slot.entry = Some(Entry { resource, class, takes_notes, ever_lent: false.into() });
         i64::from(slot.generation) << 32 | i64::from(index)
     }
 
@@ -46,39 +65,97 @@ impl Table {
             slot.generation = next;
             self.free.push(handle as u32);
         }
-        slot.resource.take()
+        let Entry { resource, ever_lent, .. } = slot.entry.take()?;
+        if ever_lent.into_inner() {
+            self.borrowers.iter().for_each(|borrower| borrower.outlast(handle, &resource));
+        }
+        Some(resource)
     }
 
-    #[inline]
-    fn find(&self, handle: Handle) -> Option<&Arc<dyn Resource>> {
+    #[inline(always)]
+    fn find(&self, handle: Handle) -> Option<&Entry> {
         let slot = self.slots.get(handle as u32 as usize)?;
-        slot.resource.as_ref().filter(|_| i64::from(slot.generation) == handle >> 32)
+        slot.entry.as_ref().filter(|_| i64::from(slot.generation) == handle >> 32)
     }
 
     #[inline]
     pub fn hold(&self, handle: Handle) -> Result<Arc<dyn Resource>> {
-        self.find(handle).cloned().ok_or_else(closed)
+        self.find(handle).map(|entry| entry.resource.clone()).ok_or_else(|| missing(handle))
     }
 
     #[inline]
     pub fn get<T: Resource>(&self, handle: Handle) -> Result<Arc<T>> {
         let resource: Arc<dyn Any + Send + Sync> = self.hold(handle)?;
-        resource.downcast().map_err(|_| Error::Argument("The handle is of another kind".into()))
+        resource.downcast().map_err(|_| of_another_kind())
+    }
+
+    #[inline(always)]
+    fn lend_entry(&self, handle: Handle, loan: &mut Loan) -> Result<&Entry> {
+        let entry = self.find(handle).ok_or_else(|| missing(handle))?;
+        if !entry.ever_lent.load(Ordering::Relaxed) {
+            entry.ever_lent.store(true, Ordering::Relaxed);
+        }
+        loan.cover(handle, &entry.resource);
+        Ok(entry)
+    }
+
+    /// Keeps an object alive for as long as the loan lasts, and tells whether it takes notes.
+    #[inline(always)]
+    pub fn lend(&self, handle: Handle, loan: &mut Loan) -> Result<bool> {
+        self.lend_entry(handle, loan).map(|entry| entry.takes_notes)
+    }
+
+    /// The same, but gives the pointer of the object's `Arc`.
+    #[inline(always)]
+    pub fn lend_as<T: Resource>(&self, handle: Handle, loan: &mut Loan) -> Result<*const T> {
+        let entry = self.lend_entry(handle, loan)?;
+        let is_right = entry.class == TypeId::of::<T>();
+        is_right.then(|| Arc::as_ptr(&entry.resource).cast()).ok_or_else(of_another_kind)
     }
 
     /// The kind of each open object.
     pub fn kinds(&self) -> Vec<String> {
-        self.slots.iter().filter_map(|slot| Some(slot.resource.as_ref()?.kind().into())).collect()
+        self.slots
+            .iter()
+            .filter_map(|slot| Some(slot.entry.as_ref()?.resource.kind().into()))
+            .collect()
     }
 }
 
 #[cold]
-fn closed() -> Error {
+fn missing(handle: Handle) -> Error {
+    if handle == INSIDE_GRAPH {
+        let message = "A graph's allocations and conditions can be used only by its nodes";
+        return Error::Argument(message.into());
+    }
     Error::State("An object that this call needs is closed".into())
 }
 
+#[cold]
+fn of_another_kind() -> Error {
+    Error::Argument("The handle is of another kind".into())
+}
+
+/// Runs a call that may borrow from the table. It must not start another.
+#[inline(always)]
+pub fn with_loan<T>(call: impl FnOnce(&mut Loan) -> T) -> T {
+    thread_local! {
+        static BORROWER: Arc<Borrower> = enrol();
+    }
+    // SAFETY: the thread keeps its borrower until it ends, and it is here.
+    call(&mut Loan::new(unsafe { &*BORROWER.with(Arc::as_ptr) }))
+}
+
+#[cold]
+fn enrol() -> Arc<Borrower> {
+    let (borrower, mut table) = (Arc::<Borrower>::default(), TABLE.write());
+    table.borrowers.retain(|of_live_thread| Arc::strong_count(of_live_thread) > 1);
+    table.borrowers.push(borrower.clone());
+    borrower
+}
+
 /// For lookups only: no driver call may run under the lock.
-#[inline]
+#[inline(always)]
 pub fn table() -> RwLockReadGuard<'static, Table> {
     TABLE.read()
 }
@@ -86,6 +163,13 @@ pub fn table() -> RwLockReadGuard<'static, Table> {
 pub fn open(resource: impl Resource) -> Handle {
     let resource = Arc::new(resource);
     TABLE.write().insert(resource)
+}
+
+/// Another handle for the same object, which must be closed too.
+pub fn share(handle: Handle) -> Result<Handle> {
+    let mut table = TABLE.write();
+    let resource = table.hold(handle)?;
+    Ok(table.insert(resource))
 }
 
 /// Of racing callers one closes, and the others do nothing.
@@ -128,12 +212,30 @@ mod tests {
     #[test]
     fn a_slot_retires_with_its_last_generation() {
         let mut table = Table::new();
-        table.slots.push(Slot { generation: i32::MAX, resource: None });
+        table.slots.push(Slot { generation: i32::MAX, ..Slot::default() });
         table.free.push(0);
         let last = table.insert(Arc::new(Thing::<0>));
         assert!(last > 0 && table.remove(last).is_some());
         assert_eq!(table.insert(Arc::new(Thing::<0>)) as u32, 1);
         assert!(table.hold(last).is_err());
+    }
+
+    #[test]
+    fn closing_cannot_overtake_a_loan() {
+        let handles: Vec<_> = (0..20).map(|_| open(Thing::<0>)).collect();
+        let watch = |&handle| Arc::downgrade(&table().hold(handle).unwrap());
+        let alive: Vec<_> = handles.iter().map(watch).collect();
+        let (bystander, returned) = (open(Thing::<0>), open(Thing::<0>));
+        with_loan(|loan| assert!(table().lend(returned, loan).is_ok()));
+        with_loan(|loan| {
+            let table = table();
+            assert!(handles.iter().all(|&handle| table.lend_as::<Thing<0>>(handle, loan).is_ok()));
+            drop(table);
+            assert!(handles.iter().all(|&handle| close(handle).is_ok()));
+            assert!(alive.iter().all(|thing| thing.strong_count() == 1));
+            assert!(close(bystander).is_err() && close(returned).is_err(), "both are released");
+        });
+        assert!(alive.iter().all(|thing| thing.strong_count() == 0));
     }
 
     #[test]

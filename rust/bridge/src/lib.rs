@@ -3,6 +3,7 @@
 mod convert;
 mod entry;
 mod handles;
+mod loan;
 mod natives;
 mod throw;
 mod upcall;

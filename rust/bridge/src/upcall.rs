@@ -50,7 +50,7 @@ fn on_native_thread(name: &std::ffi::CStr, work: impl FnOnce(&mut Env) -> jni::e
     }
 }
 
-/// A `cudajvm.internal.Callback`, held until it has run.
+/// A `cudajvm.internal.Callback`, held until this is dropped.
 pub struct Callback(Global<JObject<'static>>);
 
 impl FromJava for Callback {
@@ -64,11 +64,37 @@ impl FromJava for Callback {
 }
 
 impl Callback {
-    pub fn fire(self, status: u32) {
+    pub fn fire(&self, status: u32) {
         on_native_thread(c"cudajvm-callback", |env| {
             let status = [JValue::Int(status as i32)];
             env.call_method(&self.0, jni_str!("fire"), jni_sig!("(I)V"), &status).map(drop)
         });
+    }
+}
+
+/// A `Runnable` for the calling thread.
+pub struct Runnable {
+    jni: Jni,
+    raw: jobject,
+}
+
+impl FromJava for Runnable {
+    type Raw = jobject;
+    const SIGNATURE: &str = "Ljava/lang/Runnable;";
+
+    unsafe fn from_java(jni: Jni, raw: jobject) -> Result<Self, Thrown> {
+        Ok(Self { jni, raw })
+    }
+}
+
+impl Runnable {
+    /// What it throws stays pending.
+    pub fn run(&self) -> Result<(), Thrown> {
+        self.jni.with_env(|env| {
+            // SAFETY: the reference is an argument of the running entry.
+            let runnable = unsafe { JObject::from_raw(env, self.raw) };
+            env.call_method(runnable, jni_str!("run"), jni_sig!("()V"), &[]).map(drop)
+        })
     }
 }
 

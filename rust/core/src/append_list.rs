@@ -12,7 +12,7 @@ impl<T> AppendList<T> {
         Self { segments: std::array::from_fn(|_| OnceLock::new()) }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn get(&self, index: u32) -> Option<&T> {
         let (segment, cell) = locate(index);
         self.segments.get(segment)?.get()?[cell].get()
@@ -27,7 +27,7 @@ impl<T> AppendList<T> {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn locate(index: u32) -> (usize, usize) {
     let position = index as usize + 1;
     let segment = position.ilog2() as usize;

@@ -1,20 +1,11 @@
 //! Host code that the driver runs on its own thread.
 
-use std::cell::Cell;
 use std::ffi::c_void;
+
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use crate::driver::{Outcome, call, sys};
-
-thread_local! {
-    static RUNNING: Cell<bool> = const { Cell::new(false) };
-}
-
-/// Whether this thread is inside a callback, where a CUDA call may deadlock instead of failing.
-#[inline]
-pub(crate) fn is_running() -> bool {
-    RUNNING.get()
-}
+use crate::role::Role;
 
 /// Queues `callback`, which gets the stream's status.
 ///
@@ -46,8 +37,11 @@ where
 unsafe extern "system" fn enter<F: FnOnce(u32)>(_: sys::CUstream, status: u32, data: *mut c_void) {
     // SAFETY: `queue` leaked this box, and the driver calls back exactly once.
     let callback = unsafe { Box::from_raw(data.cast::<F>()) };
-    RUNNING.set(true);
+    run(|| callback(status));
+}
+
+/// Runs code on the driver's thread.
+pub(crate) fn run(callback: impl FnOnce()) {
     // The panic hook has printed a panic by now; unwinding into the driver would abort.
-    let _ = catch_unwind(AssertUnwindSafe(|| callback(status)));
-    RUNNING.set(false);
+    let _ = Role::Callback.play(|| catch_unwind(AssertUnwindSafe(callback)));
 }

@@ -4,9 +4,10 @@ use std::fmt::Display;
 use std::ptr::null_mut;
 use std::sync::OnceLock;
 
-use crate::callback;
 use crate::driver::{Outcome, Raw, Status, call, code, sys};
 use crate::error::{Error, Failure, Result};
+use crate::role::Role;
+use crate::usage::Usage;
 
 /// The statuses after which, by cuda.h, the context cannot be used again.
 const FAULTS: [u32; 13] = [226, 700, 702, 710, 714, 715, 716, 717, 718, 719, 721, 810, 911];
@@ -16,6 +17,7 @@ pub(crate) struct Context {
     /// Retained on first use and for good: other libraries in the process share it.
     primary: OnceLock<Raw<sys::CUctx_st>>,
     first_fault: OnceLock<String>,
+    pub(crate) usage: Usage,
 }
 
 /// Puts another library's context back when dropped.
@@ -31,48 +33,59 @@ impl Drop for Restore {
 
 impl Context {
     pub(crate) fn new(device: sys::CUdevice) -> Self {
-        Self { device, primary: OnceLock::new(), first_fault: OnceLock::new() }
+        Self {
+            device,
+            primary: OnceLock::new(),
+            first_fault: OnceLock::new(),
+            usage: Usage::default(),
+        }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn raw(&self) -> Outcome<sys::CUcontext> {
-        if let Some(primary) = self.primary.get() {
-            return Ok(primary.0);
-        }
+        self.primary.get().map_or_else(|| self.retain(), |primary| Ok(primary.0))
+    }
+
+    #[cold]
+    fn retain(&self) -> Outcome<sys::CUcontext> {
         let mut context = null_mut();
         // SAFETY: the driver writes one handle. Racing threads get the same one.
         unsafe { call!(cuDevicePrimaryCtxRetain(&mut context, self.device)) }?;
         Ok(self.primary.get_or_init(|| Raw(context)).0)
     }
 
+    pub(crate) fn is_started(&self) -> bool {
+        self.primary.get().is_some()
+    }
+
     /// Does driver work with this context current. `attempt` completes "Could not".
-    #[inline]
+    #[inline(always)]
     pub(crate) fn run<T>(
         &self,
         attempt: impl Display,
         work: impl FnOnce() -> Outcome<T>,
     ) -> Result<T> {
-        if callback::is_running() {
-            return Err(refusal_in_callback(&attempt));
-        }
+        Role::Callback.forbids(&attempt)?;
         self.within(work).map_err(|status| self.error(status, &attempt))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn within<T>(&self, work: impl FnOnce() -> Outcome<T>) -> Outcome<T> {
         self.enter().and_then(|_restore| work())
     }
 
     /// A thread that had no context keeps this one, which makes its next call cheaper.
-    #[inline]
+    #[inline(always)]
     fn enter(&self) -> Outcome<Option<Restore>> {
         let ours = self.raw()?;
         let mut found = null_mut();
         // SAFETY: the driver writes one handle.
         unsafe { call!(cuCtxGetCurrent(&mut found)) }?;
-        if found == ours {
-            return Ok(None);
-        }
+        if found == ours { Ok(None) } else { Self::switch(ours, found) }
+    }
+
+    #[inline(never)]
+    fn switch(ours: sys::CUcontext, found: sys::CUcontext) -> Outcome<Option<Restore>> {
         // SAFETY: the primary context is never released.
         unsafe { call!(cuCtxSetCurrent(ours)) }?;
         Ok((!found.is_null()).then(|| Restore(found)))
@@ -86,16 +99,15 @@ impl Context {
         } else if FAULTS.contains(&failure.code) {
             self.first_fault.get_or_init(|| failure.message.clone());
             "Earlier GPU work faulted, and the device is unusable until the process ends".into()
+        } else if failure.code == code::OUT_OF_MEMORY
+            && self.is_started()
+            && let Ok(usage) = self.within(|| self.usage.describe(self.device))
+        {
+            return Error::from(failure).with_advice(usage);
         } else {
             return failure.into();
         };
         failure.fault = true;
         Error::from(failure).with_advice(advice)
     }
-}
-
-#[cold]
-fn refusal_in_callback(attempt: &dyn Display) -> Error {
-    let message = format!("Could not {attempt}: a stream callback must not call CUDA");
-    Failure::new(code::NOT_PERMITTED, message).into()
 }

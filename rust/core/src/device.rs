@@ -7,6 +7,9 @@ use parking_lot::Mutex;
 
 use crate::context::Context;
 use crate::driver::{self, Outcome, Status, call, code, sys};
+use crate::gate::Gate;
+use crate::role::Role;
+use crate::usage::Usage;
 use crate::worker::Worker;
 use crate::{Error, Result};
 
@@ -16,6 +19,7 @@ pub struct Device {
     context: Context,
     /// The ordinals of the devices whose memory this one's kernels may touch.
     peers: Mutex<Vec<i32>>,
+    pub(crate) gate: Gate,
 }
 
 impl Display for Device {
@@ -29,15 +33,29 @@ impl Device {
         let mut raw = 0;
         // SAFETY: the driver writes one int.
         unsafe { call!(cuDeviceGet(&mut raw, ordinal)) }?;
-        Ok(Self { ordinal, raw, context: Context::new(raw), peers: Mutex::default() })
+        Ok(Self {
+            ordinal,
+            raw,
+            context: Context::new(raw),
+            peers: Mutex::default(),
+            gate: Gate::default(),
+        })
     }
 
     pub fn ordinal(&self) -> i32 {
         self.ordinal
     }
 
+    pub(crate) fn raw(&self) -> sys::CUdevice {
+        self.raw
+    }
+
+    pub(crate) fn usage(&self) -> &Usage {
+        &self.context.usage
+    }
+
     /// Does driver work in this device's context. `attempt` completes "Could not".
-    #[inline]
+    #[inline(always)]
     pub(crate) fn run<T>(
         &self,
         attempt: impl Display,
@@ -79,6 +97,11 @@ impl Device {
 
     pub(crate) fn raw_context(&self) -> Outcome<sys::CUcontext> {
         self.context.raw()
+    }
+
+    /// Whether this library has used the device's context.
+    pub(crate) fn is_started(&self) -> bool {
+        self.context.is_started()
     }
 
     pub fn context_handle(&self) -> Result<usize> {
@@ -172,8 +195,15 @@ impl Device {
     }
 
     pub fn synchronize(&self) -> Result<()> {
+        let attempt = format_args!("synchronize {self}");
+        Role::Capture.forbids(&attempt)?;
+        self.run(attempt, || self.wait_idle())
+    }
+
+    /// Waits for the captures under way, and then for all queued work. The context is current.
+    pub(crate) fn wait_idle(&self) -> Outcome {
         // SAFETY: no pointers.
-        self.run(format_args!("synchronize {self}"), || unsafe { call!(cuCtxSynchronize()) })
+        self.gate.waiting(|| unsafe { call!(cuCtxSynchronize()) })
     }
 
     pub fn can_access_peer(&self, peer: &Device) -> Result<bool> {

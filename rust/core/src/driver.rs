@@ -21,6 +21,7 @@ pub(crate) mod code {
     pub const CALL_REQUIRES_NEWER_DRIVER: u32 = 36;
     pub const NO_DEVICE: u32 = 100;
     pub const INVALID_DEVICE: u32 = 101;
+    pub const INVALID_CONTEXT: u32 = 201;
     pub const NO_BINARY_FOR_GPU: u32 = 209;
     pub const FILE_NOT_FOUND: u32 = 301;
     pub const INVALID_HANDLE: u32 = 400;
@@ -28,7 +29,11 @@ pub(crate) mod code {
     pub const NOT_READY: u32 = 600;
     pub const LAUNCH_OUT_OF_RESOURCES: u32 = 701;
     pub const PEER_ACCESS_ALREADY_ENABLED: u32 = 704;
+    pub const CONTEXT_IS_DESTROYED: u32 = 709;
     pub const NOT_PERMITTED: u32 = 800;
+    pub const NOT_SUPPORTED: u32 = 801;
+    pub const STREAM_CAPTURE_INVALIDATED: u32 = 901;
+    pub const GRAPH_EXEC_UPDATE_FAILURE: u32 = 910;
 }
 
 /// Why a driver call did not succeed.
@@ -65,8 +70,13 @@ impl Symbol {
         Self { name, address: OnceLock::new() }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn address(&self) -> Outcome<usize> {
+        if let Some(&Some(address)) = self.address.get() { Ok(address) } else { self.look_up() }
+    }
+
+    #[cold]
+    fn look_up(&self) -> Outcome<usize> {
         let find = || {
             // SAFETY: the symbol is read as a bare address; `Prototype::at` gives it its type.
             let symbol = unsafe { library().ok()?.get::<*mut c_void>(self.name) };

@@ -4,6 +4,7 @@ use crate::Result;
 use crate::device::Device;
 use crate::driver::{self, Raw, call, code, sys};
 use crate::resource::{Owned, Resource};
+use crate::role::Role;
 use crate::stream::Stream;
 
 pub struct Event {
@@ -43,23 +44,24 @@ impl Event {
 
     pub fn record(&self, stream: &Stream) -> Result<()> {
         // SAFETY: both are borrowed for the call.
-        stream
-            .device()
-            .run("record an event", || unsafe { call!(cuEventRecord(self.raw(), stream.raw())) })
+        stream.run("record an event", || unsafe { call!(cuEventRecord(self.raw(), stream.raw())) })
     }
 
     pub fn is_done(&self) -> Result<bool> {
+        Role::Capture.forbids(&"query an event")?;
         // SAFETY: the event lives as long as `self`.
         self.device
             .run("query an event", || driver::is_done(unsafe { call!(cuEventQuery(self.raw())) }))
     }
 
     pub fn synchronize(&self) -> Result<()> {
+        Role::Capture.forbids(&"wait for an event")?;
         // SAFETY: the event lives as long as `self`.
         self.device.run("wait for an event", || unsafe { call!(cuEventSynchronize(self.raw())) })
     }
 
     pub fn millis_since(&self, start: &Event) -> Result<f32> {
+        Role::Capture.forbids(&"time two events")?;
         // SAFETY: both are borrowed for the call, and the driver writes one float.
         let millis = self.device.get("time two events", |millis| unsafe {
             call!(cuEventElapsedTime(millis, start.raw(), self.raw()))

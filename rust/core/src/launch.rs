@@ -9,7 +9,7 @@ use std::ptr::null_mut;
 use smallvec::SmallVec;
 
 use crate::driver::sys::{CUdevice_attribute::*, CUlaunchAttributeID::*};
-use crate::driver::{Outcome, call, code, sys};
+use crate::driver::{Outcome, Status, call, code, sys};
 use crate::function::Function;
 use crate::stream::Stream;
 use crate::{Error, Result};
@@ -41,34 +41,35 @@ pub struct Arguments<'a> {
 }
 
 impl Arguments<'_> {
-    /// Whether the driver, reading parameters of these sizes, stays inside the words.
-    #[inline]
-    fn cover(&self, sizes: &[usize]) -> bool {
-        let fits = |(&start, size): (&u64, &usize)| {
-            self.words.get(start as usize..).is_some_and(|rest| *size <= size_of_val(rest))
+    /// Points the table at the arguments, if the driver, reading parameters of these sizes, would
+    /// stay inside the words.
+    #[inline(always)]
+    fn fill_table(&self, sizes: &[usize], table: &mut [MaybeUninit<*const u64>]) -> bool {
+        let point = |((&start, size), pointer): ((&u64, &usize), &mut MaybeUninit<_>)| {
+            let rest = self.words.get(start as usize..).unwrap_or_default();
+            pointer.write(rest.as_ptr());
+            *size <= size_of_val(rest)
         };
-        sizes.len() <= self.starts.len() && self.starts.iter().zip(sizes).all(fits)
+        sizes.len() <= self.starts.len().min(table.len())
+            && self.starts.iter().zip(sizes).zip(table).all(point)
     }
 
     /// Calls `use_table` with the driver's table of one pointer for each parameter.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn with_table<T>(
         &self,
         sizes: Option<&[usize]>,
         use_table: impl FnOnce(*mut *mut c_void) -> T,
     ) -> T {
-        if !sizes.is_some_and(|sizes| self.cover(sizes)) {
-            return PADDED.with_borrow_mut(|padded| use_table(padded.fill(self)));
-        }
-        let (mut small, mut large) = ([std::ptr::null(); 16], Vec::new());
-        let table = small.get_mut(..self.starts.len()).unwrap_or_else(|| {
-            large.resize(self.starts.len(), std::ptr::null::<u64>());
-            &mut large
-        });
-        for (pointer, &start) in table.iter_mut().zip(self.starts) {
-            *pointer = self.words[start as usize..].as_ptr();
-        }
-        use_table(table.as_mut_ptr().cast())
+        let mut table = [MaybeUninit::uninit(); 32];
+        let in_place = sizes.is_some_and(|sizes| self.fill_table(sizes, &mut table));
+        use_table(if in_place { table.as_mut_ptr().cast() } else { self.padded_table() })
+    }
+
+    /// Valid until this thread asks for the next.
+    #[inline(never)]
+    fn padded_table(&self) -> *mut *mut c_void {
+        PADDED.with_borrow_mut(|padded| padded.fill(self))
     }
 }
 
@@ -105,31 +106,38 @@ impl Padded {
 }
 
 impl Function {
-    /// Queues the kernel, first granting it the shared memory and cluster size that it asks for.
-    #[inline]
-    pub fn launch(&self, grid: &Grid, stream: &Stream, arguments: Arguments) -> Result<()> {
+    /// Grants the kernel the shared memory and cluster size that the grid asks for.
+    #[inline(always)]
+    pub fn allow(&self, grid: &Grid) -> Result<()> {
         self.allow_shared(grid.shared_bytes)?;
-        if let Some(cluster) = grid.cluster {
-            self.allow_cluster(volume(cluster))?;
-        }
-        self.launch_as_is(grid, stream, arguments)
+        grid.cluster.map_or(Ok(()), |cluster| self.allow_cluster(volume(cluster)))
     }
 
     /// Queues the kernel within the limits that it has now.
-    #[inline]
-    pub fn launch_as_is(&self, grid: &Grid, stream: &Stream, arguments: Arguments) -> Result<()> {
-        let attempt = format_args!("launch {} with {grid}", self.name);
-        let launch = || {
-            // SAFETY: `with_table` covers every parameter, and `run` makes the context current.
-            let queue = |table| unsafe { self.queue(grid, stream.raw(), table) };
-            arguments.with_table(self.parameter_sizes(), queue)
-        };
-        self.device.run(attempt, launch).map_err(|error| self.explain(grid, error))
+    #[inline(always)]
+    pub fn launch(&self, grid: &Grid, stream: &Stream, arguments: Arguments) -> Result<()> {
+        arguments.with_table(self.parameter_sizes(), |table| {
+            // SAFETY: `with_table` covers every parameter, and the stream is borrowed.
+            let queue = || unsafe { self.queue(grid, stream.raw(), table) };
+            // Asking for the current context costs a launch 1.5 %, and it is nearly always right.
+            // When it is not, the driver refuses, and nothing has happened.
+            let known = match stream.names_its_context().then(queue) {
+                Some(Ok(())) => return Ok(()),
+                Some(Err(Status::Code(
+                    code::INVALID_CONTEXT | code::INVALID_HANDLE | code::CONTEXT_IS_DESTROYED,
+                ))) => None,
+                other => other,
+            };
+            let attempt = format_args!("launch {} with {grid}", self.name);
+            stream
+                .run(attempt, || known.unwrap_or_else(queue))
+                .map_err(|error| self.explain(grid, error))
+        })
     }
 
     /// # Safety
-    /// The context is current, the stream is alive, and `table` covers every parameter.
-    #[inline]
+    /// The stream is alive, and `table` covers every parameter.
+    #[inline(always)]
     unsafe fn queue(&self, grid: &Grid, stream: sys::CUstream, table: *mut *mut c_void) -> Outcome {
         let Grid { blocks: [gx, gy, gz], threads: [bx, by, bz], shared_bytes: shared, .. } = *grid;
         let raw = self.raw.0;
@@ -151,7 +159,21 @@ impl Function {
                 ))
             };
         }
-        let mut attributes = attributes(grid);
+        // SAFETY: as above.
+        unsafe { self.queue_with_attributes(grid, stream, table) }
+    }
+
+    /// # Safety
+    /// As for `queue`.
+    #[inline(never)]
+    unsafe fn queue_with_attributes(
+        &self,
+        grid: &Grid,
+        stream: sys::CUstream,
+        table: *mut *mut c_void,
+    ) -> Outcome {
+        let Grid { blocks: [gx, gy, gz], threads: [bx, by, bz], shared_bytes: shared, .. } = *grid;
+        let (raw, mut attributes) = (self.raw.0, attributes(grid, 0));
         let config = sys::CUlaunchConfig {
             gridDimX: gx,
             gridDimY: gy,
@@ -164,13 +186,13 @@ impl Function {
             attrs: attributes.as_mut_ptr(),
             numAttrs: attributes.len() as u32,
         };
-        // SAFETY: as above, and the attributes outlive the call.
+        // SAFETY: the caller vouches for the rest, and the attributes outlive the call.
         unsafe { call!(cuLaunchKernelEx(&config, raw, table, null_mut())) }
     }
 
     /// Names the limit behind the driver's "invalid argument".
     #[cold]
-    fn explain(&self, grid: &Grid, error: Error) -> Error {
+    pub(crate) fn explain(&self, grid: &Grid, error: Error) -> Error {
         if !matches!(error.code(), Some(code::INVALID_VALUE | code::LAUNCH_OUT_OF_RESOURCES)) {
             return error;
         }
@@ -205,7 +227,7 @@ fn volume(sizes: [u32; 3]) -> u64 {
     sizes.iter().fold(1, |product: u64, &size| product.saturating_mul(size.into()))
 }
 
-fn attributes(grid: &Grid) -> SmallVec<[sys::CUlaunchAttribute; 2]> {
+pub(crate) fn attributes(grid: &Grid, priority: i32) -> SmallVec<[sys::CUlaunchAttribute; 3]> {
     let attribute = |id| {
         // SAFETY: the value is a union, which any bytes may fill; the driver wants zeros.
         let value = unsafe { MaybeUninit::<sys::CUlaunchAttributeValue>::zeroed().assume_init() };
@@ -221,6 +243,11 @@ fn attributes(grid: &Grid) -> SmallVec<[sys::CUlaunchAttribute; 2]> {
         let mut cooperative = attribute(CU_LAUNCH_ATTRIBUTE_COOPERATIVE);
         cooperative.value.cooperative = 1;
         attributes.push(cooperative);
+    }
+    if priority != 0 {
+        let mut urgent = attribute(CU_LAUNCH_ATTRIBUTE_PRIORITY);
+        urgent.value.priority = priority;
+        attributes.push(urgent);
     }
     attributes
 }
@@ -262,9 +289,10 @@ mod tests {
     #[test]
     fn covering_arguments_are_passed_in_place() {
         let arguments = Arguments { starts: &[0, 2], words: &[1, 2, 3] };
-        assert!(arguments.cover(&[16, 8]));
-        assert!(!arguments.cover(&[16, 9]));
-        assert!(!arguments.cover(&[1, 1, 1]));
+        let covers = |sizes| arguments.fill_table(sizes, &mut [MaybeUninit::uninit(); 4]);
+        assert!(covers(&[16, 8]));
+        assert!(!covers(&[16, 9]));
+        assert!(!covers(&[1, 1, 1]));
         assert_eq!(read(arguments, Some(&[16, 1]), &[16, 1])[1], [3]);
     }
 }

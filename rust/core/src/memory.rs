@@ -37,8 +37,10 @@ impl Buffer {
         }
         // SAFETY: the driver writes one address.
         let address = device.get(attempt, |out| unsafe { call!(cuMemAlloc_v2(out, bytes)) })?;
+        let counted = device.usage().bytes.count(bytes);
         let destroy = move || {
-            wait_for_peers(device);
+            let _counted = counted;
+            wait_for_others(|peer| peer.has_peer_access(device));
             // SAFETY: this runs once, and cuMemFree waits for the device's queued work.
             unsafe { call!(cuMemFree_v2(address)) }
         };
@@ -50,12 +52,12 @@ impl Buffer {
     }
 }
 
-/// Kernels of a device with peer access may still be using `owner`'s memory.
-fn wait_for_peers(owner: &Device) {
+/// Waits for the other devices whose kernels may still be using memory that is about to go.
+pub(crate) fn wait_for_others(can_reach: impl Fn(&Device) -> bool) {
     let devices = system().map_or(&[][..], |system| &system.devices);
-    for peer in devices.iter().filter(|peer| peer.has_peer_access(owner)) {
-        // A peer that faulted runs nothing more, and its own next call reports the fault.
-        let _ = peer.synchronize();
+    for other in devices.iter().filter(|other| can_reach(other)) {
+        // One that faulted runs nothing more, and its own next call reports the fault.
+        let _ = other.synchronize();
     }
 }
 
@@ -90,16 +92,20 @@ impl HostRange {
         self.len
     }
 
-    /// Whether the GPU can reach this memory directly.
+    /// Whether the GPU can reach all of this memory directly. The driver refuses to copy a range
+    /// that is pinned only in part.
     pub fn is_pinned(self, device: &Device) -> Result<bool> {
-        let mut attribute = sys::CUpointer_attribute::CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
-        // Unlike the singular call, this one reports unknown memory as type 0, not as an error.
-        // SAFETY: one attribute is asked for, and its value is one unsigned int.
-        let kind = device.get("inspect host memory", |kind: &mut u32| unsafe {
-            let mut value = (kind as *mut u32).cast::<c_void>();
-            call!(cuPointerGetAttributes(1, &mut attribute, &mut value, self.start as Address))
+        use sys::CUpointer_attribute::*;
+        let mut attributes =
+            [CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE];
+        // Unlike the singular call, this one reports unknown memory with zeros, not as an error.
+        // SAFETY: two attributes are asked for, and each value is one size.
+        let [start, size] = device.get("inspect host memory", |range: &mut [usize; 2]| unsafe {
+            let mut values = range.each_mut().map(|value| (value as *mut usize).cast::<c_void>());
+            let (attributes, values) = (attributes.as_mut_ptr(), values.as_mut_ptr());
+            call!(cuPointerGetAttributes(2, attributes, values, self.start as Address))
         })?;
-        Ok(kind != 0)
+        Ok((start..=start + size).contains(&(self.start as usize + self.len.max(1))))
     }
 
     /// # Safety
@@ -120,7 +126,7 @@ impl HostRange {
 /// Copies after the stream's earlier work, and returns once the data is on the device.
 pub fn upload(stream: &Stream, to: Address, from: HostRange) -> Result<()> {
     // SAFETY: the wait keeps the copy inside this call, for which the range is valid.
-    stream.device().run(format_args!("copy {} bytes to the device", from.len), || unsafe {
+    stream.run(format_args!("copy {} bytes to the device", from.len), || unsafe {
         from.queue_upload(to, stream)?;
         call!(cuStreamSynchronize(stream.raw()))
     })
@@ -129,35 +135,30 @@ pub fn upload(stream: &Stream, to: Address, from: HostRange) -> Result<()> {
 /// Copies after the stream's earlier work, and returns once the data is on the host.
 pub fn download(stream: &Stream, from: Address, to: HostRange) -> Result<()> {
     // SAFETY: the wait keeps the copy inside this call, for which the range is valid.
-    stream.device().run(format_args!("copy {} bytes from the device", to.len), || unsafe {
+    stream.run(format_args!("copy {} bytes from the device", to.len), || unsafe {
         to.queue_download(from, stream)?;
         call!(cuStreamSynchronize(stream.raw()))
     })
 }
 
-/// Queues a copy to memory of the stream's device. A copy from another device comes after that
-/// device's default stream too, and is waited for, since freeing the source would not wait for it.
+/// Queues a copy between addresses that the stream's device knows. A copy from another device comes
+/// after that device's default stream too, and is waited for, since freeing the source would not.
 pub fn copy(
     stream: &Stream,
     to: Address,
     source: &'static Device,
     from: Address,
     bytes: usize,
+    wait: bool,
 ) -> Result<()> {
-    let device = stream.device();
-    let attempt = format_args!("copy {bytes} bytes from {source} to {device}");
-    if device.ordinal() == source.ordinal() {
-        // SAFETY: no host memory is involved, and the driver checks both ranges.
-        return device.run(attempt, || unsafe {
-            call!(cuMemcpyDtoDAsync_v2(to, from, bytes, stream.raw()))
-        });
+    let crosses = stream.device().ordinal() != source.ordinal();
+    if crosses {
+        Stream::default_of(source).synchronize()?;
     }
-    Stream::default_of(source).synchronize()?;
-    // SAFETY: no host memory is involved, and primary contexts are never released.
-    device.run(attempt, || unsafe {
-        let (to_context, from_context) = (device.raw_context()?, source.raw_context()?);
-        call!(cuMemcpyPeerAsync(to, to_context, from, from_context, bytes, stream.raw()))?;
-        call!(cuStreamSynchronize(stream.raw()))
+    // SAFETY: the driver checks both ranges, and a host range is freed only after queued work.
+    stream.run(format_args!("copy {bytes} bytes on {}", stream.device()), || unsafe {
+        call!(cuMemcpyAsync(to, from, bytes, stream.raw()))?;
+        if wait || crosses { call!(cuStreamSynchronize(stream.raw())) } else { Ok(()) }
     })
 }
 
@@ -165,7 +166,7 @@ pub fn copy(
 pub fn fill(stream: &Stream, to: Address, value: u64, width: usize, count: usize) -> Result<()> {
     let (low, high, raw) = (value as u32, (value >> 32) as u32, stream.raw());
     // SAFETY: no host memory is involved, and the driver checks the range.
-    stream.device().run(format_args!("fill {count} elements of {width} bytes"), || unsafe {
+    stream.run(format_args!("fill {count} elements of {width} bytes"), || unsafe {
         match width {
             1 => call!(cuMemsetD8Async(to, low as u8, count, raw)),
             2 => call!(cuMemsetD16Async(to, low as u16, count, raw)),

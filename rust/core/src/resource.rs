@@ -7,22 +7,50 @@ use std::sync::{Arc, OnceLock};
 
 use crate::device::Device;
 use crate::driver::Outcome;
-use crate::{Error, Result, callback};
+use crate::role::Role;
+use crate::stream::AnyStream;
+use crate::{Error, Result};
 
 /// An object that Java holds by handle. Whatever uses it holds an `Arc` of it.
 pub trait Resource: Any + Send + Sync {
     /// What the user calls it, such as "buffer".
     fn kind(&self) -> &'static str;
 
+    /// Whether `note` must be called. Only a release that does not wait for the whole device cares.
+    fn takes_notes(&self) -> bool {
+        false
+    }
+
+    /// Hears of work that is about to use this.
+    fn note(&self, _user: User) -> Result<()> {
+        Ok(())
+    }
+
     /// Releases the driver's object now. Only `close` calls this, as the last owner.
     fn release(&mut self) -> Result<()>;
 }
 
+#[derive(Clone, Copy)]
+pub enum User<'a> {
+    Stream(&'a AnyStream),
+    /// A texture or a graph, through which any stream of the device may use it at any time.
+    Anywhere(&'a Device),
+}
+
+impl User<'_> {
+    pub(crate) fn device(&self) -> &Device {
+        match self {
+            Self::Stream(stream) => stream.device(),
+            Self::Anywhere(device) => device,
+        }
+    }
+}
+
 /// Gives up the caller's share. The last owner releases here and gets the driver's error; if
-/// others remain, or CUDA may not be called here, the cleanup thread releases later.
+/// others remain, or this thread must not wait for the device, the cleanup thread releases later.
 pub fn close(mut resource: Arc<dyn Resource>) -> Result<()> {
     match Arc::get_mut(&mut resource) {
-        Some(last) if !callback::is_running() => last.release(),
+        Some(last) if Role::current() == Role::Free => last.release(),
         _ => Ok(()),
     }
 }
@@ -62,8 +90,10 @@ impl Owned {
         Self(Some(Release { device, attempt, destroy: Box::new(destroy) }))
     }
 
+    /// If the context cannot be entered, the duty stays for the cleanup thread.
     pub(crate) fn release(&mut self) -> Result<()> {
-        self.0.take().map_or(Ok(()), Release::run)
+        let Some(Release { device, attempt, .. }) = self.0 else { return Ok(()) };
+        device.run(attempt, || self.0.take().map_or(Ok(()), |release| (release.destroy)()))
     }
 }
 

@@ -6,15 +6,15 @@ use parking_lot::Mutex;
 
 use crate::Result;
 use crate::device::Device;
+use crate::host_memory::HostMemory;
 use crate::memory::{Address, HostRange};
-use crate::pinned::Pinned;
 use crate::resource::Resource;
 use crate::stream::{NON_BLOCKING, Stream};
 
 /// One chunk's worth of pinned memory, with its own stream so that it waits for no other work.
 pub struct Slot {
     stream: Stream,
-    pinned: Pinned,
+    pinned: HostMemory,
     /// The owner of the device memory that the queued copy touches.
     in_flight: Mutex<Option<Arc<dyn Resource>>>,
 }
@@ -34,7 +34,7 @@ impl Slot {
         let stream = Stream::create(device, NON_BLOCKING, 0)?;
         Ok(Self {
             stream,
-            pinned: Pinned::allocate(device, capacity)?,
+            pinned: HostMemory::pinned(device, capacity)?,
             in_flight: Mutex::new(None),
         })
     }
@@ -44,28 +44,39 @@ impl Slot {
         self.pinned.memory()
     }
 
-    /// Starts sending the slot's first `bytes`.
+    /// Copies within the slot, past the processor's caches. The GPU reads lines that are dirty in a
+    /// core's cache at a quarter of the link's rate.
+    pub fn write_through(&self, from: usize, to: usize, bytes: usize) -> Result<()> {
+        let (from, to) = (self.memory().slice(from, bytes)?, self.memory().slice(to, bytes)?);
+        // SAFETY: both ranges were checked.
+        unsafe { write_through(from.start(), to.start(), bytes) };
+        Ok(())
+    }
+
+    /// Starts sending a range of the slot.
     pub fn upload(
         &self,
         owner: Option<Arc<dyn Resource>>,
         to: Address,
+        offset: usize,
         bytes: usize,
     ) -> Result<()> {
-        let chunk = self.memory().slice(0, bytes)?;
+        let chunk = self.memory().slice(offset, bytes)?;
         *self.in_flight.lock() = owner;
         // SAFETY: the slot's memory is freed only after queued work.
         let queue = || unsafe { chunk.queue_upload(to, &self.stream) };
         self.stream.device().run("copy to the device", queue)
     }
 
-    /// Starts filling the slot's first `bytes`.
+    /// Starts filling a range of the slot.
     pub fn download(
         &self,
         owner: Option<Arc<dyn Resource>>,
         from: Address,
+        offset: usize,
         bytes: usize,
     ) -> Result<()> {
-        let chunk = self.memory().slice(0, bytes)?;
+        let chunk = self.memory().slice(offset, bytes)?;
         *self.in_flight.lock() = owner;
         // SAFETY: the slot's memory is freed only after queued work.
         let queue = || unsafe { chunk.queue_download(from, &self.stream) };
@@ -77,4 +88,24 @@ impl Slot {
         let _owner = self.in_flight.lock().take();
         self.stream.synchronize()
     }
+}
+
+/// # Safety
+/// Both ranges are valid.
+unsafe fn write_through(from: *const u8, to: *mut u8, bytes: usize) {
+    let mut done = 0;
+    #[cfg(target_arch = "x86_64")]
+    if to.addr().is_multiple_of(16) {
+        use std::arch::x86_64::{_mm_loadu_si128, _mm_sfence, _mm_stream_si128};
+        // SAFETY: each store is aligned and in range, and the fence orders them before all else.
+        unsafe {
+            while done + 16 <= bytes {
+                _mm_stream_si128(to.add(done).cast(), _mm_loadu_si128(from.add(done).cast()));
+                done += 16;
+            }
+            _mm_sfence();
+        }
+    }
+    // SAFETY: this is the rest of both ranges.
+    unsafe { std::ptr::copy(from.add(done), to.add(done), bytes - done) }
 }

@@ -30,6 +30,20 @@ pub fn device(ordinal: i32) -> Result<&'static Device> {
     })
 }
 
+/// For a feature that adds no function, so that no missing symbol would tell.
+pub fn require(version: i32, attempt: &str) -> Result<()> {
+    if system()?.driver_version >= version {
+        return Ok(());
+    }
+    let message =
+        format!("Could not {attempt}: it needs a driver for CUDA {} or later", dotted(version));
+    Err(Failure::new(code::CALL_REQUIRES_NEWER_DRIVER, message).into())
+}
+
+fn dotted(version: i32) -> String {
+    format!("{}.{}", version / 1000, version % 1000 / 10)
+}
+
 /// The driver's description of a status, or nothing if there is no driver or it does not know it.
 pub fn status_text(status: u32) -> Option<String> {
     driver::status_text(status)
@@ -41,9 +55,9 @@ fn discover() -> Result<System, Failure> {
     // SAFETY: the driver writes one int; this call needs no cuInit.
     unsafe { call!(cuDriverGetVersion(&mut driver_version)) }.map_err(not_started)?;
     if driver_version < OLDEST_DRIVER {
-        let (major, minor) = (driver_version / 1000, driver_version % 1000 / 10);
+        let supported = dotted(driver_version);
         let message = format!(
-            "The NVIDIA driver is too old: it supports CUDA {major}.{minor}, and cudajvm needs \
+            "The NVIDIA driver is too old: it supports CUDA {supported}, and cudajvm needs \
              12.0 or later. Install driver 525 or later"
         );
         return Err(Failure::new(code::CALL_REQUIRES_NEWER_DRIVER, message));

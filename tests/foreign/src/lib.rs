@@ -27,27 +27,50 @@ pub unsafe extern "system" fn Java_cudajvm_testing_Foreign_find(
     DRIVER.as_ref().map_or(0, find)
 }
 
-/// Calls a function of up to 11 integer or pointer arguments `times` times, or until it fails.
+/// As a call's first argument, stands for the word that the first call's first argument points to.
+const RESULT_OF_FIRST: i64 = i64::MIN + 1;
+
+/// Makes up to four calls `times` times, or until one fails. Each is a function and 11 arguments.
 #[unsafe(no_mangle)]
 pub unsafe extern "system" fn Java_cudajvm_testing_Foreign_repeat(
     env: *mut JNIEnv,
     _: jclass,
-    function: jlong,
-    arguments: jobject,
+    words: jobject,
+    length: jint,
     times: jint,
 ) -> jint {
     type Function =
         unsafe extern "C" fn(i64, i64, i64, i64, i64, i64, i64, i64, i64, i64, i64) -> jint;
-    let mut values = [0; 11];
-    // SAFETY: Java pads the array to 11. In the System V ABI a callee ignores surplus arguments,
+    let mut room = [0; 48];
+    let calls = &mut room[..length as usize];
+    // SAFETY: the array has that length. In the System V ABI a callee ignores surplus arguments,
     // and reads a narrower integer from the low bits.
     unsafe {
-        ((**env).v1_1.GetLongArrayRegion)(env, arguments, 0, 11, values.as_mut_ptr());
-        let function = std::mem::transmute::<jlong, Function>(function);
-        let [a, b, c, d, e, f, g, h, i, j, k] = values;
-        let mut statuses = (0..times).map(|_| function(a, b, c, d, e, f, g, h, i, j, k));
-        statuses.find(|&status| status != 0).unwrap_or(0)
+        ((**env).v1_1.GetLongArrayRegion)(env, words, 0, length, calls.as_mut_ptr());
+        for _ in 0..times {
+            for &[function, a, b, c, d, e, f, g, h, i, j, k] in calls.as_chunks().0 {
+                let a = if a == RESULT_OF_FIRST { *(calls[1] as *const i64) } else { a };
+                let function = std::mem::transmute::<jlong, Function>(function);
+                let status = function(a, b, c, d, e, f, g, h, i, j, k);
+                if status != 0 {
+                    return status;
+                }
+            }
+        }
     }
+    0
+}
+
+#[unsafe(no_mangle)]
+pub extern "system" fn Java_cudajvm_testing_Foreign_mallocBytes() -> jlong {
+    #[repr(C)]
+    struct Figures([u32; 10]);
+    unsafe extern "C" {
+        safe fn mallinfo() -> Figures;
+    }
+    // The bytes in mapped chunks, and those in use in the arenas.
+    let Figures(figures) = mallinfo();
+    jlong::from(figures[4]) + jlong::from(figures[7])
 }
 
 #[unsafe(no_mangle)]

@@ -7,7 +7,10 @@ use std::thread::{self, ThreadId};
 use crate::abi::{Array, Out, Text};
 use crate::device::MOST_SHARED;
 use crate::ptx;
-use crate::state::{INVALID_HANDLE, INVALID_VALUE, NOT_SUPPORTED, Object, Outcome, State};
+use crate::state::{
+    CURRENT, INVALID_CONTEXT, INVALID_HANDLE, INVALID_VALUE, NOT_SUPPORTED, Object, Outcome,
+    PRIMARY, State,
+};
 
 const INVALID_PTX: u32 = 218;
 const NOT_FOUND: u32 = 500;
@@ -120,7 +123,14 @@ impl State {
 
     /// Reads every declared parameter, as the driver does, and notes the launch for the test.
     fn launch(&mut self, function: usize, config: LaunchConfig, table: Array<*mut u8>) -> Outcome {
-        self.stream(config.stream)?;
+        // Like the driver, this refuses a stream of another context than the current one.
+        match (self.objects.get(&config.stream), CURRENT.get()) {
+            (Some(_), 0) => return Err(INVALID_CONTEXT),
+            (Some((device, _)), current) if current != PRIMARY + device => {
+                return Err(INVALID_HANDLE);
+            }
+            _ => self.stream(config.stream)?,
+        };
         let function = self.function(function)?;
         let [.., x, y, z, shared] = config.shape;
         if config.shape[..6].contains(&0)

@@ -1,11 +1,16 @@
 //! What tests ask of the stand-in itself, through `cudajvm.testing.StandIn`.
 
 use crate::abi::{Array, Text};
-use crate::state::lock;
+use crate::state::{DOOM, lock};
 
 /// After `spared` more calls of `function`, one fails with `status`. Status 0 cancels that.
+/// "*" stands for any function on this thread.
 #[unsafe(no_mangle)]
 extern "C" fn standInFail(function: Text, spared: usize, status: u32) -> u32 {
+    if function.get() == "*" {
+        DOOM.set((status != 0).then_some((spared, status)));
+        return 0;
+    }
     match status {
         0 => lock().failures.remove(&function.get()),
         _ => lock().failures.insert(function.get(), (spared, status)),
@@ -26,10 +31,12 @@ extern "C" fn standInAsk(question: Text, answer: Array<u8>, capacity: usize) -> 
     let mut state = lock();
     let text = match question.get().as_str() {
         "violations" => std::mem::take(&mut state.violations).join("; "),
+        "doomed" => DOOM.get().is_some().to_string(),
         "launch" => state.last_launch.clone(),
         "options" => state.last_options.clone(),
         "objects" => (state.objects.len() + state.allocations.len()).to_string(),
-        "pinned" => state.pinned.values().map(Vec::len).sum::<usize>().to_string(),
+        "pins" => state.pinned.len().to_string(),
+        "pinned" => state.pinned.values().map(|it| it.0).sum::<usize>().to_string(),
         function => state.calls.get(function).unwrap_or(&0).to_string(),
     };
     answer.put_text(capacity, &text);

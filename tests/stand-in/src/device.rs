@@ -70,14 +70,18 @@ driver! {
     fn cuDeviceTotalMem_v2(_state, out: Out<usize>, _device: i32) {
         out.set(TOTAL_MEMORY)
     }
-    fn cuDeviceGetAttribute(_state, out: Out<i32>, attribute: i32, _device: i32) {
+    fn cuDeviceGetAttribute(_state, out: Out<i32>, attribute: i32, device: i32) {
         out.set(match attribute {
             1..=3 => 1024,
             4 => 64,
-            5 => i32::MAX,
+            5 | 11 => i32::MAX,
             6 | 7 => 65_535,
             10 => 32,
+            14 | 51 | 91 => 1,
+            21..=29 | 55..=74 | 77 => 4096,
             75 => 9,
+            // Only device 0 lets the host touch managed memory while it runs.
+            89 => (device == 0).into(),
             97 => MOST_SHARED,
             8..=147 => 0,
             _ => return Err(INVALID_VALUE),

@@ -14,15 +14,20 @@ macro_rules! driver {
         extern "C" fn $name($($arg: $type),*) -> u32 {
             let mut state = $crate::state::lock();
             let body = |$state: &mut $crate::state::State| -> $crate::state::Outcome { $body };
-            state.enter(stringify!($name)).and_then(|()| body(&mut state)).err().unwrap_or(0)
+            let entered = state.enter(stringify!($name));
+            // A release that is told to fail still releases, or every such test would see a leak.
+            let runs = entered.is_ok() || $crate::state::releases(stringify!($name));
+            entered.and(if runs { body(&mut state) } else { Ok(()) }).err().unwrap_or(0)
         }
     )*};
 }
 
 mod abi;
+mod array;
 mod code;
 mod control;
 mod device;
+mod graph;
 mod memory;
 mod ptx;
 mod state;

@@ -2,7 +2,7 @@
 
 use crate::abi::{Array, Out};
 use crate::device::TOTAL_MEMORY;
-use crate::state::{INVALID_VALUE, Outcome, PRIMARY, State};
+use crate::state::{INVALID_VALUE, Object, Outcome, State};
 
 /// Addresses are this plus a handle shifted left, far above any that the host maps.
 const DEVICE_SPACE: u64 = 0x5D << 56;
@@ -23,6 +23,22 @@ impl State {
         let address = DEVICE_SPACE + ((self.new_handle() as u64) << 30);
         self.allocations.insert(address, Allocation { device, bytes: vec![0; size] });
         Ok(address)
+    }
+
+    fn pin(&mut self, size: usize) -> Outcome<usize> {
+        self.device()?;
+        let mut bytes = vec![0; size];
+        let address = bytes.as_mut_ptr() as usize;
+        self.pinned.insert(address, (size, bytes));
+        Ok(address)
+    }
+
+    fn unpin(&mut self, address: usize) -> Outcome {
+        self.device()?;
+        match self.pinned.remove(&address) {
+            Some(_) => Ok(()),
+            None => self.violation(INVALID_VALUE, "the memory is not pinned"),
+        }
     }
 
     fn free_memory(&self, device: usize) -> usize {
@@ -55,9 +71,27 @@ impl State {
             [..size])
     }
 
+    /// Pinned memory, or that of the current device.
     fn range(&mut self, stream: usize, address: u64, size: usize) -> Outcome<&mut [u8]> {
         let device = self.stream(stream).and(self.device())?;
-        self.range_on(device, address, size)
+        if address < DEVICE_SPACE {
+            self.anywhere(address, size)
+        } else {
+            self.range_on(device, address, size)
+        }
+    }
+
+    /// Pinned memory, or that of any device.
+    fn anywhere(&mut self, address: u64, size: usize) -> Outcome<&mut [u8]> {
+        if let Some((_, allocation)) = self.allocations.range(..=address).next_back() {
+            return self.range_on(allocation.device, address, size);
+        }
+        let at = address as usize;
+        match self.pinned.range(..=at).next_back().filter(|(start, it)| at - *start + size <= it.0)
+        {
+            Some(_) => Ok(Array(at as *mut u8).get(size)),
+            None => self.violation(INVALID_VALUE, "the range is neither allocated nor pinned"),
+        }
     }
 
     /// Writes `count` copies of `value`, one every `step` bytes.
@@ -80,27 +114,32 @@ driver! {
         out.set(state.allocate(size)?)
     }
     fn cuMemFree_v2(state, address: u64) {
+        if address < DEVICE_SPACE {
+            return if address == 0 { Ok(()) } else { state.unpin(address as usize) };
+        }
         state.range(0, address, 1)?;
         state.allocations.remove(&address).map(drop).ok_or(INVALID_VALUE)
     }
-    fn cuMemHostAlloc(state, out: Out<*mut u8>, size: usize, _flags: u32) {
+    fn cuMemHostAlloc(state, out: Out<usize>, size: usize) {
+        out.set(state.pin(size)?)
+    }
+    fn cuMemAllocManaged(state, out: Out<usize>, size: usize) {
+        out.set(state.pin(size)?)
+    }
+    fn cuMemHostRegister_v2(state, address: usize, size: usize) {
         state.device()?;
-        let mut bytes = vec![0; size];
-        out.set(bytes.as_mut_ptr())?;
-        state.pinned.insert(bytes.as_ptr() as usize, bytes);
-        Ok(())
+        state.pinned.insert(address, (size, vec![])).map_or(Ok(()), |_| Err(712))
     }
     fn cuMemFreeHost(state, address: usize) {
-        state.device()?;
-        match state.pinned.remove(&address) {
-            Some(_) => Ok(()),
-            None => state.violation(INVALID_VALUE, "the memory is not pinned"),
-        }
+        state.unpin(address)
     }
-    fn cuPointerGetAttributes(state, _count: u32, _kinds: usize, out: Array<*mut u32>, at: usize) {
-        let last = state.pinned.range(..=at).next_back();
-        let is_pinned = last.is_some_and(|(start, bytes)| at - start < bytes.len());
-        Out(out.get(1)[0]).set(is_pinned.into())
+    fn cuMemHostUnregister(state, address: usize) {
+        state.unpin(address)
+    }
+    fn cuPointerGetAttributes(state, _count: u32, _kinds: usize, out: Array<*mut usize>, at: usize) {
+        let last = state.pinned.range(..=at).next_back().map(|(&start, bytes)| (start, bytes.0));
+        let (start, size) = last.filter(|(start, size)| at - start < *size).unwrap_or_default();
+        Out(out.get(2)[0]).set(start).and(Out(out.get(2)[1]).set(size))
     }
     fn cuMemcpyHtoDAsync_v2(state, to: u64, from: Array<u8>, size: usize, stream: usize) {
         state.range(stream, to, size).map(|to| to.copy_from_slice(from.get(size)))
@@ -108,16 +147,27 @@ driver! {
     fn cuMemcpyDtoHAsync_v2(state, to: Array<u8>, from: u64, size: usize, stream: usize) {
         state.range(stream, from, size).map(|from| to.get(size).copy_from_slice(from))
     }
-    fn cuMemcpyDtoDAsync_v2(state, to: u64, from: u64, size: usize, stream: usize) {
-        let bytes = state.range(stream, from, size)?.to_vec();
-        state.range(stream, to, size).map(|to| to.copy_from_slice(&bytes))
-    }
-    fn cuMemcpyPeerAsync(
-        state, to: u64, target: usize, from: u64, source: usize, size: usize, stream: usize
-    ) {
+    fn cuMemcpyAsync(state, to: u64, from: u64, size: usize, stream: usize) {
         state.stream(stream)?;
-        let bytes = state.range_on(source - PRIMARY, from, size)?.to_vec();
-        state.range_on(target - PRIMARY, to, size).map(|to| to.copy_from_slice(&bytes))
+        let bytes = state.anywhere(from, size)?.to_vec();
+        state.anywhere(to, size).map(|to| to.copy_from_slice(&bytes))
+    }
+    fn cuMemPoolCreate(state, out: Out<usize>, _properties: usize) {
+        out.set(state.create(Object::Pool)?)
+    }
+    fn cuMemPoolSetAttribute(state, pool: usize) {
+        state.object(pool).map(drop)
+    }
+    fn cuMemPoolDestroy(state, pool: usize) {
+        state.destroy(pool)
+    }
+    fn cuMemAllocFromPoolAsync(state, out: Out<u64>, size: usize, pool: usize, stream: usize) {
+        state.object(pool).map(drop).and(state.stream(stream))?;
+        out.set(if size == 0 { 0 } else { state.allocate(size)? })
+    }
+    fn cuMemFreeAsync(state, address: u64, stream: usize) {
+        state.range(stream, address, 1)?;
+        state.allocations.remove(&address).map(drop).ok_or(INVALID_VALUE)
     }
     fn cuMemsetD8Async(state, to: u64, value: u8, count: usize, stream: usize) {
         state.fill(stream, to, &[value], 1, count)

@@ -4,7 +4,9 @@ use std::cell::Cell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::{LazyLock, Mutex, MutexGuard};
 
+use crate::array::Descriptor;
 use crate::code::{Function, Link, Module};
+use crate::graph::Graphs;
 use crate::memory::Allocation;
 
 pub type Outcome<T = ()> = Result<T, u32>;
@@ -19,11 +21,17 @@ pub const PRIMARY: usize = 0x100;
 
 thread_local! {
     pub static CURRENT: Cell<usize> = const { Cell::new(0) };
+/// How many calls of this thread still succeed, and then the status of one.
+pub static DOOM: Cell<Option<(usize, u32)>> = const { Cell::new(None) };
 }
 
 pub enum Object {
     Stream { flags: u32, priority: i32 },
     Event { timed: bool, recorded: bool },
+    Pool,
+    Graph,
+    Array(Descriptor),
+    Sampler,
     Module(Module),
     Link(Link),
 }
@@ -33,8 +41,10 @@ pub struct State {
     /// By handle, each with its device. Handles and addresses are never used twice.
     pub objects: HashMap<usize, (usize, Object)>,
     pub functions: HashMap<usize, Function>,
+    pub graphs: Graphs,
     pub allocations: BTreeMap<u64, Allocation>,
-    pub pinned: BTreeMap<usize, Vec<u8>>,
+    /// By address: the size, and the memory unless it is only registered.
+    pub pinned: BTreeMap<usize, (usize, Vec<u8>)>,
     pub settings: HashMap<(usize, &'static str, u32), usize>,
     pub peers: HashSet<(usize, usize)>,
     pub faults: HashMap<usize, u32>,
@@ -49,6 +59,12 @@ pub struct State {
     running: &'static str,
 }
 
+pub fn releases(function: &str) -> bool {
+    ["Destroy", "MemFree", "Unload", "Unregister", "EndCapture"]
+        .iter()
+        .any(|it| function.contains(it) && !function.contains("Add"))
+}
+
 pub fn lock() -> MutexGuard<'static, State> {
     static STATE: LazyLock<Mutex<State>> = LazyLock::new(Mutex::default);
     STATE.lock().unwrap()
@@ -58,6 +74,10 @@ impl State {
     pub fn enter(&mut self, function: &'static str) -> Outcome {
         self.running = function;
         *self.calls.entry(function.into()).or_default() += 1;
+        match DOOM.take() {
+            Some((0, status)) => return Err(status),
+            doom => DOOM.set(doom.map(|(spared, status)| (spared - 1, status))),
+        }
         match self.failures.get_mut(function) {
             Some((0, _)) => return Err(self.failures.remove(function).unwrap().1),
             Some((spared, _)) => *spared -= 1,

@@ -10,13 +10,15 @@ const NOT_READY: u32 = 600;
 
 type Callback = extern "C" fn(usize, u32, usize);
 
-/// The callback, its device, its stream and its data.
-static CALLBACKS: LazyLock<Sender<(Callback, usize, usize, usize)>> = LazyLock::new(|| {
-    let (sender, queued) = channel::<(Callback, usize, usize, usize)>();
+/// A device, and code that takes its status.
+type Queued = (usize, Box<dyn FnOnce(u32) + Send>);
+
+static CALLBACKS: LazyLock<Sender<Queued>> = LazyLock::new(|| {
+    let (sender, queued) = channel::<Queued>();
     std::thread::spawn(move || {
-        for (callback, device, stream, data) in queued {
+        for (device, callback) in queued {
             let status = lock().faults.get(&device).copied().unwrap_or(0);
-            callback(stream, status, data);
+            callback(status);
             lock().pending_callbacks -= 1;
         }
     });
@@ -24,6 +26,12 @@ static CALLBACKS: LazyLock<Sender<(Callback, usize, usize, usize)>> = LazyLock::
 });
 
 impl State {
+    pub fn call_back(&mut self, callback: impl FnOnce(u32) + Send + 'static) -> Outcome {
+        let device = self.device()?;
+        self.pending_callbacks += 1;
+        CALLBACKS.send((device, Box::new(callback))).map_err(|_| 999)
+    }
+
     fn query(&self) -> Outcome {
         if self.pending_callbacks == 0 { Ok(()) } else { Err(NOT_READY) }
     }
@@ -40,7 +48,13 @@ fn synchronize(function: &'static str, check: impl Fn(&mut State) -> Outcome) ->
 
 #[unsafe(no_mangle)]
 extern "C" fn cuCtxSynchronize() -> u32 {
-    synchronize("cuCtxSynchronize", |state| state.device().map(drop))
+    synchronize("cuCtxSynchronize", |state| {
+        let device = state.device()?;
+        if state.graphs.ends.values().any(|(graph, _)| state.objects[graph].0 == device) {
+            return state.violation(900, "a capture is under way");
+        }
+        Ok(())
+    })
 }
 
 #[unsafe(no_mangle)]
@@ -80,12 +94,14 @@ driver! {
         if !state.objects.contains_key(&event) {
             return state.violation(INVALID_HANDLE, "the event is dead");
         }
+        if let Some((graph, nodes)) = state.graphs.ends.get(&event).cloned() {
+            state.graphs.ends.entry(stream).or_insert((graph, vec![])).1.extend(nodes);
+        }
         state.stream(stream).map(drop)
     }
     fn cuStreamAddCallback(state, stream: usize, callback: Callback, data: usize, _flags: u32) {
-        let device = state.stream(stream).and(state.device())?;
-        state.pending_callbacks += 1;
-        CALLBACKS.send((callback, device, stream, data)).map_err(|_| 999)
+        state.stream(stream)?;
+        state.call_back(move |status| callback(stream, status, data))
     }
     fn cuEventCreate(state, out: Out<usize>, flags: u32) {
         if flags > 7 || flags & 6 == 4 {
@@ -100,6 +116,9 @@ driver! {
         state.stream(stream)?;
         if let Object::Event { recorded, .. } = state.object(event)? {
             *recorded = true;
+        }
+        if let Some(end) = state.graphs.ends.get(&stream).cloned() {
+            state.graphs.ends.insert(event, end);
         }
         Ok(())
     }

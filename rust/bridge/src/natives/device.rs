@@ -11,6 +11,7 @@ pub fn all() -> Vec<Entry> {
         entry("systemDriverVersion", || system().map(|system| system.driver_version)),
         entry("systemDeviceCount", || system().map(|system| system.devices.len() as i32)),
         entry("systemStatusText", |status: u32| -> Result<_> { Ok(system::status_text(status)) }),
+        entry("systemRequire", |version: i32, attempt: String| system::require(version, &attempt)),
         entry("deviceCheck", |_: Gpu| -> Result<()> { Ok(()) }),
         entry("deviceRaise", |device: Gpu, status: u32, attempt: String| -> Result<()> {
             Err(device.error(status, &attempt))

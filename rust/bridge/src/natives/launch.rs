@@ -1,15 +1,17 @@
 //! Reads the frame that `cudajvm.internal.LaunchFrame` writes, where its layout is described.
 
-use cudajvm_core::Result;
+use std::mem::{ManuallyDrop, MaybeUninit};
+use std::sync::Arc;
+
 use cudajvm_core::launch::{Arguments, Grid};
 use cudajvm_core::module::Module;
-use jni::sys::jobject;
-use smallvec::SmallVec;
+use cudajvm_core::resource::User;
+use cudajvm_core::stream::{AnyStream, Stream};
+use cudajvm_core::{Error, Result};
 
-use crate::convert::{AnyStream, FromJava, Jni};
+use crate::convert::{Longs, find_stream};
 use crate::entry::{Entry, entry};
 use crate::handles::{self, Handle};
-use crate::throw::Thrown;
 
 const MODULE: usize = 0;
 const FUNCTION: usize = 1;
@@ -29,68 +31,89 @@ pub fn all() -> Vec<Entry> {
     vec![entry("launch", launch)]
 }
 
-/// A `long[]` that has not been read yet.
-struct Frame {
-    jni: Jni,
-    array: jobject,
-}
-
-impl FromJava for Frame {
-    type Raw = jobject;
-    const SIGNATURE: &str = "[J";
-
-    #[inline]
-    unsafe fn from_java(jni: Jni, array: jobject) -> Result<Self, Thrown> {
-        Ok(Self { jni, array })
-    }
-}
-
 /// Works on a copy of the frame, so a thread that changes it meanwhile cannot undo a check.
-fn launch(frame: Frame, length: u32) -> Result<()> {
-    let (mut small, mut large) = ([0; 64], Vec::new());
-    let words = small.get_mut(..length as usize).unwrap_or_else(|| {
-        large.resize(length as usize, 0u64);
+///
+/// The driver's code pushes ours out of the processor's caches, so every call and branch here costs
+/// about twice what it does in a tight loop. Hence all on this path is inlined, or marked cold.
+#[inline(always)]
+fn launch(frame: Longs, length: u32) -> Result<()> {
+    let (mut small, mut large) = ([MaybeUninit::uninit(); 96], Vec::new());
+    let room = small.get_mut(..length as usize).unwrap_or_else(|| {
+        large.resize(length as usize, MaybeUninit::uninit());
         &mut large
     });
-    let (env, functions) = frame.jni.raw();
-    // SAFETY: `words` has room for `length` longs. If the array is shorter, the JVM leaves them
-    // zero and throws; then the module is not found, and the pending exception stays.
-    unsafe {
-        let read = functions.v1_1.GetLongArrayRegion;
-        read(env, frame.array, 0, length as i32, words.as_mut_ptr().cast());
-    }
-    let (header, rest) = words.split_at(HEADER);
-    let (starts, rest) = rest.split_at(header[COUNT] as usize);
-    let (words, owners) = rest.split_at(rest.len() / 2);
-
-    // These are held until the kernel is queued. From then on, releasing them waits for it.
-    let mut held = SmallVec::<[_; 16]>::new();
-    let table = handles::table();
-    let module = table.get::<Module>(header[MODULE] as Handle)?;
-    let stream = AnyStream::find(&table, header[STREAM] as Handle)?;
-    let mut latest = 0;
-    for &owner in owners {
-        // Slices of one buffer often follow each other, and a hold costs two atomic operations.
-        if owner != 0 && owner != latest {
-            held.push(table.hold(owner as Handle)?);
-            latest = owner;
+    let words = frame.read(room).ok_or_else(|| Error::Argument("The frame is empty".into()))?;
+    let launch = Launch::read(words);
+    // What is lent stays until the kernel is queued. From then on, releasing it waits for that.
+    handles::with_loan(|loan| {
+        let table = handles::table();
+        // SAFETY: the loan outlasts both. The second Arc is never dropped.
+        let (module, stream) = unsafe {
+            let module = &*table.lend_as::<Module>(launch.module(), loan)?;
+            let stream = match launch.header[STREAM] as Handle {
+                default @ ..0 => find_stream(&table, default)?,
+                open => AnyStream::Open(Arc::from_raw(table.lend_as::<Stream>(open, loan)?)),
+            };
+            (module, ManuallyDrop::new(stream))
+        };
+        let mut any_takes_notes = false;
+        for &owner in launch.owners.iter().filter(|&&owner| owner != 0) {
+            any_takes_notes |= table.lend(owner as Handle, loan)?;
         }
-    }
-    drop(table);
+        drop(table);
+        if any_takes_notes {
+            note(launch.owners, &stream)?;
+        }
+        let (function, grid) = (module.function(launch.function())?, launch.grid());
+        if launch.header[FLAGS] & AS_IS == 0 {
+            function.allow(&grid)?;
+        }
+        function.launch(&grid, &stream, launch.arguments)
+    })
+}
 
-    let triple = |at: usize| [0, 1, 2].map(|axis| header[at + axis] as u32);
-    let grid = Grid {
-        blocks: triple(BLOCKS),
-        threads: triple(THREADS),
-        cluster: (header[CLUSTER] != 0).then(|| triple(CLUSTER)),
-        shared_bytes: header[SHARED_BYTES] as u32,
-        cooperative: header[FLAGS] & COOPERATIVE != 0,
-    };
-    let function = module.function(header[FUNCTION] as u32)?;
-    let arguments = Arguments { starts, words };
-    if header[FLAGS] & AS_IS == 0 {
-        function.launch(&grid, &stream, arguments)
-    } else {
-        function.launch_as_is(&grid, &stream, arguments)
+#[inline(never)]
+fn note(owners: &[u64], stream: &AnyStream) -> Result<()> {
+    owners.iter().filter(|&&owner| owner != 0).try_for_each(|&owner| {
+        let owner = handles::table().hold(owner as Handle)?;
+        owner.note(User::Stream(stream))
+    })
+}
+
+/// The parts of a frame.
+pub struct Launch<'a> {
+    header: &'a [u64; HEADER],
+    pub arguments: Arguments<'a>,
+    pub owners: &'a [u64],
+}
+
+impl<'a> Launch<'a> {
+    #[inline(always)]
+    pub fn read(frame: &'a [u64]) -> Self {
+        let (header, rest) = frame.split_first_chunk().expect("every frame has a header");
+        let (starts, rest) = rest.split_at(header[COUNT] as usize);
+        let (words, owners) = rest.split_at(rest.len() / 2);
+        Self { header, arguments: Arguments { starts, words }, owners }
+    }
+
+    pub fn module(&self) -> Handle {
+        self.header[MODULE] as Handle
+    }
+
+    pub fn function(&self) -> u32 {
+        self.header[FUNCTION] as u32
+    }
+
+    #[inline(always)]
+    pub fn grid(&self) -> Grid {
+        let header = self.header;
+        let triple = |at: usize| [0, 1, 2].map(|axis| header[at + axis] as u32);
+        Grid {
+            blocks: triple(BLOCKS),
+            threads: triple(THREADS),
+            cluster: (header[CLUSTER] != 0).then(|| triple(CLUSTER)),
+            shared_bytes: header[SHARED_BYTES] as u32,
+            cooperative: header[FLAGS] & COOPERATIVE != 0,
+        }
     }
 }

@@ -3,12 +3,14 @@ use std::sync::Arc;
 use cudajvm_core::Result;
 use cudajvm_core::device::Device;
 use cudajvm_core::memory::{self, Address, Buffer, HostRange};
-use cudajvm_core::pinned::Pinned;
+use cudajvm_core::pool::Pool;
+use cudajvm_core::resource::User;
 use cudajvm_core::staging::Slot;
+use cudajvm_core::stream::{AnyStream, Stream};
 
-use crate::convert::{AnyStream, DirectBuffer, Owner};
+use crate::convert::{Longs, Owner};
 use crate::entry::{Entry, entry};
-use crate::handles;
+use crate::handles::{self, Handle};
 
 pub fn all() -> Vec<Entry> {
     vec![
@@ -20,72 +22,88 @@ pub fn all() -> Vec<Entry> {
         entry("memoryDownload", download),
         entry("memoryCopy", copy),
         entry("memoryFill", fill),
-        entry("hostIsPinned", |device: &'static Device, host: HostRange| host.is_pinned(device)),
-        entry("hostBytes", |buffer: DirectBuffer, width: u32| -> Result<_> {
-            // SAFETY: `HostData` passes the buffer's own width, and keeps the buffer reachable.
-            Ok(unsafe { buffer.memory(width as usize) })
+        entry("memorySynchronize", |stream: AnyStream, owner: Owner| {
+            owner.note(User::Stream(&stream)).and_then(|()| stream.synchronize())
         }),
-        entry("pinnedAllocate", |device: &'static Device, bytes: usize| {
-            Pinned::allocate(device, bytes).map(handles::open)
-        }),
-        // Java closes pinned memory only once no view of it is reachable.
-        entry("pinnedMemory", |pinned: Arc<Pinned>| -> Result<_> { Ok(pinned.memory()) }),
+        entry("poolCreate", |device: &'static Device| Pool::create(device).map(handles::open)),
+        entry("poolFigure", |pool: Arc<Pool>, which: u32| pool.figure(which)),
+        entry("poolSetFigure", |pool: Arc<Pool>, which: u32, to: u64| pool.set_figure(which, to)),
+        entry("poolTrim", |pool: Arc<Pool>, keep: usize| pool.trim(keep)),
+        entry("poolAllocate", allocate),
         entry("slotCreate", |device: &'static Device, bytes: u32| {
             Slot::create(device, bytes as usize).map(handles::open)
         }),
         // Java never closes a slot whose memory it has asked for.
         entry("slotMemory", |slot: Arc<Slot>| -> Result<_> { Ok(slot.memory()) }),
-        entry("slotUpload", |slot: Arc<Slot>, owner: Owner, to: Address, bytes: u32| {
-            slot.upload(owner.0, to, bytes as usize)
+        entry("slotAddress", |slot: Arc<Slot>| -> Result<_> { Ok(slot.memory().start() as usize) }),
+        entry("slotWriteThrough", |slot: Arc<Slot>, from: u32, to: u32, bytes: u32| {
+            slot.write_through(from as usize, to as usize, bytes as usize)
         }),
-        entry("slotDownload", |slot: Arc<Slot>, owner: Owner, from: Address, bytes: u32| {
-            slot.download(owner.0, from, bytes as usize)
+        entry("slotUpload", |slot: Arc<Slot>, owner: Owner, to: Address, at: u32, bytes: u32| {
+            slot.upload(owner.0, to, at as usize, bytes as usize)
         }),
+        entry(
+            "slotDownload",
+            |slot: Arc<Slot>, owner: Owner, from: Address, at: u32, bytes: u32| {
+                slot.download(owner.0, from, at as usize, bytes as usize)
+            },
+        ),
         entry("slotFinish", |slot: Arc<Slot>| slot.finish()),
     ]
 }
 
-fn upload(
-    stream: AnyStream,
-    _owner: Owner,
-    to: Address,
-    from: HostRange,
-    offset: u32,
-    bytes: u32,
-) -> Result<()> {
-    memory::upload(&stream, to, from.slice(offset as usize, bytes as usize)?)
+fn allocate(pool: Arc<Pool>, stream: AnyStream, bytes: usize, address: Longs) -> Result<Handle> {
+    let buffer = pool.allocate(&stream, bytes)?;
+    address.set_first(buffer.address());
+    Ok(handles::open(buffer))
+}
+
+fn upload(stream: AnyStream, owner: Owner, to: Address, pinned: usize, bytes: u32) -> Result<()> {
+    owner.note(User::Stream(&stream))?;
+    // SAFETY: Java got the address from an entry, and keeps the memory alive during this call.
+    memory::upload(&stream, to, unsafe { HostRange::new(pinned as *mut u8, bytes as usize) })
 }
 
 fn download(
     stream: AnyStream,
-    _owner: Owner,
+    owner: Owner,
     from: Address,
-    to: HostRange,
-    offset: u32,
+    pinned: usize,
     bytes: u32,
 ) -> Result<()> {
-    memory::download(&stream, from, to.slice(offset as usize, bytes as usize)?)
+    owner.note(User::Stream(&stream))?;
+    // SAFETY: as in `upload`, and Java refuses a read-only target.
+    memory::download(&stream, from, unsafe { HostRange::new(pinned as *mut u8, bytes as usize) })
 }
 
+#[allow(clippy::too_many_arguments)]
 fn copy(
     stream: AnyStream,
-    _target_owner: Owner,
+    target_owner: Owner,
     to: Address,
     source: &'static Device,
-    _source_owner: Owner,
+    source_owner: Owner,
     from: Address,
     bytes: usize,
+    wait: bool,
 ) -> Result<()> {
-    memory::copy(&stream, to, source, from, bytes)
+    target_owner.note(User::Stream(&stream))?;
+    if source.ordinal() == stream.device().ordinal() {
+        source_owner.note(User::Stream(&stream))?;
+    } else {
+        source_owner.note(User::Stream(&AnyStream::Default(Stream::default_of(source))))?;
+    }
+    memory::copy(&stream, to, source, from, bytes, wait)
 }
 
 fn fill(
     stream: AnyStream,
-    _owner: Owner,
+    owner: Owner,
     to: Address,
     value: u64,
     width: u32,
     count: usize,
 ) -> Result<()> {
+    owner.note(User::Stream(&stream))?;
     memory::fill(&stream, to, value, width as usize, count)
 }

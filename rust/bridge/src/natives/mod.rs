@@ -2,6 +2,8 @@
 
 mod code;
 mod device;
+mod graph;
+mod host;
 mod launch;
 mod memory;
 mod stream;
@@ -16,6 +18,7 @@ use crate::handles;
 pub fn all() -> Vec<Entry> {
     let handles = vec![
         entry("close", handles::close),
+        entry("share", handles::share),
         entry("openKinds", || -> Result<_> { Ok(handles::table().kinds()) }),
         entry("libraryVersion", || -> Result<_> { Ok(env!("CARGO_PKG_VERSION").to_owned()) }),
     ];
@@ -23,6 +26,8 @@ pub fn all() -> Vec<Entry> {
         handles,
         code::all(),
         device::all(),
+        graph::all(),
+        host::all(),
         launch::all(),
         memory::all(),
         stream::all(),

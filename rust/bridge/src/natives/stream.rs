@@ -3,9 +3,8 @@ use std::sync::Arc;
 use cudajvm_core::Result;
 use cudajvm_core::device::Device;
 use cudajvm_core::event::Event;
-use cudajvm_core::stream::Stream;
+use cudajvm_core::stream::{AnyStream, Stream};
 
-use crate::convert::AnyStream;
 use crate::entry::{Entry, entry};
 use crate::handles;
 use crate::upcall::Callback;
@@ -26,7 +25,7 @@ pub fn all() -> Vec<Entry> {
         entry("streamSynchronize", |stream: AnyStream| stream.synchronize()),
         entry("streamWaitFor", |stream: AnyStream, event: Arc<Event>| stream.wait_for(&event)),
         entry("streamAddCallback", |stream: AnyStream, callback: Callback| {
-            stream.add_callback(|status| callback.fire(status))
+            stream.add_callback(move |status| callback.fire(status))
         }),
         entry("eventCreate", |device: &'static Device, flags: u32| {
             Event::create(device, flags).map(handles::open)

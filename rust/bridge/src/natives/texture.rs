@@ -6,12 +6,14 @@ use std::sync::Arc;
 use cudajvm_core::device::Device;
 use cudajvm_core::memory::HostRange;
 use cudajvm_core::module::Module;
+use cudajvm_core::resource::User;
+use cudajvm_core::stream::AnyStream;
 use cudajvm_core::texture::array::{self, Array, Descriptor};
 use cudajvm_core::texture::copy::{BoxCopy, End};
 use cudajvm_core::texture::object::{Object, Sampler, Storage};
 use cudajvm_core::{Error, Result};
 
-use crate::convert::{AnyStream, Owner};
+use crate::convert::Owner;
 use crate::entry::{Entry, entry};
 use crate::handles::{self, Handle};
 
@@ -29,16 +31,21 @@ pub fn all() -> Vec<Entry> {
     ]
 }
 
-fn fields<const N: usize>(numbers: &[i64]) -> Result<[usize; N]> {
+pub fn fields<const N: usize>(numbers: &[i64]) -> Result<[usize; N]> {
     let numbers = <[i64; N]>::try_from(numbers);
     Ok(numbers.map_err(|_| Error::Argument(format!("Expected {N} numbers")))?.map(|it| it as usize))
 }
 
-fn allocate(device: &'static Device, descriptor: Vec<i64>, levels: u32) -> Result<Handle> {
+fn allocate(
+    device: &'static Device,
+    descriptor: Vec<i64>,
+    levels: u32,
+    bytes: usize,
+) -> Result<Handle> {
     let [width, height, depth, format, channels, flags] = fields(&descriptor)?;
     let [format, channels, flags] = [format, channels, flags].map(|it| it as u32);
     let descriptor = Descriptor { extent: [width, height, depth], format, channels, flags };
-    Array::allocate(device, &descriptor, levels).map(handles::open)
+    Array::allocate(device, &descriptor, levels, bytes).map(handles::open)
 }
 
 fn describe(device: &'static Device, _owner: Owner, raw: usize) -> Result<Vec<i64>> {
@@ -51,26 +58,34 @@ fn describe(device: &'static Device, _owner: Owner, raw: usize) -> Result<Vec<i6
 #[allow(clippy::too_many_arguments)]
 fn copy(
     stream: AnyStream,
-    _from_owner: Owner,
+    from_owner: Owner,
     from: Vec<i64>,
-    _to_owner: Owner,
+    to_owner: Owner,
     to: Vec<i64>,
     extent: Vec<i64>,
     host: HostRange,
     wait: bool,
 ) -> Result<()> {
-    let end = |numbers: &[i64]| -> Result<End> {
-        Ok(match fields(numbers)? {
-            [1, offset, pitch, rows, _] => {
-                let memory = host.slice(offset, host.size().saturating_sub(offset))?;
-                End::Host { memory, pitch, rows }
-            }
-            [2, start, pitch, rows, _] => End::Device { start: start as u64, pitch, rows },
-            [_, raw, x, y, z] => End::Array { raw, corner: [x, y, z] },
-        })
-    };
+    from_owner.note(User::Stream(&stream))?;
+    to_owner.note(User::Stream(&stream))?;
+    let end = |numbers| end(numbers, Some(host));
     // SAFETY: both owners are held, and Java queues a host end only if it is pinned.
     unsafe { BoxCopy::new(end(&from)?, end(&to)?, fields(&extent)?)?.run(&stream, wait) }
+}
+
+pub fn end(numbers: &[i64], host: Option<HostRange>) -> Result<End> {
+    Ok(match fields(numbers)? {
+        [1, offset, pitch, rows, _] => {
+            let host = host.ok_or_else(|| Error::Argument("The copy has no host memory".into()))?;
+            End::Host {
+                memory: host.slice(offset, host.size().saturating_sub(offset))?,
+                pitch,
+                rows,
+            }
+        }
+        [2, start, pitch, rows, _] => End::Device { start: start as u64, pitch, rows },
+        [_, raw, x, y, z] => End::Array { raw, corner: [x, y, z] },
+    })
 }
 
 /// No numbers mean a surface.
@@ -99,6 +114,7 @@ fn create(
 ) -> Result<Handle> {
     let [kind, raw, format, channels, first, second, third] = fields(&storage)?;
     let [kind, format, channels] = [kind, format, channels].map(|it| it as u32);
+    owner.note(User::Anywhere(device))?;
     let sizes = [first, second, third];
     let storage = Storage { kind, raw: raw as u64, format, channels, sizes, ..Storage::default() };
     // SAFETY: the storage belongs to `owner`.

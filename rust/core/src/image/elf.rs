@@ -5,7 +5,7 @@ use object::elf::{self, FileHeader64, SectionHeader64};
 use object::read::archive::ArchiveFile;
 use object::read::elf::{FileHeader, ProgramHeader, Rel, Rela, SectionHeader, SectionTable};
 
-use super::{Checked, Kind, fatbin};
+use super::{Checked, Kind, cubin, fatbin};
 
 pub(super) const MAGIC: &[u8] = b"\x7FELF";
 pub(super) const ARCHIVE_MAGIC: &[u8] = b"!<arch>\n";
@@ -17,11 +17,11 @@ const CUDA_NOBITS: [u32; 4] = [0x7000_0007, 0x7000_0009, 0x7000_000A, 0x7000_001
 const LINKED_FATBINS: &[u8] = b".nv_fatbin";
 const RELOCATABLE_FATBINS: &[u8] = b"__nv_relfatbin";
 
-type Header = FileHeader64<LE>;
-type Sections<'a> = SectionTable<'a, Header>;
+pub(super) type Header = FileHeader64<LE>;
+pub(super) type Sections<'a> = SectionTable<'a, Header>;
 
 /// What is wrong with the file.
-struct Damage(String);
+pub(super) struct Damage(pub String);
 
 impl From<object::Error> for Damage {
     fn from(error: object::Error) -> Self {
@@ -29,8 +29,13 @@ impl From<object::Error> for Damage {
     }
 }
 
-fn require(holds: bool, damage: impl FnOnce() -> String) -> Result<(), Damage> {
+pub(super) fn require(holds: bool, damage: impl FnOnce() -> String) -> Result<(), Damage> {
     if holds { Ok(()) } else { Err(Damage(damage())) }
+}
+
+pub(super) fn has_bytes(section: &SectionHeader64<LE>) -> bool {
+    let kind = section.sh_type(LE);
+    kind != elf::SHT_NOBITS && !CUDA_NOBITS.contains(&kind.0)
 }
 
 /// Checks a cubin or a host object.
@@ -122,9 +127,7 @@ fn check_tables<'a>(bytes: &'a [u8], header: &Header) -> Result<Sections<'a>, Da
     let symbol_count = sections.symbols(LE, bytes, elf::SHT_SYMTAB)?.len();
     for (index, section) in sections.enumerate() {
         sections.section_name(LE, section)?;
-        let kind = section.sh_type(LE);
-        let has_bytes = kind != elf::SHT_NOBITS && !CUDA_NOBITS.contains(&kind.0);
-        require(!has_bytes || inside(section.sh_offset(LE), section.sh_size(LE)), || {
+        require(!has_bytes(section) || inside(section.sh_offset(LE), section.sh_size(LE)), || {
             outside(&format!("section {}", index.0))
         })?;
         require((section.sh_link(LE) as usize) < sections.len(), || {
@@ -139,6 +142,9 @@ fn check_tables<'a>(bytes: &'a [u8], header: &Header) -> Result<Sections<'a>, Da
             }
         }
         check_relocations(bytes, symbol_count, &sections, section)?;
+    }
+    if header.e_machine(LE) == elf::EM_CUDA {
+        cubin::check(bytes, header, &sections)?;
     }
     Ok(sections)
 }

@@ -101,16 +101,38 @@ impl Entry<'_> {
             return Some(self.payload.into());
         }
         let packed = &self.payload[..self.header.compressed_size.get(LE) as usize];
-        let mut content = vec![0; self.header.expanded_size.get(LE) as usize];
+        let size = self.header.expanded_size.get(LE);
+        let mut content = Vec::new();
         match self.header.flags.get(LE) & COMPRESSED {
-            LZ4 => _ = lz4_flex::block::decompress_into(packed, &mut content).ok()?,
-            ZSTD => ruzstd::decoding::StreamingDecoder::new(packed)
-                .ok()?
-                .read_exact(&mut content)
-                .ok()?,
+            // No block expands by more, so a wrong size cannot take much memory.
+            LZ4 if size <= 255 * packed.len() as u64 => {
+                content.resize(size as usize, 0);
+                let filled = lz4_flex::block::decompress_into(packed, &mut content).ok()?;
+                content.truncate(filled);
+            }
+            ZSTD => {
+                let decoder = ruzstd::decoding::StreamingDecoder::new(packed).ok()?;
+                decoder.take(size + 1).read_to_end(&mut content).ok()?;
+            }
             _ => return None,
         }
-        Some(content.into())
+        (content.len() as u64 == size).then(|| content.into())
+    }
+
+    /// Completes the phrase "whose entry".
+    fn check(&self) -> Checked {
+        let is_known = [0, LZ4, ZSTD].contains(&(self.header.flags.get(LE) & COMPRESSED));
+        if !is_known || ![PTX, CUBIN].contains(&self.kind()) {
+            return Ok(());
+        }
+        let content = self.expand().ok_or("does not expand to its size")?;
+        match self.kind() {
+            CUBIN => elf::check_cubin(&content),
+            _ => {
+                let end = content.iter().position(|&byte| byte == 0).ok_or("is PTX with no end")?;
+                ptx::clean(&content[..end]).map(drop)
+            }
+        }
     }
 
     fn is_plain(&self, kind: u16) -> bool {
@@ -126,10 +148,9 @@ pub(super) fn check(bytes: &[u8]) -> Checked<usize> {
         return Err("is a fatbin with nothing in it".into());
     }
     for (index, entry) in entries.iter().enumerate() {
-        if entry.is_plain(CUBIN) {
-            elf::check_cubin(entry.payload)
-                .map_err(|complaint| format!("is a fatbin whose entry {index} {complaint}"))?;
-        }
+        entry
+            .check()
+            .map_err(|complaint| format!("is a fatbin whose entry {index} {complaint}"))?;
     }
     Ok(size)
 }
@@ -187,8 +208,8 @@ fn take_entry<'a>(rest: &mut &'a [u8]) -> Option<Entry<'a>> {
         at => check_text(head.read_at(at.into()).ok()?)?,
     }
     let entry = Entry { header, payload };
-    let expands = header.compressed_size.get(LE) as usize <= payload.len()
-        && header.expanded_size.get(LE) <= LARGEST_EXPANDED;
+    let expands = (1..=payload.len()).contains(&(header.compressed_size.get(LE) as usize))
+        && (1..=LARGEST_EXPANDED).contains(&header.expanded_size.get(LE));
     *rest = after;
     (expands || !entry.is_compressed()).then_some(entry)
 }

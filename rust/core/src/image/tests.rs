@@ -86,6 +86,36 @@ fn a_cubin_inside_a_fatbin_is_checked() {
 }
 
 #[test]
+fn what_crashed_the_driver_is_refused() {
+    let section = |bytes: &[u8], index: usize| {
+        u64::from_le_bytes(*bytes[0x28..].first_chunk().unwrap()) as usize + 64 * index
+    };
+    let cubin = compiled("caller.sm_90.cubin");
+    for (at, value, cause) in [
+        (0x30, 5, "flags do not suit"),
+        (section(&cubin, 4) + 47, 0xFF, "section 4 has a wrong name or target"),
+        (section(&cubin, 4) + 48, 0, "section 4 has an impossible alignment"),
+        (section(&cubin, 14) + 44, 3, "section 14 is not what .text must be"),
+        (section(&cubin, 9) + 32, 0x5A, "section 9 is not what .nv.info must be"),
+    ] {
+        let mut damaged = cubin.clone();
+        damaged[at] = value;
+        assert!(complaint(&damaged).contains(cause), "{cause}: {}", complaint(&damaged));
+    }
+    let mut fatbin = compiled("callee.fatbin");
+    fatbin[16] = 1;
+    assert!(complaint(&fatbin).starts_with("is a fatbin whose entry 0"));
+}
+
+#[test]
+fn a_compressed_entry_is_checked() {
+    let mut fatbin = compiled("kernels.fatbin");
+    let last = fatbin.len() - fatbin::list(&fatbin).last().unwrap().size();
+    fatbin[last] ^= 1;
+    assert!(complaint(&fatbin).ends_with("entry 1 does not expand to its size"));
+}
+
+#[test]
 fn ptx_is_cleaned_as_saved() {
     assert_eq!(cleaned(format!("\u{FEFF}{PTX}\0\0").as_bytes()), PTX);
     assert_eq!(cleaned(PTX.replace('\n', "\r").as_bytes()), PTX);

@@ -36,9 +36,17 @@ impl Resource for Array {
 }
 
 impl Array {
-    /// No levels give a plain array.
-    pub fn allocate(device: &'static Device, descriptor: &Descriptor, levels: u32) -> Result<Self> {
-        let attempt = format_args!("allocate an array of {:?} on {device}", descriptor.extent);
+    /// No levels give a plain array. `bytes` only counts towards what the library holds.
+    pub fn allocate(
+        device: &'static Device,
+        descriptor: &Descriptor,
+        levels: u32,
+        bytes: usize,
+    ) -> Result<Self> {
+        let attempt = format_args!(
+            "allocate an array of {:?}, with {bytes} bytes, on {device}",
+            descriptor.extent
+        );
         let descriptor = std::ptr::from_ref(descriptor).cast();
         // SAFETY: the descriptor has the driver's layout, and the driver writes one handle.
         let raw = device.get(attempt, |raw: &mut usize| unsafe {
@@ -48,9 +56,11 @@ impl Array {
                 _ => call!(cuMipmappedArrayCreate(raw.cast(), descriptor, levels)),
             }
         })?;
+        let counted = device.usage().bytes.count(bytes);
         let destroy = move || {
+            let _counted = counted;
             // SAFETY: this runs once, when no call, texture or kernel uses the array.
-            after_queued_work(|| unsafe {
+            after_queued_work(device, || unsafe {
                 match levels {
                     0 => call!(cuArrayDestroy(raw as sys::CUarray)),
                     _ => call!(cuMipmappedArrayDestroy(raw as sys::CUmipmappedArray)),

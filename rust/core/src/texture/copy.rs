@@ -57,7 +57,7 @@ impl Side {
         Ok(match end {
             End::Array { raw, corner } => Self { array: raw, corner, ..side(CU_MEMORYTYPE_ARRAY) },
             End::Device { start, pitch, rows } => {
-                Self { device: start, pitch, rows, ..side(CU_MEMORYTYPE_DEVICE) }
+                Self { device: start, pitch, rows, ..side(CU_MEMORYTYPE_UNIFIED) }
             }
             End::Host { memory, pitch, rows } => {
                 let span = || {
@@ -86,7 +86,7 @@ impl BoxCopy {
     pub unsafe fn run(&self, stream: &Stream, wait: bool) -> Result<()> {
         // SAFETY: the struct has the driver's layout, `new` checked a host end's range, and the
         // caller vouches for the rest.
-        stream.device().run("copy a box", || unsafe {
+        stream.run("copy a box", || unsafe {
             call!(cuMemcpy3DAsync_v2(std::ptr::from_ref(self).cast(), stream.raw()))?;
             if wait { call!(cuStreamSynchronize(stream.raw())) } else { Ok(()) }
         })

@@ -8,12 +8,12 @@ pub mod copy;
 pub mod object;
 mod reference;
 
-use crate::driver::{Outcome, call};
+use crate::device::Device;
+use crate::driver::Outcome;
 
 /// Destroying a texture object does not wait for the kernels that use it, and nothing promises
 /// that destroying an array does. A device that has faulted runs none.
-fn after_queued_work(destroy: impl FnOnce() -> Outcome) -> Outcome {
-    // SAFETY: no pointers.
-    let waited = unsafe { call!(cuCtxSynchronize()) };
+fn after_queued_work(device: &Device, destroy: impl FnOnce() -> Outcome) -> Outcome {
+    let waited = device.wait_idle();
     destroy().and(waited)
 }

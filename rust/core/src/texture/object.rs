@@ -85,7 +85,7 @@ impl Object {
         })?;
         let destroy = move || {
             // SAFETY: this runs once, when no call or kernel uses the object.
-            after_queued_work(|| unsafe {
+            after_queued_work(device, || unsafe {
                 if is_texture {
                     call!(cuTexObjectDestroy(raw))
                 } else {

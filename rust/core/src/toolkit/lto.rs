@@ -1,12 +1,11 @@
 //! Linking with nvJitLink.
 
 use std::ffi::{c_char, c_void};
-use std::sync::OnceLock;
 
-use super::{Output, Session, Texts, Tool, failure, invoke};
+use super::{Opened, Output, Session, Texts, Tool, failure, invoke, link_thread};
 use crate::error::c_string;
 use crate::image::{Image, Kind};
-use crate::worker::Worker;
+
 use crate::{Error, Result};
 
 pub(super) static TOOL: Tool = Tool::new("nvJitLink", "nvJitLinkCreate", exports, |_| Ok(()));
@@ -22,16 +21,6 @@ type Handle = *mut c_void;
 /// Versions 12.0 to 12.2 export only versioned names, and every 12.x keeps those of 12.0.
 fn exports(function: &str) -> Vec<String> {
     vec![function.into(), format!("__{function}_12_0")]
-}
-
-/// All links run on one thread. After refusing a cubin, nvJitLink leaves a recursive lock held, and
-/// a link on any other thread would wait for it for good.
-fn worker() -> Result<&'static Worker> {
-    static WORKER: OnceLock<Worker> = OnceLock::new();
-    match WORKER.get() {
-        Some(worker) => Ok(worker),
-        None => Worker::start().map(|started| WORKER.get_or_init(|| started)),
-    }
 }
 
 /// Links named inputs into a cubin or PTX. The first failure ends it, since nvJitLink would go on
@@ -62,7 +51,7 @@ pub fn link(
         }
         options.push("-ptx".into());
     }
-    TOOL.run_on(worker()?, |library| {
+    let job = |library: &Opened| {
         let options = Texts::new(&options, "option")?;
         // The link may read its inputs until it is destroyed, so they are declared before it.
         let kept = inputs
@@ -112,7 +101,8 @@ pub fn link(
             link.image(getter, kind).map_err(|status| fail(status, "read the link's output"))?;
         let log = link.log("nvJitLinkGetErrorLog") + &link.log("nvJitLinkGetInfoLog");
         Ok(Output { image, log, link_names: Vec::new() })
-    })
+    };
+    TOOL.use_in_turn(|library| link_thread::run(|| job(library))?)
 }
 
 /// The nvJitLinkInputType.

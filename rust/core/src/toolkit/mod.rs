@@ -1,6 +1,7 @@
 //! NVRTC, nvJitLink and nvFatbin. They are optional, need no GPU, and are opened on first use.
 
 pub mod fatbin;
+mod link_thread;
 pub mod lto;
 pub mod nvrtc;
 
@@ -84,20 +85,16 @@ impl Tool {
 
     /// Runs a whole job on a thread of its own.
     fn run<T: Send>(&self, job: impl FnOnce(&Opened) -> Result<T> + Send) -> Result<T> {
-        self.run_on(&Worker::start()?, job)
+        let worker = Worker::start()?;
+        self.use_in_turn(|opened| worker.run(|| job(opened)))
     }
 
-    fn run_on<T: Send>(
-        &self,
-        worker: &Worker,
-        job: impl FnOnce(&Opened) -> Result<T> + Send,
-    ) -> Result<T> {
+    fn use_in_turn<T>(&self, job: impl FnOnce(&Opened) -> Result<T>) -> Result<T> {
         // On first use these libraries swap the handlers of SIGINT and SIGTERM, and then put back
         // what they found. Two at once could each put back the other's.
         static FIRST_USE: Mutex<()> = Mutex::new(());
         let _alone = (!self.used.load(Ordering::Acquire)).then(|| FIRST_USE.lock());
-        let opened = self.opened()?;
-        let result = worker.run(|| job(opened));
+        let result = job(self.opened()?);
         self.used.fetch_or(result.is_ok(), Ordering::Release);
         result
     }

@@ -1,10 +1,12 @@
 /** CUDA for the JVM. Start at {@link cudajvm.CudaDevice}. */
 @SuppressWarnings("module") // The facade is compiled after this module.
 module cudajvm {
+  requires static jdk.jfr;
   requires static org.jspecify;
 
   exports cudajvm;
   exports cudajvm.compile;
+  exports cudajvm.graph;
   exports cudajvm.texture;
   exports cudajvm.internal to
       openj9.cuda;

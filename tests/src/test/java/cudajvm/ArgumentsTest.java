@@ -13,9 +13,15 @@ import cudajvm.testing.OnBoth;
 import cudajvm.testing.OnStandIn;
 import cudajvm.testing.StandIn;
 import java.lang.management.ManagementFactory;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Random;
+import java.util.StringJoiner;
 import org.junit.jupiter.api.Test;
 
 /** What a launch checks, and the bytes that it hands to the driver. */
@@ -187,7 +193,7 @@ class ArgumentsTest extends DeviceTest {
         CudaGrid.of(CudaDim.of(2, 4, 6), CudaDim.of(7, 8, 9))
             .withSharedMemory(100_000)
             .withCluster(CudaDim.of(1, 2, 3))
-            .cooperative()
+            .withCooperative(true)
             .on(stream);
     CudaLaunch launch = kernel("bare").prepare(grid);
     launch.launch();
@@ -206,6 +212,37 @@ class ArgumentsTest extends DeviceTest {
     long before = StandIn.calls("cuLaunchKernel");
     kernel("put").launch(CudaGrid.covering(0, 256), allocate(0), 1);
     assertEquals(before, StandIn.calls("cuLaunchKernel"));
+  }
+
+  @Test
+  @OnStandIn
+  void anyListOfArgumentsArrivesByteForByte() {
+    Random random = new Random(8);
+    for (int round = 0; round < 200; round++) {
+      StringJoiner parameters = new StringJoiner(", ", Kernels.HEADER + ".entry k(", ") { ret; }");
+      StringBuilder expected = new StringBuilder();
+      Object[] values = new Object[random.nextInt(50)];
+      for (int i = 0; i < values.length; i++) {
+        byte[] bytes =
+            new byte[random.nextBoolean() ? 1 << random.nextInt(4) : 1 + random.nextInt(70)];
+        random.nextBytes(bytes);
+        // With the top bits clear, the stand-in takes no value for one of its pointers.
+        bytes[bytes.length - 1] &= 0x3F;
+        long bits =
+            ByteBuffer.wrap(Arrays.copyOf(bytes, 8)).order(ByteOrder.LITTLE_ENDIAN).getLong();
+        values[i] =
+            Map.<Integer, Object>of(1, (byte) bits, 2, (short) bits, 4, (int) bits, 8, bits)
+                .getOrDefault(bytes.length, CudaStruct.of((Object) bytes));
+        parameters.add(".param .b8 p" + i + "[" + bytes.length + "]");
+        expected.append(' ').append(HexFormat.of().formatHex(bytes));
+      }
+      try (CudaModule module = CudaModule.load(gpu, CudaImage.of(parameters.toString()))) {
+        module.getFunction("k").launch(ONE, values);
+        assertEquals("stream=0" + expected, StandIn.lastLaunch().split("] ", 2)[1]);
+        assertEquals(
+            Arrays.asList(values), module.getFunction("k").prepare(ONE, values).getArguments());
+      }
+    }
   }
 
   @Test

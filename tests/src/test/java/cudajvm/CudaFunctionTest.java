@@ -105,13 +105,13 @@ class CudaFunctionTest extends DeviceTest {
             * gpu.getAttribute(CudaDeviceAttribute.MULTIPROCESSOR_COUNT);
     CudaBuffer votes = keep(CudaBuffer.of(gpu, new int[1]));
     CudaBuffer seen = allocate(4L * blocks);
-    vote.launch(CudaGrid.of(blocks, 128).cooperative(), votes, seen);
+    vote.launch(CudaGrid.of(blocks, 128).withCooperative(true), votes, seen);
     assertArrayEquals(IntStream.generate(() -> blocks).limit(blocks).toArray(), ints(seen));
     assertEquals(
         720,
         assertFails(
                 CudaException.class,
-                () -> vote.launch(CudaGrid.of(blocks + 1, 128).cooperative(), votes, seen))
+                () -> vote.launch(CudaGrid.of(blocks + 1, 128).withCooperative(true), votes, seen))
             .getCode());
   }
 

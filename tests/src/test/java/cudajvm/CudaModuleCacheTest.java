@@ -15,7 +15,7 @@ import org.junit.jupiter.api.Test;
 
 @OnBoth
 class CudaModuleCacheTest extends DeviceTest {
-  private final CudaModuleCache<String> cache = keep(new CudaModuleCache<>());
+  private final CudaModuleCache<String> cache = keep(CudaModuleCache.create());
   private final AtomicInteger loads = new AtomicInteger();
 
   private CudaModule counted(CudaDevice device) {

@@ -40,11 +40,11 @@ class CudaModuleTest extends DeviceTest {
                 List.of(
                     module.getFunction("axpy"),
                     module.getGlobal("tally"),
-                    references.getTexture("source"),
-                    references.getSurface("target")));
+                    references.getTextureReference("source"),
+                    references.getSurfaceReference("target")));
     assertEquals(1, Set.copyOf(found).size());
-    assertEquals("source", references.getTexture("source").getName());
-    assertNotEquals(0, references.getSurface("target").getRawHandle());
+    assertEquals("source", references.getTextureReference("source").getName());
+    assertNotEquals(0, references.getSurfaceReference("target").getRawHandle());
   }
 
   @Test
@@ -82,8 +82,12 @@ class CudaModuleTest extends DeviceTest {
         "extern \"C\"");
     assertFails(
         CudaException.class, () -> kernels().getGlobal("total"), "globals are: tally, weights");
-    assertFails(CudaException.class, () -> references.getTexture("target"), "textures are: source");
-    assertFails(CudaException.class, () -> references.getSurface("x"), "surfaces are: target");
+    assertFails(
+        CudaException.class,
+        () -> references.getTextureReference("target"),
+        "textures are: source");
+    assertFails(
+        CudaException.class, () -> references.getSurfaceReference("x"), "surfaces are: target");
     assertFails(IllegalArgumentException.class, () -> kernel("axpy\0"), "NUL");
   }
 

@@ -20,22 +20,13 @@ import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 class CudaStreamTest extends DeviceTest {
   private final CudaStream stream = keep(CudaStream.create(gpu));
-  private final BlockingQueue<Throwable> uncaught = new LinkedBlockingQueue<>();
-
-  @BeforeEach
-  void catchTheUncaught() {
-    Thread.UncaughtExceptionHandler before = Thread.getDefaultUncaughtExceptionHandler();
-    Thread.setDefaultUncaughtExceptionHandler((thread, e) -> uncaught.add(e));
-    keep(() -> Thread.setDefaultUncaughtExceptionHandler(before));
-  }
+  private final BlockingQueue<Throwable> uncaught = catchUncaught();
 
   @Test
   @OnBoth

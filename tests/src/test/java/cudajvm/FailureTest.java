@@ -10,11 +10,13 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import cudajvm.testing.ChildJvm;
 import cudajvm.testing.DeviceTest;
-import cudajvm.testing.Foreign;
 import cudajvm.testing.Kernels;
 import cudajvm.testing.OnBoth;
 import cudajvm.testing.OnStandIn;
 import cudajvm.testing.StandIn;
+import cudajvm.texture.CudaArray;
+import cudajvm.texture.CudaArrayDescriptor;
+import cudajvm.texture.CudaFormat;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
@@ -25,8 +27,6 @@ import java.util.concurrent.TimeUnit;
 import java.util.logging.Logger;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** What happens when the driver fails. */
 class FailureTest extends DeviceTest {
@@ -102,49 +102,33 @@ class FailureTest extends DeviceTest {
         List.of(5000, "CUDA_ERROR_5000", ""), List.of(e.getCode(), e.getName(), e.getLog()));
   }
 
-  @ParameterizedTest
-  @OnStandIn
-  @ValueSource(
-      strings = {
-        "cuLinkCreate_v2",
-        "cuLinkAddData_v2",
-        "cuLinkComplete",
-        "cuModuleLoadDataEx",
-        "cuModuleGetFunction",
-        "cuFuncGetAttribute",
-        "cuFuncGetParamInfo",
-        "cuMemAlloc_v2",
-        "cuMemcpyHtoDAsync_v2",
-        "cuLaunchKernel",
-        "cuStreamAddCallback",
-        "cuMemcpyDtoHAsync_v2",
-        "cuStreamSynchronize"
-      })
-  void eachCallOfTheMainJobMayFailAndNothingStays(String function) {
-    // The first run takes the staging lane that later ones reuse.
-    mainJob();
-    long before = StandIn.calls(function);
-    mainJob();
-    long calls = StandIn.calls(function) - before;
-    assertTrue(calls > 0);
-    for (int spared = 0; spared < calls; spared++) {
-      StandIn.fail(function, spared, 999);
-      assertEquals(
-          999, assertFails(CudaException.class, this::mainJob).getCode(), "call " + spared);
-    }
-    mainJob();
+  @Test
+  @OnBoth
+  void runningOutOfMemoryTellsWhatWasAskedWhatIsFreeAndWhatIsHeld() throws Exception {
+    String said = new ChildJvm().run(OutOfMemory.class);
+    assertMentions(
+        said,
+        "allocate 1125899906842624 bytes",
+        "holds 103 MiB there in buffers and arrays",
+        "and 5 MiB of pinned");
+    assertTrue(said.matches("(?s).*The device has [1-9]\\d+ of [1-9]\\d+ MiB free.*"), said);
+    assertEquals(!StandIn.isInUse(), said.matches("(?s).* [1-9]\\d+ MiB in pools.*"), said);
   }
 
-  private void mainJob() {
-    int[] values = IntStream.range(0, 1 << 20).toArray();
-    try (CudaLinker linker = CudaLinker.create(gpu);
-        CudaModule module =
-            CudaModule.load(gpu, linker.add(Kernels.image("kernels.ptx")).complete());
-        CudaStream stream = CudaStream.create(gpu);
-        CudaBuffer buffer = CudaBuffer.of(gpu, values)) {
-      module.getFunction("put").launch(ONE.on(stream), buffer, 0);
-      stream.whenDone().join();
-      assertArrayEquals(values, ints(buffer));
+  static final class OutOfMemory {
+    public static void main(String[] args) {
+      CudaDevice gpu = CudaDevice.get(0);
+      CudaBuffer.allocate(gpu, 7 << 20).close();
+      CudaFormat pixels = CudaFormat.of(CudaFormat.Type.INT32, 1);
+      try (CudaBuffer buffer = CudaBuffer.allocate(gpu, 99 << 20);
+          CudaArray array = CudaArray.allocate(gpu, CudaArrayDescriptor.of(pixels, 1024, 1024));
+          CudaPinnedBuffer pinned = CudaPinnedBuffer.allocate(gpu, 5 << 20);
+          CudaMemoryPool pool = CudaMemoryPool.create(gpu);
+          CudaBuffer pooled = pool.allocate(20 << 20)) {
+        System.out.print(
+            assertThrows(CudaException.class, () -> CudaBuffer.allocate(gpu, 1L << 50))
+                .getMessage());
+      }
     }
   }
 
@@ -153,7 +137,7 @@ class FailureTest extends DeviceTest {
   void closeThrowsTheDriversErrorOnceAndALateReleaseLogsIt() throws Exception {
     CudaEvent early = CudaEvent.create(gpu);
     CudaEvent late = CudaEvent.create(gpu);
-    long[] raw = {early.getRawHandle(), late.getRawHandle()};
+
     StandIn.fail("cuEventDestroy_v2", 0, 999);
     assertFails(CudaException.class, early::close, "destroy an event");
     early.close();
@@ -165,9 +149,6 @@ class FailureTest extends DeviceTest {
     StandIn.fail("cuEventDestroy_v2", 0, 999);
     gpu.getDefaultStream().addCallback(late::close);
     assertMentions(logged.poll(20, TimeUnit.SECONDS), "destroy an event", "999");
-    for (long event : raw) {
-      Foreign.call("cuEventDestroy_v2", event);
-    }
   }
 
   @Test
@@ -178,8 +159,12 @@ class FailureTest extends DeviceTest {
 
   static final class NothingToPin {
     public static void main(String[] args) {
-      try (CudaBuffer buffer = CudaBuffer.of(CudaDevice.get(0), new int[1000])) {
-        assertEquals(0, StandIn.pinnedBytes(), "a small copy takes no pinned memory");
+      for (int attempt = 0; attempt < 40; attempt++) {
+        StandIn.fail("cuMemHostAlloc", 0, 2);
+        assertFails(
+            CudaException.class,
+            () -> CudaBuffer.of(CudaDevice.get(0), new int[1000]),
+            "pinned memory");
       }
       int[] values = IntStream.range(0, 4 << 20).toArray();
       for (int attempt = 0; attempt < 20; attempt++) {
@@ -191,7 +176,9 @@ class FailureTest extends DeviceTest {
       try (CudaBuffer buffer = CudaBuffer.of(CudaDevice.get(0), values)) {
         assertArrayEquals(values, ints(buffer));
       }
-      assertEquals(8 << 20, StandIn.pinnedBytes(), "one thread takes one lane");
+      assertEquals(6 << 20, StandIn.pinnedBytes(), "one thread takes one lane");
+      CudaBuffer.of(CudaDevice.get(0), new int[1000]).close();
+      assertEquals((6 << 20) + (512 << 10), StandIn.pinnedBytes());
     }
   }
 }

@@ -15,6 +15,7 @@ import cudajvm.testing.Foreign;
 import cudajvm.testing.Kernels;
 import cudajvm.testing.OnBoth;
 import cudajvm.testing.OnGpu;
+import cudajvm.testing.OnStandIn;
 import cudajvm.testing.StandIn;
 import java.lang.reflect.Array;
 import java.lang.reflect.Method;
@@ -29,15 +30,21 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import java.util.Random;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledForJreRange;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Every kind of Java memory, at sizes that take each route. */
 class HostCopyTest extends DeviceTest {
-  private static final int[] SIZES = {8, 8192, 8200, 32_768, 32_776, (1 << 20) + 8, (9 << 20) + 24};
+  private static final int[] SIZES = {
+    8, 16_384, 16_392, (128 << 10) + 8, (1 << 20) - 8, (1 << 20) + 8, (9 << 20) + 24
+  };
 
   private static byte[] noise(int size) {
     byte[] bytes = new byte[size];
@@ -187,8 +194,57 @@ class HostCopyTest extends DeviceTest {
           }
           return null;
         });
-    assertTrue(Collections.frequency(List.of(Native.openKinds()), "staging slot") <= 16);
+    assertTrue(Collections.frequency(List.of(Native.openKinds()), "staging slot") <= 2 * 10 + 1);
     assertTrue(!StandIn.isInUse() || StandIn.pinnedBytes() <= 64 << 20);
+  }
+
+  @Test
+  @OnBoth
+  void chunksThatTaperLoseNoByte() {
+    byte[] expected = noise((70 << 20) + 3);
+    assertArrayEquals(expected, bytes(keep(CudaBuffer.of(gpu, expected))));
+  }
+
+  @Test
+  @OnBoth
+  void moreSmallCopiesThanScratchPartsMayWaitAtOnce() throws Exception {
+    CudaStream stream = keep(CudaStream.createNonBlocking(gpu));
+    CudaBuffer buffer = keep(CudaBuffer.of(gpu, IntStream.range(0, 40).toArray()));
+    CountDownLatch started = new CountDownLatch(40);
+    stream.addCallback(new FutureTask<>(() -> started.await(20, TimeUnit.SECONDS)));
+    List<Integer> read =
+        inParallel(
+            40,
+            index -> {
+              started.countDown();
+              return ints(buffer.slice(4L * index).on(stream))[0];
+            });
+    assertEquals(IntStream.range(0, 40).boxed().toList(), read);
+  }
+
+  @ParameterizedTest
+  @OnStandIn
+  @CsvSource({
+    "-XX:ActiveProcessorCount=2, 0",
+    "-XX:ActiveProcessorCount=6, 3",
+    "-XX:ActiveProcessorCount=64, 9",
+    "-Dcudajvm.copyThreads=3, 2"
+  })
+  void helpersAreDaemonsAndScaleWithTheHost(String flag, String helpers) throws Exception {
+    int found = Integer.parseInt(new ChildJvm().flags(flag).run(CountHelpers.class));
+    assertTrue(
+        found <= Integer.parseInt(helpers) && (found > 0) == !helpers.equals("0"),
+        found + " helpers");
+  }
+
+  static final class CountHelpers {
+    public static void main(String[] args) {
+      CudaBuffer.of(CudaDevice.get(0), new byte[32 << 20]).close();
+      System.out.print(
+          Thread.getAllStackTraces().keySet().stream()
+              .filter(it -> it.getName().equals("cudajvm-copy") && it.isDaemon())
+              .count());
+    }
   }
 
   @Test
@@ -236,7 +292,7 @@ class HostCopyTest extends DeviceTest {
     kernel("putLater").launch(ONE.on(slow), blocked, 1, 3000);
     List<Boolean> right =
         inParallel(
-            10,
+            14,
             index -> {
               if (index > 0) {
                 return ints(blocked.on(slow))[0] == 1;
@@ -245,7 +301,7 @@ class HostCopyTest extends DeviceTest {
               free.copyFrom(new int[8 << 20]);
               return !slow.isDone();
             });
-    assertEquals(Collections.nCopies(10, true), right);
+    assertEquals(Collections.nCopies(14, true), right);
   }
 
   @Test

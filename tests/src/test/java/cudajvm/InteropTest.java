@@ -9,6 +9,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import cudajvm.testing.DeviceTest;
 import cudajvm.testing.Foreign;
 import cudajvm.testing.OnBoth;
+import cudajvm.testing.StandIn;
 import java.time.Duration;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -39,6 +40,23 @@ class InteropTest extends DeviceTest {
           assertEquals(foreign, Foreign.get("cuCtxGetCurrent", Foreign.OUT));
           Foreign.call("cuCtxDestroy_v2", foreign);
         });
+  }
+
+  @Test
+  void aLaunchOnAStreamWorksWhicheverContextIsCurrent() throws Exception {
+    CudaBuffer out = keep(CudaBuffer.of(gpu, new int[3]));
+    CudaGrid grid = ONE.on(keep(CudaStream.create(gpu)));
+    CudaFunction put = kernel("put");
+    onAnotherThread(() -> put.launch(grid, out, 1));
+    onAnotherThread(
+        () -> {
+          long foreign = Foreign.get("cuCtxCreate_v2", Foreign.OUT, 0, 0);
+          put.launch(grid, out.slice(4), 2);
+          put.launch(grid.withCooperative(true), out.slice(8), 3);
+          assertEquals(foreign, Foreign.get("cuCtxGetCurrent", Foreign.OUT));
+          Foreign.call("cuCtxDestroy_v2", foreign);
+        });
+    assertArrayEquals(StandIn.isInUse() ? new int[3] : new int[] {1, 2, 3}, ints(out));
   }
 
   @Test

@@ -9,6 +9,9 @@ import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import cudajvm.graph.CudaExecutableGraph;
+import cudajvm.graph.CudaGraph;
+import cudajvm.testing.Checks;
 import cudajvm.testing.ChildJvm;
 import cudajvm.testing.DeviceTest;
 import cudajvm.testing.Kernels;
@@ -18,9 +21,9 @@ import java.lang.ref.Reference;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -160,8 +163,7 @@ class LifetimeTest extends DeviceTest {
   @EnabledForJreRange(minVersion = 21)
   void aThousandVirtualThreadsYieldBetweenSteps() throws Exception {
     CudaFunction put = kernel("put");
-    ExecutorService threads =
-        (ExecutorService) Executors.class.getMethod("newVirtualThreadPerTaskExecutor").invoke(null);
+    ExecutorService threads = Checks.virtualThreads();
     List<Future<Integer>> results = new ArrayList<>();
     for (int i = 0; i < 1000; i++) {
       int value = i;
@@ -188,7 +190,11 @@ class LifetimeTest extends DeviceTest {
   void aLeakIsLoggedOnceAndItsMemoryStays() throws Exception {
     String said = new ChildJvm().run(Leak.class);
     assertEquals(1, said.lines().filter(line -> line.contains("Never closed")).count(), said);
-    assertMentions(said, "one buffer on device 0");
+    assertMentions(said, "one buffer on device 0", "-Dcudajvm.traceLeaks=true");
+    assertMentions(
+        new ChildJvm().flags("-Dcudajvm.traceLeaks=true").run(Leak.class),
+        "CudaBuffer.of(",
+        "Leak.main(");
   }
 
   static final class Leak {
@@ -202,6 +208,7 @@ class LifetimeTest extends DeviceTest {
       logger.setFilter(
           record -> {
             System.out.println(record.getMessage());
+            Optional.ofNullable(record.getThrown()).ifPresent(Throwable::printStackTrace);
             logged.set(true);
             return false;
           });
@@ -226,7 +233,7 @@ class LifetimeTest extends DeviceTest {
   static final class Leave {
     static final List<Object> KEPT = new ArrayList<>();
 
-    public static void main(String[] args) {
+    public static void main(String[] args) throws InterruptedException {
       CudaDevice gpu = CudaDevice.get(0);
       CudaModule module = CudaModule.load(gpu, Kernels.image("kernels.ptx"));
       CudaBuffer buffer = CudaBuffer.of(gpu, new int[4 << 20]);
@@ -237,6 +244,30 @@ class LifetimeTest extends DeviceTest {
         module.getFunction("putLater").launch(ONE.on(stream), buffer, 1, 1);
         stream.addCallback(Thread::yield);
       }
+      // A kernel that would outlast the test, and threads that wait for it in every way.
+      CudaPinnedBuffer pinned = CudaPinnedBuffer.allocate(gpu, 4);
+      CudaMemoryPool pool = CudaMemoryPool.create(gpu);
+      CudaBuffer pooled = pool.allocate(4, stream);
+      CudaLaunch endless =
+          module.getFunction("putLater").prepare(ONE.on(stream), pooled, 1, 600_000);
+      CudaGraph graph =
+          CudaGraph.capture(
+              stream,
+              capture -> {
+                endless.launch();
+                stream.addCallback(Thread::yield);
+              });
+      try (graph;
+          CudaExecutableGraph executable = graph.instantiate()) {
+        executable.launch(stream);
+      }
+      KEPT.addAll(List.of(pinned, pool, pooled));
+      for (Runnable wait : List.<Runnable>of(gpu::synchronize, pinned::close, () -> ints(buffer))) {
+        Thread thread = new Thread(wait);
+        thread.setDaemon(true);
+        thread.start();
+      }
+      Thread.sleep(100);
       if (args[0].equals("exit")) {
         System.exit(0);
       }

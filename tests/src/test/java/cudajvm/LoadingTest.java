@@ -1,5 +1,6 @@
 package cudajvm;
 
+import static cudajvm.testing.Checks.assertFails;
 import static cudajvm.testing.Checks.assertMentions;
 import static cudajvm.testing.Checks.inParallel;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
@@ -7,15 +8,21 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNotSame;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import cudajvm.compile.CudaLtoLinker;
 import cudajvm.testing.ChildJvm;
 import cudajvm.testing.Foreign;
+import cudajvm.testing.Kernels;
+import cudajvm.testing.OnBoth;
+import java.io.File;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.spi.ToolProvider;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -23,7 +30,7 @@ class LoadingTest {
   @TempDir Path folder;
 
   private static Path jar() throws Exception {
-    return Path.of(Cuda.class.getProtectionDomain().getCodeSource().getLocation().toURI());
+    return ChildJvm.jarOf(Cuda.class);
   }
 
   private static String ask(String... flags) throws Exception {
@@ -41,6 +48,51 @@ class LoadingTest {
         assertEquals(
             Cuda.getUnavailableReason(), own.getMethod("getUnavailableReason").invoke(null));
       }
+    }
+  }
+
+  @Test
+  @OnBoth
+  void eachClassLoaderDoesRealWork() throws Exception {
+    assertEquals("", new ChildJvm().run(Siblings.class));
+  }
+
+  /** Runs its own main method in three class loaders at once. */
+  public static final class Siblings {
+    public static void main(String[] args) throws Exception {
+      if (args.length > 0) {
+        work();
+        return;
+      }
+      List<URL> path = new ArrayList<>();
+      for (String entry : System.getProperty("java.class.path").split(File.pathSeparator)) {
+        path.add(Path.of(entry).toUri().toURL());
+      }
+      inParallel(
+          3,
+          index ->
+              new URLClassLoader(path.toArray(URL[]::new), ClassLoader.getPlatformClassLoader())
+                  .loadClass(Siblings.class.getName())
+                  .getMethod("main", String[].class)
+                  .invoke(null, (Object) new String[] {"work"}));
+    }
+
+    private static void work() {
+      CudaDevice gpu = CudaDevice.get(0);
+      int[] values = IntStream.range(0, 1 << 20).toArray();
+      try (CudaBuffer buffer = CudaBuffer.of(gpu, values)) {
+        gpu.getDefaultStream().whenDone().join();
+        buffer.slice(400).copyTo(values, 0, 1);
+        assertEquals(100, values[0]);
+      }
+      assertFails(CudaException.class, () -> CudaBuffer.allocate(gpu, 1L << 50), "OUT_OF_MEMORY");
+      // A refused cubin leaves nvJitLink's lock with the thread that met it.
+      CudaLtoLinker linker =
+          CudaLtoLinker.create(CudaTarget.of("sm_90")).add(Kernels.image("callee.ptx"));
+      linker.linkToCubin();
+      assertFails(
+          CudaException.class, linker.add(Kernels.image("caller.sm_75.cubin"))::linkToCubin);
+      CudaLtoLinker.create(CudaTarget.of("sm_90")).add(Kernels.image("callee.ptx")).linkToCubin();
     }
   }
 

@@ -73,7 +73,7 @@ class TwoDevicesTest extends DeviceTest {
 
   @Test
   void theModuleCacheTellsDevicesApart() {
-    CudaModuleCache<String> cache = keep(new CudaModuleCache<>());
+    CudaModuleCache<String> cache = keep(CudaModuleCache.create());
     CudaImage image = Kernels.image("callee.ptx");
     for (CudaDevice device : Cuda.getDevices()) {
       assertSame(device, cache.get(device, "k", it -> CudaModule.load(it, image)).getDevice());

@@ -80,7 +80,9 @@ final class Arguments {
       throw LaunchFrame.closedArgument(kernel, index);
     }
     int device = kernel.owner().device();
-    if (owner.device() != device && !Native.deviceHasPeerAccess(device, owner.device())) {
+    if (owner.device() != device
+        && !owner.isPortable()
+        && !Native.deviceHasPeerAccess(device, owner.device())) {
       throw new IllegalArgumentException(
           "Argument %s of %s is on device %s, but the kernel is on device %s. Enable peer access"
               .formatted(index, kernel.name(), owner.device(), device));

@@ -11,7 +11,7 @@ import cudajvm.internal.Region;
  * <p>The factories throw {@link CudaException} if the device is out of memory.
  */
 public final class CudaBuffer extends CudaMemory implements AutoCloseable {
-  private CudaBuffer(Region region) {
+  CudaBuffer(Region region) {
     super(region);
   }
 
@@ -21,10 +21,14 @@ public final class CudaBuffer extends CudaMemory implements AutoCloseable {
    * @throws IllegalArgumentException if it is negative
    */
   public static CudaBuffer allocate(CudaDevice device, long size) {
+    return new CudaBuffer(Region.allocate(device.getOrdinal(), checkedSize(size)));
+  }
+
+  static long checkedSize(long size) {
     if (size < 0) {
       throw new IllegalArgumentException("A buffer cannot have " + size + " bytes");
     }
-    return new CudaBuffer(Region.allocate(device.getOrdinal(), size));
+    return size;
   }
 
   /** Allocates a copy of an array. Blocks as {@link #copyFrom(boolean[])} does. */
@@ -79,7 +83,10 @@ public final class CudaBuffer extends CudaMemory implements AutoCloseable {
     }
   }
 
-  /** Frees the memory. Blocks until the device's queued work is done, since that may use it. */
+  /**
+   * Frees the memory. Unless it is a {@link CudaMemoryPool}'s, blocks until the device's queued
+   * work is done, since that may use it.
+   */
   @Override
   public void close() {
     region().owner().close();

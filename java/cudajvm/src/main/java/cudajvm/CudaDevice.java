@@ -1,5 +1,6 @@
 package cudajvm;
 
+import cudajvm.internal.Flight;
 import cudajvm.internal.Handle;
 import cudajvm.internal.Native;
 import cudajvm.internal.NativeLibrary;
@@ -191,12 +192,14 @@ public final class CudaDevice {
   }
 
   /**
-   * Blocks until all work on the device is done.
+   * Blocks until all work on the device is done, and first until its captures have ended.
    *
    * @throws CudaFaultException if some of it faulted
    */
   public void synchronize() {
-    Native.deviceSynchronize(ordinal);
+    try (Flight.Span span = Flight.waiting(ordinal, "device")) {
+      Native.deviceSynchronize(ordinal);
+    }
   }
 
   /** The primary context's CUcontext, for other libraries. It is valid until the process ends. */

@@ -2,7 +2,9 @@ package cudajvm;
 
 import cudajvm.internal.Handle;
 import cudajvm.internal.Native;
+import cudajvm.internal.Recorder;
 import cudajvm.internal.Seam;
+import cudajvm.internal.TimedNative;
 import java.time.Duration;
 
 /** A mark in a stream, for waiting and for timing. The caller closes it. */
@@ -52,7 +54,12 @@ public final class CudaEvent extends CudaObject implements AutoCloseable {
   public void record(CudaStream stream) {
     Handle queue = Seam.handleOf(stream);
     queue.requireDeviceOf(handle);
-    Native.eventRecord(handle.id(), queue.id());
+    Recorder recorder = Recorder.of(queue);
+    if (recorder == null) {
+      Native.eventRecord(handle.id(), queue.id());
+    } else {
+      recorder.recordEvent(queue, handle);
+    }
   }
 
   /** Whether the mark has been reached. True if there is none. */
@@ -66,7 +73,7 @@ public final class CudaEvent extends CudaObject implements AutoCloseable {
    * @throws CudaFaultException if work on the device has faulted
    */
   public void synchronize() {
-    Native.eventSynchronize(handle.id());
+    TimedNative.eventSynchronize(handle);
   }
 
   /**

@@ -2,6 +2,7 @@ package cudajvm;
 
 import cudajvm.internal.Kernel;
 import cudajvm.internal.Native;
+import cudajvm.internal.Recorder;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
@@ -85,12 +86,16 @@ public final class CudaFunction extends CudaObject {
    * @throws CudaException if the grid exceeds a limit
    */
   public void launch(CudaGrid grid, @Nullable Object @Nullable ... arguments) {
-    grid.launch(Arguments.pack(kernel, grid, orOneNull(arguments), /* prepared= */ false));
+    if (Recorder.current() == null) {
+      grid.launch(Arguments.pack(kernel, grid, orOneNull(arguments), /* prepared= */ false));
+    } else {
+      prepare(grid, arguments).launch();
+    }
   }
 
   /** Checks a launch once, as {@link #launch} does, so that it can be repeated at least cost. */
   public CudaLaunch prepare(CudaGrid grid, @Nullable Object @Nullable ... arguments) {
-    return new CudaLaunch(kernel, grid, orOneNull(arguments));
+    return new CudaLaunch(this, kernel, grid, orOneNull(arguments));
   }
 
   /** Java passes a lone null in place of the array. */

@@ -107,8 +107,8 @@ public final class CudaGrid {
    * Lets the blocks synchronize with each other. They must all fit on the device at once; see
    * {@link CudaFunction#getActiveBlocksPerMultiprocessor}.
    */
-  public CudaGrid cooperative() {
-    return new CudaGrid(blocks, threads, sharedBytes, cluster, true, stream);
+  public CudaGrid withCooperative(boolean on) {
+    return new CudaGrid(blocks, threads, sharedBytes, cluster, on, stream);
   }
 
   /** Launches on this stream instead of the default one. */

@@ -1,8 +1,15 @@
 package cudajvm;
 
+import cudajvm.internal.Handle;
 import cudajvm.internal.Kernel;
 import cudajvm.internal.LaunchFrame;
+import cudajvm.internal.Recorder;
 import cudajvm.internal.Seam;
+import java.lang.invoke.MethodType;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -15,13 +22,26 @@ import org.jspecify.annotations.Nullable;
  * changes nothing. Launches already queued keep their values.
  */
 public final class CudaLaunch extends CudaObject {
+  // Unlike the other zeros, these two would be boxed anew each time.
+  private static final Float A_FLOAT = 0f;
+  private static final Double A_DOUBLE = 0d;
+
+  private final CudaFunction function;
   private final LaunchFrame frame;
   private final int[] sizes;
+
+  /**
+   * Of a primitive only the type counts, so that a change need not box it. The frame has its bits.
+   */
+  private final @Nullable Object[] arguments;
+
   private CudaGrid grid;
 
-  CudaLaunch(Kernel kernel, CudaGrid grid, @Nullable Object[] arguments) {
+  CudaLaunch(CudaFunction function, Kernel kernel, CudaGrid grid, @Nullable Object[] arguments) {
     super(Arguments.pack(kernel, grid, arguments, /* prepared= */ true));
     frame = (LaunchFrame) Seam.coreOf(this);
+    this.function = function;
+    this.arguments = Arrays.copyOf(arguments, arguments.length, Object[].class);
     this.grid = grid;
     sizes = new int[arguments.length];
     for (int i = 0; i < sizes.length; i++) {
@@ -36,7 +56,32 @@ public final class CudaLaunch extends CudaObject {
    * @throws CudaException if the grid exceeds a limit
    */
   public void launch() {
-    grid.launch(frame);
+    if (Recorder.current() == null || !record()) {
+      grid.launch(frame);
+    }
+  }
+
+  private boolean record() {
+    Handle stream = Seam.handleOf(grid.getStream().orElseGet(getDevice()::getDefaultStream));
+    Recorder recorder = Recorder.of(stream);
+    if (recorder != null) {
+      recorder.launch(stream, this);
+    }
+    return recorder != null;
+  }
+
+  /** The kernel. */
+  public CudaFunction getFunction() {
+    return function;
+  }
+
+  /** A copy of the arguments of the next launch, with primitives boxed. */
+  public List<@Nullable Object> getArguments() {
+    List<@Nullable Object> values = new ArrayList<>();
+    for (int i = 0; i < arguments.length; i++) {
+      values.add(Scalars.withBits(arguments[i], frame.word(frame.start(i))));
+    }
+    return Collections.unmodifiableList(values);
   }
 
   /** The grid of the next launch. */
@@ -53,42 +98,42 @@ public final class CudaLaunch extends CudaObject {
 
   /** Replaces an argument of 1 byte. */
   public CudaLaunch set(int index, boolean value) {
-    return setBits(index, 1, "boolean", value ? 1 : 0);
+    return setBits(index, false, value ? 1 : 0);
   }
 
   /** Replaces an argument of 1 byte. */
   public CudaLaunch set(int index, byte value) {
-    return setBits(index, 1, "byte", value);
+    return setBits(index, (byte) 0, value);
   }
 
   /** Replaces an argument of 2 bytes. */
   public CudaLaunch set(int index, char value) {
-    return setBits(index, 2, "char", value);
+    return setBits(index, '0', value);
   }
 
   /** Replaces an argument of 2 bytes. */
   public CudaLaunch set(int index, short value) {
-    return setBits(index, 2, "short", value);
+    return setBits(index, (short) 0, value);
   }
 
   /** Replaces an argument of 4 bytes. */
   public CudaLaunch set(int index, int value) {
-    return setBits(index, 4, "int", value);
+    return setBits(index, 0, value);
   }
 
   /** Replaces an argument of 8 bytes. */
   public CudaLaunch set(int index, long value) {
-    return setBits(index, 8, "long", value);
+    return setBits(index, 0L, value);
   }
 
   /** Replaces an argument of 4 bytes. */
   public CudaLaunch set(int index, float value) {
-    return setBits(index, 4, "float", Float.floatToRawIntBits(value));
+    return setBits(index, A_FLOAT, Float.floatToRawIntBits(value));
   }
 
   /** Replaces an argument of 8 bytes. */
   public CudaLaunch set(int index, double value) {
-    return setBits(index, 8, "double", Double.doubleToRawLongBits(value));
+    return setBits(index, A_DOUBLE, Double.doubleToRawLongBits(value));
   }
 
   /** Replaces a pointer or a struct. */
@@ -98,14 +143,18 @@ public final class CudaLaunch extends CudaObject {
       throw wrongSize(index, size, Arguments.typeName(value));
     }
     Arguments.write(frame, index, value);
+    arguments[index] = value;
     return this;
   }
 
-  private CudaLaunch setBits(int index, int size, String type, long bits) {
+  private CudaLaunch setBits(int index, Object sample, long bits) {
+    int size = Scalars.size(sample);
     if (size != sizes[Objects.checkIndex(index, sizes.length)]) {
-      throw wrongSize(index, size, type);
+      Class<?> primitive = MethodType.methodType(sample.getClass()).unwrap().returnType();
+      throw wrongSize(index, size, primitive.getName());
     }
     frame.setWord(frame.start(index), bits, null);
+    arguments[index] = sample;
     return this;
   }
 

@@ -4,6 +4,7 @@ import cudajvm.internal.Handle;
 import cudajvm.internal.JitOutput;
 import cudajvm.internal.Native;
 import cudajvm.internal.Seam;
+import cudajvm.internal.TimedNative;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Objects;
@@ -93,7 +94,7 @@ public final class CudaLinker extends CudaObject implements AutoCloseable {
         throw new IllegalStateException("A link takes no more inputs after complete()");
       }
       String shown = name == null ? "input " + (inputs + 1) : name;
-      Native.linkerAdd(id, input.bytes(), shown, options.forInput(), new JitOutput());
+      TimedNative.linkerAdd(id, input.bytes(), shown, options.forInput(), new JitOutput());
       inputs++;
       return this;
     } finally {
@@ -117,7 +118,7 @@ public final class CudaLinker extends CudaObject implements AutoCloseable {
       if (result == null) {
         // The driver refuses further inputs even if this fails.
         sealed = true;
-        result = new CudaImage(Native.linkerComplete(id), "The linker's output");
+        result = new CudaImage(TimedNative.linkerComplete(id), "The linker's output");
       }
       return result;
     } finally {

@@ -8,19 +8,21 @@ import cudajvm.internal.Seam;
 import java.nio.Buffer;
 
 /**
- * A range of device memory: a {@link CudaBuffer}, a {@link CudaGlobal}, a slice of one, or another
- * library's. By itself it owns nothing. A kernel receives it as a pointer.
+ * A range of memory that a device can reach: a {@link CudaBuffer}, a {@link CudaHostBuffer}, a
+ * {@link CudaGlobal}, a slice of one, or another library's. By itself it owns nothing. A kernel
+ * receives it as a pointer.
  *
  * <p>Every copy begins at byte 0 of this memory; {@link #slice} reaches other places. A copy may be
  * shorter than the memory. A longer one, or a bad array range, throws {@link
  * IndexOutOfBoundsException} and copies nothing.
  *
  * <p>Copies and fills come after the earlier work of the default stream, or of the stream given to
- * {@link #on}. Copies from and to Java's memory <b>block</b> until the data has arrived. Fills and
- * copies within a device are only queued.
+ * {@link #on}. Whatever Java can see the result of <b>blocks</b> until it is done: a copy with an
+ * array, a NIO buffer or a {@link CudaHostBuffer} at one end, and a fill of the last. All else is
+ * only queued, and so are {@link #queueCopyFrom} and {@link #queueCopyTo}.
  */
 public sealed class CudaMemory extends CudaObject implements CudaArgument
-    permits CudaBuffer, CudaGlobal {
+    permits CudaBuffer, CudaGlobal, CudaHostBuffer {
   static {
     Seam.register(CudaMemory.class, Region.class, CudaMemory::new);
   }
@@ -82,24 +84,45 @@ public sealed class CudaMemory extends CudaObject implements CudaArgument
    */
   public final CudaMemory on(CudaStream stream) {
     region().owner().requireOpen();
+    Seam.handleOf(stream).requireOpen();
     return new CudaMemory(region().on(Seam.handleOf(stream)));
   }
 
   /**
-   * Queues a copy of all of {@code source}, on this memory's stream. A copy from another device
-   * also comes after that device's default stream, and blocks.
+   * Copies all of {@code source}, on this memory's stream. A copy from another device also comes
+   * after that device's default stream, and blocks.
    *
    * @throws IllegalArgumentException if the two overlap
    */
   public final void copyFrom(CudaMemory source) {
-    Region from = source.region();
-    long distance = Math.abs(from.address() - region().address());
-    if (from.size() <= getSize() && distance < from.size()) {
-      from.owner().requireOpen();
-      region().owner().requireOpen();
-      throw new IllegalArgumentException("The source and the target of the copy overlap");
-    }
-    region().copyFrom(from);
+    copy(source.region(), region(), isOnHost() || source.isOnHost());
+  }
+
+  /**
+   * Only queues what {@link #copyFrom(CudaMemory)} does, so that it can overlap other streams'
+   * work. Leave host memory alone until the stream has got that far; closing it is safe.
+   */
+  public final void queueCopyFrom(CudaMemory source) {
+    copy(source.region(), region(), false);
+  }
+
+  /** Only queues what {@link #copyTo(CudaMemory)} does, as {@link #queueCopyFrom} does. */
+  public final void queueCopyTo(CudaMemory target) {
+    copyInto(target, false);
+  }
+
+  private void copyInto(CudaMemory target, boolean wait) {
+    Region from = region().slice(0, target.getSize());
+    copy(from, target.region().on(from.stream()), wait);
+  }
+
+  private static void copy(Region source, Region target, boolean wait) {
+    target.checkCopyFrom(source);
+    target.copyFrom(source, wait);
+  }
+
+  private boolean isOnHost() {
+    return region().host() != null;
   }
 
   /**
@@ -189,6 +212,15 @@ public sealed class CudaMemory extends CudaObject implements CudaArgument
   /** Copies the elements from {@code from} up to {@code to} to the device. */
   public final void copyFrom(double[] source, int from, int to) {
     region().copy(Direction.TO_DEVICE, HostData.of(source, from, to));
+  }
+
+  /**
+   * Fills all of {@code target}, on this memory's stream.
+   *
+   * @throws IllegalArgumentException if the two overlap, or the target is on another device
+   */
+  public final void copyTo(CudaMemory target) {
+    copyInto(target, isOnHost() || target.isOnHost());
   }
 
   /**
@@ -316,12 +348,7 @@ public sealed class CudaMemory extends CudaObject implements CudaArgument
   }
 
   private void fill(long bits, int width) {
-    Region region = region();
-    if (region.size() % width != 0 || region.address() % width != 0) {
-      throw new IllegalArgumentException(
-          this + " is not a whole number of aligned elements of " + width + " bytes");
-    }
-    region.fill(bits, width, region.size() / width);
+    region().fill(bits, width, region().countOf(width));
   }
 
   @Override

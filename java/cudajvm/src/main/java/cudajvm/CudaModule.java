@@ -98,7 +98,7 @@ public final class CudaModule extends CudaObject implements AutoCloseable {
   }
 
   /** Looks up a {@code .texref} of PTX. */
-  public CudaTextureReference getTexture(String name) {
+  public CudaTextureReference getTextureReference(String name) {
     long id = handle.id();
     CudaTextureReference known = textures.get(name);
     return known != null
@@ -108,7 +108,7 @@ public final class CudaModule extends CudaObject implements AutoCloseable {
   }
 
   /** Looks up a {@code .surfref} of PTX. */
-  public CudaSurfaceReference getSurface(String name) {
+  public CudaSurfaceReference getSurfaceReference(String name) {
     long id = handle.id();
     CudaSurfaceReference known = surfaces.get(name);
     return known != null

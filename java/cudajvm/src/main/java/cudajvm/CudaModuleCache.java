@@ -1,7 +1,6 @@
 package cudajvm;
 
-import java.util.ArrayList;
-import java.util.List;
+import cudajvm.internal.Closing;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
@@ -27,14 +26,30 @@ public final class CudaModuleCache<K> implements AutoCloseable {
     final Lock lock = new ReentrantLock();
     volatile @Nullable CudaModule module;
 
+    void close() {
+      lock.lock();
+      try {
+        CudaModule held = module;
+        if (held != null) {
+          held.close();
+        }
+      } finally {
+        lock.unlock();
+      }
+    }
+
     @Nullable CudaModule openModule() {
       CudaModule held = module;
       return held == null || held.isClosed() ? null : held;
     }
   }
 
-  /** An empty cache. */
-  public CudaModuleCache() {}
+  private CudaModuleCache() {}
+
+  /** An empty cache, for the caller to close. */
+  public static <K> CudaModuleCache<K> create() {
+    return new CudaModuleCache<>();
+  }
 
   /**
    * The module for this device and key. If there is none, or someone closed it, one caller runs
@@ -84,25 +99,10 @@ public final class CudaModuleCache<K> implements AutoCloseable {
   @Override
   public void close() {
     closed = true;
-    List<CudaException> failures = new ArrayList<>();
-    for (Entry entry : entries.values()) {
-      entry.lock.lock();
-      try {
-        CudaModule module = entry.module;
-        if (module != null) {
-          module.close();
-        }
-      } catch (CudaException e) {
-        failures.add(e);
-      } finally {
-        entry.lock.unlock();
-      }
-    }
-    entries.clear();
-    if (!failures.isEmpty()) {
-      CudaException first = failures.remove(0);
-      failures.forEach(first::addSuppressed);
-      throw first;
+    try {
+      Closing.all(entries.values(), Entry::close);
+    } finally {
+      entries.clear();
     }
   }
 }

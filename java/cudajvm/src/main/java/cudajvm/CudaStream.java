@@ -3,7 +3,9 @@ package cudajvm;
 import cudajvm.internal.Callback;
 import cudajvm.internal.Handle;
 import cudajvm.internal.Native;
+import cudajvm.internal.Recorder;
 import cudajvm.internal.Seam;
+import cudajvm.internal.TimedNative;
 import java.util.concurrent.CompletableFuture;
 
 /**
@@ -87,7 +89,7 @@ public final class CudaStream extends CudaObject implements AutoCloseable {
    * @throws CudaFaultException if work on the device has faulted
    */
   public void synchronize() {
-    Native.streamSynchronize(handle.id());
+    TimedNative.streamSynchronize(handle);
   }
 
   /**
@@ -104,7 +106,12 @@ public final class CudaStream extends CudaObject implements AutoCloseable {
    * may be on another device.
    */
   public void waitFor(CudaEvent event) {
-    Native.streamWaitFor(handle.id(), Seam.handleOf(event).id());
+    Recorder recorder = Recorder.of(handle);
+    if (recorder == null) {
+      Native.streamWaitFor(handle.id(), Seam.handleOf(event).id());
+    } else {
+      recorder.waitFor(handle, Seam.handleOf(event));
+    }
   }
 
   /**

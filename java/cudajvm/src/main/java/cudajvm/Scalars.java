@@ -41,6 +41,26 @@ final class Scalars {
     return Boolean.TRUE.equals(value) ? 1 : 0;
   }
 
+  /** A boxed primitive of the sample's type with these bits, or else the sample itself. */
+  static @Nullable Object withBits(@Nullable Object sample, long bits) {
+    if (sample instanceof Integer) {
+      return (int) bits;
+    } else if (sample instanceof Long) {
+      return bits;
+    } else if (sample instanceof Float) {
+      return Float.intBitsToFloat((int) bits);
+    } else if (sample instanceof Double) {
+      return Double.longBitsToDouble(bits);
+    } else if (sample instanceof Short) {
+      return (short) bits;
+    } else if (sample instanceof Character) {
+      return (char) bits;
+    } else if (sample instanceof Byte) {
+      return (byte) bits;
+    }
+    return sample instanceof Boolean ? (Object) (bits != 0) : sample;
+  }
+
   static @Nullable Handle owner(@Nullable Object value) {
     Word word = word(value);
     return word == null ? null : word.owner();

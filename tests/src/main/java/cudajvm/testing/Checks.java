@@ -3,12 +3,16 @@ package cudajvm.testing;
 import static org.junit.jupiter.api.Assertions.assertThrowsExactly;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import cudajvm.internal.Native;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CyclicBarrier;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.function.Executable;
 
 /** Assertions and ways to run things that many tests share. */
@@ -43,6 +47,17 @@ public final class Checks {
     }
   }
 
+  /** Runs the collector until no dead view of host memory keeps it open. */
+  public static void awaitViews() throws InterruptedException {
+    eventually(
+        "the views are collected",
+        () -> {
+          System.gc();
+          return Stream.of(Native.openKinds())
+              .noneMatch(kind -> kind.matches("(pinned|managed) buffer"));
+        });
+  }
+
   /** Starts new threads together, and returns their results. */
   public static <T> List<T> inParallel(int threads, Worker<T> worker) throws Exception {
     CyclicBarrier start = new CyclicBarrier(threads);
@@ -65,6 +80,12 @@ public final class Checks {
       results.add(task.get(100, TimeUnit.SECONDS));
     }
     return results;
+  }
+
+  /** Needs JDK 21. */
+  public static ExecutorService virtualThreads() throws ReflectiveOperationException {
+    return (ExecutorService)
+        Executors.class.getMethod("newVirtualThreadPerTaskExecutor").invoke(null);
   }
 
   public static void onAnotherThread(Runnable work) throws Exception {

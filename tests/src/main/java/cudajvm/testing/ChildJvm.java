@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -17,6 +18,13 @@ public final class ChildJvm {
   private final List<String> flags = new ArrayList<>();
   private Path javaHome = Path.of(System.getProperty("java.home"));
   private String classPath = System.getProperty("java.class.path");
+
+  /** How a JVM ended, and all that it printed. */
+  public record Ending(int status, String output) {}
+
+  public static Path jarOf(Class<?> type) throws java.net.URISyntaxException {
+    return Path.of(type.getProtectionDomain().getCodeSource().getLocation().toURI());
+  }
 
   public ChildJvm flags(String... more) {
     flags.addAll(List.of(more));
@@ -49,6 +57,13 @@ public final class ChildJvm {
   }
 
   public String run(String main, String... arguments) throws IOException, InterruptedException {
+    Ending ending = end(main, arguments);
+    assertEquals(0, ending.status(), ending.output());
+    return ending.output();
+  }
+
+  /** Asserts only that the JVM exits by itself. */
+  public Ending end(String main, String... arguments) throws IOException, InterruptedException {
     List<String> command = new ArrayList<>();
     command.add(javaHome.resolve("bin/java").toString());
     command.addAll(List.of("--enable-native-access=ALL-UNNAMED", "-Xcheck:jni", "-cp", classPath));
@@ -64,11 +79,11 @@ public final class ChildJvm {
     Process process = builder.command(command).redirectOutput(log.toFile()).start();
     try {
       boolean exited = process.waitFor(60, TimeUnit.SECONDS);
-      String output = Files.readString(log);
+      String output = new String(Files.readAllBytes(log), StandardCharsets.UTF_8);
       assertTrue(exited, () -> "The JVM did not exit:\n" + output);
-      assertEquals(0, process.exitValue(), output);
+
       assertFalse(output.contains("WARNING in native") || output.contains("WARNING: JNI"), output);
-      return output;
+      return new Ending(process.exitValue(), output);
     } finally {
       process.destroyForcibly();
       Files.delete(log);

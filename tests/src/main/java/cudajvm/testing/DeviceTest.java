@@ -10,25 +10,49 @@ import cudajvm.CudaImage;
 import cudajvm.CudaMemory;
 import cudajvm.CudaModule;
 import cudajvm.internal.Native;
-import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Deque;
 import java.util.List;
+import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.ConcurrentLinkedDeque;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.extension.TestInstancePreDestroyCallback;
 
 /** A test that has a device, and must end with nothing open and no misuse of the driver. */
 public abstract class DeviceTest {
   protected static final CudaGrid ONE = CudaGrid.of(1, 1);
+
+  /** A disabled test is constructed, and so fills its fields, but has no {@code AfterEach}. */
+  @RegisterExtension
+  static final TestInstancePreDestroyCallback CLOSE_IF_DISABLED =
+      context -> ((DeviceTest) context.getRequiredTestInstance()).closeKept();
 
   protected final CudaDevice gpu = CudaDevice.get(0);
 
   private final Deque<AutoCloseable> kept = new ConcurrentLinkedDeque<>();
   private CudaModule kernels;
 
+  /** What failed tests have left, so that their failure is not repeated by every later one. */
+  private final List<String> openBefore = openHandles();
+
+  private final long strayBefore = strayObjects();
+
   /** Closes the object when the test ends. */
   protected <T extends AutoCloseable> T keep(T object) {
     kept.push(object);
     return object;
+  }
+
+  /** Collects what reaches the uncaught-exception handler until the test ends. */
+  protected BlockingQueue<Throwable> catchUncaught() {
+    BlockingQueue<Throwable> uncaught = new LinkedBlockingQueue<>();
+    Thread.UncaughtExceptionHandler before = Thread.getDefaultUncaughtExceptionHandler();
+    Thread.setDefaultUncaughtExceptionHandler((thread, e) -> uncaught.add(e));
+    keep(() -> Thread.setDefaultUncaughtExceptionHandler(before));
+    return uncaught;
   }
 
   protected CudaBuffer allocate(long size) {
@@ -69,19 +93,33 @@ public abstract class DeviceTest {
     return values;
   }
 
-  @AfterEach
-  final void nothingIsLeft() throws Exception {
+  private void closeKept() throws Exception {
     while (!kept.isEmpty()) {
       kept.pop().close();
     }
-    List<String> open = new ArrayList<>(List.of(Native.openKinds()));
-    int all = open.size();
-    // The staging pool stays for good, with one stream for each slot.
-    open.removeIf("staging slot"::equals);
-    assertEquals(List.of(), open, "open handles");
+  }
+
+  @AfterEach
+  protected final void nothingIsLeft() throws Exception {
+    closeKept();
+    assertEquals(openBefore, openHandles(), "open handles");
     if (StandIn.isInUse()) {
-      Checks.eventually("all is released", () -> StandIn.liveObjects() == all);
+      Checks.eventually("all is released", () -> strayObjects() == strayBefore);
       assertEquals("", StandIn.takeViolations());
     }
+  }
+
+  /** The staging slots stay for good. */
+  public static List<String> openHandles() {
+    return Stream.of(Native.openKinds())
+        .filter(kind -> !kind.equals("staging slot"))
+        .sorted()
+        .toList();
+  }
+
+  /** Each staging slot has one stream and one range of pinned memory. */
+  private static long strayObjects() {
+    long slots = Collections.frequency(List.of(Native.openKinds()), "staging slot");
+    return StandIn.isInUse() ? StandIn.liveObjects() + StandIn.pinnedRanges() - 2 * slots : 0;
   }
 }

@@ -5,11 +5,17 @@ import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.stream.LongStream;
 
 /** Calls the driver behind cudajvm's back, as another library in the process would. */
 public final class Foreign {
   /** Stands in {@link #get} for the pointer through which the function returns its result. */
   public static final long OUT = Long.MIN_VALUE;
+
+  /**
+   * Stands in a {@link Call} for the word that the first argument of its first function points to.
+   */
+  public static final long RESULT_OF_FIRST = Long.MIN_VALUE + 1;
 
   private static final ThreadLocal<ByteBuffer> RESULT = ThreadLocal.withInitial(() -> memory(8));
   private static final ThreadLocal<ByteBuffer> NAME = ThreadLocal.withInitial(() -> memory(128));
@@ -60,18 +66,32 @@ public final class Foreign {
     if (address == 0) {
       throw new AssertionError("The driver has no " + function);
     }
-    return new Call(function, address, Arrays.copyOf(arguments, 11));
+    long[] words = new long[12];
+    words[0] = address;
+    System.arraycopy(arguments, 0, words, 1, arguments.length);
+    return new Call(function, words);
   }
 
-  /** A call that native code can repeat with nothing in between. */
-  public record Call(String name, long function, long[] arguments) {
+  /**
+   * Calls that native code can repeat with nothing in between. Each is a function and 11 arguments.
+   */
+  public record Call(String name, long[] words) {
+    public Call then(Call next) {
+      return new Call(
+          name + " or " + next.name,
+          LongStream.concat(LongStream.of(words), LongStream.of(next.words)).toArray());
+    }
+
     public void run(int times) {
-      int status = repeat(function, arguments, times);
+      int status = repeat(words, words.length, times);
       if (status != 0) {
         throw new AssertionError(name + " returned " + status);
       }
     }
   }
+
+  /** What the whole process has taken from malloc and not given back. */
+  public static native long mallocBytes();
 
   public static native long address(ByteBuffer direct);
 
@@ -79,5 +99,5 @@ public final class Foreign {
 
   private static native long find(long name);
 
-  private static native int repeat(long function, long[] arguments, int times);
+  private static native int repeat(long[] words, int length, int times);
 }

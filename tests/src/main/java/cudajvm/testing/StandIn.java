@@ -5,17 +5,27 @@ import java.nio.charset.StandardCharsets;
 
 /** Steers and inspects the stand-in driver. */
 public final class StandIn {
+
+  /** Stands in {@link #fail} for any function that this thread calls. */
+  public static final String ANY = "*";
+
+  private static final boolean IN_USE = Foreign.exists("standInAsk");
   private static final ByteBuffer ANSWER = Foreign.memory(16 << 10);
 
   private StandIn() {}
 
   public static boolean isInUse() {
-    return Foreign.exists("standInAsk");
+    return IN_USE;
   }
 
   /** After {@code spared} more calls of the function, one fails. Status 0 cancels that. */
   public static void fail(String function, int spared, int status) {
     Foreign.call("standInFail", Foreign.text(function), spared, status);
+  }
+
+  /** Whether a failure of {@link #ANY} function has not come yet. */
+  public static boolean isFailurePending() {
+    return Boolean.parseBoolean(ask("doomed"));
   }
 
   /** Ruins a device for the rest of the process. */
@@ -39,6 +49,10 @@ public final class StandIn {
 
   public static long liveObjects() {
     return Long.parseLong(ask("objects"));
+  }
+
+  public static long pinnedRanges() {
+    return Long.parseLong(ask("pins"));
   }
 
   public static long pinnedBytes() {

@@ -42,7 +42,7 @@ class CudaLtoLinkerTest {
     assertMentions(ptx, ".entry callTriple", "mul.lo");
     assertFalse(ptx.contains("call.uni"));
     assertEquals(
-        CudaImage.Kind.CUBIN, linker.limitRegisters(32).linkToCubin().getImage().getKind());
+        CudaImage.Kind.CUBIN, linker.setMaxRegisters(32).linkToCubin().getImage().getKind());
   }
 
   @ParameterizedTest

@@ -33,10 +33,10 @@ class Cuda4jTest extends DeviceTest {
     assertSame(behind.getFunction("put"), Cuda4j.unwrap(module.getFunction("put")));
     assertSame(behind.getFunction("put"), Cuda4j.unwrap(new CudaKernel(module, "put") {}));
     assertSame(
-        Cuda4j.unwrap(references).getTexture("source"),
+        Cuda4j.unwrap(references).getTextureReference("source"),
         Cuda4j.unwrap(references.getTexture("source")));
     assertSame(
-        Cuda4j.unwrap(references).getSurface("target"),
+        Cuda4j.unwrap(references).getSurfaceReference("target"),
         Cuda4j.unwrap(references.getSurface("target")));
     Cuda4j.unwrap(module.getGlobal("tally")).copyFrom(new int[] {12});
     assertArrayEquals(new int[] {12}, ints(behind.getGlobal("tally")));

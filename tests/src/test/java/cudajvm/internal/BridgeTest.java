@@ -55,7 +55,7 @@ class BridgeTest {
   @Test
   void aPanicBecomesAnError() {
     NativeLibrary.require();
-    assertFails(InternalError.class, () -> Native.launch(new long[1], 1), "has a bug");
+    assertFails(InternalError.class, () -> Native.launch(new long[] {1}, 1), "has a bug");
     assertThrows(ArrayIndexOutOfBoundsException.class, () -> Native.launch(new long[1], 40));
   }
 }

@@ -60,7 +60,7 @@ class CudaArrayTest extends DeviceTest {
               image,
               CudaArrayDescriptor.of(format, 13, 7, 5),
               row.withLayers(3),
-              image.withLayers(3).withSurfaceAccess(),
+              image.withLayers(3).withSurfaceAccess(true),
               cube,
               cube.withLayers(3))) {
         CudaArray array = array(shape);
@@ -209,7 +209,7 @@ class CudaArrayTest extends DeviceTest {
             CudaDeviceAttribute.MAXIMUM_TEXTURE2D_LAYERED_LAYERS,
                 n -> CudaArrayDescriptor.of(small, 1, 1).withLayers(n),
             CudaDeviceAttribute.MAXIMUM_SURFACE1D_WIDTH,
-                n -> CudaArrayDescriptor.of(small, n).withSurfaceAccess());
+                n -> CudaArrayDescriptor.of(small, n).withSurfaceAccess(true));
     shapes.forEach(
         (attribute, shape) -> {
           int limit = gpu.getAttribute(attribute);

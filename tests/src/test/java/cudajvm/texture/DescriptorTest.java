@@ -20,7 +20,7 @@ class DescriptorTest {
     assertArrayEquals(
         new long[] {5, 0, 3, 1, 4, 1}, CudaArrayDescriptor.of(RGBA, 5).withLayers(3).toNative());
     CudaArrayDescriptor cubes =
-        CudaArrayDescriptor.cubemap(RGBA, 4).withLayers(2).withSurfaceAccess();
+        CudaArrayDescriptor.cubemap(RGBA, 4).withLayers(2).withSurfaceAccess(true);
     assertArrayEquals(new long[] {4, 4, 12, 1, 4, 7}, cubes.toNative());
     assertEquals(
         List.of(2, 2, CudaDim.of(4, 4, 12)),

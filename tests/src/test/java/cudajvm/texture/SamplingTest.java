@@ -307,7 +307,8 @@ class SamplingTest extends DeviceTest {
 
   @Test
   void aSurfaceWriteIsReadThroughATextureAfterAllElseIsClosed() {
-    CudaArray array = filled(CudaArrayDescriptor.of(FLOAT, 3, 2).withSurfaceAccess(), new float[6]);
+    CudaArray array =
+        filled(CudaArrayDescriptor.of(FLOAT, 3, 2).withSurfaceAccess(true), new float[6]);
     CudaSurface surface = keep(CudaSurface.of(array));
     CudaTexture texture = CudaTexture.of(array, PLAIN);
     array.close();
@@ -336,26 +337,26 @@ class SamplingTest extends DeviceTest {
     CudaModule module = load(Kernels.image("references.ptx"));
     CudaFunction transfer = module.getFunction("transfer");
     CudaArray source = filled(CudaArrayDescriptor.of(FLOAT, 2, 1), 2, 4);
-    CudaArrayDescriptor writable = CudaArrayDescriptor.of(FLOAT, 1, 1).withSurfaceAccess();
+    CudaArrayDescriptor writable = CudaArrayDescriptor.of(FLOAT, 1, 1).withSurfaceAccess(true);
     CudaArray middle = filled(writable, 0);
     CudaTexture.bind(
-        module.getTexture("source"),
+        module.getTextureReference("source"),
         source,
         PLAIN
             .withFilter(Filter.LINEAR)
             .withNormalizedCoordinates(true)
             .withAddressMode(AddressMode.WRAP));
-    CudaSurface.bind(module.getSurface("target"), middle);
+    CudaSurface.bind(module.getSurfaceReference("target"), middle);
     source.close();
     transfer.launch(ONE, 1.5f, 0.5f);
 
     // What the surface wrote is now read through the texture reference.
     CudaArray last = filled(writable, 0);
     CudaTexture.bind(
-        module.getTexture("source"),
+        module.getTextureReference("source"),
         middle,
         PLAIN.withAddressMode(AddressMode.BORDER).withBorderColor(BORDER, 0, 0, 0));
-    CudaSurface.bind(module.getSurface("target"), last);
+    CudaSurface.bind(module.getSurfaceReference("target"), last);
     middle.close();
     float[] seen = new float[1];
     for (float[] caseOf : new float[][] {{0.5f, 3}, {7, BORDER}}) {

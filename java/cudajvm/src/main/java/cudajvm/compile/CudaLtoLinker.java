@@ -2,6 +2,7 @@ package cudajvm.compile;
 
 import cudajvm.CudaImage;
 import cudajvm.CudaTarget;
+import cudajvm.internal.Flight;
 import cudajvm.internal.Native;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -74,7 +75,7 @@ public final class CudaLtoLinker {
    *
    * @throws IllegalArgumentException unless that is from 1 to 255
    */
-  public CudaLtoLinker limitRegisters(int registers) {
+  public CudaLtoLinker setMaxRegisters(int registers) {
     return addRawOption("-maxrregcount=" + Registers.checked(registers));
   }
 
@@ -109,13 +110,16 @@ public final class CudaLtoLinker {
       throw new IllegalStateException("The link has no input");
     }
     Tool.JIT_LINK.open();
-    byte[][] parts =
-        Native.ltoLink(
-            images.stream().map(CudaImage::toByteArray).toArray(byte[][]::new),
-            names.toArray(String[]::new),
-            CudaProgram.architecture(target),
-            options.toArray(String[]::new),
-            kind.ordinal());
+    byte[][] parts;
+    try (Flight.Span span = Flight.link("nvJitLink")) {
+      parts =
+          Native.ltoLink(
+              images.stream().map(CudaImage::toByteArray).toArray(byte[][]::new),
+              names.toArray(String[]::new),
+              CudaProgram.architecture(target),
+              options.toArray(String[]::new),
+              kind.ordinal());
+    }
     return new CudaCompilation(parts, target, linkNames, false);
   }
 }

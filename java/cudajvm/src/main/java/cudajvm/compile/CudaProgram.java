@@ -4,6 +4,7 @@ import cudajvm.CudaDevice;
 import cudajvm.CudaImage;
 import cudajvm.CudaModule;
 import cudajvm.CudaTarget;
+import cudajvm.internal.Flight;
 import cudajvm.internal.Native;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -259,7 +260,9 @@ public final class CudaProgram {
     byte[][] parts = used.read(key);
     boolean fromCache = parts != null;
     if (parts == null) {
-      parts = Native.nvrtcCompile(names, texts, flags, wanted, kind.ordinal());
+      try (Flight.Span span = Flight.compile(names[0], target.toString())) {
+        parts = Native.nvrtcCompile(names, texts, flags, wanted, kind.ordinal());
+      }
       used.write(key, parts);
     }
     Map<String, String> linkNames = new HashMap<>();

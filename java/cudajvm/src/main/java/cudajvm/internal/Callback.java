@@ -3,14 +3,13 @@ package cudajvm.internal;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
-import java.util.concurrent.Executors;
 import java.util.function.IntConsumer;
 
 /** Java code that the driver's thread runs once a stream's earlier work has ended or failed. */
 public final class Callback {
   /** Where CUDA may be called again. It is unbounded, since one dependent may wait for another. */
   private static final Executor AFTERWARDS =
-      Executors.newCachedThreadPool(new DaemonThreads("cudajvm-completion"));
+      new DaemonThreads("cudajvm-completion").pool(Integer.MAX_VALUE);
 
   private final IntConsumer action;
 
@@ -21,6 +20,11 @@ public final class Callback {
   /** Runs {@code action} on the driver's thread, and reports a failure of the stream. */
   public static void add(Handle stream, Runnable action) {
     Objects.requireNonNull(action, "action");
+    Recorder recorder = Recorder.of(stream);
+    if (recorder != null) {
+      recorder.callback(stream, action);
+      return;
+    }
     int device = stream.device();
     queue(
         stream,
@@ -30,6 +34,12 @@ public final class Callback {
           }
           action.run();
         });
+  }
+
+  /** Code for a graph's host nodes, which hold it once the result is closed. */
+  public static Handle hostFunction(int device, Runnable action) {
+    long id = Native.hostFunctionCreate(device, new Callback(status -> action.run()));
+    return Handle.of(id, device, "host function");
   }
 
   /** A future that is completed away from the driver's thread. */

@@ -11,8 +11,12 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.LongSupplier;
 
-/** Pinned buffers that are freed once neither they nor any slice or view of them is reachable. */
+/**
+ * Views of host memory whose handles are closed once neither they nor any slice or view of them is
+ * reachable.
+ */
 public final class CollectedPinned {
   private final ThreadFactory cleanerThreads;
   private final ReferenceQueue<ByteBuffer> dead = new ReferenceQueue<>();
@@ -44,17 +48,26 @@ public final class CollectedPinned {
 
   /** A little-endian buffer whose content is undefined. */
   public ByteBuffer allocate(int device, int size) {
-    if (heldBytes.get() + size > collectAbove) {
+    return viewOf(
+        allocate(device, "pinned buffer", size, () -> Native.hostPin(device, size)), 0, size);
+  }
+
+  /** Runs the collector first if dead views may hold much, and again if the allocation fails. */
+  long allocate(int device, String kind, long size, LongSupplier allocation) {
+    if (heldBytes.get() > 0 && heldBytes.get() + size > collectAbove) {
       collect();
     }
-    long id;
-    try {
-      id = Native.pinnedAllocate(device, size);
+    try (Flight.Span span = Flight.allocation(device, kind, size)) {
+      return allocation.getAsLong();
     } catch (RuntimeException e) {
       collect();
-      id = Native.pinnedAllocate(device, size);
+      return allocation.getAsLong();
     }
-    ByteBuffer buffer = Native.pinnedMemory(id).order(ByteOrder.LITTLE_ENDIAN);
+  }
+
+  /** Takes over the handle. */
+  ByteBuffer viewOf(long id, long offset, int size) {
+    ByteBuffer buffer = Native.hostView(id, offset, size).order(ByteOrder.LITTLE_ENDIAN);
     heldBytes.addAndGet(size);
     allocations.add(new Allocation(buffer, id));
     if (cleaning.compareAndSet(false, true)) {

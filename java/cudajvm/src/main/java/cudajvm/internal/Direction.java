@@ -2,6 +2,12 @@ package cudajvm.internal;
 
 /** Which way a copy between Java's memory and a device goes. */
 public enum Direction {
-  TO_DEVICE,
-  TO_HOST
+  TO_DEVICE("to the device"),
+  TO_HOST("to the host");
+
+  final String words;
+
+  Direction(String words) {
+    this.words = words;
+  }
 }

@@ -1,7 +1,7 @@
 package cudajvm.internal;
 
-import java.lang.ref.Cleaner;
 import java.lang.ref.Reference;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -9,34 +9,68 @@ import org.jspecify.annotations.Nullable;
  * the bridge's table decides a race with {@link #close}.
  */
 public final class Handle implements Core {
-  private static final Cleaner LEAKS = Cleaner.create(new DaemonThreads("cudajvm-leaks"));
+
+  /** The bridge's INSIDE_GRAPH. */
+  private static final long INSIDE_GRAPH = 0xFFFF_FFFFL;
 
   private final long id;
   private final int device;
   private final String kind;
+
+  /** Memory that every device can reach. */
+  private final boolean portable;
+
   private final @Nullable LeakWatch watch;
+
+  /** What closing does in place of closing the id. */
+  private final @Nullable Consumer<Handle> onClose;
+
   private volatile boolean closed;
 
-  private Handle(long id, int device, String kind) {
+  private Handle(long id, int device, String kind, @Nullable Consumer<Handle> onClose) {
+    this(id, device, kind, onClose, false);
+  }
+
+  private Handle(
+      long id, int device, String kind, @Nullable Consumer<Handle> onClose, boolean portable) {
+    this.portable = portable;
     this.id = id;
     this.device = device;
     this.kind = kind;
-    this.watch = id > 0 ? new LeakWatch(this) : null;
+    this.onClose = onClose;
+    this.watch = id > 0 && onClose == null ? LeakWatch.start(this, id, kind) : null;
   }
 
   /** Takes over what an entry just opened. {@code kind} is the user's word for it. */
   public static Handle of(long id, int device, String kind) {
-    return new Handle(id, device, kind);
+    return new Handle(id, device, kind, null);
+  }
+
+  /** As {@link #of}, for memory that every device can reach. */
+  static Handle portable(long id, int device, String kind) {
+    return new Handle(id, device, kind, null, true);
   }
 
   /** Stands for the owner of another library's memory. */
   public static Handle foreign(int device) {
-    return new Handle(0, device, "memory");
+    return new Handle(0, device, "memory", null);
   }
 
   /** Stands for a device's default stream, which never closes. */
   public static Handle defaultStream(int device) {
-    return new Handle(~device, device, "stream");
+    return new Handle(~device, device, "stream", null);
+  }
+
+  /**
+   * Stands for a graph's allocation or condition, which only the entries that make nodes accept.
+   */
+  public static Handle insideGraph(int device, String kind, @Nullable Consumer<Handle> onClose) {
+    return new Handle(INSIDE_GRAPH, device, kind, onClose == null ? handle -> {} : onClose);
+  }
+
+  /** Another name for an object, whose closing leaves that open. */
+  public static Handle viewOf(Handle owner) {
+    return new Handle(owner.id(), owner.device, owner.kind, handle -> {});
   }
 
   /** The number that entries take. Throws IllegalStateException once closed. */
@@ -54,6 +88,19 @@ public final class Handle implements Core {
     return device;
   }
 
+  /** Works after closing too. */
+  public boolean hasId(long id) {
+    return this.id == id;
+  }
+
+  public boolean isPortable() {
+    return portable;
+  }
+
+  public boolean isInsideGraph() {
+    return id == INSIDE_GRAPH;
+  }
+
   public boolean isClosed() {
     return closed;
   }
@@ -64,9 +111,9 @@ public final class Handle implements Core {
     }
   }
 
-  /** Throws IllegalArgumentException unless this is on the same device as {@code other}. */
+  /** Throws IllegalArgumentException unless both are on one device, or one is portable. */
   public void requireDeviceOf(Handle other) {
-    if (device != other.device) {
+    if (device != other.device && !portable && !other.portable) {
       throw new IllegalArgumentException(
           "The %s is on device %s, but the %s is on device %s"
               .formatted(kind, device, other.kind, other.device));
@@ -90,32 +137,10 @@ public final class Handle implements Core {
     if (id > 0 && !closed) {
       closed = true;
       ignoreLeak();
-      Native.close(id);
-    }
-  }
-
-  /** Reports a leak and frees nothing, because a kernel may have kept the address. */
-  private static final class LeakWatch implements Runnable {
-    private final int device;
-    private final String kind;
-    private final Cleaner.Cleanable registration;
-    private volatile boolean cancelled;
-
-    LeakWatch(Handle handle) {
-      device = handle.device;
-      kind = handle.kind;
-      registration = LEAKS.register(handle, this);
-    }
-
-    void cancel() {
-      cancelled = true;
-      registration.clean();
-    }
-
-    @Override
-    public void run() {
-      if (!cancelled) {
-        Log.warn("Never closed, and now unreachable: one " + kind + " on device " + device);
+      if (onClose == null) {
+        Native.close(id);
+      } else {
+        onClose.accept(this);
       }
     }
   }

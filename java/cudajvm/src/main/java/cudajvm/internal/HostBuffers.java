@@ -32,7 +32,7 @@ public final class HostBuffers {
   }
 
   public static boolean isPinned(int device, ByteBuffer bytes) {
-    return Native.hostIsPinned(device, bytes);
+    return Native.hostPinnedAddress(device, bytes, 0, bytes.capacity()) != 0;
   }
 
   /** Waits for the stream's earlier work, and then lends pinned memory of the staging pool. */

@@ -1,5 +1,8 @@
 package cudajvm.internal;
 
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -123,6 +126,22 @@ public final class LaunchFrame implements Core {
     if (owners != null) {
       owners[word] = owner;
     }
+  }
+
+  public long word(int word) {
+    return frame[firstWord + word];
+  }
+
+  /** What the arguments of a prepared launch point to. */
+  public List<Handle> owners() {
+    return Arrays.stream(Objects.requireNonNull(owners)).filter(Objects::nonNull).toList();
+  }
+
+  /** A copy of a prepared frame, for a graph's node. */
+  public long[] toArray() {
+    long[] copy = frame.clone();
+    copy[MODULE] = kernel.owner().id();
+    return copy;
   }
 
   public void launch() {

@@ -7,7 +7,9 @@ public record LoadedModule(Handle owner, JitOutput output, Map<String, String> l
     implements Core {
   /** Loads with exactly these options. {@code output} is filled on failure too. */
   public static LoadedModule load(int device, byte[] image, int[] options, JitOutput output) {
-    long id = Native.moduleLoad(device, image, options, output);
-    return new LoadedModule(Handle.of(id, device, "module"), output, Map.of());
+    try (Flight.Span span = Flight.load(device, image.length)) {
+      long id = Native.moduleLoad(device, image, options, output);
+      return new LoadedModule(Handle.of(id, device, "module"), output, Map.of());
+    }
   }
 }

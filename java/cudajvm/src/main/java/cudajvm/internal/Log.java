@@ -1,10 +1,16 @@
 package cudajvm.internal;
 
+import org.jspecify.annotations.Nullable;
+
 /** Where trouble goes that has no caller to throw to. The bridge calls this too. */
 final class Log {
   private Log() {}
 
   static void warn(String message) {
-    System.getLogger("cudajvm").log(System.Logger.Level.WARNING, message);
+    warn(message, null);
+  }
+
+  static void warn(String message, @Nullable Throwable trace) {
+    System.getLogger("cudajvm").log(System.Logger.Level.WARNING, message, trace);
   }
 }

@@ -18,6 +18,9 @@ public final class Native {
 
   static native void close(long handle);
 
+  /** Another handle for the same object, which must be closed too. */
+  static native long share(long handle);
+
   /** The kind of each open handle, such as "buffer". */
   public static native String[] openKinds();
 
@@ -26,6 +29,11 @@ public final class Native {
   public static native int systemDeviceCount();
 
   public static native @Nullable String systemStatusText(int status);
+
+  /**
+   * Throws unless the driver is of this version or later. {@code attempt} completes "Could not".
+   */
+  public static native void systemRequire(int version, String attempt);
 
   public static native void deviceCheck(int device);
 
@@ -81,7 +89,7 @@ public final class Native {
 
   public static native boolean streamIsDone(long stream);
 
-  public static native void streamSynchronize(long stream);
+  static native void streamSynchronize(long stream);
 
   public static native void streamWaitFor(long stream, long event);
 
@@ -95,7 +103,7 @@ public final class Native {
 
   public static native boolean eventIsDone(long event);
 
-  public static native void eventSynchronize(long event);
+  static native void eventSynchronize(long event);
 
   public static native float eventMillisSince(long end, long start);
 
@@ -103,34 +111,73 @@ public final class Native {
 
   static native long bufferAddress(long buffer);
 
-  static native void memoryUpload(
-      long stream, long owner, long to, ByteBuffer from, int offset, int bytes);
+  static native void memoryUpload(long stream, long owner, long to, long pinned, int bytes);
 
-  static native void memoryDownload(
-      long stream, long owner, long from, ByteBuffer to, int offset, int bytes);
+  static native void memoryDownload(long stream, long owner, long from, long pinned, int bytes);
 
   static native void memoryCopy(
-      long stream, long toOwner, long to, int fromDevice, long fromOwner, long from, long bytes);
+      long stream,
+      long toOwner,
+      long to,
+      int fromDevice,
+      long fromOwner,
+      long from,
+      long bytes,
+      boolean wait);
+
+  /** Waits for the stream, and with it for the allocation of pooled memory. */
+  static native void memorySynchronize(long stream, long owner);
 
   static native void memoryFill(
       long stream, long owner, long to, long value, int width, long count);
 
-  static native boolean hostIsPinned(int device, ByteBuffer memory);
+  /** Returns 0 unless the whole range is pinned. */
+  static native long hostPinnedAddress(int device, ByteBuffer memory, int offset, int bytes);
 
   /** Shows a direct buffer's bytes to any thread, without keeping them alive. */
   static native ByteBuffer hostBytes(Buffer direct, int width);
 
-  static native long pinnedAllocate(int device, long bytes);
+  static native boolean hostIsOfArena(ByteBuffer buffer);
 
-  static native ByteBuffer pinnedMemory(long pinned);
+  static native long hostPin(int device, long bytes);
+
+  static native long hostManage(int device, long bytes);
+
+  static native long hostRegister(int device, ByteBuffer direct);
+
+  static native long hostAddress(long host);
+
+  /** Valid while the handle is open. */
+  static native ByteBuffer hostView(long host, long offset, int bytes);
+
+  public static native void hostPrefetch(
+      long host, long stream, long offset, long bytes, boolean toHost);
+
+  public static native void hostAdvise(
+      long host, long offset, long bytes, int advice, boolean ofHost);
+
+  public static native long poolCreate(int device);
+
+  public static native long poolFigure(long pool, int attribute);
+
+  public static native void poolSetFigure(long pool, int attribute, long value);
+
+  public static native void poolTrim(long pool, long keep);
+
+  /** Also stores the address, which saves a second call. */
+  static native long poolAllocate(long pool, long stream, long bytes, long[] address);
 
   static native long slotCreate(int device, int bytes);
 
+  static native long slotAddress(long slot);
+
   static native ByteBuffer slotMemory(long slot);
 
-  static native void slotUpload(long slot, long owner, long to, int bytes);
+  static native void slotWriteThrough(long slot, int from, int to, int bytes);
 
-  static native void slotDownload(long slot, long owner, long from, int bytes);
+  static native void slotUpload(long slot, long owner, long to, int offset, int bytes);
+
+  static native void slotDownload(long slot, long owner, long from, int offset, int bytes);
 
   static native void slotFinish(long slot);
 
@@ -172,10 +219,10 @@ public final class Native {
 
   public static native long linkerCreate(int device, int[] options);
 
-  public static native void linkerAdd(
+  static native void linkerAdd(
       long linker, byte[] image, String name, int[] options, JitOutput output);
 
-  public static native byte[] linkerComplete(long linker);
+  static native byte[] linkerComplete(long linker);
 
   public static native void linkerReport(long linker, JitOutput output);
 
@@ -205,8 +252,11 @@ public final class Native {
   /** For each entry: its kind, architecture, suffix or 0, size, and 1 if it is compressed. */
   public static native int[] fatbinEntries(byte[] image);
 
-  /** The descriptor is width, height, depth, format, channels and flags. No levels, no mipmap. */
-  public static native long arrayAllocate(int device, long[] descriptor, int levels);
+  /**
+   * The descriptor is width, height, depth, format, channels and flags. No levels, no mipmap. The
+   * bytes are those of the first level.
+   */
+  public static native long arrayAllocate(int device, long[] descriptor, int levels, long bytes);
 
   public static native long arrayRawHandle(long array);
 
@@ -239,4 +289,53 @@ public final class Native {
 
   public static native void moduleBind(
       long module, String reference, long owner, long rawArray, long[] sampler);
+
+  public static native long graphCreate(int device);
+
+  public static native long graphCopy(long graph);
+
+  /** Returns the node's number, and its allocation's address or the number of its first body. */
+  public static native long[] graphAdd(long graph, int body, int[] after, long[] operation);
+
+  public static native void graphRemove(long graph, int node);
+
+  public static native void graphSetEdge(long graph, int from, int to, boolean present);
+
+  public static native long graphCreateCondition(long graph, int body, int initialValue);
+
+  static native long hostFunctionCreate(int device, Callback callback);
+
+  public static native long captureCreateGraph(int device);
+
+  public static native long captureCreateStream(int device);
+
+  public static native void captureRun(long graph, long origin, Runnable body);
+
+  /** As {@link #graphAdd}, at the end of a stream. */
+  public static native long[] captureAdd(long graph, long stream, int[] after, long[] operation);
+
+  public static native void captureRecord(long stream, long event);
+
+  public static native void captureWait(long stream, long event);
+
+  /** How many nodes other libraries made, the kind of each, and then both ends of every edge. */
+  public static native int[] captureSurvey(long graph);
+
+  public static native long executableCreate(long graph, long flags);
+
+  public static native long executableRawHandle(long executable);
+
+  public static native void executableUpload(long executable, long stream);
+
+  public static native void executableLaunch(long executable, long stream);
+
+  public static native void executableSet(long executable, long graph, int node, long[] operation);
+
+  public static native void executableSetEnabled(
+      long executable, long graph, int node, boolean enabled);
+
+  public static native boolean executableIsEnabled(long executable, long graph, int node);
+
+  /** Returns null, or a CUgraphExecUpdateResult and the node at fault or -1. */
+  public static native int @Nullable [] executableUpdate(long executable, long graph);
 }

@@ -5,7 +5,9 @@ import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Locale;
+import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
 /** Loads the Rust bridge, once for each class loader that has this class. */
@@ -73,7 +75,7 @@ public final class NativeLibrary {
     }
     try (bundled) {
       // The directory is new and private, so no one can swap the file or load it half written.
-      Path directory = Files.createTempDirectory(Path.of(parent), "cudajvm");
+      Path directory = newPrivateDirectory(Path.of(parent));
       Path file = directory.resolve(name).toAbsolutePath();
       try {
         Files.copy(bundled, file);
@@ -93,6 +95,17 @@ public final class NativeLibrary {
               + e,
           e);
     }
+  }
+
+  /**
+   * Files.createTempDirectory would take 30 ms to start a SecureRandom. A name that is taken fails.
+   */
+  private static Path newPrivateDirectory(Path parent) throws IOException {
+    Path directory =
+        parent.resolve("cudajvm" + Long.toHexString(ThreadLocalRandom.current().nextLong()));
+    return Files.createDirectory(
+        directory,
+        PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
   }
 
   private static String platform() {

@@ -4,21 +4,42 @@ import java.lang.ref.Reference;
 import java.nio.Buffer;
 import java.nio.ByteBuffer;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
-/** A range of device memory, and the stream on which its copies and fills go. */
-public record Region(Handle owner, long address, long size, Handle stream) implements Word {
-  /** Up to here the driver copies pageable memory as fast as staging would. */
-  private static final int LARGEST_UNSTAGED = 1 << 20;
+/**
+ * A range of memory that a device can reach, and the stream on which its copies and fills go.
+ *
+ * @param host Java's own access to it, if it has any
+ */
+public record Region(
+    Handle owner, long address, long size, Handle stream, @Nullable HostMemory host)
+    implements Word {
 
   /** A range that uses the default stream. */
   public Region(Handle owner, long address, long size) {
-    this(owner, address, size, Handle.defaultStream(owner.device()));
+    this(owner, address, size, Handle.defaultStream(owner.device()), null);
   }
 
-  /** Allocates. The size is read as unsigned. */
+  /** Allocates. */
   public static Region allocate(int device, long size) {
-    long id = Native.bufferAllocate(device, size);
-    return new Region(Handle.of(id, device, "buffer"), Native.bufferAddress(id), size);
+    try (Flight.Span span = Flight.allocation(device, "buffer", size)) {
+      long id = Native.bufferAllocate(device, size);
+      return new Region(Handle.of(id, device, "buffer"), Native.bufferAddress(id), size);
+    }
+  }
+
+  /** Allocates from a pool, in a stream's order. */
+  public static Region allocate(Handle pool, Handle stream, long size) {
+    long from = pool.id();
+    Recorder recorder = Recorder.of(stream);
+    if (recorder != null) {
+      return size == 0 ? allocate(pool.device(), 0) : recorder.allocate(stream, size);
+    }
+    try (Flight.Span span = Flight.allocation(pool.device(), "pooled buffer", size)) {
+      long[] address = new long[1];
+      long id = Native.poolAllocate(from, stream.id(), size, address);
+      return new Region(Handle.of(id, pool.device(), "buffer"), address[0], size);
+    }
   }
 
   @Override
@@ -28,42 +49,92 @@ public record Region(Handle owner, long address, long size, Handle stream) imple
 
   public Region slice(long from, long to) {
     Objects.checkFromToIndex(from, to, size);
-    return new Region(owner, address + from, to - from, stream);
+    return new Region(owner, address + from, to - from, stream, host);
   }
 
   public Region on(Handle stream) {
     stream.requireDeviceOf(owner);
-    return new Region(owner, address, size, stream);
+    return new Region(owner, address, size, stream, host);
   }
 
-  /** Queues a fill with the low {@code width} bytes of {@code value}. */
-  public void fill(long value, int width, long count) {
-    if (hasWork(Math.multiplyExact(count, width))) {
-      Native.memoryFill(stream.id(), owner.id(), address, value, width, count);
+  /**
+   * How many elements fill this. Throws IllegalArgumentException unless they are whole and aligned.
+   */
+  public long countOf(int width) {
+    if (size % width != 0 || address % width != 0) {
+      throw new IllegalArgumentException(
+          "%s bytes at 0x%x are not a whole number of aligned elements of %s bytes"
+              .formatted(size, address, width));
+    }
+    return size / width;
+  }
+
+  /** Throws unless all of {@code source} fits here, and lies apart from where it would go. */
+  public void checkCopyFrom(Region source) {
+    source.owner.requireOpen();
+    if (hasWork(source.size) && Math.abs(source.address - address) < source.size) {
+      throw new IllegalArgumentException("The source and the target of the copy overlap");
     }
   }
 
-  /** Queues a copy of all of {@code source} to the start of this. */
-  public void copyFrom(Region source) {
+  /**
+   * Queues a fill with the low {@code width} bytes of {@code value}, and waits if Java can see it.
+   */
+  public void fill(long value, int width, long count) {
+    if (hasWork(Math.multiplyExact(count, width))) {
+      Recorder recorder = Recorder.of(stream);
+      if (recorder == null) {
+        Native.memoryFill(stream.id(), owner.id(), address, value, width, count);
+        if (host != null) {
+          Native.streamSynchronize(stream.id());
+        }
+      } else {
+        recorder.fill(slice(0, count * width), value, width);
+      }
+    }
+  }
+
+  /** Queues a copy of all of {@code source} to the start of this, and waits if told to. */
+  public void copyFrom(Region source, boolean wait) {
     long from = source.owner.id();
-    if (hasWork(source.size)) {
-      int device = source.owner.device();
-      Native.memoryCopy(
-          stream.id(), owner.id(), address, device, from, source.address, source.size);
+    if (!hasWork(source.size)) {
+      return;
+    }
+    Recorder recorder = Recorder.of(stream);
+    if (recorder == null) {
+      int device = (source.owner.isPortable() ? stream : source.owner).device();
+      try (Flight.Span span =
+          Flight.copy(stream.device(), wait ? "between buffers" : "queued", source.size)) {
+        Native.memoryCopy(
+            stream.id(), owner.id(), address, device, from, source.address, source.size, wait);
+      }
+    } else if (wait) {
+      throw new IllegalStateException(
+          "A copy that blocks cannot be captured. Use queueCopyFrom or queueCopyTo");
+    } else {
+      recorder.copy(this, source);
     }
   }
 
   /** Copies between the start of this and Java's memory, and waits. */
   public void copy(Direction direction, HostData data) {
-    if (hasWork(data.size())) {
-      Transfer.run(this, direction, data);
+    if (!hasHostWork(data.size())) {
+      return;
+    }
+    try (Flight.Span span = Flight.copy(stream.device(), direction.words, data.size())) {
+      if (host == null || host.isManaged()) {
+        Transfer.run(this, direction, data);
+      } else {
+        Native.streamSynchronize(stream.id());
+        host.copy(direction, address, data);
+      }
     }
   }
 
   /** Copies a buffer's remaining elements by value, waits, and moves its position to its limit. */
   public void copyValues(Direction direction, Buffer buffer) {
     Element element = Element.of(buffer);
-    if (buffer.isDirect() && element.isInDeviceOrder(buffer)) {
+    if (host == null && buffer.isDirect() && element.isInDeviceOrder(buffer)) {
       copyBytes(direction, buffer);
       return;
     }
@@ -84,14 +155,15 @@ public record Region(Handle owner, long address, long size, Handle stream) imple
     int position = BufferData.usablePosition(direct, limit, direction);
     int offset = Math.multiplyExact(position, element.width());
     int bytes = Math.multiplyExact(limit - position, element.width());
-    if (hasWork(bytes)) {
-      try {
+    if (hasHostWork(bytes)) {
+      try (Flight.Span span = Flight.copy(stream.device(), direction.words, bytes)) {
         ByteBuffer memory =
             direct instanceof ByteBuffer plain ? plain : Native.hostBytes(direct, element.width());
-        if (bytes <= LARGEST_UNSTAGED || Native.hostIsPinned(owner.device(), memory)) {
-          copyDirectly(direction, memory, offset, bytes);
+        long pinned = Native.hostPinnedAddress(owner.device(), memory, offset, bytes);
+        if (pinned != 0) {
+          copyPinned(direction, pinned, bytes);
         } else {
-          ByteBuffer shared = Native.hostBytes(memory, 1);
+          ByteBuffer shared = Transfer.mayUseHelpers(bytes) ? Native.hostBytes(memory, 1) : memory;
           Transfer.run(this, direction, new BufferData(Element.BYTE, shared, offset, bytes));
         }
       } finally {
@@ -101,13 +173,20 @@ public record Region(Handle owner, long address, long size, Handle stream) imple
     direct.position(limit);
   }
 
-  /** One driver call, and a wait. */
-  void copyDirectly(Direction direction, ByteBuffer memory, int offset, int bytes) {
+  /** One driver call, and a wait. The caller keeps the pinned memory alive. */
+  void copyPinned(Direction direction, long pinned, int bytes) {
     if (direction == Direction.TO_DEVICE) {
-      Native.memoryUpload(stream.id(), owner.id(), address, memory, offset, bytes);
+      Native.memoryUpload(stream.id(), owner.id(), address, pinned, bytes);
     } else {
-      Native.memoryDownload(stream.id(), owner.id(), address, memory, offset, bytes);
+      Native.memoryDownload(stream.id(), owner.id(), address, pinned, bytes);
     }
+  }
+
+  private boolean hasHostWork(long bytes) {
+    if (Recorder.current() != null) {
+      throw Recorder.refusalOfJavaMemory();
+    }
+    return hasWork(bytes);
   }
 
   /** The range check of every operation. An empty one passes it too, and then does nothing. */

@@ -8,11 +8,11 @@ import java.util.concurrent.Semaphore;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A device's pinned memory for copies: at most 64 MiB, taken lane by lane on first need and then
+ * A device's pinned memory for copies: at most 60 MiB, taken lane by lane on first need and then
  * kept. A thread holds one lane and waits for nothing but its own DMA, so none can deadlock.
  */
 final class StagingPool {
-  static final int LANES = (64 << 20) / (2 * StagingSlot.CAPACITY);
+  static final int LANES = (60 << 20) / (2 * StagingSlot.CAPACITY);
 
   private static final Map<Integer, StagingPool> POOLS = new ConcurrentHashMap<>();
 

@@ -5,11 +5,25 @@ import java.nio.ByteOrder;
 
 /** Pinned memory for one chunk of a {@link Transfer}. One thread uses it at a time. */
 final class StagingSlot {
-  static final int CAPACITY = 4 << 20;
+  /** Just above the size from which the JDK itself copies past the caches. */
+  static final int CAPACITY = 3 << 20;
+
+  /**
+   * The part at the slot's end through which data is written past the caches. It fits the first
+   * level.
+   */
+  private static final int BOUNCE = 16 << 10;
 
   private final long id;
   private final ByteBuffer memory;
+  private final ByteBuffer bounce;
+
+  /** Of the chunk under way: where it is in the data, and where in this slot. */
   private long offset;
+
+  private int position;
+
+  private int lastDownload;
 
   /** The size of the chunk under way, or 0. */
   private int bytes;
@@ -18,20 +32,46 @@ final class StagingSlot {
   StagingSlot(long id) {
     this.id = id;
     memory = Native.slotMemory(id).order(ByteOrder.LITTLE_ENDIAN);
+    bounce = at(CAPACITY - BOUNCE);
   }
 
   ByteBuffer memory() {
     return memory;
   }
 
-  void start(Region region, Direction direction, HostData data, long offset, int bytes) {
+  private ByteBuffer at(int position) {
+    return memory.slice(position, CAPACITY - position).order(ByteOrder.LITTLE_ENDIAN);
+  }
+
+  /** {@code dmaBound} tells that an upload waits more for the DMA than for this thread. */
+  void start(
+      Region region, Direction direction, HostData data, long offset, int bytes, boolean dmaBound) {
     this.offset = offset;
     this.bytes = bytes;
     if (direction == Direction.TO_DEVICE) {
-      data.move(direction, offset, memory, bytes);
-      Native.slotUpload(id, region.owner().id(), region.address() + offset, bytes);
+      fill(data, dmaBound);
+      Native.slotUpload(id, region.owner().id(), region.address() + offset, 0, bytes);
     } else {
-      Native.slotDownload(id, region.owner().id(), region.address() + offset, bytes);
+      // The GPU is slow to write lines that a core still has from the last read, so move on.
+      position = position + lastDownload + bytes > CAPACITY ? 0 : position + lastDownload;
+      lastDownload = (bytes + 4095) & -4096;
+      Native.slotDownload(id, region.owner().id(), region.address() + offset, position, bytes);
+    }
+  }
+
+  /**
+   * The GPU is slow to read lines that are dirty in a core's cache. Writing past it costs time too,
+   * and is needless for a chunk that is large enough to push itself out.
+   */
+  private void fill(HostData data, boolean dmaBound) {
+    if (!dmaBound || bytes > CAPACITY - BOUNCE) {
+      data.move(Direction.TO_DEVICE, offset, memory, bytes);
+      return;
+    }
+    for (int done = 0; done < bytes; done += BOUNCE) {
+      int piece = Math.min(BOUNCE, bytes - done);
+      data.move(Direction.TO_DEVICE, offset + done, bounce, piece);
+      Native.slotWriteThrough(id, CAPACITY - BOUNCE, done, piece);
     }
   }
 
@@ -42,7 +82,7 @@ final class StagingSlot {
       bytes = 0;
       Native.slotFinish(id);
       if (direction == Direction.TO_HOST) {
-        data.move(direction, offset, memory, finished);
+        data.move(direction, offset, at(position), finished);
       }
     }
   }

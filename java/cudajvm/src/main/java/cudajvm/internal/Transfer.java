@@ -1,13 +1,8 @@
 package cudajvm.internal;
 
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
-import java.util.Queue;
-import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
-import java.util.concurrent.locks.ReadWriteLock;
-import java.util.concurrent.locks.ReentrantReadWriteLock;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,17 +11,15 @@ import org.jspecify.annotations.Nullable;
  * Both come after the stream's earlier work, and are complete on return.
  */
 final class Transfer {
-  /** Past these sizes staging is faster. The driver reads back to pageable memory slowly. */
-  private static final int LARGEST_SMALL_UPLOAD = 32 << 10;
+  /** Below this size, waking a helper costs more than it saves. */
+  private static final int SMALLEST_SHARED = 1 << 20;
 
-  private static final int LARGEST_SMALL_DOWNLOAD = 8 << 10;
+  private static final int BYTES_PER_THREAD = 256 << 10;
+  private static final int SMALLEST_CHUNK = 128 << 10;
+  private static final int SMALLEST_TAPERED = 512 << 10;
 
-  private static final int SMALLEST_CHUNK = 256 << 10;
-
-  /** Below this share, waking a helper costs more than it saves. */
-  private static final int BYTES_PER_THREAD = 2 << 20;
-
-  private static final Queue<ByteBuffer> SPARE_SCRATCH = new ArrayBlockingQueue<>(32);
+  /** From this size on, the wait for the first chunk and the last hardly counts. */
+  private static final int SMALLEST_WITH_FULL_CHUNKS = 64 << 20;
 
   private final Region region;
   private final Direction direction;
@@ -38,49 +31,59 @@ final class Transfer {
   private final AtomicLong cursor = new AtomicLong();
   private final AtomicReference<@Nullable Throwable> failure = new AtomicReference<>();
 
-  /** A helper holds the read lock before it claims a chunk, so the write lock waits for all. */
-  private final ReadWriteLock helping = new ReentrantReadWriteLock();
+  /**
+   * A helper counts itself before it claims a chunk, so 0 after the last claim means all is done.
+   */
+  private final AtomicInteger helping = new AtomicInteger();
 
   private Transfer(Region region, Direction direction, HostData data) {
     this.region = region;
     this.direction = direction;
     this.data = data;
-    pool = StagingPool.of(region.owner().device());
+    pool = StagingPool.of(region.stream().device());
     size = data.size();
-    threads = (int) Math.max(1, Math.min(CopyThreads.LIMIT, size / BYTES_PER_THREAD));
-    // A power of two holds whole elements. Each thread needs a few chunks to overlap its DMA.
-    long share = Long.highestOneBit(size / (2L * threads));
-    chunk = (int) Math.max(SMALLEST_CHUNK, Math.min(StagingSlot.CAPACITY, share));
+    threads = mayUseHelpers(size) ? (int) Math.min(CopyThreads.LIMIT, size / BYTES_PER_THREAD) : 1;
+    chunk = chunkFor(size);
+  }
+
+  /** Each is a multiple of the smallest, and so holds whole elements. */
+  private static int chunkFor(long size) {
+    if (size >= SMALLEST_WITH_FULL_CHUNKS) {
+      return StagingSlot.CAPACITY;
+    }
+    // The square root balances the cost of each chunk's calls against that of filling the pipeline.
+    double balanced =
+        mayUseHelpers(size)
+            ? SMALLEST_CHUNK * Math.sqrt((double) size / SMALLEST_SHARED)
+            : size / 2.0;
+    return Math.max(SMALLEST_CHUNK, Integer.highestOneBit((int) balanced));
+  }
+
+  /**
+   * The chunks of a large upload shrink towards both ends, so that the link starts early and all
+   * threads end together. A download would lose more by missing the JDK's faster copy.
+   */
+  private int chunkAt(long offset) {
+    if (direction == Direction.TO_HOST) {
+      return chunk;
+    }
+    long share = Math.min(offset, size - offset) / threads / SMALLEST_CHUNK * SMALLEST_CHUNK;
+    return (int) Math.min(chunk, Math.max(SMALLEST_TAPERED, share));
+  }
+
+  static boolean mayUseHelpers(long size) {
+    return size >= SMALLEST_SHARED;
   }
 
   static void run(Region region, Direction direction, HostData data) {
-    if (data.size()
-        <= (direction == Direction.TO_DEVICE ? LARGEST_SMALL_UPLOAD : LARGEST_SMALL_DOWNLOAD)) {
-      runSmall(region, direction, data);
-    } else {
+    if (data.size() > Scratch.SIZE || !Scratch.tryCopy(region, direction, data)) {
       new Transfer(region, direction, data).runStaged();
     }
   }
 
-  private static void runSmall(Region region, Direction direction, HostData data) {
-    ByteBuffer scratch = SPARE_SCRATCH.poll();
-    if (scratch == null) {
-      scratch = ByteBuffer.allocateDirect(LARGEST_SMALL_UPLOAD).order(ByteOrder.LITTLE_ENDIAN);
-    }
-    int bytes = (int) data.size();
-    if (direction == Direction.TO_DEVICE) {
-      data.move(direction, 0, scratch, bytes);
-    }
-    region.copyDirectly(direction, scratch, 0, bytes);
-    if (direction == Direction.TO_HOST) {
-      data.move(direction, 0, scratch, bytes);
-    }
-    SPARE_SCRATCH.offer(scratch);
-  }
-
   private void runStaged() {
     // Waiting before taking a lane keeps a slow kernel from holding up other streams' copies.
-    Native.streamSynchronize(region.stream().id());
+    Native.memorySynchronize(region.stream().id(), region.owner().id());
     StagingPool.Lane lane = pool.take();
     try {
       for (int i = 1; i < threads; i++) {
@@ -101,17 +104,17 @@ final class Transfer {
   }
 
   /** Returns the first failure of any thread. */
+  @SuppressWarnings("ThreadPriorityCheck") // Yielding only matters where cores are scarce.
   private @Nullable Throwable awaitHelpers() {
-    helping.writeLock().lock();
-    try {
-      return failure.get();
-    } finally {
-      helping.writeLock().unlock();
+    // They are at most two chunks from their end, which is less than it takes to wake a thread.
+    while (helping.get() > 0) {
+      Thread.yield();
     }
+    return failure.get();
   }
 
   private void help() {
-    helping.readLock().lock();
+    helping.incrementAndGet();
     try {
       StagingPool.Lane lane = cursor.get() < size ? pool.takeIfFree() : null;
       if (lane != null) {
@@ -124,7 +127,7 @@ final class Transfer {
     } catch (RuntimeException | Error e) {
       fail(e);
     } finally {
-      helping.readLock().unlock();
+      helping.decrementAndGet();
     }
   }
 
@@ -142,11 +145,17 @@ final class Transfer {
     try {
       // A helper leaves its lane to a copy that has none.
       while (!(yielding && pool.isWanted())) {
-        long offset = cursor.getAndAdd(chunk);
+        long offset = cursor.getAndUpdate(at -> at + chunkAt(at));
         if (offset >= size) {
           break;
         }
-        next.start(region, direction, data, offset, (int) Math.min(chunk, size - offset));
+        next.start(
+            region,
+            direction,
+            data,
+            offset,
+            (int) Math.min(chunkAt(offset), size - offset),
+            threads > 1 || size <= chunk);
         other.finish(direction, data);
         StagingSlot started = next;
         next = other;

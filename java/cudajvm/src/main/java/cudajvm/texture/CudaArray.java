@@ -4,6 +4,7 @@ import cudajvm.CudaDevice;
 import cudajvm.CudaDim;
 import cudajvm.CudaMemory;
 import cudajvm.CudaObject;
+import cudajvm.internal.Flight;
 import cudajvm.internal.Handle;
 import cudajvm.internal.Native;
 import java.nio.Buffer;
@@ -49,8 +50,12 @@ public final class CudaArray extends CudaObject implements AutoCloseable {
 
   static Handle open(CudaDevice device, CudaArrayDescriptor descriptor, int levels) {
     Limits.check(device, descriptor, levels > 0);
-    long id = Native.arrayAllocate(device.getOrdinal(), descriptor.toNative(), levels);
-    return Handle.of(id, device.getOrdinal(), "array");
+    CudaDim extent = descriptor.getExtent();
+    long bytes = (long) extent.x() * extent.y() * extent.z() * descriptor.getFormat().elementSize();
+    try (Flight.Span span = Flight.allocation(device.getOrdinal(), "array", bytes)) {
+      long id = Native.arrayAllocate(device.getOrdinal(), descriptor.toNative(), levels, bytes);
+      return Handle.of(id, device.getOrdinal(), "array");
+    }
   }
 
   /**

@@ -68,8 +68,9 @@ public final class CudaArrayDescriptor {
   }
 
   /** Lets kernels write to the array through a surface. */
-  public CudaArrayDescriptor withSurfaceAccess() {
-    return new CudaArrayDescriptor(format, width, height, depth, flags | SURFACE);
+  public CudaArrayDescriptor withSurfaceAccess(boolean on) {
+    return new CudaArrayDescriptor(
+        format, width, height, depth, on ? flags | SURFACE : flags & ~SURFACE);
   }
 
   /** What each element holds. */

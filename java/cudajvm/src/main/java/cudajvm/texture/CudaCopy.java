@@ -3,12 +3,16 @@ package cudajvm.texture;
 import cudajvm.CudaDevice;
 import cudajvm.CudaDeviceAttribute;
 import cudajvm.CudaDim;
+import cudajvm.CudaObject;
 import cudajvm.CudaStream;
+import cudajvm.internal.Box;
 import cudajvm.internal.Direction;
+import cudajvm.internal.Flight;
 import cudajvm.internal.Handle;
 import cudajvm.internal.HostBuffers;
 import cudajvm.internal.HostData;
 import cudajvm.internal.Native;
+import cudajvm.internal.Recorder;
 import cudajvm.internal.Seam;
 import java.lang.ref.Reference;
 import java.nio.Buffer;
@@ -28,16 +32,25 @@ import java.util.List;
  * <p>The factories throw {@link IndexOutOfBoundsException} if the box does not fit an end, and
  * {@link IllegalArgumentException} if the ends' types or devices differ.
  */
-public final class CudaCopy {
+public final class CudaCopy extends CudaObject {
   /** For the entry, when neither end is on the host. */
   private static final ByteBuffer NO_HOST = ByteBuffer.allocateDirect(1);
 
   private final Placement from;
   private final Placement to;
   private final CudaDim extent;
-  private final Handle device;
+  private final Box box;
 
-  private CudaCopy(CudaCopyEnd source, CudaCopyEnd target, CudaDim extent, boolean exact) {
+  private CudaCopy(Placement from, Placement to, CudaDim extent, Box box) {
+    super(box);
+    this.from = from;
+    this.to = to;
+    this.extent = extent;
+    this.box = box;
+  }
+
+  private static CudaCopy checked(
+      CudaCopyEnd source, CudaCopyEnd target, CudaDim extent, boolean exact) {
     CudaFormat format = source.format != null ? source.format : target.format;
     if (format == null) {
       throw new IllegalArgumentException("Neither end says what it holds; see withFormat");
@@ -46,28 +59,29 @@ public final class CudaCopy {
           "The source holds " + format + ", but the target " + target.format);
     }
     CudaArrayDescriptor.positive(Math.min(extent.x(), Math.min(extent.y(), extent.z())));
-    this.extent = extent;
-    from = Placement.of("source", source, format, extent, exact);
-    to = Placement.of("target", target, format, extent, exact);
+    Placement from = Placement.of("source", source, format, extent, exact);
+    Placement to = Placement.of("target", target, format, extent, exact);
     Handle first = from.owner();
     Handle second = to.owner();
     if (first != null && second != null) {
       first.requireDeviceOf(second);
     }
-    Handle either = first != null ? first : second;
+    Handle either = first != null && (second == null || !first.isPortable()) ? first : second;
     if (either == null) {
       throw new IllegalArgumentException("One end must be on a device");
     }
-    device = either;
+
     for (Placement end : List.of(from, to)) {
       Limits.atMost(
-          CudaDevice.get(device.device()), "pitch", end.pitch(), CudaDeviceAttribute.MAX_PITCH);
+          CudaDevice.get(either.device()), "pitch", end.pitch(), CudaDeviceAttribute.MAX_PITCH);
     }
+    Box box = new Box(either, from.toNative(0, 0, 0), to.toNative(0, 0, 0), from.bytesOf(extent));
+    return new CudaCopy(from, to, extent, box);
   }
 
   /** A copy of a box of this size. */
   public static CudaCopy of(CudaCopyEnd source, CudaCopyEnd target, CudaDim extent) {
-    return new CudaCopy(source, target, extent, false);
+    return checked(source, target, extent, false);
   }
 
   /**
@@ -87,7 +101,17 @@ public final class CudaCopy {
             Math.max(1, shape.x() - corner.x()),
             Math.max(1, shape.y() - corner.y()),
             Math.max(1, shape.z() - corner.z()));
-    return new CudaCopy(source, target, rest, true);
+    return checked(source, target, rest, true);
+  }
+
+  /** Where the box comes from. */
+  public CudaCopyEnd getSource() {
+    return from.end();
+  }
+
+  /** Where the box goes. */
+  public CudaCopyEnd getTarget() {
+    return to.end();
   }
 
   /** The size of the box. */
@@ -97,7 +121,7 @@ public final class CudaCopy {
 
   /** Copies after the default stream's earlier work, and blocks until the data has arrived. */
   public void run() {
-    copy(Handle.defaultStream(device.device()), true);
+    copy(Handle.defaultStream(box.owner().device()), true);
   }
 
   /** Copies after this stream's earlier work, and blocks until the data has arrived. */
@@ -115,20 +139,34 @@ public final class CudaCopy {
   }
 
   private void copy(Handle stream, boolean wait) {
-    stream.requireDeviceOf(device);
+    stream.requireDeviceOf(box.owner());
+    long bytes = box.extent()[0] * extent.y() * extent.z();
+    try (Flight.Span span = Flight.copy(stream.device(), "box", bytes)) {
+      route(stream, wait);
+    }
+  }
+
+  private void route(Handle stream, boolean wait) {
     Direction direction = from.owner() == null ? Direction.TO_DEVICE : Direction.TO_HOST;
     if (!((direction == Direction.TO_DEVICE ? from : to).end().memory instanceof Buffer buffer)) {
-      call(stream, from.toNative(0, 0, 0), to.toNative(0, 0, 0), extent, NO_HOST, wait);
+      Recorder recorder = wait ? null : Recorder.of(stream);
+      if (recorder == null) {
+        call(stream, box.from(), box.to(), extent, NO_HOST, wait);
+      } else {
+        recorder.copyBox(stream, this);
+      }
       return;
+    } else if (Recorder.current() != null) {
+      throw Recorder.refusalOfJavaMemory();
     }
     try {
       HostData data = HostBuffers.remainingOf(buffer, direction);
       ByteBuffer direct = HostBuffers.bytesOf(buffer);
-      if (!wait && (direct == null || !HostBuffers.isPinned(device.device(), direct))) {
+      if (direct != null && HostBuffers.isPinned(stream.device(), direct)) {
+        call(stream, box.from(), box.to(), extent, direct, wait);
+      } else if (!wait) {
         throw new IllegalArgumentException(
             "Only pinned host memory can be queued; use run(stream)");
-      } else if (direct != null) {
-        call(stream, from.toNative(0, 0, 0), to.toNative(0, 0, 0), extent, direct, wait);
       } else {
         HostBuffers.withPinned(stream, pinned -> stage(stream, direction, data, pinned));
       }
@@ -152,7 +190,7 @@ public final class CudaCopy {
                   Math.min(width, extent.x() - at.x()),
                   Math.min(height, extent.y() - at.y()),
                   Math.min(depth, extent.z() - at.z()));
-          long[] packed = Placement.host(0, (long) part.x() * from.elementSize(), part.y());
+          Box.End packed = Box.End.host(0, (long) part.x() * from.elementSize(), part.y());
           if (direction == Direction.TO_DEVICE) {
             moveRows(from, direction, data, at, part, pinned);
             call(stream, packed, to.toNative(at.x(), at.y(), at.z()), part, pinned, true);
@@ -185,8 +223,15 @@ public final class CudaCopy {
   }
 
   private void call(
-      Handle stream, long[] source, long[] target, CudaDim box, ByteBuffer host, boolean wait) {
-    long[] size = {(long) box.x() * from.elementSize(), box.y(), box.z()};
-    Native.boxCopy(stream.id(), from.ownerId(), source, to.ownerId(), target, size, host, wait);
+      Handle stream, Box.End source, Box.End target, CudaDim part, ByteBuffer host, boolean wait) {
+    Native.boxCopy(
+        stream.id(),
+        source.ownerId(),
+        source.numbers(),
+        target.ownerId(),
+        target.numbers(),
+        from.bytesOf(part),
+        host,
+        wait);
   }
 }

@@ -2,6 +2,7 @@ package cudajvm.texture;
 
 import cudajvm.CudaDim;
 import cudajvm.CudaMemory;
+import cudajvm.CudaObject;
 import java.nio.Buffer;
 import java.nio.ByteBuffer;
 import java.nio.CharBuffer;
@@ -9,6 +10,7 @@ import java.nio.FloatBuffer;
 import java.nio.IntBuffer;
 import java.nio.ShortBuffer;
 import java.util.Objects;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -108,6 +110,16 @@ public final class CudaCopyEnd {
   /** A Java array, with one value for each channel. */
   public static CudaCopyEnd of(float[] values) {
     return linear(FloatBuffer.wrap(values));
+  }
+
+  /** The array or the linear memory, unless this end is Java's memory. */
+  public Optional<CudaObject> getMemory() {
+    return memory instanceof CudaObject object ? Optional.of(object) : Optional.empty();
+  }
+
+  /** Where the box begins. */
+  public CudaDim getCorner() {
+    return corner;
   }
 
   /** Puts the box's corner here. In linear memory that needs a pitch. */

@@ -3,6 +3,7 @@ package cudajvm.texture;
 import cudajvm.CudaDim;
 import cudajvm.CudaMemory;
 import cudajvm.CudaObject;
+import cudajvm.internal.Box;
 import cudajvm.internal.Element;
 import cudajvm.internal.Handle;
 import cudajvm.internal.Seam;
@@ -90,9 +91,9 @@ record Placement(CudaCopyEnd end, int elementSize, long offset, long pitch, long
     return end.memory instanceof CudaObject object ? Seam.handleOf(object) : null;
   }
 
-  long ownerId() {
-    Handle owner = owner();
-    return owner == null ? 0 : owner.id();
+  /** A box's size as the entry takes it. */
+  long[] bytesOf(CudaDim box) {
+    return new long[] {(long) box.x() * elementSize, box.y(), box.z()};
   }
 
   /** The byte in linear memory of the element this far into the box. */
@@ -101,19 +102,19 @@ record Placement(CudaCopyEnd end, int elementSize, long offset, long pitch, long
   }
 
   /** The end as the entry takes it, for the part of the box that begins this far into it. */
-  long[] toNative(int x, int y, int z) {
+  Box.End toNative(int x, int y, int z) {
     if (end.memory instanceof CudaArray array) {
       long left = ((long) end.corner.x() + x) * elementSize;
-      return new long[] {
-        3, array.getRawHandle(), left, (long) end.corner.y() + y, (long) end.corner.z() + z
-      };
+      return Box.End.array(
+          Seam.handleOf(array),
+          array.getRawHandle(),
+          left,
+          (long) end.corner.y() + y,
+          (long) end.corner.z() + z);
     } else if (end.memory instanceof CudaMemory memory) {
-      return new long[] {2, memory.getAddress() + offsetOf(x, y, z), pitch, rows, 0};
+      return Box.End.linear(
+          Seam.handleOf(memory), memory.getAddress() + offsetOf(x, y, z), pitch, rows);
     }
-    return host(offsetOf(x, y, z), pitch, rows);
-  }
-
-  static long[] host(long offset, long pitch, long rows) {
-    return new long[] {1, offset, pitch, rows, 0};
+    return Box.End.host(offsetOf(x, y, z), pitch, rows);
   }
 }

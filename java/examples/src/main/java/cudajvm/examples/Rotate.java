@@ -75,7 +75,7 @@ public final class Rotate {
                 gpu, CudaArrayDescriptor.of(PIXEL, input.getWidth(), input.getHeight()));
         CudaArray to =
             CudaArray.allocate(
-                gpu, CudaArrayDescriptor.of(PIXEL, width, height).withSurfaceAccess());
+                gpu, CudaArrayDescriptor.of(PIXEL, width, height).withSurfaceAccess(true));
         CudaTexture texture = CudaTexture.of(from, sampler);
         CudaSurface surface = CudaSurface.of(to)) {
       ByteBuffer bytes = ByteBuffer.allocate((int) from.getSize());

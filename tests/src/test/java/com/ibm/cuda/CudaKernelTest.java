@@ -117,7 +117,9 @@ class CudaKernelTest extends FacadeTest {
     CudaKernel put = named("put");
     kernel("bare")
         .launch(
-            ONE.withCluster(CudaDim.of(1)).cooperative().on(keep(cudajvm.CudaStream.create(gpu))));
+            ONE.withCluster(CudaDim.of(1))
+                .withCooperative(true)
+                .on(keep(cudajvm.CudaStream.create(gpu))));
     for (int count : new int[] {2, 17, 37, 38, 300}) {
       put.launch(SINGLE, IntStream.range(count, 2 * count).boxed().toArray());
       String second = HexFormat.of().toHexDigits(Integer.reverseBytes(count + 1));

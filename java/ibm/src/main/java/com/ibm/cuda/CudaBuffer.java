@@ -88,7 +88,7 @@ public final class CudaBuffer implements AutoCloseable {
   public void copyFrom(CudaBuffer source, long fromOffset, long toOffset) throws CudaException {
     checkRange(source.getLength(), fromOffset, toOffset);
     checkFit(toOffset - fromOffset, 1);
-    Family.RUNTIME.run(() -> open().copyFrom(source.open().slice(fromOffset, toOffset)));
+    Family.RUNTIME.run(() -> open().copyFrom(source.open().slice(fromOffset, toOffset), false));
   }
 
   /** Copies a whole array to the device. */

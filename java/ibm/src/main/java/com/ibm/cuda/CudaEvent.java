@@ -3,6 +3,7 @@ package com.ibm.cuda;
 import cudajvm.internal.Handle;
 import cudajvm.internal.Native;
 import cudajvm.internal.Seam;
+import cudajvm.internal.TimedNative;
 import java.util.Objects;
 
 /** A mark in a stream, for waiting and for timing. */
@@ -66,7 +67,7 @@ public final class CudaEvent implements AutoCloseable {
 
   /** Blocks until the mark is reached. */
   public void synchronize() throws CudaException {
-    Family.RUNTIME.run(() -> Native.eventSynchronize(handle().id()));
+    Family.RUNTIME.run(() -> TimedNative.eventSynchronize(handle()));
   }
 
   /** Releases the event without waiting. */

@@ -4,6 +4,7 @@ import cudajvm.CudaImage;
 import cudajvm.internal.Handle;
 import cudajvm.internal.JitOutput;
 import cudajvm.internal.Native;
+import cudajvm.internal.TimedNative;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.Objects;
@@ -52,7 +53,7 @@ public final class CudaLinker {
     JitOutput output = new JitOutput();
     try {
       byte[] code = checked(type, data).toByteArray();
-      Family.DRIVER.run(() -> Native.linkerAdd(id, code, shown, pairs, output));
+      Family.DRIVER.run(() -> TimedNative.linkerAdd(id, code, shown, pairs, output));
       return this;
     } finally {
       CudaJitOptions.refresh(options, output);
@@ -89,7 +90,7 @@ public final class CudaLinker {
   public byte[] complete() throws CudaException {
     long id = Handles.open(handle).id();
     try {
-      return Family.DRIVER.get(() -> Native.linkerComplete(id));
+      return Family.DRIVER.get(() -> TimedNative.linkerComplete(id));
     } catch (CudaException e) {
       // Drivers report an undefined symbol as either status. Programs know it as the second.
       throw e.code == -INVALID_SOURCE ? e.withCode(CudaError.Unknown) : e;

@@ -102,12 +102,12 @@ public final class CudaModule {
 
   /** Looks up a surface reference. */
   public CudaSurface getSurface(String name) throws CudaException {
-    return find(surfaces, name, it -> new CudaSurface(module.getSurface(it)));
+    return find(surfaces, name, it -> new CudaSurface(module.getSurfaceReference(it)));
   }
 
   /** Looks up a texture reference. */
   public CudaTexture getTexture(String name) throws CudaException {
-    return find(textures, name, it -> new CudaTexture(module.getTexture(it)));
+    return find(textures, name, it -> new CudaTexture(module.getTextureReference(it)));
   }
 
   private <T> T find(Map<String, T> cache, String name, Function<String, T> lookUp)

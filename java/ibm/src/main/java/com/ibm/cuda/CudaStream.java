@@ -3,6 +3,7 @@ package com.ibm.cuda;
 import cudajvm.internal.Handle;
 import cudajvm.internal.Native;
 import cudajvm.internal.Seam;
+import cudajvm.internal.TimedNative;
 import java.util.Objects;
 
 /** A queue of GPU work, which runs in order. */
@@ -74,7 +75,7 @@ public final class CudaStream implements AutoCloseable {
 
   /** Blocks until all work queued so far is done. */
   public void synchronize() throws CudaException {
-    Family.RUNTIME.run(() -> Native.streamSynchronize(handle().id()));
+    Family.RUNTIME.run(() -> TimedNative.streamSynchronize(handle()));
   }
 
   /** Holds back later work, not the caller, until the event is reached. */

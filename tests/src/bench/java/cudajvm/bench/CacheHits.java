@@ -40,9 +40,7 @@ final class CacheHits {
     try (Stream<Path> files = Files.walk(folder)) {
       files.sorted(Comparator.reverseOrder()).forEach(file -> file.toFile().delete());
     }
-    System.out.println("\n| small kernel | hit, ms | compiling, ms | times faster |");
-    System.out.println("|---|---|---|---|");
-    System.out.printf(
-        "| cubin | %.2f | %.1f | %.0f |%n", nanos[0] / 1e6, nanos[1] / 1e6, nanos[1] / nanos[0]);
+    Table.header("small kernel", "hit, ms", "compiling, ms", "times faster");
+    Table.row("cubin", nanos[0] / 1e6, nanos[1] / 1e6, nanos[1] / nanos[0]);
   }
 }

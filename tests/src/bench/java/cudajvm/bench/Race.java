@@ -1,8 +1,11 @@
 package cudajvm.bench;
 
 import cudajvm.CudaDevice;
+import cudajvm.testing.Foreign;
 import java.util.Arrays;
+import java.util.Map;
 import java.util.function.IntConsumer;
+import java.util.stream.Stream;
 
 /**
  * Times contenders in batches that take turns, since timings drift by more than the margins. Each
@@ -25,6 +28,22 @@ final class Race {
       }
     }
     return Arrays.stream(times).mapToDouble(Race::median).toArray();
+  }
+
+  /**
+   * Prints a row for each short call: its nanoseconds, and their ratio to those of the floor's
+   * batches beside it.
+   */
+  static void compare(String title, Foreign.Call floor, Map<String, Call> calls) {
+    Stream<IntConsumer> pairs =
+        calls.values().stream().flatMap(call -> Stream.of(repeating(call), floor::run));
+    double[] nanos = run(300, 250, pairs.toArray(IntConsumer[]::new));
+    Table.header(title, "ns", "floor", "of floor");
+    int at = 0;
+    for (String name : calls.keySet()) {
+      Table.row(name, nanos[at], nanos[at + 1], Table.precise(nanos[at] / nanos[at + 1]));
+      at += 2;
+    }
   }
 
   interface Call {

@@ -1,0 +1,38 @@
+package cudajvm.graph;
+
+import cudajvm.CudaArgument;
+import cudajvm.CudaObject;
+import cudajvm.internal.RawObject;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The value that steers one conditional node. It is a view of its graph. A kernel of that graph
+ * receives it as a {@code cudaGraphConditionalHandle}, and sets it with {@code
+ * cudaGraphSetConditional}.
+ */
+public final class CudaCondition extends CudaObject implements CudaArgument {
+  /** What source for NVRTC, which has no headers, needs in order to set a condition. */
+  public static final String DECLARATION =
+      """
+      extern "C" __device__ void cudaGraphSetConditional(cudaGraphConditionalHandle, unsigned);
+      """;
+
+  final RawObject object;
+  final CudaGraphBody body;
+  private final int initialValue;
+
+  /** Guarded by the graph's lock. */
+  @Nullable CudaNode<CudaConditional> node;
+
+  CudaCondition(RawObject object, CudaGraphBody body, int initialValue) {
+    super(object);
+    this.object = object;
+    this.body = body;
+    this.initialValue = initialValue;
+  }
+
+  /** The value that it has at the start of each launch. */
+  public int getInitialValue() {
+    return initialValue;
+  }
+}

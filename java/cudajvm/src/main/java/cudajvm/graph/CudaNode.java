@@ -1,0 +1,69 @@
+package cudajvm.graph;
+
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+
+/**
+ * A step of a graph. It is a view of that graph, and after its removal only its operation can be
+ * read.
+ *
+ * @param <T> the type of its parameters
+ */
+public final class CudaNode<T extends CudaOperation> {
+  final CudaGraphBody body;
+
+  /** The core's number for it, which a copy of the graph keeps. */
+  final int number;
+
+  final Footprint footprint;
+  private final T operation;
+
+  // Guarded by the graph's lock.
+  final Set<CudaNode<?>> dependencies = new LinkedHashSet<>();
+  final Set<CudaNode<?>> dependents = new LinkedHashSet<>();
+
+  CudaNode(CudaGraphBody body, int number, T operation, Footprint footprint) {
+    this.body = body;
+    this.number = number;
+    this.operation = operation;
+    this.footprint = footprint;
+  }
+
+  /** The parameters in the graph. Changes to an executable do not show here. */
+  public T getOperation() {
+    return operation;
+  }
+
+  /** The nodes that this one waits for. */
+  public List<CudaNode<?>> getDependencies() {
+    return read(dependencies);
+  }
+
+  /** The nodes that wait for this one. */
+  public List<CudaNode<?>> getDependents() {
+    return read(dependents);
+  }
+
+  private List<CudaNode<?>> read(Set<CudaNode<?>> neighbours) {
+    synchronized (body.tree) {
+      body.requireOwn(this);
+      return List.copyOf(neighbours);
+    }
+  }
+
+  void follow(CudaNode<?> dependency) {
+    dependencies.add(dependency);
+    dependency.dependents.add(this);
+  }
+
+  List<CudaGraphBody> bodies() {
+    return operation instanceof CudaConditional conditional ? conditional.getBodies() : List.of();
+  }
+
+  /** Its name in messages and in Graphviz output. */
+  @Override
+  public String toString() {
+    return "node " + number + " (" + operation + ")";
+  }
+}

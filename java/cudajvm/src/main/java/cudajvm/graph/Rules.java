@@ -1,0 +1,168 @@
+package cudajvm.graph;
+
+import cudajvm.graph.CudaOperation.Kind;
+import cudajvm.internal.Handle;
+import java.util.ArrayDeque;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Queue;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+
+/**
+ * What the driver forbids with a bare "invalid argument", or lets fault or hang. The caller holds
+ * the graph's lock.
+ */
+final class Rules {
+  private static final Set<Kind> ALLOWED_IN_BODY =
+      Set.of(Kind.LAUNCH, Kind.COPY, Kind.FILL, Kind.EMPTY, Kind.CHILD, Kind.CONDITIONAL);
+
+  private Rules() {}
+
+  static void requireAllowedInBody(Footprint footprint) {
+    Optional<Kind> barred = footprint.kinds().filter(it -> !ALLOWED_IN_BODY.contains(it)).findAny();
+    if (barred.isPresent()) {
+      throw new IllegalArgumentException(
+          "The body of a conditional node cannot hold "
+              + barred.get().noun()
+              + " nodes: only launches, copies, fills, conditionals, empty nodes and children of"
+              + " those");
+    }
+  }
+
+  /** {@code attempt} completes "cannot". */
+  static void requireNoMemoryNode(Tree tree, String attempt) {
+    if (tree.memoryNode != null) {
+      throw new IllegalStateException(
+          "A graph with allocation or free nodes cannot "
+              + attempt
+              + ", and this has "
+              + tree.memoryNode);
+    }
+  }
+
+  static void requireCopyable(Tree tree, String attempt) {
+    requireNoMemoryNode(tree, attempt);
+    if (!tree.conditions.isEmpty()) {
+      throw new IllegalStateException(
+          "A graph with conditional nodes or conditions cannot " + attempt);
+    }
+  }
+
+  /** The driver would keep such a condition, and never again instantiate the graph. */
+  static void requireNoInnerCondition(Tree tree, CudaNode<?> node) {
+    if (tree.conditions.values().stream().anyMatch(it -> node.equals(it.body.parent))) {
+      throw new IllegalStateException(
+          "A body of " + node + " has a condition, so it cannot be removed");
+    }
+  }
+
+  static void requireNoCycle(CudaNode<?> from, CudaNode<?> to) {
+    boolean closesCycle =
+        from.equals(to)
+            || (!from.dependencies.isEmpty()
+                && unreached(to, node -> node.dependents, Set.of(from)).isEmpty());
+    if (closesCycle) {
+      throw new IllegalArgumentException(
+          "An edge from " + from + " to " + to + " would make a cycle");
+    }
+  }
+
+  /** Checks what only the finished graph can tell. */
+  static void requireRunnable(Tree tree) {
+    Map<Handle, Set<CudaNode<?>>> users = new LinkedHashMap<>();
+    for (CudaNode<?> node : tree.nodes.values()) {
+      for (Handle used : node.footprint.uses()) {
+        users.computeIfAbsent(used, key -> new LinkedHashSet<>()).add(node);
+      }
+    }
+    users.forEach((used, nodes) -> requireInReach(tree, used, nodes, tree.nextNumber));
+    tree.conditions.forEach(
+        (key, condition) -> requireSteering(condition, users.getOrDefault(key, Set.of())));
+  }
+
+  /** Checks that an allocation or condition exists while its users run, among the first nodes. */
+  static void requireInReach(Tree tree, Handle used, Set<CudaNode<?>> users, int nodeCount) {
+    CudaCondition condition = tree.conditions.get(used);
+    if (condition != null && (condition.node == null || condition.node.number >= nodeCount)) {
+      throw unusedCondition();
+    } else if (condition != null) {
+      return;
+    }
+    CudaNode<?> allocation = tree.allocations.get(used);
+    if (allocation == null || allocation.number >= nodeCount) {
+      throw foreignUse(users.iterator().next());
+    }
+    Set<CudaNode<?>> outermost = users.stream().map(Rules::outermost).collect(Collectors.toSet());
+    Optional<CudaNode<?>> early = unreached(allocation, node -> node.dependents, outermost);
+    if (early.isPresent()) {
+      throw new IllegalStateException(
+          "The memory of "
+              + allocation
+              + " is used by "
+              + early.get()
+              + ", which does not depend on it");
+    }
+    CudaNode<?> free = tree.frees.get(used);
+    Optional<CudaNode<?>> late =
+        free == null ? Optional.empty() : unreached(free, node -> node.dependencies, outermost);
+    if (late.isPresent()) {
+      throw new IllegalStateException(
+          "The memory of %s is used by %s, on which %s does not depend"
+              .formatted(allocation, late.get(), free));
+    }
+  }
+
+  static IllegalStateException foreignUse(CudaNode<?> user) {
+    return new IllegalStateException(
+        "An allocation or condition of another graph is used by " + user);
+  }
+
+  private static IllegalStateException unusedCondition() {
+    return new IllegalStateException("The graph has a condition that steers no conditional node");
+  }
+
+  private static void requireSteering(CudaCondition condition, Set<CudaNode<?>> users) {
+    CudaNode<CudaConditional> node = condition.node;
+    if (node == null) {
+      throw unusedCondition();
+    }
+    CudaConditional conditional = node.getOperation();
+    if (conditional.getForm() == CudaConditional.Form.WHILE
+        && users.stream().noneMatch(user -> isInside(user, conditional.getBody()))) {
+      throw new IllegalStateException(
+          "No kernel in the body of " + node + " takes its condition, so the loop would never end");
+    }
+  }
+
+  private static boolean isInside(CudaNode<?> node, CudaGraphBody body) {
+    CudaNode<?> parent = node.body.parent;
+    return node.body.equals(body) || (parent != null && isInside(parent, body));
+  }
+
+  private static CudaNode<?> outermost(CudaNode<?> node) {
+    CudaNode<?> parent = node.body.parent;
+    return parent == null ? node : outermost(parent);
+  }
+
+  /** One of the goals to which no path leads. The search ends once it has met them all. */
+  private static Optional<CudaNode<?>> unreached(
+      CudaNode<?> start, Function<CudaNode<?>, Set<CudaNode<?>>> next, Set<CudaNode<?>> goals) {
+    Set<CudaNode<?>> left = new HashSet<>(goals);
+    Set<CudaNode<?>> seen = new HashSet<>();
+    Queue<CudaNode<?>> queue = new ArrayDeque<>(next.apply(start));
+    while (!left.isEmpty() && !queue.isEmpty()) {
+      CudaNode<?> node = queue.remove();
+      if (seen.add(node)) {
+        left.remove(node);
+        queue.addAll(next.apply(node));
+      }
+    }
+    return left.stream().min(Comparator.comparingInt(node -> node.number));
+  }
+}

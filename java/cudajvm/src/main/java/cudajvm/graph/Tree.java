@@ -1,0 +1,65 @@
+package cudajvm.graph;
+
+import cudajvm.graph.CudaOperation.Allocation;
+import cudajvm.internal.Handle;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** What all bodies of one graph share. It is also their lock, which guards every field. */
+final class Tree {
+  final Handle handle;
+
+  /** By number, in the order of their adding. */
+  final Map<Integer, CudaNode<?>> nodes = new LinkedHashMap<>();
+
+  // These three are keyed by the owner that stands for the allocation or condition.
+  final Map<Handle, CudaNode<Allocation>> allocations = new LinkedHashMap<>();
+  final Map<Handle, CudaNode<?>> frees = new HashMap<>();
+  final Map<Handle, CudaCondition> conditions = new LinkedHashMap<>();
+
+  /** A node that keeps the graph from being copied or losing nodes and edges, if it has one. */
+  @Nullable CudaNode<?> memoryNode;
+
+  /** The executable that was made last. */
+  @Nullable Handle executable;
+
+  /** The number that the next node will get. */
+  int nextNumber;
+
+  Tree(long id, int device) {
+    handle = Handle.of(id, device, "graph");
+  }
+
+  void register(CudaNode<?> node) {
+    nodes.put(node.number, node);
+    nextNumber = node.number + 1;
+    CudaOperation.Kind kind = node.footprint.kind();
+    if (kind == CudaOperation.Kind.ALLOCATION || kind == CudaOperation.Kind.FREE) {
+      memoryNode = node;
+    }
+  }
+
+  /** The owners of the allocations that no node frees. */
+  Set<Handle> unfreed() {
+    return allocations.keySet().stream()
+        .filter(it -> !frees.containsKey(it))
+        .collect(Collectors.toSet());
+  }
+
+  boolean hasOpenExecutable() {
+    return executable != null && !executable.isClosed();
+  }
+
+  /** Lets go of the operations, and so of the Java objects that they name. */
+  void clear() {
+    nodes.clear();
+    allocations.clear();
+    frees.clear();
+    conditions.clear();
+    memoryNode = null;
+  }
+}

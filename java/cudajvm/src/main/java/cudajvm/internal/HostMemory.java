@@ -1,0 +1,162 @@
+package cudajvm.internal;
+
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.Objects;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/**
+ * Java's access to pinned or managed memory. It has a share of its own, which the last access under
+ * way gives up, and each view has another, which the collector gives up. So neither can dangle.
+ */
+public final class HostMemory {
+  /** A window reaches a long's width into the next, so no element is split. */
+  private static final int WINDOW = 1 << 30;
+
+  private static final CollectedPinned VIEWS =
+      new CollectedPinned(new DaemonThreads("cudajvm-views"));
+
+  private final Handle owner;
+  private final long share;
+  private final long size;
+  private final boolean managed;
+  private final ByteBuffer[] windows;
+
+  /** The accesses under way, and one more until closing. At 0 the windows are dead. */
+  private final AtomicInteger users = new AtomicInteger(1);
+
+  private final AtomicBoolean closed = new AtomicBoolean();
+
+  private HostMemory(long id, int device, long size, boolean managed) {
+    owner = Handle.portable(id, device, managed ? "managed buffer" : "pinned buffer");
+    share = Native.share(id);
+    this.size = size;
+    this.managed = managed;
+    windows = new ByteBuffer[(int) (size / WINDOW) + 1];
+    for (int i = 0; i < windows.length; i++) {
+      long start = (long) i * WINDOW;
+      int length = (int) Math.min(WINDOW + Long.BYTES, size - start);
+      windows[i] = Native.hostView(share, start, length).order(ByteOrder.LITTLE_ENDIAN);
+    }
+  }
+
+  public static Region pinned(int device, long size) {
+    return region(
+        VIEWS.allocate(device, "pinned buffer", size, () -> Native.hostPin(device, size)),
+        device,
+        size,
+        false);
+  }
+
+  public static Region managed(int device, long size) {
+    return region(
+        VIEWS.allocate(device, "managed buffer", size, () -> Native.hostManage(device, size)),
+        device,
+        size,
+        true);
+  }
+
+  /** Pins all of a direct buffer, and holds it until the memory is released. */
+  public static Region registered(int device, ByteBuffer direct) {
+    if (Privileged.get(() -> Native.hostIsOfArena(direct))) {
+      throw new IllegalArgumentException(
+          "A buffer of an Arena cannot be registered, since the Arena could free it meanwhile");
+    }
+    try (Flight.Span span = Flight.allocation(device, "registered buffer", direct.capacity())) {
+      return region(Native.hostRegister(device, direct), device, direct.capacity(), false);
+    }
+  }
+
+  private static Region region(long id, int device, long size, boolean managed) {
+    HostMemory memory = new HostMemory(id, device, size, managed);
+    return new Region(
+        memory.owner, Native.hostAddress(id), size, Handle.defaultStream(device), memory);
+  }
+
+  boolean isManaged() {
+    return managed;
+  }
+
+  /** Reads {@code width} bytes, with the sign. */
+  public long get(long offset, int width) {
+    ByteBuffer window = enter(offset, width);
+    try {
+      int at = (int) (offset % WINDOW);
+      return switch (width) {
+        case 1 -> window.get(at);
+        case 2 -> window.getShort(at);
+        case 4 -> window.getInt(at);
+        default -> window.getLong(at);
+      };
+    } finally {
+      leave();
+    }
+  }
+
+  /** Writes the low {@code width} bytes. */
+  public void put(long offset, int width, long bits) {
+    ByteBuffer window = enter(offset, width);
+    try {
+      int at = (int) (offset % WINDOW);
+      switch (width) {
+        case 1 -> window.put(at, (byte) bits);
+        case 2 -> window.putShort(at, (short) bits);
+        case 4 -> window.putInt(at, (int) bits);
+        default -> window.putLong(at, bits);
+      }
+    } finally {
+      leave();
+    }
+  }
+
+  /** Copies on this thread, to or from the memory at a device address. */
+  void copy(Direction direction, long address, HostData data) {
+    long offset = address - Native.hostAddress(owner.id());
+    enter(offset, data.size());
+    try {
+      for (long done = 0; done < data.size(); done += WINDOW) {
+        int bytes = (int) Math.min(WINDOW, data.size() - done);
+        ByteBuffer part =
+            Native.hostView(share, offset + done, bytes).order(ByteOrder.LITTLE_ENDIAN);
+        data.move(direction, done, part, bytes);
+      }
+    } finally {
+      leave();
+    }
+  }
+
+  /** A little-endian buffer that keeps the memory alive for as long as it is reachable. */
+  public ByteBuffer view(long from, long to) {
+    Objects.checkFromToIndex(from, to, size);
+    if (to - from > Integer.MAX_VALUE) {
+      throw new IllegalArgumentException(
+          "A ByteBuffer cannot show " + (to - from) + " bytes. Ask for a range of under 2 GiB");
+    }
+    return VIEWS.viewOf(Native.share(owner.id()), from, (int) (to - from));
+  }
+
+  /** The range is checked, and the result is valid until {@link #leave}. */
+  private ByteBuffer enter(long offset, long bytes) {
+    Objects.checkFromIndexSize(offset, bytes, size);
+    owner.requireOpen();
+    if (users.getAndUpdate(count -> count == 0 ? 0 : count + 1) == 0) {
+      throw new IllegalStateException("The buffer is closed");
+    }
+    return windows[(int) (offset / WINDOW)];
+  }
+
+  private void leave() {
+    if (users.decrementAndGet() == 0) {
+      Native.close(share);
+    }
+  }
+
+  /** Gives up the share first, so that the owner is the last and frees at once. */
+  public void close() {
+    if (closed.compareAndSet(false, true)) {
+      leave();
+      owner.close();
+    }
+  }
+}

@@ -1,0 +1,104 @@
+//! Memory that Java can reach.
+
+use std::sync::Arc;
+
+use cudajvm_core::Result;
+use cudajvm_core::device::Device;
+use cudajvm_core::host_memory::HostMemory;
+use cudajvm_core::memory::HostRange;
+use cudajvm_core::stream::AnyStream;
+use jni::objects::JObject;
+use jni::refs::Global;
+use jni::sys::jobject;
+use jni::{jni_sig, jni_str};
+
+use crate::convert::{DirectBuffer, FromJava, Jni};
+use crate::entry::{Entry, entry};
+use crate::handles;
+use crate::throw::Thrown;
+
+type Gpu = &'static Device;
+type Host = Arc<HostMemory>;
+
+pub fn all() -> Vec<Entry> {
+    vec![
+        entry("hostPinnedAddress", |device: Gpu, host: HostRange, at: u32, size: u32| {
+            let range = host.slice(at as usize, size as usize)?;
+            range.is_pinned(device).map(|pinned| if pinned { range.start() as usize } else { 0 })
+        }),
+        entry("hostBytes", |buffer: DirectBuffer, width: u32| -> Result<_> {
+            // SAFETY: `HostData` passes the buffer's own width, and keeps the buffer reachable.
+            Ok(unsafe { buffer.memory(width as usize) })
+        }),
+        entry("hostPin", |gpu: Gpu, size: usize| HostMemory::pinned(gpu, size).map(handles::open)),
+        entry("hostManage", |gpu: Gpu, size: usize| {
+            HostMemory::managed(gpu, size).map(handles::open)
+        }),
+        entry("hostRegister", |device: Gpu, KeptBuffer(range, keeper)| {
+            // SAFETY: Java refuses a read-only buffer, and one whose memory could go before it does.
+            unsafe { HostMemory::registered(device, range, keeper) }.map(handles::open)
+        }),
+        entry("hostAddress", |host: Host| -> Result<_> { Ok(host.memory().start() as usize) }),
+        // Java closes the handle only once the view is unreachable or no longer used.
+        entry("hostView", |host: Host, at: usize, size: u32| {
+            host.memory().slice(at, size as usize)
+        }),
+        entry(
+            "hostPrefetch",
+            |host: Host, on: AnyStream, at: usize, size: usize, to_host: bool| {
+                host.prefetch(&on, at, size, to_host)
+            },
+        ),
+        entry("hostAdvise", |host: Host, at: usize, size: usize, advice: u32, of_host: bool| {
+            host.advise(at, size, advice, of_host)
+        }),
+        entry("hostIsOfArena", |buffer: ArenaCheck| -> Result<_> { Ok(buffer.0) }),
+    ]
+}
+
+/// A direct ByteBuffer's memory, and a reference that keeps it from being collected.
+struct KeptBuffer(HostRange, Global<JObject<'static>>);
+
+impl FromJava for KeptBuffer {
+    type Raw = jobject;
+    const SIGNATURE: &str = <HostRange as FromJava>::SIGNATURE;
+
+    unsafe fn from_java(jni: Jni, raw: jobject) -> Result<Self, Thrown> {
+        // SAFETY: the caller vouches that this is a live ByteBuffer.
+        unsafe {
+            let range = HostRange::from_java(jni, raw)?;
+            Ok(Self(range, jni.with_env(|env| env.new_global_ref(JObject::from_raw(env, raw)))?))
+        }
+    }
+}
+
+/// Whether a buffer shows a memory segment. No JDK has a public way to ask.
+struct ArenaCheck(bool);
+
+impl FromJava for ArenaCheck {
+    type Raw = jobject;
+    const SIGNATURE: &str = <HostRange as FromJava>::SIGNATURE;
+
+    unsafe fn from_java(jni: Jni, raw: jobject) -> Result<Self, Thrown> {
+        jni.with_env(|env| {
+            // SAFETY: the caller vouches that this is a live reference.
+            let buffer = unsafe { JObject::from_raw(env, raw) };
+            // The field's type differs between JDKs, and only reflection finds it without that.
+            let (class, name) =
+                (env.find_class(jni_str!("java/nio/Buffer"))?, env.new_string("segment")?);
+            let signature = jni_sig!("(Ljava/lang/String;)Ljava/lang/reflect/Field;");
+            let field = env
+                .call_method(&class, jni_str!("getDeclaredField"), signature, &[(&name).into()])?
+                .l()?;
+            let (env, functions) = jni.raw();
+            // SAFETY: the field is an object field of Buffer, which the argument extends.
+            Ok(Self(
+                !buffer.is_null()
+                    && unsafe {
+                        let field = (functions.v1_2.FromReflectedField)(env, field.as_raw());
+                        !(functions.v1_1.GetObjectField)(env, raw, field).is_null()
+                    },
+            ))
+        })
+    }
+}

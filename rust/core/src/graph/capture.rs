@@ -1,0 +1,192 @@
+//! Capturing streams into a graph.
+//!
+//! cudajvm's own work is added as explicit nodes at a stream's end, so it is checked and held like
+//! any other node. Only other libraries' work is captured by the driver, and is surveyed afterwards.
+
+use std::collections::HashMap;
+use std::ptr::{null, null_mut};
+
+use super::operation::Operation;
+use super::{Added, Graph, Held, Node, ROOT, exclusively};
+use crate::driver::sys::CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED;
+use crate::driver::sys::CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_ACTIVE;
+use crate::driver::{Outcome, Raw, Status, call, code, sys};
+use crate::event::Event;
+use crate::role::Role;
+use crate::stream::Stream;
+use crate::{Error, Result};
+
+const SET_DEPENDENCIES: u32 =
+    sys::CUstreamUpdateCaptureDependencies_flags::CU_STREAM_SET_CAPTURE_DEPENDENCIES as u32;
+
+/// What the driver says that a graph holds.
+pub struct Survey {
+    /// The CUgraphNodeType of each node that was not known before. They get the next numbers.
+    pub new_kinds: Vec<u32>,
+    pub edges: Vec<[usize; 2]>,
+}
+
+impl Graph {
+    /// Captures while `body` runs on this thread. Nothing that other threads do disturbs it.
+    pub fn capture(&self, origin: &Stream, body: impl FnOnce()) -> Result<()> {
+        Role::Capture.forbids(&"begin another capture")?;
+        if !self.lock()?.bodies.is_empty() {
+            return Err(Error::State("The graph has a body already".into()));
+        }
+        let (device, stream) = (self.device, origin.raw());
+        let mut raw = null_mut();
+        let ended = device.gate.capturing(|| {
+            // SAFETY: the stream is borrowed for the call.
+            device.run("begin a capture", || unsafe {
+                call!(cuStreamBeginCapture_v2(stream, CU_STREAM_CAPTURE_MODE_RELAXED))
+            })?;
+            body();
+            // Nothing may come between the body and this, which needs no current context.
+            // SAFETY: as above, and the driver writes one handle.
+            let ended = exclusively(|| unsafe { call!(cuStreamEndCapture(stream, &mut raw)) });
+            device.run("end a capture", || ended)
+        });
+        let mut state = self.state.lock();
+        if raw.is_null() {
+            // A ruined capture takes its nodes with it.
+            state.nodes.clear();
+        } else {
+            state.adopt(device, raw);
+        }
+        ended.map_err(explain)
+    }
+
+    /// Adds a node at the end of a stream of the running capture, and after the nodes given.
+    ///
+    /// # Safety
+    /// As for [`Graph::add`], and the stream belongs to this graph's capture.
+    pub unsafe fn add_captured(
+        &self,
+        stream: &Stream,
+        after: &[usize],
+        operation: &Operation,
+        held: Held,
+    ) -> Result<Added> {
+        let mut state = self.lock()?;
+        let (body, mut before) = self.device.run("capture", || end_of(stream)).map_err(explain)?;
+        before.extend(state.raw_nodes(after)?);
+        before.sort_unstable();
+        before.dedup();
+        // SAFETY: the running capture keeps its graph alive, and the caller vouches for the rest.
+        let made = unsafe { operation.add_to(self.device, body, &before) }?;
+        let mut end = made.raw;
+        let added = state.insert(ROOT, operation, made, held);
+        // SAFETY: the driver reads one node, which is in the stream's graph.
+        self.device.run("capture", || unsafe {
+            call!(cuStreamUpdateCaptureDependencies(stream.raw(), &mut end, 1, SET_DEPENDENCIES))
+        })?;
+        Ok(added)
+    }
+
+    pub fn survey(&self) -> Result<Survey> {
+        let mut state = self.lock()?;
+        let root = state.body(ROOT)?;
+        let number = |(number, node): (usize, &Option<Node>)| Some((node.as_ref()?.raw.0, number));
+        let mut numbers: HashMap<_, _> =
+            state.nodes.iter().enumerate().filter_map(number).collect();
+        self.device.run("read a captured graph", || {
+            let mut new_kinds = Vec::new();
+            // SAFETY: the lock keeps the graph and so its nodes alive, and a kind is one int.
+            unsafe {
+                for raw in nodes_of(root)? {
+                    if numbers.contains_key(&raw) {
+                        continue;
+                    }
+                    let mut kind = 0;
+                    call!(cuGraphNodeGetType(raw => sys::CUgraphNode, &mut kind => *mut u32))?;
+                    new_kinds.push(kind);
+                    numbers.insert(raw, state.nodes.len());
+                    state.nodes.push(Some(Node { raw: Raw(raw), body: ROOT, held: Vec::new() }));
+                }
+                let edges = edges_of(root)?.map(|edge| edge.map(|node| numbers[&node])).collect();
+                Ok(Survey { new_kinds, edges })
+            }
+        })
+    }
+}
+
+impl Stream {
+    /// Inside a capture, lets the event stand for this stream's present end.
+    pub fn capture_record(&self, event: &Event) -> Result<()> {
+        // SAFETY: both are borrowed for the call.
+        let record = || unsafe { call!(cuEventRecord(event.raw(), self.raw())) };
+        self.device().run("capture an event", record).map_err(explain)
+    }
+
+    /// Puts this stream's later work behind such an event, and the stream into its capture.
+    pub fn capture_wait(&self, event: &Event) -> Result<()> {
+        // SAFETY: both are borrowed for the call.
+        let wait = || unsafe { call!(cuStreamWaitEvent(self.raw(), event.raw(), 0)) };
+        self.device().run("capture a wait", wait).map_err(explain)
+    }
+}
+
+fn explain(error: Error) -> Error {
+    match error.code() {
+        Some(code::STREAM_CAPTURE_INVALIDATED) => {
+            error.with_advice("Another library made a call that a capture does not allow")
+        }
+        _ => error,
+    }
+}
+
+/// The graph that the stream captures into, and the nodes that its next one must follow.
+fn end_of(stream: &Stream) -> Outcome<(sys::CUgraph, Vec<sys::CUgraphNode>)> {
+    let (mut status, mut graph, mut nodes, mut count) = (0u32, null_mut(), null(), 0);
+    // SAFETY: the driver writes one of each, and lends its array until the stream's next call.
+    unsafe {
+        let (stream, status_out) = (stream.raw(), (&raw mut status).cast());
+        call!(cuStreamGetCaptureInfo_v2(
+            stream,
+            status_out,
+            null_mut(),
+            &mut graph,
+            &mut nodes,
+            &mut count
+        ))?;
+        if status != CU_STREAM_CAPTURE_STATUS_ACTIVE as u32 {
+            return Err(Status::Code(code::STREAM_CAPTURE_INVALIDATED));
+        }
+        Ok((graph, (0..count).map(|index| *nodes.add(index)).collect()))
+    }
+}
+
+/// # Safety
+/// The graph is alive and locked.
+unsafe fn nodes_of(graph: sys::CUgraph) -> Outcome<Vec<sys::CUgraphNode>> {
+    let mut count = 0;
+    // SAFETY: the first call counts, and the second gets room for that many.
+    unsafe {
+        call!(cuGraphGetNodes(graph, null_mut(), &mut count))?;
+        let mut nodes = vec![null_mut(); count];
+        if count > 0 {
+            call!(cuGraphGetNodes(graph, nodes.as_mut_ptr(), &mut count))?;
+        }
+        Ok(nodes)
+    }
+}
+
+/// # Safety
+/// The graph is alive and locked.
+unsafe fn edges_of(graph: sys::CUgraph) -> Outcome<impl Iterator<Item = [sys::CUgraphNode; 2]>> {
+    // The older call refuses a graph whose edges carry data, which only newer drivers can make.
+    // SAFETY: each pointer is null or has room for `count`, and edge data is 8 bytes.
+    let get = |from, to, data: *mut u64, count: &mut usize| unsafe {
+        match call!(cuGraphGetEdges_v2(graph, from, to, data.cast(), count)) {
+            Err(Status::Missing(_)) => call!(cuGraphGetEdges(graph, from, to, count)),
+            other => other,
+        }
+    };
+    let mut count = 0;
+    get(null_mut(), null_mut(), null_mut(), &mut count)?;
+    let (mut from, mut to) = (vec![null_mut(); count], vec![null_mut(); count]);
+    if count > 0 {
+        get(from.as_mut_ptr(), to.as_mut_ptr(), vec![0; count].as_mut_ptr(), &mut count)?;
+    }
+    Ok(from.into_iter().zip(to).map(<[_; 2]>::from))
+}

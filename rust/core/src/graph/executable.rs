@@ -1,0 +1,209 @@
+//! A graph made ready to launch.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use parking_lot::Mutex;
+
+use super::operation::Operation;
+use super::{Graph, Held, ROOT, exclusively};
+use crate::Result;
+use crate::device::Device;
+use crate::driver::{Outcome, Raw, Status, call, code, sys};
+use crate::memory::Address;
+use crate::resource::{Owned, Resource};
+use crate::stream::Stream;
+
+const DEVICE_LAUNCH: u64 =
+    sys::CUgraphInstantiate_flags::CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH.0 as u64;
+
+pub struct Executable {
+    device: &'static Device,
+    raw: Raw<sys::CUgraphExec_st>,
+    launched: Arc<AtomicBool>,
+    /// Declared before what it holds, so that the cleanup thread releases them in that order.
+    owned: Owned,
+    /// Also locked around each driver call, and always after a graph's lock.
+    uses: Mutex<Uses>,
+}
+
+struct Uses {
+    _of_graph: Held,
+    of_changed_nodes: HashMap<usize, Held>,
+}
+
+/// Why an update was refused.
+pub struct Refusal {
+    /// A CUgraphExecUpdateResult.
+    pub reason: u32,
+    pub node: Option<usize>,
+}
+
+/// A CUDA_GRAPH_INSTANTIATE_PARAMS.
+#[derive(Default)]
+#[repr(C)]
+struct Instantiation {
+    flags: u64,
+    upload_stream: sys::CUstream,
+    bad_node: sys::CUgraphNode,
+    result: u32,
+}
+
+/// A CUgraphExecUpdateResultInfo.
+#[derive(Default)]
+#[repr(C)]
+struct UpdateResult {
+    reason: u32,
+    node: sys::CUgraphNode,
+    dependency: sys::CUgraphNode,
+}
+
+const _: () = {
+    assert!(size_of::<Instantiation>() == size_of::<sys::CUDA_GRAPH_INSTANTIATE_PARAMS>());
+    assert!(size_of::<UpdateResult>() == size_of::<sys::CUgraphExecUpdateResultInfo>());
+};
+
+impl Resource for Executable {
+    fn kind(&self) -> &'static str {
+        "executable graph"
+    }
+
+    fn release(&mut self) -> Result<()> {
+        self.owned.release()
+    }
+}
+
+impl Executable {
+    /// The flags are CUgraphInstantiate_flags.
+    pub fn instantiate(graph: &Graph, flags: u64) -> Result<Self> {
+        let (device, state) = (graph.device, graph.lock()?);
+        let (root, mut parameters) =
+            (state.body(ROOT)?, Instantiation { flags, ..Default::default() });
+        // SAFETY: the lock keeps the graph alive, and the struct has the driver's layout.
+        let raw = device.get("instantiate a graph", |raw| unsafe {
+            call!(cuGraphInstantiateWithParams(raw, root, (&raw mut parameters).cast()))
+        });
+        let raw = Raw(raw.map_err(|error| match state.number_of(parameters.bad_node) {
+            Some(node) => error.with_advice(format_args!("The driver objects to node {node}")),
+            None => error,
+        })?);
+        let launched = Arc::new(AtomicBool::new(false));
+        let (has_run, unfreed, allocates) =
+            (launched.clone(), state.unfreed.clone(), state.allocates);
+        let destroy = move || {
+            // A launch from the host may go on after this, but a kernel may not start one.
+            let waited =
+                if allocates || flags & DEVICE_LAUNCH != 0 { device.wait_idle() } else { Ok(()) };
+            let left = if has_run.load(Ordering::Relaxed) { &unfreed[..] } else { &[] };
+            // SAFETY: this runs once, when no one can use the executable or its allocations.
+            unsafe {
+                let outcome = waited
+                    .and(free(left))
+                    .and(exclusively(|| call!(cuGraphExecDestroy(raw.get()))));
+                if allocates {
+                    outcome.and(call!(cuDeviceGraphMemTrim(device.raw())))
+                } else {
+                    outcome
+                }
+            }
+        };
+        Ok(Self {
+            device,
+            raw,
+            launched,
+            owned: Owned::new(device, "destroy an executable graph", destroy),
+            uses: Mutex::new(Uses { _of_graph: state.held(), of_changed_nodes: HashMap::new() }),
+        })
+    }
+
+    pub fn raw_handle(&self) -> usize {
+        self.raw.0 as usize
+    }
+
+    pub fn upload(&self, stream: &Stream) -> Result<()> {
+        stream.run("upload a graph", || {
+            let _uses = self.uses.lock();
+            // SAFETY: both are borrowed for the call.
+            unsafe { call!(cuGraphUpload(self.raw.0, stream.raw())) }
+        })
+    }
+
+    #[inline]
+    pub fn launch(&self, stream: &Stream) -> Result<()> {
+        stream.run("launch a graph", || {
+            let _uses = self.uses.lock();
+            // SAFETY: both are borrowed for the call, and all that the nodes use is held.
+            unsafe { call!(cuGraphLaunch(self.raw.0, stream.raw())) }?;
+            self.launched.store(true, Ordering::Relaxed);
+            Ok(())
+        })
+    }
+
+    /// Changes what a node of the instantiated graph does in later launches.
+    ///
+    /// # Safety
+    /// As for [`Graph::add`].
+    pub unsafe fn set(
+        &self,
+        graph: &Graph,
+        node: usize,
+        operation: &Operation,
+        mut held: Held,
+    ) -> Result<()> {
+        let state = graph.lock()?;
+        let mut uses = self.uses.lock();
+        // SAFETY: both are locked, and the caller vouches for the operation.
+        held.extend(unsafe { operation.set_in(self.device, self.raw.0, state.node(node)?) }?);
+        uses.of_changed_nodes.insert(node, held);
+        Ok(())
+    }
+
+    pub fn set_enabled(&self, graph: &Graph, node: usize, enabled: bool) -> Result<()> {
+        let state = graph.lock()?;
+        let (node, _uses) = (state.node(node)?, self.uses.lock());
+        // SAFETY: the locks keep both alive.
+        self.device.run("enable or disable a node", || unsafe {
+            call!(cuGraphNodeSetEnabled(self.raw.0, node, enabled.into()))
+        })
+    }
+
+    pub fn is_enabled(&self, graph: &Graph, node: usize) -> Result<bool> {
+        let state = graph.lock()?;
+        let (node, _uses) = (state.node(node)?, self.uses.lock());
+        // SAFETY: the locks keep both alive, and the driver writes one int.
+        let enabled = self.device.get("ask whether a node is enabled", |enabled| unsafe {
+            call!(cuGraphNodeGetEnabled(self.raw.0, node, enabled))
+        })?;
+        Ok(enabled != 0)
+    }
+
+    /// Takes every node's parameters from a graph of the same shape.
+    pub fn update(&self, graph: &Graph) -> Result<Option<Refusal>> {
+        let state = graph.lock()?;
+        let (root, mut uses) = (state.body(ROOT)?, self.uses.lock());
+        let mut result = UpdateResult::default();
+        let refused = self.device.run("update an executable graph", || {
+            // SAFETY: the locks keep both alive, and the struct has the driver's layout.
+            match unsafe { call!(cuGraphExecUpdate_v2(self.raw.0, root, (&raw mut result).cast())) }
+            {
+                Err(Status::Code(code::GRAPH_EXEC_UPDATE_FAILURE)) => Ok(true),
+                other => other.map(|()| false),
+            }
+        })?;
+        if refused {
+            return Ok(Some(Refusal { reason: result.reason, node: state.number_of(result.node) }));
+        }
+        *uses = Uses { _of_graph: state.held(), of_changed_nodes: HashMap::new() };
+        Ok(None)
+    }
+}
+
+/// Destroying an executable frees none of what its last launch left allocated.
+///
+/// # Safety
+/// No work uses the allocations any more.
+unsafe fn free(allocations: &[Address]) -> Outcome {
+    // SAFETY: the caller vouches for it.
+    allocations.iter().try_for_each(|&address| unsafe { call!(cuMemFree_v2(address)) })
+}

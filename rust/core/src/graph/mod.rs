@@ -1,0 +1,283 @@
+//! Graphs of GPU work. Nodes and bodies are known by number, so a removed one cannot be reached.
+//!
+//! A node holds what it uses. An executable needs no record of its launches in flight, because the
+//! release of everything in [`Held`] waits for the device's queued work.
+
+mod capture;
+pub mod executable;
+pub mod host;
+pub mod operation;
+
+use std::any::Any;
+use std::ops::{Deref, DerefMut};
+use std::ptr::null_mut;
+use std::sync::Arc;
+
+use parking_lot::{Mutex, MutexGuard, ReentrantMutex, ReentrantMutexGuard};
+
+use self::operation::{Made, Operation};
+use crate::device::Device;
+use crate::driver::{Raw, call, sys};
+use crate::memory::Address;
+use crate::resource::{Owned, Resource};
+use crate::role::Role;
+use crate::{Error, Result};
+
+/// What a node keeps alive.
+pub type Held = Vec<Arc<dyn Any + Send + Sync>>;
+
+/// The number of the graph's own body. Conditional nodes add more.
+const ROOT: usize = 0;
+
+/// Held around every driver call on a graph or executable, apart from launches. A lock for each
+/// graph is not enough: clones and children share state, and using relatives at once crashes.
+static ALL_GRAPHS: ReentrantMutex<()> = ReentrantMutex::new(());
+
+pub struct Graph {
+    device: &'static Device,
+
+    state: Mutex<State>,
+}
+
+struct State {
+    /// Declared first, so that the cleanup thread destroys the graph before what it holds.
+    owned: Owned,
+    bodies: Vec<Option<Body>>,
+    nodes: Vec<Option<Node>>,
+    /// The allocations that no node frees.
+    unfreed: Vec<Address>,
+    allocates: bool,
+}
+
+struct Locked<'a> {
+    state: MutexGuard<'a, State>,
+    _all: ReentrantMutexGuard<'static, ()>,
+}
+
+impl Deref for Locked<'_> {
+    type Target = State;
+
+    fn deref(&self) -> &State {
+        &self.state
+    }
+}
+
+impl DerefMut for Locked<'_> {
+    fn deref_mut(&mut self) -> &mut State {
+        &mut self.state
+    }
+}
+
+fn exclusively<T>(work: impl FnOnce() -> T) -> T {
+    let _all = ALL_GRAPHS.lock();
+    work()
+}
+
+struct Body {
+    raw: Raw<sys::CUgraph_st>,
+    /// The conditional node that owns it.
+    parent: Option<usize>,
+}
+
+struct Node {
+    raw: Raw<sys::CUgraphNode_st>,
+    body: usize,
+    held: Held,
+}
+
+/// A new node's number, and its allocation's address or the number of its first body.
+pub struct Added {
+    pub node: usize,
+    pub output: u64,
+}
+
+impl Resource for Graph {
+    fn kind(&self) -> &'static str {
+        "graph"
+    }
+
+    fn release(&mut self) -> Result<()> {
+        self.state.get_mut().owned.release()
+    }
+}
+
+impl Graph {
+    pub fn create(device: &'static Device) -> Result<Self> {
+        // SAFETY: the driver writes one handle.
+        let raw = device.get("create a graph", |raw| unsafe { call!(cuGraphCreate(raw, 0)) })?;
+        Ok(Self::owning(device, raw))
+    }
+
+    fn owning(device: &'static Device, raw: sys::CUgraph) -> Self {
+        let graph = Self::uncaptured(device);
+        graph.state.lock().adopt(device, raw);
+        graph
+    }
+
+    /// A graph with no body yet, for [`Graph::capture`].
+    pub fn uncaptured(device: &'static Device) -> Self {
+        let state = State {
+            owned: Owned::NOTHING,
+            bodies: vec![],
+            nodes: vec![],
+            unfreed: vec![],
+            allocates: false,
+        };
+        Self { device, state: Mutex::new(state) }
+    }
+
+    pub fn device(&self) -> &'static Device {
+        self.device
+    }
+
+    /// The lock's holder may be waiting for a callback, so a callback is refused before it queues.
+    fn lock(&self) -> Result<Locked<'_>> {
+        Role::Callback.forbids(&"use a graph")?;
+        let _all = ALL_GRAPHS.lock();
+        Ok(Locked { state: self.state.lock(), _all })
+    }
+
+    /// # Safety
+    /// What the operation points to belongs to `held`, or outlives the graph and its executables.
+    pub unsafe fn add(
+        &self,
+        body: usize,
+        after: &[usize],
+        operation: &Operation,
+        held: Held,
+    ) -> Result<Added> {
+        let mut state = self.lock()?;
+        let (raw, after) = (state.body(body)?, state.raw_nodes(after)?);
+        // SAFETY: the lock keeps the body and the nodes alive, and the caller vouches for the rest.
+        let made = unsafe { operation.add_to(self.device, raw, &after) }?;
+        Ok(state.insert(body, operation, made, held))
+    }
+
+    pub fn remove(&self, node: usize) -> Result<()> {
+        let mut state = self.lock()?;
+        let raw = state.node(node)?;
+        // SAFETY: the node is alive, and is forgotten below together with all inside it.
+        self.device.run("remove a node", || unsafe { call!(cuGraphDestroyNode(raw)) })?;
+        state.forget(node);
+        Ok(())
+    }
+
+    /// Adds or removes the edge between two nodes of one body.
+    pub fn set_edge(&self, from: usize, to: usize, present: bool) -> Result<()> {
+        let state = self.lock()?;
+        let body = state.body(state.entry(to)?.body)?;
+        let (from, to) = (state.node(from)?, state.node(to)?);
+        // SAFETY: the lock keeps all three alive, and the driver reads one node from each array.
+        self.device.run("change a dependency", || unsafe {
+            if present {
+                call!(cuGraphAddDependencies(body, &from, &to, 1))
+            } else {
+                call!(cuGraphRemoveDependencies(body, &from, &to, 1))
+            }
+        })
+    }
+
+    /// A value for a conditional node of this body, which each launch resets to `initial`.
+    pub fn create_condition(&self, body: usize, initial: u32) -> Result<u64> {
+        let state = self.lock()?;
+        let body = state.body(body)?;
+        // SAFETY: the lock keeps the body alive, and the driver writes one handle.
+        self.device.get("create a condition", |condition| unsafe {
+            let (context, reset) = (self.device.raw_context()?, sys::CU_GRAPH_COND_ASSIGN_DEFAULT);
+            call!(cuGraphConditionalHandleCreate(condition, body, context, initial, reset))
+        })
+    }
+
+    /// A clone whose nodes have the same numbers.
+    pub fn copy(&self) -> Result<Self> {
+        let state = self.lock()?;
+        let original = state.body(ROOT)?;
+        // SAFETY: the lock keeps the graph alive, and the driver writes one handle.
+        let raw =
+            self.device.get("copy a graph", |raw| unsafe { call!(cuGraphClone(raw, original)) })?;
+        let mut copy = Self::owning(self.device, raw);
+        let twin = |node: &Node| {
+            let mut twin = null_mut();
+            // SAFETY: the node and the clone are alive, and the driver writes one handle.
+            unsafe { call!(cuGraphNodeFindInClone(&mut twin, node.raw.0, raw)) }?;
+            Ok(Node { raw: Raw(twin), body: ROOT, held: node.held.clone() })
+        };
+        copy.state.get_mut().nodes = self.device.run("copy a graph", || {
+            state.nodes.iter().map(|node| node.as_ref().map(twin).transpose()).collect()
+        })?;
+        Ok(copy)
+    }
+}
+
+impl State {
+    fn adopt(&mut self, device: &'static Device, raw: sys::CUgraph) {
+        let raw = Raw(raw);
+        // SAFETY: this runs once, when no one can use the graph. Executables do not need it.
+        let destroy = move || exclusively(|| unsafe { call!(cuGraphDestroy(raw.get())) });
+        self.owned = Owned::new(device, "destroy a graph", destroy);
+        self.bodies = vec![Some(Body { raw, parent: None })];
+    }
+
+    fn body(&self, body: usize) -> Result<sys::CUgraph> {
+        let found = self.bodies.get(body).and_then(Option::as_ref);
+        found.map(|body| body.raw.0).ok_or_else(|| Error::State("The body does not exist".into()))
+    }
+
+    fn entry(&self, node: usize) -> Result<&Node> {
+        let found = self.nodes.get(node).and_then(Option::as_ref);
+        found.ok_or_else(|| Error::State(format!("Node {node} does not exist")))
+    }
+
+    fn node(&self, node: usize) -> Result<sys::CUgraphNode> {
+        self.entry(node).map(|node| node.raw.0)
+    }
+
+    fn raw_nodes(&self, nodes: &[usize]) -> Result<Vec<sys::CUgraphNode>> {
+        nodes.iter().map(|&node| self.node(node)).collect()
+    }
+
+    /// Nothing for null, and for a node inside a child graph.
+    fn number_of(&self, raw: sys::CUgraphNode) -> Option<usize> {
+        self.nodes.iter().position(|node| node.as_ref().is_some_and(|node| node.raw.0 == raw))
+    }
+
+    fn held(&self) -> Held {
+        let mut held: Held = self.nodes.iter().flatten().flat_map(|it| it.held.clone()).collect();
+        held.sort_unstable_by_key(|it| Arc::as_ptr(it).addr());
+        held.dedup_by(|first, second| Arc::ptr_eq(first, second));
+        held
+    }
+
+    fn insert(&mut self, body: usize, operation: &Operation, made: Made, mut held: Held) -> Added {
+        let node = self.nodes.len();
+        held.extend(made.held);
+        self.nodes.push(Some(Node { raw: Raw(made.raw), body, held }));
+        let mut output = made.address;
+        match *operation {
+            Operation::Allocation { .. } => {
+                self.unfreed.push(made.address);
+                self.allocates = true;
+            }
+            Operation::Free { address } => self.unfreed.retain(|&other| other != address),
+            Operation::Conditional { .. } => output = self.bodies.len() as u64,
+            _ => {}
+        }
+        let owned_body = |raw| Some(Body { raw: Raw(raw), parent: Some(node) });
+        self.bodies.extend(made.bodies.into_iter().map(owned_body));
+        Added { node, output }
+    }
+
+    /// Forgets a node, its bodies and all in them. A body comes after its parent's body.
+    fn forget(&mut self, node: usize) {
+        self.nodes[node] = None;
+        for number in 0..self.bodies.len() {
+            let parent = self.bodies[number].as_ref().and_then(|body| body.parent);
+            if parent.is_some_and(|parent| self.nodes[parent].is_none()) {
+                self.bodies[number] = None;
+                for node in &mut self.nodes {
+                    node.take_if(|node| node.body == number);
+                }
+            }
+        }
+    }
+}

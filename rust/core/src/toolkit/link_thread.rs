@@ -1,0 +1,66 @@
+//! The one thread of the process on which nvJitLink runs. After refusing a cubin, it leaves a
+//! recursive lock held, and a link on any other thread would wait for that for good.
+//!
+//! Each class loader has its own copy of this library, but all share nvJitLink. So each copy makes
+//! its symbols global, and uses the thread of the first that did.
+
+use std::ffi::c_void;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::{LazyLock, OnceLock};
+
+use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_LAZY};
+
+use super::path_of;
+use crate::worker::Worker;
+use crate::{Error, Result};
+
+/// glibc's flag for a library that is loaded already. It is found by name, even if deleted.
+const RTLD_NOLOAD: i32 = 4;
+
+type Job = unsafe extern "C" fn(usize);
+type Runner = unsafe extern "C" fn(Job, usize);
+
+/// Runs a job on this copy's thread and waits, unless none can be started. Copies of other versions
+/// call this too, so its meaning must never change.
+///
+/// # Safety
+/// The job may be called once with this data, on another thread, and does not unwind.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn cudajvm_run_on_link_thread(job: Job, data: usize) {
+    static WORKER: OnceLock<Worker> = OnceLock::new();
+    let started = || Some(Worker::start().ok()?).map(|worker| WORKER.get_or_init(|| worker));
+    if let Some(worker) = WORKER.get().or_else(started) {
+        // SAFETY: the caller vouches for the job.
+        worker.run(|| unsafe { job(data) });
+    }
+}
+
+/// Gives nothing where this code is no shared library, as in its own tests.
+fn first_runner() -> Option<Runner> {
+    let own = path_of(first_runner as *mut c_void)?;
+    // SAFETY: the library is loaded already, no copy is ever unloaded, and all agree on the type.
+    unsafe {
+        Library::open(Some(own.as_str()), RTLD_LAZY | RTLD_GLOBAL | RTLD_NOLOAD).ok()?;
+        Library::this().get::<Runner>("cudajvm_run_on_link_thread").ok().map(|runner| *runner)
+    }
+}
+
+/// Runs `work` there and waits for it. A panic goes on in the caller.
+pub(super) fn run<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T> {
+    static RUNNER: LazyLock<Runner> =
+        LazyLock::new(|| first_runner().unwrap_or(cudajvm_run_on_link_thread));
+
+    unsafe extern "C" fn enter(job: usize) {
+        // SAFETY: this is the closure below, whose owner waits meanwhile.
+        unsafe { (*(job as *mut &mut dyn FnMut()))() }
+    }
+
+    let (mut work, mut outcome) = (Some(work), None);
+    let mut job: &mut (dyn FnMut() + Send) =
+        &mut || outcome = work.take().map(|work| catch_unwind(AssertUnwindSafe(work)));
+    // SAFETY: the job outlives the call, and catches its panics.
+    unsafe { RUNNER(enter, &raw mut job as usize) };
+    let outcome =
+        outcome.ok_or_else(|| Error::State("Could not start a compiler thread".into()))?;
+    Ok(outcome.unwrap_or_else(|panic| resume_unwind(panic)))
+}

@@ -1,0 +1,35 @@
+package cudajvm.bench;
+
+import cudajvm.CudaDevice;
+import java.util.Collections;
+import java.util.List;
+
+/** Prints cudajvm's speed beside the driver's own, as Markdown. Arguments choose the tables. */
+public final class Benchmark {
+  private Benchmark() {}
+
+  public static void main(String[] args) throws Exception {
+    CudaDevice gpu = CudaDevice.get(0);
+    // The rivals use the context that this leaves current.
+    gpu.synchronize();
+
+    List<String> all =
+        List.of("copies", "launches", "pools", "graphs", "micro", "start-up", "cache");
+    List<String> tables = args.length == 0 ? all : List.of(args);
+    List<Rival> rivals =
+        Collections.disjoint(tables, all.subList(0, 3)) ? List.of() : Rival.available();
+    for (String table : tables) {
+      switch (table) {
+        case "launches" -> Launches.run(gpu, rivals);
+        case "copies" -> Copies.run(gpu, rivals);
+        case "pools" -> Pools.run(gpu, rivals);
+        case "micro" -> Micro.run();
+        case "start-up" -> StartUp.run();
+
+        case "graphs" -> Graphs.run(gpu);
+        case "cache" -> CacheHits.run();
+        default -> throw new IllegalArgumentException("There is no table " + table);
+      }
+    }
+  }
+}

@@ -1,0 +1,167 @@
+package cudajvm;
+
+import static cudajvm.testing.Checks.assertFails;
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import cudajvm.graph.CudaExecutableGraph;
+import cudajvm.graph.CudaGraph;
+import cudajvm.testing.DeviceTest;
+import cudajvm.testing.Kernels;
+import cudajvm.testing.OnBoth;
+import cudajvm.testing.OnGpu;
+import cudajvm.testing.OnStandIn;
+import cudajvm.testing.StandIn;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class CudaMemoryPoolTest extends DeviceTest {
+  private static final int MEBIBYTE = 1 << 20;
+
+  private final CudaMemoryPool pool = keep(CudaMemoryPool.create(gpu));
+  private final CudaStream home = keep(CudaStream.createNonBlocking(gpu));
+  private final CudaStream other = keep(CudaStream.createNonBlocking(gpu));
+
+  @Test
+  @OnBoth
+  void buffersAreOrdinaryAndOutliveTheirPoolAndStream() {
+    CudaBuffer buffer = keep(pool.allocate(8, home));
+    pool.allocate(0).close();
+    assertFails(IllegalArgumentException.class, () -> pool.allocate(-1), "-1 bytes");
+    assertFails(CudaException.class, () -> pool.allocate(1L << 50), "OUT_OF_MEMORY");
+    pool.close();
+    home.close();
+    buffer.fillInt(3);
+    assertArrayEquals(new int[] {3, 3}, ints(buffer));
+    assertFails(IllegalStateException.class, () -> pool.allocate(4), "memory pool is closed");
+  }
+
+  @Test
+  @OnStandIn
+  void oneStreamCostsNoEventAndOnlyAClosedOneCostsAWait() {
+    long events = StandIn.calls("cuEventRecord");
+    long waits = StandIn.calls("cuCtxSynchronize");
+    try (CudaBuffer buffer = pool.allocate(4, home)) {
+      kernel("put").launch(ONE.on(home), buffer, 1);
+    }
+    assertEquals(events, StandIn.calls("cuEventRecord"));
+    try (CudaBuffer buffer = pool.allocate(4, home)) {
+      buffer.on(other).fillInt(1);
+      buffer.on(other).fillInt(2);
+    }
+    // One puts the other stream behind the allocation, and two put the free behind both.
+    assertEquals(
+        List.of(events + 3, waits),
+        List.of(StandIn.calls("cuEventRecord"), StandIn.calls("cuCtxSynchronize")));
+    try (CudaBuffer buffer = pool.allocate(4, home)) {
+      buffer.on(other).fillInt(1);
+      other.close();
+    }
+    assertEquals(waits + 1, StandIn.calls("cuCtxSynchronize"));
+  }
+
+  @Test
+  @OnStandIn
+  void anotherDeviceMayCopyABufferButNotTouchIt() {
+    CudaDevice second = CudaDevice.get(1);
+    CudaBuffer buffer = keep(pool.allocate(4));
+    buffer.fillInt(6);
+    CudaBuffer theirs = keep(CudaBuffer.allocate(second, 4));
+    theirs.copyFrom(buffer);
+    assertArrayEquals(new int[] {6}, ints(theirs));
+    assertFails(
+        IllegalArgumentException.class,
+        () -> pool.allocate(4, second.getDefaultStream()),
+        "device 1");
+    second.enablePeerAccess(gpu);
+    keep(() -> second.disablePeerAccess(gpu));
+    CudaFunction put =
+        keep(CudaModule.load(second, Kernels.image("kernels.ptx"))).getFunction("put");
+    assertFails(
+        IllegalArgumentException.class,
+        () -> put.launch(ONE, buffer, 1),
+        "only on its own device 0");
+  }
+
+  @ParameterizedTest
+  @OnGpu
+  @ValueSource(strings = {"open", "closed", "graph"})
+  void aBufferThatAnotherStreamStillUsesIsNotReused(String user) {
+    CudaFunction putLater = kernel("putLater");
+    try (CudaBuffer buffer = pool.allocate(MEBIBYTE, home)) {
+      if (user.equals("graph")) {
+        try (CudaGraph graph =
+                CudaGraph.capture(gpu, capture -> putLater.launch(ONE, buffer, 1, 200));
+            CudaExecutableGraph executable = graph.instantiate()) {
+          executable.launch(other);
+        }
+      } else {
+        putLater.launch(ONE.on(other), buffer, 1, 200);
+      }
+      if (user.equals("closed")) {
+        other.close();
+      }
+    }
+    CudaBuffer next = keep(pool.allocate(MEBIBYTE, home));
+    next.on(home).fillInt(2);
+    gpu.synchronize();
+    assertArrayEquals(new int[] {2}, ints(next.slice(0, 4)));
+  }
+
+  @ParameterizedTest
+  @OnGpu
+  @ValueSource(ints = {4, 8 * MEBIBYTE})
+  void anotherStreamWaitsForTheMemorysFormerUser(int size) {
+    long address;
+    try (CudaBuffer former = pool.allocate(size, home)) {
+      address = former.getAddress();
+      kernel("putLater").launch(ONE.on(home), former, 1, 200);
+    }
+    CudaBuffer next = keep(pool.allocate(size, home));
+    assertEquals(address, next.getAddress());
+    next.on(other).copyFrom(new int[size / 4]);
+    gpu.synchronize();
+    assertArrayEquals(new int[] {0}, ints(next.slice(0, 4)));
+  }
+
+  @Test
+  @OnGpu
+  void closingDoesNotWait() {
+    CompletableFuture<Void> gate = new CompletableFuture<>();
+    try (CudaBuffer buffer = pool.allocate(4, home)) {
+      other.addCallback(gate::join);
+      buffer.on(other).fillInt(1);
+    }
+    home.synchronize();
+    assertFalse(other.isDone());
+    gate.complete(null);
+  }
+
+  @Test
+  @OnGpu
+  void theFiguresFollowUseTrimAndThreshold() {
+    long size = 200L * MEBIBYTE;
+    assertEquals(Long.MAX_VALUE, pool.getReleaseThreshold());
+    try (CudaBuffer buffer = pool.allocate(size)) {
+      assertEquals(buffer.getSize(), pool.getUsedBytes());
+    }
+    gpu.synchronize();
+    assertEquals(List.of(0L, size), List.of(pool.getUsedBytes(), pool.getPeakUsedBytes()));
+    assertTrue(pool.getReservedBytes() >= size);
+    pool.trimTo(0);
+    assertEquals(0, pool.getReservedBytes());
+    assertTrue(pool.getPeakReservedBytes() >= size);
+    pool.resetPeaks();
+    assertEquals(List.of(0L, 0L), List.of(pool.getPeakUsedBytes(), pool.getPeakReservedBytes()));
+    pool.setReleaseThreshold(0);
+    pool.allocate(size).close();
+    gpu.synchronize();
+    assertEquals(List.of(0L, 0L), List.of(pool.getReleaseThreshold(), pool.getReservedBytes()));
+    assertFails(IllegalArgumentException.class, () -> pool.trimTo(-1), "-1 bytes");
+  }
+}

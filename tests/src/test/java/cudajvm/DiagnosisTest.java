@@ -1,0 +1,54 @@
+package cudajvm;
+
+import static cudajvm.testing.Checks.assertMentions;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+
+import cudajvm.testing.ChildJvm;
+import cudajvm.testing.OnGpu;
+import org.junit.jupiter.api.Test;
+
+/** {@code java -jar} on the core jar. */
+class DiagnosisTest {
+  private static ChildJvm.Ending diagnose(ChildJvm child) throws Exception {
+    return child.end("-jar", ChildJvm.jarOf(Cuda.class).toString());
+  }
+
+  @Test
+  void withNoDriverItSaysSoAndStillFindsTheCompilers() throws Exception {
+    ChildJvm.Ending ending = diagnose(new ChildJvm());
+    assertEquals(1, ending.status());
+    assertMentions(
+        ending.output(),
+        "Linux amd64",
+        "Driver:    PROBLEM. No NVIDIA driver",
+        "Install one",
+        "NVRTC:     13.0, /",
+        "libnvJitLink.so.13",
+        "libnvfatbin.so.13");
+  }
+
+  @Test
+  void aKernelThatDoesNothingFailsTheSelfTest() throws Exception {
+    ChildJvm.Ending ending = diagnose(new ChildJvm().driver("standIn"));
+    assertEquals(1, ending.status());
+    assertMentions(
+        ending.output(), "CUDA 13.0", "Device 1:  Stand-in 1, sm_90", "doubles 21 gave 0");
+  }
+
+  @Test
+  void aLibraryThatCannotLoadEndsItWithTheRemedy() throws Exception {
+    ChildJvm.Ending ending = diagnose(new ChildJvm().flags("-Dos.arch=sparc"));
+    assertEquals(1, ending.status());
+    assertMentions(ending.output(), "cudajvm:   PROBLEM", "cudajvm.library");
+  }
+
+  @Test
+  @OnGpu
+  void onAGpuTheSelfTestPasses() throws Exception {
+    ChildJvm.Ending ending = diagnose(new ChildJvm());
+    assertEquals(0, ending.status(), ending.output());
+    assertMentions(ending.output(), "Self-test: a kernel ran");
+    assertFalse(ending.output().contains("PROBLEM"), ending.output());
+  }
+}

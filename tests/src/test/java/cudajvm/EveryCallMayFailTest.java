@@ -1,0 +1,197 @@
+package cudajvm;
+
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import cudajvm.graph.CudaExecutableGraph;
+import cudajvm.graph.CudaGraph;
+import cudajvm.graph.CudaOperation;
+import cudajvm.testing.ChildJvm;
+import cudajvm.testing.DeviceTest;
+import cudajvm.testing.Foreign;
+import cudajvm.testing.Kernels;
+import cudajvm.testing.OnStandIn;
+import cudajvm.testing.StandIn;
+import cudajvm.texture.CudaArray;
+import cudajvm.texture.CudaArrayDescriptor;
+import cudajvm.texture.CudaFormat;
+import cudajvm.texture.CudaMipmappedArray;
+import cudajvm.texture.CudaSampler;
+import cudajvm.texture.CudaSurface;
+import cudajvm.texture.CudaTexture;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/**
+ * Each driver call of each main flow fails in turn, with a status that is newer than this library.
+ */
+@OnStandIn
+class EveryCallMayFailTest extends DeviceTest {
+  private static final int STATUS = 5000;
+  private static final CudaFormat INTS = CudaFormat.of(CudaFormat.Type.INT32, 1);
+
+  enum Flow {
+    LINK_AND_LAUNCH,
+    HOST_MEMORY,
+    POOL,
+    TEXTURE,
+    GRAPH,
+    CAPTURE,
+    FACADE
+  }
+
+  @ParameterizedTest
+  @EnumSource(Flow.class)
+  void theFailureIsThrownAndNothingStays(Flow flow) throws Exception {
+    // The first run takes the pinned memory that later ones reuse.
+    run(flow);
+    int thrown = 0;
+    int calls = 0;
+    for (; ; calls++) {
+      StandIn.fail(StandIn.ANY, calls, STATUS);
+      try {
+        run(flow);
+      } catch (CudaException e) {
+        assertEquals(
+            List.of(STATUS, "CUDA_ERROR_5000"), List.of(e.getCode(), e.getName()), "call " + calls);
+        thrown++;
+      } catch (com.ibm.cuda.CudaException e) {
+        assertEquals(STATUS, Math.abs(e.code), "call " + calls);
+        thrown++;
+      }
+      if (StandIn.isFailurePending()) {
+        break;
+      }
+      nothingIsLeft();
+    }
+    StandIn.fail(StandIn.ANY, 0, 0);
+    // The rest were tried again or done in another way, and the flow checked its result.
+    assertTrue(thrown > calls / 3, thrown + " of " + calls);
+  }
+
+  @ParameterizedTest
+  @EnumSource(Flow.class)
+  void aDriverForCuda120RunsTheSameFlows(Flow flow) throws Exception {
+    assertEquals(
+        "", new ChildJvm().driver("oldStandIn").run(EveryCallMayFailTest.class, flow.name()));
+  }
+
+  public static void main(String[] args) throws Exception {
+    EveryCallMayFailTest test = new EveryCallMayFailTest();
+    test.run(Flow.valueOf(args[0]));
+    test.nothingIsLeft();
+  }
+
+  private void run(Flow flow) throws com.ibm.cuda.CudaException {
+    switch (flow) {
+      case LINK_AND_LAUNCH -> linkAndLaunch();
+      case HOST_MEMORY -> hostMemory();
+      case POOL -> pool();
+      case TEXTURE -> texture();
+      case GRAPH -> graph();
+      case CAPTURE -> capture();
+      case FACADE -> facade();
+    }
+  }
+
+  private void linkAndLaunch() {
+    int[] values = IntStream.range(0, 100_000).toArray();
+    try (CudaLinker linker = CudaLinker.create(gpu);
+        CudaModule module =
+            CudaModule.load(gpu, linker.add(Kernels.image("kernels.ptx")).complete());
+        CudaStream stream = CudaStream.create(gpu);
+        CudaEvent event = CudaEvent.create(gpu);
+        CudaBuffer buffer = CudaBuffer.of(gpu, values)) {
+      module.getGlobal("tally").copyFrom(new int[1]);
+      module.getFunction("put").launch(ONE.withSharedMemory(50_000).on(stream), buffer, 0);
+      event.record(stream);
+      stream.whenDone().join();
+      assertArrayEquals(values, ints(buffer));
+    }
+  }
+
+  private void hostMemory() {
+    try (CudaPinnedBuffer pinned = CudaPinnedBuffer.allocate(gpu, 4);
+        CudaPinnedBuffer registered = CudaPinnedBuffer.register(gpu, Foreign.memory(4));
+        CudaManagedBuffer managed = CudaManagedBuffer.allocate(gpu, 4)) {
+      pinned.fillInt(7);
+      managed.copyFrom(pinned);
+      managed.copyTo(registered);
+      assertEquals(7, registered.getInt(0));
+    }
+  }
+
+  private void pool() {
+    try (CudaMemoryPool pool = CudaMemoryPool.create(gpu);
+        CudaStream stream = CudaStream.create(gpu);
+        CudaBuffer alone = pool.allocate(4);
+        CudaBuffer shared = pool.allocate(4, stream)) {
+      alone.fillInt(3);
+      shared.copyFrom(alone);
+      assertArrayEquals(new int[] {3}, ints(shared));
+    }
+  }
+
+  private void texture() {
+    CudaArrayDescriptor shape = CudaArrayDescriptor.of(INTS, 4).withSurfaceAccess(true);
+    try (CudaMipmappedArray levels = CudaMipmappedArray.allocate(gpu, shape, 2);
+        CudaArray array = CudaArray.allocate(gpu, shape);
+        CudaTexture texture = CudaTexture.of(array, CudaSampler.defaults());
+        CudaSurface surface = CudaSurface.of(array)) {
+      array.copyFrom(new int[4]);
+      levels.getLevel(0).copyFrom(array);
+    }
+  }
+
+  private void graph() {
+    try (CudaGraph child = CudaGraph.create(gpu);
+        CudaGraph graph = CudaGraph.create(gpu);
+        CudaBuffer buffer = CudaBuffer.allocate(gpu, 4);
+        CudaEvent event = CudaEvent.create(gpu)) {
+      child.add(CudaOperation.recordEvent(event), child.add(CudaOperation.fillInt(buffer, 1)));
+      var host = graph.add(CudaOperation.host(() -> {}), graph.add(CudaOperation.child(child)));
+      graph.addFree(graph.addAllocation(4, host));
+      try (CudaExecutableGraph executable = graph.instantiate()) {
+        executable.set(host, CudaOperation.host(() -> {}));
+        executable.launch();
+      }
+    }
+  }
+
+  private void capture() {
+    try (CudaBuffer buffer = CudaBuffer.allocate(gpu, 4);
+        CudaEvent event = CudaEvent.create(gpu);
+        CudaGraph graph =
+            CudaGraph.capture(
+                gpu,
+                capture -> {
+                  CudaStream side = capture.fork();
+                  buffer.on(side).fillInt(1);
+                  event.record(side);
+                  capture.getStream().waitFor(event);
+                  capture.getStream().addCallback(() -> {});
+                })) {
+      assertEquals(1, graph.getEdges().size());
+    }
+  }
+
+  private static void facade() throws com.ibm.cuda.CudaException {
+    var device = new com.ibm.cuda.CudaDevice(0);
+    var module = new com.ibm.cuda.CudaModule(device, Kernels.bytes("kernels.ptx"));
+    try (var stream = new com.ibm.cuda.CudaStream(device);
+        var buffer = new com.ibm.cuda.CudaBuffer(device, 4)) {
+      int[] values = {5};
+      buffer.copyFrom(values);
+      new com.ibm.cuda.CudaKernel(module, "put")
+          .launch(new com.ibm.cuda.CudaGrid(1, 1, stream), buffer, 5);
+      stream.synchronize();
+      buffer.copyTo(values);
+      assertEquals(5, values[0]);
+    } finally {
+      module.unload();
+    }
+  }
+}

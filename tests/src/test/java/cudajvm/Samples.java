@@ -1,0 +1,190 @@
+package cudajvm;
+
+import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import cudajvm.graph.CudaCondition;
+import cudajvm.graph.CudaExecutableGraph;
+import cudajvm.graph.CudaGraph;
+import cudajvm.graph.CudaGraphOptions;
+import cudajvm.graph.CudaNode;
+import cudajvm.graph.CudaOperation;
+import cudajvm.testing.Foreign;
+import cudajvm.testing.Kernels;
+import cudajvm.texture.CudaArray;
+import cudajvm.texture.CudaArrayDescriptor;
+import cudajvm.texture.CudaFormat;
+import cudajvm.texture.CudaMipmappedArray;
+import cudajvm.texture.CudaPitchedBuffer;
+import cudajvm.texture.CudaSampler;
+import cudajvm.texture.CudaSurface;
+import cudajvm.texture.CudaTexture;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.lang.reflect.Array;
+import java.lang.reflect.Method;
+import java.nio.Buffer;
+import java.nio.ByteBuffer;
+import java.nio.CharBuffer;
+import java.nio.DoubleBuffer;
+import java.nio.FloatBuffer;
+import java.nio.IntBuffer;
+import java.nio.LongBuffer;
+import java.nio.ShortBuffer;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+/** One usable value of each type that a method of a closeable object takes, made on first need. */
+final class Samples implements AutoCloseable {
+  private static final CudaFormat BYTES = CudaFormat.of(CudaFormat.Type.UINT8, 1);
+  private static final CudaArrayDescriptor SHAPE =
+      CudaArrayDescriptor.of(BYTES, 8).withSurfaceAccess(true);
+  private static final String PTX = Kernels.HEADER + ".entry k() { ret; }\n";
+
+  private final CudaDevice gpu;
+  private final Map<Class<?>, Callable<?>> makers = new HashMap<>();
+  private final Map<Class<?>, Object> made = new HashMap<>();
+  private final Deque<Object> opened = new java.util.concurrent.ConcurrentLinkedDeque<>();
+
+  Samples(CudaDevice gpu) {
+    this.gpu = gpu;
+    makers.put(CudaDevice.class, () -> gpu);
+    makers.put(CudaMemory.class, () -> CudaBuffer.allocate(gpu, 8));
+    makers.put(CudaBuffer.class, () -> CudaBuffer.allocate(gpu, 8));
+    makers.put(CudaPinnedBuffer.class, () -> CudaPinnedBuffer.allocate(gpu, 8));
+    makers.put(CudaManagedBuffer.class, () -> CudaManagedBuffer.allocate(gpu, 8));
+    makers.put(CudaMemoryPool.class, () -> CudaMemoryPool.create(gpu));
+    makers.put(CudaStream.class, () -> CudaStream.create(gpu));
+    makers.put(CudaEvent.class, this::reachedEvent);
+    makers.put(CudaImage.class, () -> CudaImage.of(PTX));
+    makers.put(CudaModule.class, () -> CudaModule.load(gpu, get(CudaImage.class)));
+    makers.put(CudaModuleCache.class, CudaModuleCache::create);
+    makers.put(CudaLinker.class, () -> CudaLinker.create(gpu));
+    makers.put(CudaJitOptions.class, CudaJitOptions::defaults);
+    makers.put(CudaArray.class, () -> CudaArray.allocate(gpu, SHAPE));
+    makers.put(CudaMipmappedArray.class, () -> CudaMipmappedArray.allocate(gpu, SHAPE, 2));
+    makers.put(
+        CudaPitchedBuffer.class, () -> CudaPitchedBuffer.allocate(gpu, BYTES, CudaDim.of(8)));
+    makers.put(
+        CudaTexture.class, () -> CudaTexture.of(get(CudaArray.class), CudaSampler.defaults()));
+    makers.put(CudaSurface.class, () -> CudaSurface.of(get(CudaArray.class)));
+    makers.put(
+        CudaGraph.class,
+        () -> CudaGraph.capture(gpu, capture -> capture.add(get(CudaOperation.class))));
+    makers.put(CudaOperation.class, () -> CudaOperation.fillInt(get(CudaMemory.class), 1));
+    makers.put(CudaNode.class, () -> get(CudaGraph.class).getNodes().get(0));
+    makers.put(CudaCondition.class, () -> get(CudaGraph.class).createCondition(0));
+    makers.put(CudaGraphOptions.class, CudaGraphOptions::defaults);
+    makers.put(CudaExecutableGraph.class, () -> get(CudaGraph.class).instantiate());
+    addPlainValues();
+    addFacade();
+  }
+
+  private void addPlainValues() {
+    makers.put(Object.class, () -> "key");
+    makers.put(String.class, () -> "k");
+    makers.put(Path.class, Samples::ptxFile);
+    makers.put(Runnable.class, () -> (Runnable) () -> {});
+    makers.put(
+        Function.class,
+        () -> (Function<CudaDevice, ?>) it -> CudaModule.load(it, CudaImage.of(PTX)));
+    makers.put(
+        InputStream.class, () -> new ByteArrayInputStream(PTX.getBytes(StandardCharsets.UTF_8)));
+    makers.put(Buffer.class, () -> Foreign.memory(8));
+    makers.put(ByteBuffer.class, () -> Foreign.memory(8));
+    makers.put(CharBuffer.class, () -> Foreign.memory(8).asCharBuffer());
+    makers.put(ShortBuffer.class, () -> Foreign.memory(8).asShortBuffer());
+    makers.put(IntBuffer.class, () -> Foreign.memory(8).asIntBuffer());
+    makers.put(LongBuffer.class, () -> Foreign.memory(8).asLongBuffer());
+    makers.put(FloatBuffer.class, () -> Foreign.memory(8).asFloatBuffer());
+    makers.put(DoubleBuffer.class, () -> Foreign.memory(8).asDoubleBuffer());
+  }
+
+  private void addFacade() {
+    var device = new com.ibm.cuda.CudaDevice(gpu.getOrdinal());
+    makers.put(com.ibm.cuda.CudaDevice.class, () -> device);
+    makers.put(com.ibm.cuda.CudaBuffer.class, () -> new com.ibm.cuda.CudaBuffer(device, 8));
+    makers.put(com.ibm.cuda.CudaStream.class, () -> new com.ibm.cuda.CudaStream(device));
+    makers.put(com.ibm.cuda.CudaEvent.class, () -> new com.ibm.cuda.CudaEvent(device));
+    makers.put(com.ibm.cuda.CudaLinker.class, () -> new com.ibm.cuda.CudaLinker(device));
+    makers.put(
+        com.ibm.cuda.CudaModule.class,
+        () -> new com.ibm.cuda.CudaModule(device, PTX.getBytes(StandardCharsets.UTF_8)));
+    makers.put(com.ibm.cuda.CudaJitOptions.class, com.ibm.cuda.CudaJitOptions::new);
+    makers.put(com.ibm.cuda.CudaJitInputType.class, () -> com.ibm.cuda.CudaJitInputType.PTX);
+  }
+
+  private static Path ptxFile() throws IOException {
+    Path file = Files.writeString(Files.createTempFile("sample", ".ptx"), PTX);
+    file.toFile().deleteOnExit();
+    return file;
+  }
+
+  private CudaEvent reachedEvent() {
+    CudaEvent event = CudaEvent.create(gpu);
+    event.record();
+    event.synchronize();
+    return event;
+  }
+
+  /**
+   * An int is 1 and other numbers are 0, a byte array has 8 elements, another primitive array one,
+   * and any other none.
+   */
+  @SuppressWarnings("unchecked")
+  <T> T get(Class<T> type) {
+    if (type == int.class) {
+      return (T) Integer.valueOf(1);
+    } else if (type.isPrimitive()) {
+      return (T) Array.get(Array.newInstance(type, 1), 0);
+    } else if (type.isArray()) {
+      int length = type == byte[].class ? 8 : type.componentType().isPrimitive() ? 1 : 0;
+      return (T) Array.newInstance(type.componentType(), length);
+    } else if (type.isEnum() && !makers.containsKey(type)) {
+      return type.getEnumConstants()[0];
+    } else if (!made.containsKey(type)) {
+      assertTrue(makers.containsKey(type), "No sample of " + type);
+      made.put(type, own(assertDoesNotThrow(makers.get(type)::call)));
+    }
+    return (T) made.get(type);
+  }
+
+  /** Closes the object with this, if it can be closed. */
+  Object own(Object object) {
+    if (object != null && closerOf(object.getClass()).isPresent()) {
+      opened.push(object);
+    }
+    return object;
+  }
+
+  /** The old API has two more names for it. */
+  static Optional<Method> closerOf(Class<?> type) {
+    return Stream.of(type.getMethods())
+        .filter(
+            it ->
+                Set.of("close", "unload", "destroy").contains(it.getName())
+                    && it.getDeclaringClass().getSimpleName().startsWith("Cuda"))
+        .findFirst();
+  }
+
+  static void close(Object object) throws ReflectiveOperationException {
+    closerOf(object.getClass()).orElseThrow().invoke(object);
+  }
+
+  @Override
+  public void close() throws ReflectiveOperationException {
+    while (!opened.isEmpty()) {
+      close(opened.pop());
+    }
+  }
+}

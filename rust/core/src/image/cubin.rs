@@ -79,11 +79,12 @@ pub(super) fn check(bytes: &[u8], header: &Header, sections: &Sections) -> Resul
     require(usize::from(header.e_ehsize(LE)) == size_of::<Header>(), || {
         "its header has a wrong size".into()
     })?;
-    // From ABI 8 on, the lowest flag sends the driver to the second copy.
-    let is_abi_8 = header.e_ident.abi_version == 8;
-    let wants_second_copy = is_abi_8 && header.e_flags(LE).0 & 1 != 0;
+    // In ABI 8 the lowest flag sends the driver to the second copy, and the top byte to a section.
+    let (is_abi_8, flags) = (header.e_ident.abi_version == 8, header.e_flags(LE).0);
     let has_second_copy = sections.iter().any(|it| it.sh_flags(LE).0 & SECOND_COPY != 0);
-    require(has_second_copy || !wants_second_copy, || "its flags do not suit its code".into())?;
+    let flags_suit =
+        (flags & 1 == 0 || has_second_copy) && ((flags >> 24) as usize) < sections.len();
+    require(flags_suit || !is_abi_8, || "its flags do not suit its code".into())?;
     let symbols = sections.symbols(LE, bytes, elf::SHT_SYMTAB)?;
     let cubin = Cubin {
         bytes,

@@ -93,6 +93,7 @@ fn what_crashed_the_driver_is_refused() {
     let cubin = compiled("caller.sm_90.cubin");
     for (at, value, cause) in [
         (0x30, 5, "flags do not suit"),
+        (0x33, 0x46, "flags do not suit"),
         (section(&cubin, 4) + 47, 0xFF, "section 4 has a wrong name or target"),
         (section(&cubin, 4) + 48, 0, "section 4 has an impossible alignment"),
         (section(&cubin, 14) + 44, 3, "section 14 is not what .text must be"),

@@ -4,6 +4,7 @@ import static cudajvm.testing.Checks.assertFails;
 import static cudajvm.testing.Checks.assertMentions;
 import static cudajvm.testing.Checks.eventually;
 import static cudajvm.testing.Checks.inParallel;
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertSame;
@@ -40,7 +41,6 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class GraphLifetimeTest extends GraphTest {
@@ -53,8 +53,8 @@ class GraphLifetimeTest extends GraphTest {
 
   @ParameterizedTest
   @OnGpu
-  @CsvSource({"false, false", "false, true", "true, false", "true, true"})
-  void whatNodesUseOutlivesItsClosing(boolean captured, boolean collected) throws Exception {
+  @ValueSource(booleans = {false, true})
+  void whatNodesUseOutlivesItsClosing(boolean captured) throws Exception {
     long before = gpu.getFreeMemory();
     CudaGraph original;
     try (CudaModule module = CudaModule.load(gpu, Kernels.image("kernels.ptx"));
@@ -87,9 +87,7 @@ class GraphLifetimeTest extends GraphTest {
     copy.close();
     try (CudaExecutableGraph executable = graph.instantiate()) {
       graph.close();
-      if (collected) {
-        System.gc();
-      }
+      System.gc();
       try (CudaBuffer successor = CudaBuffer.allocate(gpu, LARGE)) {
         successor.fillInt(-1);
         run(executable);
@@ -98,6 +96,43 @@ class GraphLifetimeTest extends GraphTest {
       assertTrue(gpu.getFreeMemory() < before - LARGE / 2);
     }
     assertEventuallyFree(before);
+  }
+
+  @Test
+  @OnGpu
+  void whatNodesUseOutlivesItsLastReference() throws Exception {
+    new ChildJvm().run(Forgetful.class);
+  }
+
+  static final class Forgetful {
+    public static void main(String[] args) throws InterruptedException {
+      CudaBuffer out = CudaBuffer.allocate(CudaDevice.get(0), 4);
+      for (boolean captured : List.of(false, true)) {
+        CudaExecutableGraph executable = summing(out, captured);
+        for (int i = 0; i < 3; i++) {
+          System.gc();
+          Thread.sleep(20);
+          out.fillInt(0);
+          executable.launch();
+          assertArrayEquals(new int[] {3}, ints(out));
+        }
+      }
+    }
+
+    private static CudaExecutableGraph summing(CudaBuffer out, boolean captured) {
+      CudaDevice gpu = out.getDevice();
+      CudaFunction sum = CudaModule.load(gpu, Kernels.image("kernels.ptx")).getFunction("sumSpan");
+      CudaStruct span = CudaStruct.of(2, CudaBuffer.of(gpu, new int[] {1, 2}));
+      try (CudaGraph graph =
+          captured
+              ? CudaGraph.capture(gpu, capture -> sum.launch(ONE, out, span))
+              : CudaGraph.create(gpu)) {
+        if (!captured) {
+          graph.add(CudaOperation.launch(sum, ONE, out, span));
+        }
+        return graph.instantiate();
+      }
+    }
   }
 
   @Test

@@ -80,7 +80,8 @@ public final class CudaExecutableGraph extends CudaObject implements AutoCloseab
    * keeps its cluster, cooperation and priority, and a child its shape.
    *
    * @throws IllegalArgumentException if CUDA cannot make such a change
-   * @throws CudaException if the driver refuses, as for a copy between other kinds of memory
+   * @throws cudajvm.CudaException if the driver refuses, as for a copy between other kinds of
+   *     memory
    */
   public <T extends CudaOperation> void set(CudaNode<T> node, T operation) {
     requireSettable(node.getOperation(), operation);

@@ -57,7 +57,7 @@ public sealed class CudaGraphBody extends CudaObject permits CudaGraph {
    *
    * @throws IllegalStateException if something that it uses is closed, or if it is a child that has
    *     allocation, free or conditional nodes
-   * @throws CudaException if a grid exceeds a limit
+   * @throws cudajvm.CudaException if a grid exceeds a limit
    */
   public final <T extends CudaOperation> CudaNode<T> add(T operation, CudaNode<?>... after) {
     return add(this::addHere, operation, List.of(after));

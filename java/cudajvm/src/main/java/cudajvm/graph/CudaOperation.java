@@ -125,8 +125,8 @@ public abstract class CudaOperation {
 
   /**
    * Java code that each launch runs on the driver's thread, with the limits of {@link
-   * CudaStream#addCallback}. What it throws goes to the uncaught-exception handler, and the graph
-   * goes on. After a device fault it does not run.
+   * cudajvm.CudaStream#addCallback}. What it throws goes to the uncaught-exception handler, and the
+   * graph goes on. After a device fault it does not run.
    */
   public static Host host(Runnable action) {
     return new Host(required(Kind.HOST, "action", action));

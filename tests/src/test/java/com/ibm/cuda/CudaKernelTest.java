@@ -99,6 +99,33 @@ class CudaKernelTest extends FacadeTest {
 
   @Test
   @OnStandIn
+  void parametersFollowEachChangeWhicheverKernelAndGridTakeThem() throws Exception {
+    var module = new CudaModule(new CudaDevice(0), Kernels.bytes("kernels.ptx"));
+    keep(module::unload);
+    CudaKernel put = new CudaKernel(module, "put");
+    CudaGrid first = new CudaGrid(1, 1);
+    CudaKernel.Parameters parameters = new CudaKernel.Parameters(null, 1);
+    put.launch(first, parameters);
+    put.launch(first, parameters.set(1, 2));
+    assertEquals(
+        "put [1, 1, 1, 1, 1, 1, 0] stream=0 0000000000000000 02000000", StandIn.lastLaunch());
+    put.launch(new CudaGrid(3, 1), parameters.set(1, 3));
+    assertEquals(
+        "put [3, 1, 1, 1, 1, 1, 0] stream=0 0000000000000000 03000000", StandIn.lastLaunch());
+    new CudaKernel(module, "putLong").launch(first, parameters);
+    assertMentions(StandIn.lastLaunch(), "putLong");
+    put.launch(first, parameters.clone().set(1, 4));
+    put.launch(first, parameters);
+    assertEquals(
+        "put [1, 1, 1, 1, 1, 1, 0] stream=0 0000000000000000 03000000", StandIn.lastLaunch());
+    try (CudaBuffer buffer = new CudaBuffer(new CudaDevice(0), 4)) {
+      put.launch(first, parameters.set(0, buffer));
+    }
+    assertThrows(IllegalStateException.class, () -> put.launch(first, parameters));
+  }
+
+  @Test
+  @OnStandIn
   void addFillsTheLowestUnsetSlotAndCopiesAreIndependent() throws CudaException {
     Parameters original = new Parameters(4).set(0, 1).set(2, 3L);
     Parameters clone = original.clone().add(2).add(4L);

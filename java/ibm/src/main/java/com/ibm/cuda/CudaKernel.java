@@ -18,6 +18,8 @@ import org.jspecify.annotations.Nullable;
 public class CudaKernel {
   private final CudaFunction function;
 
+  private record Packed(Kernel kernel, CudaGrid grid, LaunchFrame frame) {}
+
   /**
    * Arguments that can be reused and changed. A launch copies them. Not thread-safe while changing.
    *
@@ -30,6 +32,11 @@ public class CudaKernel {
 
     /** A bit for each slot that has no value yet. */
     private long unset;
+
+    /**
+     * The first launch that took these, kept in step with them so that its repeats need no packing.
+     */
+    private @Nullable Packed packed;
 
     /**
      * This many unset slots.
@@ -186,6 +193,9 @@ public class CudaKernel {
       }
       slots[index] = bits;
       owners[index] = owner;
+      if (packed != null) {
+        packed.frame().setWord(index, bits, owner);
+      }
       unset &= ~(1L << index);
       return this;
     }
@@ -228,7 +238,8 @@ public class CudaKernel {
         frame.setWord(i, Parameters.bits(parameters[i]), null);
       }
     }
-    launch(grid, frame, parameters.length);
+    describe(grid, frame, parameters.length);
+    Family.DRIVER.run(frame::launch);
   }
 
   /**
@@ -242,18 +253,37 @@ public class CudaKernel {
     if (parameters.unset != 0) {
       throw new IllegalArgumentException();
     }
+    Packed packed = parameters.packed;
+    if (packed != null && packed.kernel().equals(function.kernel) && packed.grid().equals(grid)) {
+      requireOpen(grid);
+      Family.DRIVER.run(packed.frame()::launch);
+      return;
+    }
     int count = parameters.slots.length;
-    LaunchFrame frame = LaunchFrame.once(function.kernel, count, count);
+    LaunchFrame frame =
+        packed == null
+            ? LaunchFrame.prepared(function.kernel, count, count)
+            : LaunchFrame.once(function.kernel, count, count);
     for (int i = 0; i < count; i++) {
       frame.setWord(i, parameters.slots[i], parameters.owners[i]);
     }
-    launch(grid, frame, count);
+    describe(grid, frame, count);
+    if (packed == null) {
+      parameters.packed = new Packed(function.kernel, grid, frame);
+    }
+    Family.DRIVER.run(frame::launch);
   }
 
-  private void launch(CudaGrid grid, LaunchFrame frame, int count) throws CudaException {
-    frame.setStream(grid.stream == null ? null : grid.stream.handle());
+  /** Returns the grid's stream. */
+  private @Nullable Handle requireOpen(CudaGrid grid) {
+    Handle stream = grid.stream == null ? null : grid.stream.handle();
+    Handles.open(function.kernel.owner());
+    return stream;
+  }
+
+  private void describe(CudaGrid grid, LaunchFrame frame, int count) {
+    frame.setStream(requireOpen(grid));
     Kernel kernel = function.kernel;
-    Handles.open(kernel.owner());
     int[] declared = kernel.parameterSizes();
     if (declared != null && count < declared.length) {
       throw kernel.wrongCount(declared.length, count);
@@ -266,7 +296,6 @@ public class CudaKernel {
     for (int i = 0; i < count; i++) {
       frame.setStart(i, i);
     }
-    Family.DRIVER.run(frame::launch);
   }
 
   /** See {@link CudaFunction#setCacheConfig}. */

@@ -14,6 +14,9 @@ enum Family {
    */
   private static final ThreadLocal<Boolean> PREPARED = ThreadLocal.withInitial(() -> false);
 
+  /** The ids of some such threads, which spares their launches the thread-local lookup. */
+  private static final long[] RECENTLY_PREPARED = new long[64];
+
   interface Call<T> {
     T get() throws CudaException;
   }
@@ -43,8 +46,11 @@ enum Family {
   }
 
   private void prepare() {
-    if (this == DRIVER && !PREPARED.get()) {
+    long thread = Thread.currentThread().getId();
+    int place = (int) (thread % RECENTLY_PREPARED.length);
+    if (this == DRIVER && RECENTLY_PREPARED[place] != thread) {
       PREPARED.set(true);
+      RECENTLY_PREPARED[place] = thread;
     }
   }
 

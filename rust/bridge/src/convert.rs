@@ -4,15 +4,17 @@ use std::mem::MaybeUninit;
 use std::sync::Arc;
 
 use cudajvm_core::device::Device;
-use cudajvm_core::memory::HostRange;
+use cudajvm_core::host_range::HostRange;
 use cudajvm_core::resource::{Resource, User};
 use cudajvm_core::stream::{AnyStream, Stream};
+use cudajvm_core::wait::Wait;
 use cudajvm_core::{Error, system};
 use jni::objects::{JByteArray, JIntArray, JLongArray, JObjectArray, JString};
 use jni::sys::{JNIEnv, JNINativeInterface_, jint, jlong, jobject};
 use jni::{AttachGuard, Env};
 
 use crate::handles::{self, Handle, Table};
+use crate::stack;
 use crate::throw::Thrown;
 
 /// The environment of the entry that is running on this thread.
@@ -30,6 +32,8 @@ impl Jni {
         self,
         work: impl FnOnce(&mut Env) -> jni::errors::Result<T>,
     ) -> Result<T, Thrown> {
+        // The jni crate calls Java as it likes, and would hide a stack overflow there.
+        stack::require_spare(self)?;
         // SAFETY: by `new` the pointer is this thread's, and no other `Env` is alive in an entry.
         let mut guard = unsafe { AttachGuard::from_unowned(self.0) };
         Ok(work(guard.borrow_env_mut())?)
@@ -41,6 +45,13 @@ impl Jni {
         let (env, functions) = self.raw();
         // SAFETY: the caller vouches for it, and this call is allowed with an exception pending.
         unsafe { (functions.v1_1.DeleteLocalRef)(env, local) }
+    }
+
+    /// Whether an exception is pending.
+    pub fn is_throwing(self) -> bool {
+        let (env, functions) = self.raw();
+        // SAFETY: this call is always allowed.
+        unsafe { (functions.v1_2.ExceptionCheck)(env) }
     }
 
     /// The bare function table, for hot entries.
@@ -249,6 +260,17 @@ object_arrays! {
     Vec<u8> => JByteArray, "[[B";
 }
 
+/// A wait crosses as its ticket, for `cudajvm.internal.Waits`.
+impl IntoJava for Wait {
+    type Raw = jlong;
+    const SIGNATURE: &str = "J";
+
+    #[inline]
+    fn into_java(self, _: Jni) -> Result<jlong, Thrown> {
+        Ok(self.into_ticket() as jlong)
+    }
+}
+
 /// A device crosses as its ordinal.
 impl FromJava for &'static Device {
     type Raw = jint;
@@ -366,7 +388,7 @@ pub struct DirectBuffer {
 impl DirectBuffer {
     /// # Safety
     /// The buffer's elements have `width` bytes, and the range is not used after the buffer dies.
-    pub unsafe fn memory(&self, width: usize) -> HostRange {
+    pub unsafe fn memory(&self, width: usize) -> HostRange<'static> {
         // SAFETY: the buffer holds that many bytes.
         unsafe { HostRange::new(self.start, self.elements * width) }
     }
@@ -395,9 +417,9 @@ impl FromJava for DirectBuffer {
 }
 
 /// The whole of a direct ByteBuffer, which the argument keeps alive during the entry.
-impl FromJava for HostRange {
+impl FromJava for HostRange<'_> {
     type Raw = jobject;
-    const SIGNATURE: &str = "Ljava/nio/ByteBuffer;";
+    const SIGNATURE: &'static str = "Ljava/nio/ByteBuffer;";
 
     #[inline]
     unsafe fn from_java(jni: Jni, raw: jobject) -> Result<Self, Thrown> {
@@ -406,15 +428,25 @@ impl FromJava for HostRange {
     }
 }
 
-/// A ByteBuffer that shows the range and owns nothing. Java must keep the memory alive.
-impl IntoJava for HostRange {
+/// A ByteBuffer that shows a range and owns nothing.
+pub struct View(*mut u8, usize);
+
+impl View {
+    /// # Safety
+    /// Java keeps the memory alive for as long as it uses the buffer.
+    pub unsafe fn of(range: HostRange) -> Self {
+        Self(range.start(), range.size())
+    }
+}
+
+impl IntoJava for View {
     type Raw = jobject;
     const SIGNATURE: &str = "Ljava/nio/ByteBuffer;";
 
     fn into_java(self, jni: Jni) -> Result<jobject, Thrown> {
         jni.with_env(|env| {
-            // SAFETY: the entries that return a range say what keeps it alive.
-            Ok(unsafe { env.new_direct_byte_buffer(self.start(), self.size()) }?.into_raw())
+            // SAFETY: by `of`, Java keeps the memory alive.
+            Ok(unsafe { env.new_direct_byte_buffer(self.0, self.1) }?.into_raw())
         })
     }
 }

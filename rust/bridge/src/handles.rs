@@ -6,10 +6,14 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use cudajvm_core::resource::{self, Resource};
+use cudajvm_core::wait::Wait;
 use cudajvm_core::{Error, Result};
 use parking_lot::{RwLock, RwLockReadGuard};
 
-use crate::loan::{Borrower, Loan};
+use crate::loan;
+
+type Borrower = loan::Borrower<Arc<dyn Resource>>;
+type Loan<'a> = loan::Loan<'a, Arc<dyn Resource>>;
 
 static TABLE: RwLock<Table> = RwLock::new(Table::new());
 
@@ -173,9 +177,15 @@ pub fn share(handle: Handle) -> Result<Handle> {
 }
 
 /// Of racing callers one closes, and the others do nothing.
-pub fn close(handle: Handle) -> Result<()> {
+pub fn close(handle: Handle) -> Result<Wait> {
     let removed = TABLE.write().remove(handle);
-    removed.map_or(Ok(()), resource::close)
+    removed.map_or(Ok(Wait::OVER), resource::close)
+}
+
+/// Closes without waiting, and leaves the release and its error to the cleanup thread.
+pub fn discard(handle: Handle) {
+    let removed = TABLE.write().remove(handle);
+    drop(removed);
 }
 
 #[cfg(test)]
@@ -189,7 +199,7 @@ mod tests {
             "thing"
         }
 
-        fn release(&mut self) -> Result<()> {
+        fn release(&mut self) -> Result<Wait> {
             Err(Error::State("released".into()))
         }
     }
@@ -241,7 +251,7 @@ mod tests {
     #[test]
     fn only_the_last_owner_releases() {
         let alone = open(Thing::<0>);
-        assert_eq!(close(alone).unwrap_err().to_string(), "released");
+        assert_eq!(close(alone).err().unwrap().to_string(), "released");
         assert!(close(alone).is_ok());
         let shared = open(Thing::<0>);
         let _user = table().hold(shared).unwrap();

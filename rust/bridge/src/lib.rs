@@ -5,6 +5,8 @@ mod entry;
 mod handles;
 mod loan;
 mod natives;
+mod stack;
+mod sync;
 mod throw;
 mod upcall;
 
@@ -23,8 +25,9 @@ pub unsafe extern "system" fn JNI_OnLoad(vm: *mut sys::JavaVM, _: *mut c_void) -
     let load = std::panic::catch_unwind(|| {
         // SAFETY: the JVM passed itself.
         let vm = unsafe { JavaVM::from_raw(vm) };
-        vm.with_local_frame(16, |env| {
+        vm.with_local_frame(64, |env| {
             entry::register(env, &natives::all())?;
+            throw::prepare(env)?;
             upcall::prepare(env)
         })
     });

@@ -2,14 +2,10 @@
 //! operations for each. The thread publishes their handles instead, and whoever closes one
 //! meanwhile leaves it a share.
 
-use std::sync::Arc;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
-use std::sync::atomic::{AtomicI64, AtomicU8, AtomicUsize};
-
-use cudajvm_core::resource::Resource;
-use parking_lot::Mutex;
 
 use crate::handles::Handle;
+use crate::sync::{AtomicI64, AtomicU8, AtomicUsize, Mutex};
 
 const IDLE: u8 = 0;
 const BUSY: u8 = 1;
@@ -17,18 +13,28 @@ const LEFT_SHARES: u8 = 2;
 
 /// What one thread has on loan. It adds to that only under the table's read lock, and others look
 /// only under the write lock.
-#[derive(Default)]
 #[repr(align(128))]
-pub struct Borrower {
+pub struct Borrower<Share> {
     state: AtomicU8,
     count: AtomicUsize,
     handles: [AtomicI64; 14],
-    shares: Mutex<Vec<Arc<dyn Resource>>>,
+    shares: Mutex<Vec<Share>>,
 }
 
-impl Borrower {
+impl<Share> Default for Borrower<Share> {
+    fn default() -> Self {
+        Self {
+            state: AtomicU8::new(IDLE),
+            count: AtomicUsize::new(0),
+            handles: Default::default(),
+            shares: Mutex::default(),
+        }
+    }
+}
+
+impl<Share: Clone> Borrower<Share> {
     /// If the thread is using the object, leaves it a share to drop when it is done.
-    pub fn outlast(&self, handle: Handle, resource: &Arc<dyn Resource>) {
+    pub fn outlast(&self, handle: Handle, resource: &Share) {
         let lent = || &self.handles[..self.count.load(Relaxed)];
         if self.state.load(Acquire) == IDLE || lent().iter().all(|it| it.load(Relaxed) != handle) {
             return;
@@ -38,11 +44,13 @@ impl Borrower {
 
     #[cold]
     fn drop_shares(&self) {
-        self.shares.lock().clear();
+        // A last share may call the driver, so they are dropped outside the lock.
+        let shares = std::mem::take(&mut *self.shares.lock());
+        drop(shares);
     }
 
     #[cold]
-    fn keep(&self, resource: &Arc<dyn Resource>) {
+    fn keep(&self, resource: &Share) {
         // The lock makes a thread that ends its loan just now wait for the share.
         let mut shares = self.shares.lock();
         let mark = |state| (state != IDLE).then_some(LEFT_SHARES);
@@ -53,20 +61,20 @@ impl Borrower {
 }
 
 /// One call's loan. A thread has one at a time, and takes all of it under one hold of the lock.
-pub struct Loan<'a> {
-    borrower: &'a Borrower,
+pub struct Loan<'a, Share: Clone> {
+    borrower: &'a Borrower<Share>,
     count: usize,
 }
 
-impl<'a> Loan<'a> {
+impl<'a, Share: Clone> Loan<'a, Share> {
     #[inline(always)]
-    pub fn new(borrower: &'a Borrower) -> Self {
+    pub fn new(borrower: &'a Borrower<Share>) -> Self {
         Self { borrower, count: 0 }
     }
 
     /// Keeps the object alive until this is dropped. The caller holds the table's read lock.
     #[inline(always)]
-    pub fn cover(&mut self, handle: Handle, resource: &Arc<dyn Resource>) {
+    pub fn cover(&mut self, handle: Handle, resource: &Share) {
         let Some(place) = self.borrower.handles.get(self.count) else {
             return self.borrower.keep(resource);
         };
@@ -77,7 +85,7 @@ impl<'a> Loan<'a> {
     }
 }
 
-impl Drop for Loan<'_> {
+impl<Share: Clone> Drop for Loan<'_, Share> {
     #[inline(always)]
     fn drop(&mut self) {
         if self.borrower.state.swap(IDLE, AcqRel) == LEFT_SHARES {

@@ -1,11 +1,12 @@
 //! Calls into Java, also from threads that the driver or the core started.
 
-use std::ptr::null_mut;
+use std::ptr::{null, null_mut};
 use std::sync::OnceLock;
+use std::time::{Duration, Instant};
 
 use cudajvm_core::jit::JitReport;
-use cudajvm_core::{Error, resource};
-use jni::objects::{JClass, JObject};
+use cudajvm_core::{Error, backlog, system};
+use jni::objects::{JClass, JObject, JStaticMethodID};
 use jni::refs::Global;
 use jni::sys::{JNI_OK, JNI_VERSION_1_8, JavaVMAttachArgs, jobject};
 use jni::{Env, JValue, JavaVM, jni_sig, jni_str};
@@ -14,18 +15,33 @@ use crate::convert::{FromJava, Jni};
 use crate::throw::Thrown;
 
 /// Found at load time, because a native thread cannot see the library's class loader.
-static LOG: OnceLock<Global<JClass<'static>>> = OnceLock::new();
+static LOG: OnceLock<(Global<JClass<'static>>, JStaticMethodID)> = OnceLock::new();
+
+/// How long a thread tries to attach while the heap has no room for its Thread object.
+const ATTACH_PATIENCE: Duration = Duration::from_secs(60);
 
 pub fn prepare(env: &mut Env) -> jni::errors::Result<()> {
     let log = env.find_class(jni_str!("cudajvm/internal/Log"))?;
+    let nothing = env.get_static_method_id(&log, jni_str!("nothing"), jni_sig!("()V"))?;
     let log = env.new_global_ref(log)?;
-    LOG.get_or_init(|| log);
-    resource::on_cleanup_error(warn);
+    LOG.get_or_init(|| (log, nothing));
+    backlog::on_cleanup_error(warn);
     Ok(())
 }
 
+/// Calls a Java method that does nothing, through the bare function table.
+pub fn call_nothing(jni: Jni) -> Result<(), Thrown> {
+    let Some((log, nothing)) = LOG.get() else { return Ok(()) };
+    let (env, functions) = jni.raw();
+    // SAFETY: the method is a static one of that class, and takes no arguments.
+    unsafe {
+        (functions.v1_1.CallStaticVoidMethodA)(env, log.as_raw(), nothing.into_raw(), null())
+    };
+    if jni.is_throwing() { Err(jni::errors::Error::JavaException.into()) } else { Ok(()) }
+}
+
 fn warn(error: &Error) {
-    let Some(log) = LOG.get() else { return };
+    let Some((log, _)) = LOG.get() else { return };
     on_native_thread(c"cudajvm-cleanup", |env| {
         let message = env.new_string(error.to_string())?;
         let signature = jni_sig!("(Ljava/lang/String;)V");
@@ -34,16 +50,22 @@ fn warn(error: &Error) {
 }
 
 /// Attaches for good and as a daemon: the jni crate's own attachment would keep the JVM from
-/// exiting, and attaching for each call takes 145 us. Attaching fails only as the JVM goes down.
+/// exiting, and attaching for each call takes 145 us.
 fn on_native_thread(name: &std::ffi::CStr, work: impl FnOnce(&mut Env) -> jni::errors::Result<()>) {
     let Ok(vm) = JavaVM::singleton() else { return };
     let name = name.as_ptr().cast_mut();
     let mut arguments = JavaVMAttachArgs { version: JNI_VERSION_1_8, name, group: null_mut() };
     // SAFETY: the JVM outlives this library, and attaching an attached thread does nothing.
-    let status = unsafe {
+    let mut attach = || unsafe {
         let attach = (**vm.get_raw()).v1_4.AttachCurrentThreadAsDaemon;
         attach(vm.get_raw(), &mut null_mut(), (&raw mut arguments).cast())
     };
+    // The status does not tell a full heap from a JVM that has gone down.
+    let (began, mut status) = (Instant::now(), attach());
+    while status != JNI_OK && !system::is_exiting() && began.elapsed() < ATTACH_PATIENCE {
+        std::thread::sleep(Duration::from_millis(20));
+        status = attach();
+    }
     if status == JNI_OK {
         // Java reports its own failures. What still escapes has no caller, so it is printed.
         let _ = vm.with_local_frame(8, |env| work(env).inspect_err(|_| env.exception_describe()));
@@ -58,6 +80,7 @@ impl FromJava for Callback {
     const SIGNATURE: &str = "Lcudajvm/internal/Callback;";
 
     unsafe fn from_java(jni: Jni, raw: jobject) -> Result<Self, Thrown> {
+        system::watch_for_exit();
         // SAFETY: the caller vouches that this is a live reference.
         jni.with_env(|env| env.new_global_ref(unsafe { JObject::from_raw(env, raw) }).map(Self))
     }

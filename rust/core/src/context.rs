@@ -3,21 +3,29 @@
 use std::fmt::Display;
 use std::ptr::null_mut;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use crate::driver::{Outcome, Raw, Status, call, code, sys};
+use crate::driver::{self, Outcome, Raw, Status, call, code, sys};
 use crate::error::{Error, Failure, Result};
 use crate::role::Role;
 use crate::usage::Usage;
 
-/// The statuses after which, by cuda.h, the context cannot be used again.
+/// The statuses after which, by cuda.h, the context may be unusable.
 const FAULTS: [u32; 13] = [226, 700, 702, 710, 714, 715, 716, 717, 718, 719, 721, 810, 911];
 
 pub(crate) struct Context {
     device: sys::CUdevice,
     /// Retained on first use and for good: other libraries in the process share it.
-    primary: OnceLock<Raw<sys::CUctx_st>>,
+    primary: OnceLock<Primary>,
+    was_reset: AtomicBool,
     first_fault: OnceLock<String>,
     pub(crate) usage: Usage,
+}
+
+struct Primary {
+    raw: Raw<sys::CUctx_st>,
+    /// A reset keeps the handle, and changes this.
+    id: u64,
 }
 
 /// Puts another library's context back when dropped.
@@ -36,6 +44,7 @@ impl Context {
         Self {
             device,
             primary: OnceLock::new(),
+            was_reset: AtomicBool::new(false),
             first_fault: OnceLock::new(),
             usage: Usage::default(),
         }
@@ -43,15 +52,44 @@ impl Context {
 
     #[inline(always)]
     pub(crate) fn raw(&self) -> Outcome<sys::CUcontext> {
-        self.primary.get().map_or_else(|| self.retain(), |primary| Ok(primary.0))
+        self.primary().map(|primary| primary.raw.0)
+    }
+
+    #[inline(always)]
+    fn primary(&self) -> Outcome<&Primary> {
+        self.primary.get().map_or_else(|| self.retain(), Ok)
     }
 
     #[cold]
-    fn retain(&self) -> Outcome<sys::CUcontext> {
-        let mut context = null_mut();
-        // SAFETY: the driver writes one handle. Racing threads get the same one.
-        unsafe { call!(cuDevicePrimaryCtxRetain(&mut context, self.device)) }?;
-        Ok(self.primary.get_or_init(|| Raw(context)).0)
+    fn retain(&self) -> Outcome<&Primary> {
+        let (mut context, mut id) = (null_mut(), 0);
+        // SAFETY: the driver writes one handle and one number. Racing threads get the same.
+        unsafe {
+            call!(cuDevicePrimaryCtxRetain(&mut context, self.device))?;
+            call!(cuCtxGetId(context, &mut id))?;
+        }
+        Ok(self.primary.get_or_init(|| Primary { raw: Raw(context), id }))
+    }
+
+    /// Whether some call has found that another library reset the context, freeing all that we had.
+    #[inline(always)]
+    pub(crate) fn was_reset(&self) -> bool {
+        self.was_reset.load(Relaxed)
+    }
+
+    #[inline(always)]
+    fn check_for_reset(&self, primary: &Primary) -> Outcome {
+        const DESTROYED: Status = Status::Code(code::CONTEXT_IS_DESTROYED);
+        let mut id = 0;
+        // SAFETY: the handle outlasts a reset, and the driver writes one number.
+        match unsafe { call!(cuCtxGetId(primary.raw.0, &mut id)) } {
+            Ok(()) if id == primary.id => Ok(()),
+            Ok(()) | Err(DESTROYED) => {
+                self.was_reset.store(true, Relaxed);
+                Err(DESTROYED)
+            }
+            other => other,
+        }
     }
 
     pub(crate) fn is_started(&self) -> bool {
@@ -77,8 +115,9 @@ impl Context {
     /// A thread that had no context keeps this one, which makes its next call cheaper.
     #[inline(always)]
     fn enter(&self) -> Outcome<Option<Restore>> {
-        let ours = self.raw()?;
-        let mut found = null_mut();
+        let primary = self.primary()?;
+        self.check_for_reset(primary)?;
+        let (ours, mut found) = (primary.raw.0, null_mut());
         // SAFETY: the driver writes one handle.
         unsafe { call!(cuCtxGetCurrent(&mut found)) }?;
         if found == ours { Ok(None) } else { Self::switch(ours, found) }
@@ -91,12 +130,22 @@ impl Context {
         Ok((!found.is_null()).then(|| Restore(found)))
     }
 
+    /// A fault fails every later call, so one more call tells it from a passing error.
+    fn has_faulted(&self) -> bool {
+        // SAFETY: no pointers.
+        self.within(|| driver::is_done(unsafe { call!(cuStreamQuery(null_mut())) })).is_err()
+    }
+
     #[cold]
     pub(crate) fn error(&self, status: Status, attempt: &dyn Display) -> Error {
         let mut failure = Failure::of(status, attempt);
-        let advice = if let Some(first) = self.first_fault.get() {
+        let advice = if self.was_reset() {
+            "Another library reset the device's primary context, which destroyed all that cudajvm \
+             had there. cudajvm cannot use the device again in this process"
+                .into()
+        } else if let Some(first) = self.first_fault.get() {
             format!("An earlier fault left the device unusable in this process: {first}")
-        } else if FAULTS.contains(&failure.code) {
+        } else if FAULTS.contains(&failure.code) && self.has_faulted() {
             self.first_fault.get_or_init(|| failure.message.clone());
             "Earlier GPU work faulted, and the device is unusable until the process ends".into()
         } else if failure.code == code::OUT_OF_MEMORY

@@ -1,15 +1,22 @@
 //! A GPU: its properties and the settings of its primary context.
 
+use std::collections::HashMap;
 use std::ffi::c_int;
 use std::fmt::{self, Display};
 
 use parking_lot::Mutex;
 
+use crate::backlog::Backlog;
 use crate::context::Context;
 use crate::driver::{self, Outcome, Status, call, code, sys};
+use crate::fence::{Answer, Fence};
+use crate::flush::Flushing;
 use crate::gate::Gate;
+use crate::mark::SpareEvents;
+use crate::memory::Freeing;
 use crate::role::Role;
 use crate::usage::Usage;
+use crate::wait::Wait;
 use crate::worker::Worker;
 use crate::{Error, Result};
 
@@ -17,9 +24,14 @@ pub struct Device {
     ordinal: i32,
     raw: sys::CUdevice,
     context: Context,
-    /// The ordinals of the devices whose memory this one's kernels may touch.
-    peers: Mutex<Vec<i32>>,
-    pub(crate) gate: Gate,
+    /// By ordinal, whether this one's kernels may touch that device's memory. Only devices for which
+    /// they ever could are here.
+    peers: Mutex<HashMap<i32, bool>>,
+    pub(crate) gate: Gate<Answer>,
+    pub(crate) spare_events: SpareEvents,
+    pub(crate) flushing: Flushing,
+    pub(crate) backlog: Backlog,
+    pub(crate) freeing: Freeing,
 }
 
 impl Display for Device {
@@ -38,7 +50,11 @@ impl Device {
             raw,
             context: Context::new(raw),
             peers: Mutex::default(),
-            gate: Gate::default(),
+            gate: Gate::new(),
+            spare_events: SpareEvents::default(),
+            flushing: Flushing::default(),
+            backlog: Backlog::default(),
+            freeing: Freeing::default(),
         })
     }
 
@@ -62,6 +78,22 @@ impl Device {
         work: impl FnOnce() -> Outcome<T>,
     ) -> Result<T> {
         self.context.run(attempt, work)
+    }
+
+    /// Like `run`, inside other driver work.
+    #[inline(always)]
+    pub(crate) fn within<T>(&self, work: impl FnOnce() -> Outcome<T>) -> Outcome<T> {
+        self.context.within(work)
+    }
+
+    #[inline(always)]
+    pub(crate) fn was_reset(&self) -> bool {
+        self.context.was_reset()
+    }
+
+    /// Fails if the memory that was pinned through this device is gone.
+    pub fn check_context(&self) -> Result<()> {
+        self.run(format_args!("use {self}"), || Ok(()))
     }
 
     /// Moves work from inside `run` to a worker's thread, and the context with it.
@@ -194,16 +226,41 @@ impl Device {
         })
     }
 
-    pub fn synchronize(&self) -> Result<()> {
+    /// The wait for the captures under way, and then for all queued work.
+    pub fn synchronize(&'static self) -> Result<Wait> {
         let attempt = format_args!("synchronize {self}");
         Role::Capture.forbids(&attempt)?;
-        self.run(attempt, || self.wait_idle())
+        let mut frees = self.run(attempt, || self.flushing.take_all(self))?;
+        let fence = Fence::new(self);
+        Wait::on(self, attempt, move || {
+            // A failed assert prints its message in a flush.
+            let passed = fence
+                .is_passed(self.flushing.prints())
+                .inspect_err(|_| _ = fence.is_passed(true))?;
+            if passed {
+                frees.drain(..).try_for_each(|mark| mark.flush_if_reached().map(drop))?;
+            }
+            Ok(passed)
+        })
     }
 
-    /// Waits for the captures under way, and then for all queued work. The context is current.
-    pub(crate) fn wait_idle(&self) -> Outcome {
-        // SAFETY: no pointers.
-        self.gate.waiting(|| unsafe { call!(cuCtxSynchronize()) })
+    /// For a call that would otherwise wait inside the driver, where other threads stall too. This
+    /// wait is only a courtesy to them, so captures end it, and it reports no error.
+    pub fn wait_outside_driver(&'static self) -> Result<Wait> {
+        if Role::current() != Role::Free {
+            return Ok(Wait::OVER);
+        }
+        let fence = Fence::new(self);
+        let is_over = move || Ok(fence.is_passed(false).unwrap_or(true) || fence.is_held_up());
+        Wait::on(self, format_args!("use {self}"), is_over)
+    }
+
+    /// The most elements of a texture over linear memory.
+    pub fn linear_texture_width(&self, format: u32, channels: u32) -> Result<usize> {
+        // SAFETY: the driver writes one size, and refuses a format that it does not know.
+        self.property("a texture limit", 0, |width| unsafe {
+            call!(cuDeviceGetTexture1DLinearMaxWidth(width => *mut usize, format => u32, channels => u32, self.raw => c_int))
+        })
     }
 
     pub fn can_access_peer(&self, peer: &Device) -> Result<bool> {
@@ -215,7 +272,6 @@ impl Device {
     }
 
     pub fn enable_peer_access(&self, peer: &Device) -> Result<()> {
-        let mut peers = self.peers.lock();
         // SAFETY: the peer's primary context is never released.
         let result = self.run(format_args!("give {self} access to {peer}"), || unsafe {
             call!(cuCtxEnablePeerAccess(peer.raw_context()?, 0))
@@ -225,15 +281,23 @@ impl Device {
             Ok(()) => true,
             Err(error) => error.code() == Some(code::PEER_ACCESS_ALREADY_ENABLED),
         };
-        if enabled && !peers.contains(&peer.ordinal) {
-            peers.push(peer.ordinal);
+        if enabled {
+            self.peers.lock().insert(peer.ordinal, true);
         }
         result
     }
 
+    /// Refuses further launches that use the peer's memory, and gives the wait for the earlier ones.
+    pub fn revoke_peer_access(&'static self, peer: &Device) -> Result<Wait> {
+        if !self.has_peer_access(peer) || Role::current() != Role::Free {
+            let attempt = format_args!("end the access of {self} to {peer}");
+            return Role::Capture.forbids(&attempt).map(|()| Wait::OVER);
+        }
+        self.peers.lock().insert(peer.ordinal, false);
+        self.synchronize()
+    }
+
     pub fn disable_peer_access(&self, peer: &Device) -> Result<()> {
-        let mut peers = self.peers.lock();
-        peers.retain(|&ordinal| ordinal != peer.ordinal);
         // SAFETY: the peer's primary context is never released.
         self.run(format_args!("end the access of {self} to {peer}"), || unsafe {
             call!(cuCtxDisablePeerAccess(peer.raw_context()?))
@@ -241,6 +305,10 @@ impl Device {
     }
 
     pub fn has_peer_access(&self, peer: &Device) -> bool {
-        self.peers.lock().contains(&peer.ordinal)
+        self.peers.lock().get(&peer.ordinal) == Some(&true)
+    }
+
+    pub(crate) fn has_had_peer_access(&self, peer: &Device) -> bool {
+        self.peers.lock().contains_key(&peer.ordinal)
     }
 }

@@ -32,6 +32,7 @@ pub(crate) mod code {
     pub const CONTEXT_IS_DESTROYED: u32 = 709;
     pub const NOT_PERMITTED: u32 = 800;
     pub const NOT_SUPPORTED: u32 = 801;
+    pub const STREAM_CAPTURE_UNSUPPORTED: u32 = 900;
     pub const STREAM_CAPTURE_INVALIDATED: u32 = 901;
     pub const GRAPH_EXEC_UPDATE_FAILURE: u32 = 910;
 }

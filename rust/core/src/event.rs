@@ -1,16 +1,23 @@
 //! Marks in a stream.
 
+use std::sync::Arc;
+
 use crate::Result;
 use crate::device::Device;
-use crate::driver::{self, Raw, call, code, sys};
-use crate::resource::{Owned, Resource};
+use crate::driver::{self, Outcome, Raw, call, code, sys};
+use crate::mark::Mark;
+use crate::release::{Owned, Terms};
+use crate::resource::Resource;
 use crate::role::Role;
-use crate::stream::Stream;
+use crate::snapshot::Snapshots;
+use crate::stream::{NON_BLOCKING, Stream};
+use crate::wait::Wait;
 
 pub struct Event {
     device: &'static Device,
     raw: Raw<sys::CUevent_st>,
     owned: Owned,
+    snapshots: Snapshots,
 }
 
 impl Resource for Event {
@@ -18,7 +25,7 @@ impl Resource for Event {
         "event"
     }
 
-    fn release(&mut self) -> Result<()> {
+    fn release(&mut self) -> Result<Wait> {
         self.owned.release()
     }
 }
@@ -30,8 +37,9 @@ impl Event {
             call!(cuEventCreate(raw, flags))
         })?);
         // SAFETY: this runs once, when no one can use the event. A pending record is allowed.
-        let destroy = move || unsafe { call!(cuEventDestroy_v2(raw.get())) };
-        Ok(Self { device, raw, owned: Owned::new(device, "destroy an event", destroy) })
+        let destroy = move |_| unsafe { call!(cuEventDestroy_v2(raw.get())) };
+        let owned = Owned::new(device, "destroy an event", Terms::AT_ONCE, destroy);
+        Ok(Self { device, raw, owned, snapshots: Snapshots::default() })
     }
 
     pub(crate) fn raw(&self) -> sys::CUevent {
@@ -43,21 +51,50 @@ impl Event {
     }
 
     pub fn record(&self, stream: &Stream) -> Result<()> {
-        // SAFETY: both are borrowed for the call.
-        stream.run("record an event", || unsafe { call!(cuEventRecord(self.raw(), stream.raw())) })
+        stream.run("record an event", || {
+            self.snapshots.take_if_wanted(|| self.device.within(|| self.copy_record()))?;
+            // SAFETY: both are borrowed for the call.
+            unsafe { call!(cuEventRecord(self.raw(), stream.raw())) }
+        })
+    }
+
+    /// Only a stream can hold on to an event's present record.
+    fn copy_record(&self) -> Outcome<Mark> {
+        let mut stream = std::ptr::null_mut();
+        // SAFETY: the stream lives from its creation to its destruction here, and the event as long
+        // as `self`.
+        unsafe {
+            call!(cuStreamCreateWithPriority(&mut stream, NON_BLOCKING, 0))?;
+            let mark = call!(cuStreamWaitEvent(stream, self.raw(), 0))
+                .and_then(|()| Mark::of_stream(self.device, stream));
+            call!(cuStreamDestroy_v2(stream)).and(mark)
+        }
+    }
+
+    fn query(&self) -> Outcome<bool> {
+        // SAFETY: the event lives as long as `self`.
+        driver::is_done(unsafe { call!(cuEventQuery(self.raw())) })
     }
 
     pub fn is_done(&self) -> Result<bool> {
         Role::Capture.forbids(&"query an event")?;
-        // SAFETY: the event lives as long as `self`.
-        self.device
-            .run("query an event", || driver::is_done(unsafe { call!(cuEventQuery(self.raw())) }))
+        self.device.run("query an event", || self.query())
     }
 
-    pub fn synchronize(&self) -> Result<()> {
-        Role::Capture.forbids(&"wait for an event")?;
-        // SAFETY: the event lives as long as `self`.
-        self.device.run("wait for an event", || unsafe { call!(cuEventSynchronize(self.raw())) })
+    /// The wait for the record that the event has now.
+    pub fn synchronize(self: Arc<Self>) -> Result<Wait> {
+        let attempt = "wait for an event";
+        Role::Capture.forbids(&attempt)?;
+        let (device, snapshot) = (self.device, self.snapshots.watch());
+        let query = move || {
+            let reached = self.query();
+            if reached.is_err() || (reached == Ok(true) && device.flushing.may_be_needed()) {
+                // SAFETY: the event lives as long as `self`.
+                unsafe { call!(cuEventSynchronize(self.raw())) }?;
+            }
+            reached
+        };
+        Wait::on(device, attempt, move || snapshot.is_reached(&query))
     }
 
     pub fn millis_since(&self, start: &Event) -> Result<f32> {

@@ -22,6 +22,8 @@ pub struct Function {
     shared_limit: AtomicU32,
     raising: Mutex<()>,
     large_clusters: AtomicBool,
+    /// It is known to use a texture or surface reference.
+    pub(crate) uses_references: bool,
 }
 
 impl Function {
@@ -34,7 +36,7 @@ impl Function {
             let limit = attribute(raw, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES as c_int)?;
             Ok((parameter_sizes(raw)?, limit as u32))
         })?;
-        Ok(Self {
+        let function = Self {
             device,
             name: name.to_owned(),
             raw,
@@ -42,7 +44,19 @@ impl Function {
             shared_limit: AtomicU32::new(shared_limit),
             raising: Mutex::new(()),
             large_clusters: AtomicBool::new(false),
-        })
+            uses_references: false,
+        };
+        function.allow_cluster(function.declared_cluster_size()).map(|()| function)
+    }
+
+    /// The blocks of its `__cluster_dims__`, or 0. A GPU without clusters may refuse the question.
+    fn declared_cluster_size(&self) -> u64 {
+        let axes = [
+            CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH,
+            CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT,
+            CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH,
+        ];
+        axes.into_iter().map(|axis| self.attribute(axis as i32).unwrap_or(0) as u64).product()
     }
 
     /// The size of each parameter. Drivers before 12.4 cannot tell.

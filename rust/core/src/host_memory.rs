@@ -7,10 +7,14 @@ use crate::device::Device;
 use crate::driver::sys::CUdevice_attribute::{self, *};
 use crate::driver::{Outcome, Raw, call, code, sys};
 use crate::error::Failure;
-use crate::memory::{Address, HostRange, wait_for_others};
-use crate::resource::{Owned, Resource};
+use crate::host_range::HostRange;
+use crate::memory::Address;
+use crate::release::{Owned, Terms, Users};
+use crate::resource::{Resource, User};
 use crate::stream::Stream;
-use crate::{Result, usage};
+use crate::system::system;
+use crate::wait::Wait;
+use crate::{Error, Result, usage};
 
 /// CU_DEVICE_CPU.
 const HOST: c_int = -1;
@@ -20,6 +24,8 @@ pub struct HostMemory {
     start: Raw<c_void>,
     size: usize,
     kind: &'static str,
+    /// What a device needs in order to use this, if some device lacks it.
+    needs: Option<CUdevice_attribute>,
     owned: Owned,
 }
 
@@ -28,7 +34,16 @@ impl Resource for HostMemory {
         self.kind
     }
 
-    fn release(&mut self) -> Result<()> {
+    fn takes_notes(&self) -> bool {
+        self.needs.is_some()
+    }
+
+    fn note(&self, user: User) -> Result<()> {
+        self.needs.map_or(Ok(()), |ability| require(user.device(), ability, "use this host"))
+    }
+
+    fn release(&mut self) -> Result<Wait> {
+        self.size = 0;
         self.owned.release()
     }
 }
@@ -37,12 +52,14 @@ impl HostMemory {
     pub fn pinned(device: &'static Device, size: usize) -> Result<Self> {
         let attempt = format_args!("allocate {size} bytes of pinned memory");
         // SAFETY: the driver writes one pointer. It gives none for no bytes.
-        let start = Raw(device.get(attempt, |out| unsafe {
-            call!(cuMemHostAlloc(out, size.max(1), sys::CU_MEMHOSTALLOC_PORTABLE))
-        })?);
-        // SAFETY: this runs once, and cuMemFreeHost waits for queued work.
+        let start = Raw(device
+            .get(attempt, |out| unsafe {
+                call!(cuMemHostAlloc(out, size.max(1), sys::CU_MEMHOSTALLOC_PORTABLE))
+            })
+            .map_err(explain)?);
+        // SAFETY: this runs once, after the work that uses the memory.
         let free = move || unsafe { call!(cuMemFreeHost(start.get())) };
-        Ok(Self::owning(device, start, size, "pinned buffer", free))
+        Ok(Self::owning(device, start, size, Terms::when_idle(Users::AllDevices, size), free))
     }
 
     /// Pins memory where it lies.
@@ -54,52 +71,68 @@ impl HostMemory {
         range: HostRange,
         keeper: impl Any + Send + Sync,
     ) -> Result<Self> {
-        require(device, CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM, "register")?;
+        let needs = require_first(
+            device,
+            CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM,
+            "register",
+        )?;
         let (start, size) = (Raw(range.start().cast()), range.size());
         let flags = sys::CU_MEMHOSTREGISTER_PORTABLE | sys::CU_MEMHOSTREGISTER_DEVICEMAP;
         // SAFETY: the caller vouches for the range.
         let register = || unsafe { call!(cuMemHostRegister_v2(start.0, size, flags)) };
-        device.run(format_args!("register {size} bytes of host memory"), register)?;
+        device
+            .run(format_args!("register {size} bytes of host memory"), register)
+            .map_err(explain)?;
         let unregister = move || {
             let _keeper = keeper;
             // SAFETY: this runs once, and the keeper outlives it.
-            device.wait_idle().and(unsafe { call!(cuMemHostUnregister(start.get())) })
+            unsafe { call!(cuMemHostUnregister(start.get())) }
         };
-        Ok(Self::owning(device, start, size, "pinned buffer", unregister))
+        // It is never put off, since the caller may register or unmap the range as soon as it is closed.
+        Ok(Self {
+            needs,
+            ..Self::owning(device, start, size, Terms::after(Users::AllDevices), unregister)
+        })
     }
 
     pub fn managed(device: &'static Device, size: usize) -> Result<Self> {
         // Without it, touching the memory while any kernel runs ends the process.
-        require(device, CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, "manage")?;
+        let needs = require_first(device, CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, "manage")?;
         let attempt = format_args!("allocate {size} bytes of managed memory");
         let everywhere = sys::CUmemAttach_flags::CU_MEM_ATTACH_GLOBAL as u32;
         // SAFETY: the driver writes one address. It gives none for no bytes.
-        let address = device.get(attempt, |out| unsafe {
-            call!(cuMemAllocManaged(out, size.max(1), everywhere))
-        })?;
-        // SAFETY: this runs once, and cuMemFree waits for queued work.
+        let address = device
+            .get(attempt, |out| unsafe { call!(cuMemAllocManaged(out, size.max(1), everywhere)) })
+            .map_err(explain)?;
+        // SAFETY: this runs once, after the work that uses the memory.
         let free = move || unsafe { call!(cuMemFree_v2(address)) };
-        Ok(Self::owning(device, Raw(address as *mut c_void), size, "managed buffer", free))
+        let (start, terms) =
+            (Raw(address as *mut c_void), Terms::when_idle(Users::AllDevices, size));
+        Ok(Self { kind: "managed buffer", needs, ..Self::owning(device, start, size, terms, free) })
     }
 
     fn owning(
         device: &'static Device,
         start: Raw<c_void>,
         size: usize,
-        kind: &'static str,
+        terms: Terms,
         free: impl FnOnce() -> Outcome + Send + Sync + 'static,
     ) -> Self {
         let counted = usage::HOST_BYTES.count(size);
-        let destroy = move || {
+        let destroy = move |_| {
             let _counted = counted;
-            wait_for_others(|other| other.ordinal() != device.ordinal() && other.is_started());
             free()
         };
-        Self { device, start, size, kind, owned: Owned::new(device, "free host memory", destroy) }
+        let owned = Owned::new(device, "free host memory", terms, destroy);
+        Self { device, start, size, kind: "pinned buffer", needs: None, owned }
     }
 
-    /// Valid until this is released.
-    pub fn memory(&self) -> HostRange {
+    pub(crate) fn device(&self) -> &'static Device {
+        self.device
+    }
+
+    /// Empty once this is released.
+    pub fn memory(&self) -> HostRange<'_> {
         // SAFETY: the allocation has this size.
         unsafe { HostRange::new(self.start.0.cast(), self.size) }
     }
@@ -113,6 +146,7 @@ impl HostMemory {
         to_host: bool,
     ) -> Result<()> {
         let start = self.memory().slice(offset, size)?.start() as Address;
+        self.note(User::Anywhere(stream.device()))?;
         let to = if to_host { HOST } else { stream.device().raw() };
         // SAFETY: the range is ours, and the driver refuses one that is not managed.
         stream.run("prefetch managed memory", || unsafe {
@@ -129,6 +163,31 @@ impl HostMemory {
             call!(cuMemAdvise(start => Address, size => usize, advice => u32, about => c_int))
         })
     }
+}
+
+fn explain(error: Error) -> Error {
+    if error.code() != Some(code::OUT_OF_MEMORY) {
+        return error;
+    }
+    error.with_advice(
+        "A closed buffer keeps its memory until the collector has found all views from \
+         asByteBuffer unreachable, which -XX:+DisableExplicitGC delays",
+    )
+}
+
+/// Checks the device that allocates. Gives the ability back if other devices must be checked too.
+fn require_first(
+    device: &Device,
+    ability: CUdevice_attribute,
+    verb: &str,
+) -> Result<Option<CUdevice_attribute>> {
+    require(device, ability, verb)?;
+    for other in &system()?.devices {
+        if other.attribute(ability as i32)? == 0 {
+            return Ok(Some(ability));
+        }
+    }
+    Ok(None)
 }
 
 fn require(device: &Device, ability: CUdevice_attribute, verb: &str) -> Result<()> {

@@ -22,6 +22,9 @@ const NUMERIC: [CUjit_option; 11] = [
     CU_JIT_CACHE_MODE,
 ];
 
+/// The size of the error log that is kept for messages when the caller asks for none.
+const OWN_ERROR_LOG: i32 = 16 << 10;
+
 #[derive(Default)]
 pub struct JitReport {
     pub info_log: String,
@@ -38,11 +41,22 @@ pub struct JitOptions {
     values: Vec<usize>,
     info_log: Vec<u8>,
     error_log: Vec<u8>,
+    /// The caller did not ask for the error log.
+    is_error_log_own: bool,
 }
 
 impl JitOptions {
     /// `pairs` alternates a CUjit_option and its value. A log's size asks for that log.
     pub fn new(pairs: &[i32]) -> Result<Self> {
+        Self::parse(pairs, false)
+    }
+
+    /// The same for a load or a link, whose failure always has a log. A link's inputs take none.
+    pub fn with_error_log(pairs: &[i32]) -> Result<Self> {
+        Self::parse(pairs, true)
+    }
+
+    fn parse(pairs: &[i32], needs_error_log: bool) -> Result<Self> {
         let mut options = Self::default();
         for &[key, value] in pairs.as_chunks().0 {
             let is = |option: CUjit_option| option as i32 == key;
@@ -56,6 +70,9 @@ impl JitOptions {
             } else {
                 return Err(Error::Argument(format!("JIT option {key} is not supported")));
             }
+        }
+        if needs_error_log && options.error_log.is_empty() {
+            (options.error_log, options.is_error_log_own) = (log_buffer(OWN_ERROR_LOG)?, true);
         }
         for (log, keys) in [
             (&mut options.info_log, [CU_JIT_INFO_LOG_BUFFER, CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES]),
@@ -81,7 +98,11 @@ impl JitOptions {
         };
         JitReport {
             info_log: driver::terminated_text(&self.info_log),
-            error_log: driver::terminated_text(&self.error_log),
+            error_log: driver::terminated_text(if self.is_error_log_own {
+                &[]
+            } else {
+                &self.error_log
+            }),
             wall_millis: f32::from_bits(output(CU_JIT_WALL_TIME)),
             threads_per_block: output(CU_JIT_THREADS_PER_BLOCK),
         }

@@ -121,7 +121,7 @@ impl Function {
             let queue = || unsafe { self.queue(grid, stream.raw(), table) };
             // Asking for the current context costs a launch 1.5 %, and it is nearly always right.
             // When it is not, the driver refuses, and nothing has happened.
-            let known = match stream.names_its_context().then(queue) {
+            let known = match stream.takes_bare_launch().then(queue) {
                 Some(Ok(())) => return Ok(()),
                 Some(Err(Status::Code(
                     code::INVALID_CONTEXT | code::INVALID_HANDLE | code::CONTEXT_IS_DESTROYED,

@@ -1,34 +1,41 @@
 //! CUDA objects that own what they need. Every call works from any thread. Nothing here knows JNI.
 
 mod append_list;
+pub mod backlog;
 mod callback;
-
 mod context;
 pub mod device;
 mod driver;
 pub mod error;
 pub mod event;
+mod fence;
+mod flush;
 pub mod function;
 mod gate;
 pub mod graph;
 pub mod host_memory;
+pub mod host_range;
 pub mod image;
 pub mod jit;
 pub mod launch;
 pub mod linker;
+mod mark;
 pub mod memory;
 mod missing_name;
 pub mod module;
-
 pub mod pool;
+mod release;
 pub mod resource;
 mod role;
+mod snapshot;
 pub mod staging;
 pub mod stream;
+mod stream_ref;
 pub mod system;
 pub mod texture;
 pub mod toolkit;
 mod usage;
+pub mod wait;
 mod worker;
 
 pub use error::{Error, Result};

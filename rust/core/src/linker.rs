@@ -12,7 +12,9 @@ use crate::driver::{Outcome, Raw, call, code, sys};
 use crate::error::c_string;
 use crate::image::{Image, Kind};
 use crate::jit::{JitOptions, JitReport};
-use crate::resource::{Owned, Resource};
+use crate::release::{Owned, Terms};
+use crate::resource::Resource;
+use crate::wait::Wait;
 use crate::worker::Worker;
 use crate::{Error, Result};
 
@@ -36,7 +38,7 @@ impl Resource for Linker {
         "linker"
     }
 
-    fn release(&mut self) -> Result<()> {
+    fn release(&mut self) -> Result<Wait> {
         self.owned.release()
     }
 }
@@ -54,11 +56,16 @@ impl Linker {
             .map_err(|error| options.explain(error))?;
         let needs = Arc::new(Mutex::new(Needs { worker, options, names: Vec::new() }));
         let kept = Arc::clone(&needs);
-        let destroy = move || {
+        let destroy = move |_| {
             // SAFETY: this runs once, when no one can use the link state.
             device.hand_to(&kept.lock().worker, || unsafe { call!(cuLinkDestroy(raw.get())) })
         };
-        Ok(Self { device, raw, needs, owned: Owned::new(device, "destroy a linker", destroy) })
+        Ok(Self {
+            device,
+            raw,
+            needs,
+            owned: Owned::new(device, "destroy a linker", Terms::AT_ONCE, destroy),
+        })
     }
 
     pub fn add(&self, image: &Image, name: &str, options: &mut JitOptions) -> Result<()> {
@@ -83,6 +90,7 @@ impl Linker {
         self.needs.lock().names.push(c_name);
         added.map_err(|error| match error.code() {
             Some(code::NO_BINARY_FOR_GPU) => error
+                .with_advice(image.describe_targets(self.device))
                 .with_advice("An input must be compiled for this architecture, and with -rdc=true"),
             _ => error,
         })

@@ -2,14 +2,18 @@
 //!
 //! Operations take plain device addresses. The caller has checked the range and holds its owner.
 
-use std::ffi::c_void;
+use std::ptr::null_mut;
+use std::sync::OnceLock;
 
+use crate::Result;
 use crate::device::Device;
-use crate::driver::{Outcome, call, sys};
-use crate::resource::{Owned, Resource};
-use crate::stream::Stream;
-use crate::system::system;
-use crate::{Error, Result};
+use crate::driver::sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED;
+use crate::driver::{Outcome, Raw, call, sys};
+use crate::host_range::HostRange;
+use crate::release::{Owned, Terms, Users};
+use crate::resource::Resource;
+use crate::stream::{NON_BLOCKING, Stream};
+use crate::wait::Wait;
 
 pub type Address = sys::CUdeviceptr;
 
@@ -23,7 +27,7 @@ impl Resource for Buffer {
         "buffer"
     }
 
-    fn release(&mut self) -> Result<()> {
+    fn release(&mut self) -> Result<Wait> {
         self.owned.release()
     }
 }
@@ -35,16 +39,17 @@ impl Buffer {
             // The driver refuses an empty allocation.
             return device.run(attempt, || Ok(Self { address: 0, owned: Owned::NOTHING }));
         }
+        Freeing::prepare(device)?;
         // SAFETY: the driver writes one address.
         let address = device.get(attempt, |out| unsafe { call!(cuMemAlloc_v2(out, bytes)) })?;
         let counted = device.usage().bytes.count(bytes);
-        let destroy = move || {
+        let destroy = move |is_unused| {
             let _counted = counted;
-            wait_for_others(|peer| peer.has_peer_access(device));
-            // SAFETY: this runs once, and cuMemFree waits for the device's queued work.
-            unsafe { call!(cuMemFree_v2(address)) }
+            // SAFETY: this runs once.
+            unsafe { device.freeing.free(address, is_unused) }
         };
-        Ok(Self { address, owned: Owned::new(device, "free a buffer", destroy) })
+        let terms = Terms { driver_can_wait: true, ..Terms::after(Users::Peers) };
+        Ok(Self { address, owned: Owned::new(device, "free a buffer", terms, destroy) })
     }
 
     pub fn address(&self) -> Address {
@@ -52,114 +57,81 @@ impl Buffer {
     }
 }
 
-/// Waits for the other devices whose kernels may still be using memory that is about to go.
-pub(crate) fn wait_for_others(can_reach: impl Fn(&Device) -> bool) {
-    let devices = system().map_or(&[][..], |system| &system.devices);
-    for other in devices.iter().filter(|other| can_reach(other)) {
-        // One that faulted runs nothing more, and its own next call reports the fault.
-        let _ = other.synchronize();
-    }
-}
+/// A stream that only frees, unless the device has no stream-ordered allocator. It is kept for good.
+///
+/// cuMemFree waits for the whole device, and stalls other threads' work meanwhile. By CUDA's
+/// programming guide cuMemFreeAsync takes the same memory, and that does neither.
+#[derive(Default)]
+pub(crate) struct Freeing(OnceLock<Option<Raw<sys::CUstream_st>>>);
 
-/// Host memory that other threads may touch, so it is never seen as a Rust slice.
-#[derive(Clone, Copy)]
-pub struct HostRange {
-    start: *mut u8,
-    len: usize,
-}
-
-impl HostRange {
-    /// # Safety
-    /// The `len` bytes at `start` stay mapped while the range is used, and are writable if it is
-    /// the target of a copy.
-    pub unsafe fn new(start: *mut u8, len: usize) -> Self {
-        Self { start, len }
-    }
-
-    pub fn slice(self, offset: usize, len: usize) -> Result<Self> {
-        if offset.checked_add(len).is_none_or(|end| end > self.len) {
-            let message = format!("{len} bytes at {offset} exceed {} bytes of memory", self.len);
-            return Err(Error::Argument(message));
+impl Freeing {
+    pub(crate) fn prepare(device: &Device) -> Result<()> {
+        if device.freeing.0.get().is_some() {
+            return Ok(());
         }
-        Ok(Self { start: self.start.wrapping_add(offset), len })
-    }
-
-    pub fn start(self) -> *mut u8 {
-        self.start
-    }
-
-    pub fn size(self) -> usize {
-        self.len
-    }
-
-    /// Whether the GPU can reach all of this memory directly. The driver refuses to copy a range
-    /// that is pinned only in part.
-    pub fn is_pinned(self, device: &Device) -> Result<bool> {
-        use sys::CUpointer_attribute::*;
-        let mut attributes =
-            [CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE];
-        // Unlike the singular call, this one reports unknown memory with zeros, not as an error.
-        // SAFETY: two attributes are asked for, and each value is one size.
-        let [start, size] = device.get("inspect host memory", |range: &mut [usize; 2]| unsafe {
-            let mut values = range.each_mut().map(|value| (value as *mut usize).cast::<c_void>());
-            let (attributes, values) = (attributes.as_mut_ptr(), values.as_mut_ptr());
-            call!(cuPointerGetAttributes(2, attributes, values, self.start as Address))
-        })?;
-        Ok((start..=start + size).contains(&(self.start as usize + self.len.max(1))))
+        let is_possible = device.attribute(CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED as i32)? != 0;
+        device.run(format_args!("create a stream on {device}"), || {
+            let mut stream = null_mut();
+            // SAFETY: the driver writes one handle, which is destroyed only if no one else saw it.
+            unsafe {
+                if is_possible {
+                    call!(cuStreamCreateWithPriority(&mut stream, NON_BLOCKING, 0))?;
+                }
+                match device.freeing.0.set(is_possible.then_some(Raw(stream))) {
+                    Err(Some(surplus)) => call!(cuStreamDestroy_v2(surplus.0)),
+                    _ => Ok(()),
+                }
+            }
+        })
     }
 
     /// # Safety
-    /// The stream's context is current, and the range outlives the queued copy.
-    pub(crate) unsafe fn queue_upload(self, to: Address, stream: &Stream) -> Outcome {
-        // SAFETY: the caller keeps the range alive, and the driver checks the device's side.
-        unsafe { call!(cuMemcpyHtoDAsync_v2(to, self.start.cast(), self.len, stream.raw())) }
-    }
-
-    /// # Safety
-    /// As for `queue_upload`.
-    pub(crate) unsafe fn queue_download(self, from: Address, stream: &Stream) -> Outcome {
-        // SAFETY: the caller keeps the range alive, and the driver checks the device's side.
-        unsafe { call!(cuMemcpyDtoHAsync_v2(self.start.cast(), from, self.len, stream.raw())) }
+    /// The memory is ours to free, and the context is current. With `is_unused`, no queued work
+    /// uses it; without, it came from cuMemAlloc.
+    pub(crate) unsafe fn free(&self, address: Address, is_unused: bool) -> Outcome {
+        // SAFETY: the caller may free the memory. The stream has no work, so its wait is none.
+        unsafe {
+            match self.0.get() {
+                Some(Some(stream)) if is_unused => {
+                    call!(cuMemFreeAsync(address, stream.0))?;
+                    call!(cuStreamSynchronize(stream.0))
+                }
+                _ => call!(cuMemFree_v2(address)),
+            }
+        }
     }
 }
 
-/// Copies after the stream's earlier work, and returns once the data is on the device.
-pub fn upload(stream: &Stream, to: Address, from: HostRange) -> Result<()> {
-    // SAFETY: the wait keeps the copy inside this call, for which the range is valid.
-    stream.run(format_args!("copy {} bytes to the device", from.len), || unsafe {
-        from.queue_upload(to, stream)?;
-        call!(cuStreamSynchronize(stream.raw()))
-    })
+/// Queues a copy to the device, and gives the wait for it.
+///
+/// # Safety
+/// The range is pinned, so that its release comes after queued work.
+pub unsafe fn upload(stream: &Stream, to: Address, from: HostRange) -> Result<Wait> {
+    // SAFETY: the range outlives the copy, and the context is made current.
+    let queue = || unsafe { from.queue_upload(to, stream) };
+    stream.run_and_wait(format_args!("copy {} bytes to the device", from.size()), queue)
 }
 
-/// Copies after the stream's earlier work, and returns once the data is on the host.
-pub fn download(stream: &Stream, from: Address, to: HostRange) -> Result<()> {
-    // SAFETY: the wait keeps the copy inside this call, for which the range is valid.
-    stream.run(format_args!("copy {} bytes from the device", to.len), || unsafe {
-        to.queue_download(from, stream)?;
-        call!(cuStreamSynchronize(stream.raw()))
-    })
+/// Queues a copy from the device, and gives the wait for it.
+///
+/// # Safety
+/// As for `upload`.
+pub unsafe fn download(stream: &Stream, from: Address, to: HostRange) -> Result<Wait> {
+    // SAFETY: the range outlives the copy, and the context is made current.
+    let queue = || unsafe { to.queue_download(from, stream) };
+    stream.run_and_wait(format_args!("copy {} bytes from the device", to.size()), queue)
 }
 
-/// Queues a copy between addresses that the stream's device knows. A copy from another device comes
-/// after that device's default stream too, and is waited for, since freeing the source would not.
-pub fn copy(
-    stream: &Stream,
-    to: Address,
-    source: &'static Device,
-    from: Address,
-    bytes: usize,
-    wait: bool,
-) -> Result<()> {
-    let crosses = stream.device().ordinal() != source.ordinal();
-    if crosses {
-        Stream::default_of(source).synchronize()?;
-    }
+/// Queues a copy between addresses that the stream's device knows, and gives its wait if asked.
+pub fn copy(stream: &Stream, to: Address, from: Address, bytes: usize, wait: bool) -> Result<Wait> {
+    let attempt = format_args!("copy {bytes} bytes on {}", stream.device());
     // SAFETY: the driver checks both ranges, and a host range is freed only after queued work.
-    stream.run(format_args!("copy {bytes} bytes on {}", stream.device()), || unsafe {
-        call!(cuMemcpyAsync(to, from, bytes, stream.raw()))?;
-        if wait || crosses { call!(cuStreamSynchronize(stream.raw())) } else { Ok(()) }
-    })
+    let queue = || unsafe { call!(cuMemcpyAsync(to, from, bytes, stream.raw())) };
+    if wait {
+        stream.run_and_wait(attempt, queue)
+    } else {
+        stream.run(attempt, queue).map(|()| Wait::OVER)
+    }
 }
 
 /// Queues a fill with `count` copies of the low `width` bytes of `value`.

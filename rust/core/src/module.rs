@@ -15,9 +15,14 @@ use crate::function::Function;
 use crate::image::{Image, Kind};
 use crate::jit::JitOptions;
 use crate::memory::Address;
-use crate::resource::{Owned, Resource};
+use crate::release::{Owned, Terms, Users};
+use crate::resource::Resource;
+use crate::wait::Wait;
 use crate::worker::Worker;
 use crate::{Error, Result, missing_name};
+
+/// A module with more kernels leaves them to be loaded on first use, since each takes memory.
+const MOST_EAGER_FUNCTIONS: usize = 256;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum SymbolKind {
@@ -52,6 +57,8 @@ pub struct Module {
     raw: Raw<sys::CUmod_st>,
     /// A superset of the symbols' names, since the driver can list only functions.
     candidates: Vec<String>,
+    /// The kernels that are known to use a texture or surface reference.
+    reference_users: Vec<String>,
     symbols: Mutex<Symbols>,
     functions: AppendList<Function>,
     owned: Owned,
@@ -70,7 +77,7 @@ impl Resource for Module {
         "module"
     }
 
-    fn release(&mut self) -> Result<()> {
+    fn release(&mut self) -> Result<Wait> {
         self.owned.release()
     }
 }
@@ -88,18 +95,30 @@ impl Module {
             let ((count, keys, values), mut raw) = (options.as_arguments(), null_mut());
             // SAFETY: the image was checked and is terminated, and the arrays hold `count` options.
             unsafe { call!(cuModuleLoadDataEx(&mut raw, bytes.as_ptr(), count, keys, values)) }?;
+            // SAFETY: the module was just loaded.
+            unsafe { load_functions(raw) };
             Ok(Raw(raw))
         };
         let raw = device
             .run(format_args!("load {kind} on {device}"), || device.hand_to(&worker, load))
+            .map_err(|error| match error.code() {
+                Some(code::NO_BINARY_FOR_GPU) => error.with_advice(image.describe_targets(device)),
+                _ => error,
+            })
             .map_err(|error| options.explain(error))?;
-        // SAFETY: this runs once, when no call uses the module; the driver waits for its kernels.
-        let destroy = move || unsafe { call!(cuModuleUnload(raw.get())) };
+        let contents = image.contents();
+        if contents.prints {
+            device.flushing.expect_printing();
+        }
+        // SAFETY: this runs once, when no call or kernel uses the module.
+        let destroy = move |_| unsafe { call!(cuModuleUnload(raw.get())) };
+        let terms = Terms::when_idle(Users::Peers, bytes.size());
         Ok(Self {
             device,
             raw,
-            owned: Owned::new(device, "unload a module", destroy),
+            owned: Owned::new(device, "unload a module", terms, destroy),
             candidates: image.candidate_names(),
+            reference_users: contents.reference_users,
             symbols: Mutex::default(),
             bound: Mutex::default(),
             functions: AppendList::new(),
@@ -123,7 +142,9 @@ impl Module {
             _ => error,
         })?;
         if kind == SymbolKind::Function {
-            let function = Function::new(self.device, name, Raw(symbol.raw as sys::CUfunction))?;
+            let mut function =
+                Function::new(self.device, name, Raw(symbol.raw as sys::CUfunction))?;
+            function.uses_references = self.reference_users.iter().any(|user| user == name);
             self.functions.put(symbols.function_count, function);
             symbol.detail = symbols.function_count as usize;
             symbols.function_count += 1;
@@ -141,16 +162,8 @@ impl Module {
     /// The names of all kernels, sorted.
     pub fn function_names(&self) -> Result<Vec<String>> {
         let mut names = self.device.run("list a module's functions", || {
-            let mut count = 0;
-            // SAFETY: the module lives as long as `self`, and the driver writes one int.
-            unsafe { call!(cuModuleGetFunctionCount(&mut count, self.raw.0)) }?;
-            let mut functions = vec![null_mut(); count as usize];
-            if count > 0 {
-                // SAFETY: there is room for `count` handles.
-                unsafe {
-                    call!(cuModuleEnumerateFunctions(functions.as_mut_ptr(), count, self.raw.0))
-                }?;
-            }
+            // SAFETY: the module lives as long as `self`.
+            let functions = unsafe { functions_of(self.raw.0) }?;
             // SAFETY: the functions live as long as the module, and the driver writes one pointer.
             let name =
                 |function| driver::text(|name| unsafe { call!(cuFuncGetName(name, function)) });
@@ -189,5 +202,35 @@ impl Module {
             }
         }?;
         Ok(symbol)
+    }
+}
+
+/// # Safety
+/// The module is alive, and its context is current.
+unsafe fn functions_of(module: sys::CUmodule) -> Outcome<Vec<sys::CUfunction>> {
+    let mut count = 0;
+    // SAFETY: the first call writes one int, and the second gets room for that many handles.
+    unsafe {
+        call!(cuModuleGetFunctionCount(&mut count, module))?;
+        let mut functions = vec![null_mut(); count as usize];
+        if count > 0 {
+            call!(cuModuleEnumerateFunctions(functions.as_mut_ptr(), count, module))?;
+        }
+        Ok(functions)
+    }
+}
+
+/// Loading a kernel makes every stream wait for all running kernels. Left to the driver, that would
+/// happen at each first lookup; now the device has just been waited for anyway.
+///
+/// # Safety
+/// As for `functions_of`.
+unsafe fn load_functions(module: sys::CUmodule) {
+    // SAFETY: the functions live as long as the module. One that fails will do so in its lookup.
+    unsafe {
+        let functions = functions_of(module).unwrap_or_default();
+        if functions.len() <= MOST_EAGER_FUNCTIONS {
+            functions.into_iter().for_each(|function| _ = call!(cuFuncLoad(function)));
+        }
     }
 }

@@ -4,18 +4,21 @@
 //! stream, and the buffer orders that stream after its allocation, and its free after that stream.
 
 use std::ffi::c_void;
-use std::ptr::null_mut;
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 
 use parking_lot::Mutex;
 
 use crate::device::Device;
 use crate::driver::{Outcome, Raw, call, sys};
-use crate::memory::Address;
-use crate::resource::{Owned, Resource, User};
+use crate::memory::{Address, Freeing};
+use crate::release::{Owned, Terms, Users};
+use crate::resource::{Resource, User};
 use crate::stream::{AnyStream, NON_BLOCKING, Stream};
+use crate::stream_ref::StreamRef;
+use crate::wait::Wait;
 use crate::{Error, Result};
 
+/// A buffer that meets ever new streams must not remember them all.
 const MOST_STREAMS: usize = 64;
 
 /// A CUmemPoolProps.
@@ -46,7 +49,7 @@ pub struct Pool {
     raw: Raw<sys::CUmemPoolHandle_st>,
     owned: Owned,
     /// Frees what several streams used, so that none of them has to wait for another.
-    freeing: Stream,
+    freeing: AnyStream,
 }
 
 impl Resource for Pool {
@@ -54,15 +57,16 @@ impl Resource for Pool {
         "memory pool"
     }
 
-    fn release(&mut self) -> Result<()> {
-        self.owned.release().and(self.freeing.release())
+    fn release(&mut self) -> Result<Wait> {
+        self.owned.release()
     }
 }
 
 impl Pool {
     /// A pool that keeps all its memory until it is trimmed.
     pub fn create(device: &'static Device) -> Result<Self> {
-        let freeing = Stream::create(device, NON_BLOCKING, 0)?;
+        Freeing::prepare(device)?;
+        let freeing = AnyStream::Open(Stream::create(device, NON_BLOCKING, 0)?.into());
         let properties = PoolProperties::on(device);
         // SAFETY: the struct has the driver's layout, and the driver writes one handle.
         let raw = Raw(device
@@ -70,13 +74,16 @@ impl Pool {
                 call!(cuMemPoolCreate(raw, (&raw const properties).cast()))
             })?);
         device.usage().pools.lock().push(raw);
-        let destroy = move || {
+        let destroy = move |_| {
             device.usage().pools.lock().retain(|pool| pool.0 != raw.get());
             // SAFETY: this runs once. The driver keeps what queued frees still need.
             unsafe { call!(cuMemPoolDestroy(raw.get())) }
         };
-        let pool =
-            Self { raw, owned: Owned::new(device, "destroy a memory pool", destroy), freeing };
+        let pool = Self {
+            raw,
+            owned: Owned::new(device, "destroy a memory pool", Terms::AT_ONCE, destroy),
+            freeing,
+        };
         let threshold = sys::CUmemPool_attribute::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD;
         pool.set_figure(threshold as u32, i64::MAX as u64).map(|()| pool)
     }
@@ -102,9 +109,12 @@ impl Pool {
     }
 
     pub fn trim(&self, keep: usize) -> Result<()> {
-        // SAFETY: the pool lives as long as `self`.
-        self.device()
-            .run("trim a memory pool", || unsafe { call!(cuMemPoolTrimTo(self.raw.0, keep)) })
+        let device = self.device();
+        device.run("trim a memory pool", || {
+            device.flushing.flush_finished(device)?;
+            // SAFETY: the pool lives as long as `self`.
+            unsafe { call!(cuMemPoolTrimTo(self.raw.0, keep)) }
+        })
     }
 
     #[inline]
@@ -114,7 +124,7 @@ impl Pool {
         stream.run(format_args!("allocate {bytes} bytes from a pool"), || unsafe {
             call!(cuMemAllocFromPoolAsync(&mut address, bytes, self.raw.0, stream.raw()))
         })?;
-        let (home, others) = (Noted::of(stream), Mutex::default());
+        let (home, others) = (StreamRef::of(stream), Mutex::default());
         Ok(PooledBuffer { address, lease: Some(Lease { pool: self, home, others }) })
     }
 }
@@ -128,45 +138,17 @@ pub struct PooledBuffer {
 struct Lease {
     pool: Arc<Pool>,
     /// The stream of the allocation.
-    home: Noted,
+    home: StreamRef,
     others: Mutex<Others>,
 }
 
 #[derive(Default)]
 struct Others {
-    streams: Vec<Noted>,
-    /// Work that no open stream stands for may use the buffer.
+    streams: Vec<StreamRef>,
+    /// Work on other streams than these may use the buffer.
     untracked: bool,
-}
-
-/// A stream, or nothing for the default one. It is not kept alive: a wrapped one could not be.
-struct Noted(Option<Weak<Stream>>);
-
-impl Noted {
-    #[inline]
-    fn of(stream: &AnyStream) -> Self {
-        match stream {
-            AnyStream::Default(_) => Self(None),
-            AnyStream::Open(stream) => Self(Some(Arc::downgrade(stream))),
-        }
-    }
-
-    #[inline]
-    fn is(&self, stream: &AnyStream) -> bool {
-        match (&self.0, stream) {
-            (Some(noted), AnyStream::Open(stream)) => noted.as_ptr() == Arc::as_ptr(stream),
-            (noted, stream) => noted.is_none() && matches!(stream, AnyStream::Default(_)),
-        }
-    }
-
-    /// Lends the driver's stream, unless it is closed.
-    #[inline]
-    fn with<T>(&self, work: impl FnOnce(sys::CUstream) -> T) -> Option<T> {
-        match &self.0 {
-            None => Some(work(null_mut())),
-            Some(stream) => stream.upgrade().map(|stream| work(stream.raw())),
-        }
-    }
+    /// The allocation has happened, so no stream needs ordering after it.
+    is_allocated: bool,
 }
 
 impl PooledBuffer {
@@ -195,20 +177,34 @@ impl Resource for PooledBuffer {
         }
     }
 
-    fn release(&mut self) -> Result<()> {
+    fn allocation(&self) -> Result<Wait> {
+        let Some(lease) = self.lease.as_ref().filter(|it| !it.others.lock().is_allocated) else {
+            return Ok(Wait::OVER);
+        };
+        let (device, attempt) = (lease.pool.device(), "wait for a pool's allocation");
+        match device.run(attempt, || lease.home.mark(device))? {
+            Some(mark) => Wait::on(device, attempt, move || mark.is_reached()),
+            None => device.synchronize(),
+        }
+    }
+
+    fn release(&mut self) -> Result<Wait> {
         let Some(device) = self.lease.as_ref().map(|lease| lease.pool.device()) else {
-            return Ok(());
+            return Ok(Wait::OVER);
         };
         // If the context cannot be entered, the lease stays for `drop`.
-        device.run("free a buffer", || self.lease.take().map_or(Ok(()), |it| it.free(self.address)))
+        let free = || self.lease.take().map_or(Ok(Owned::NOTHING), |it| it.free(self.address));
+        device.run("free a buffer", free)?.release()
     }
 }
 
 impl Drop for PooledBuffer {
     fn drop(&mut self) {
         if let Some(lease) = self.lease.take() {
-            let address = self.address;
-            drop(Owned::new(lease.pool.device(), "free a buffer", move || lease.free(address)));
+            let (address, device) = (self.address, lease.pool.device());
+            drop(Owned::new(device, "free a buffer", Terms::AT_ONCE, move |_| {
+                lease.free(address).map(drop)
+            }));
         }
     }
 }
@@ -221,72 +217,62 @@ impl Lease {
                 "A pool's buffer can be used only on its own {device}"
             )));
         }
-        let attempt = "order a pool's buffer after its allocation";
-        // A capturing thread cannot wait for the device, which only a closed stream makes necessary.
-        let when_closed = || device.synchronize().map(|()| self.others.lock().untracked = true);
-        // A buffer that meets ever new streams must not remember them all.
-        let is_crowded = self.others.lock().streams.len() >= MOST_STREAMS;
-        let user = if is_crowded { User::Anywhere(device) } else { user };
-        let is_known = |others: &Others| {
-            others.untracked
-                || matches!(user, User::Stream(it) if others.streams.iter().any(|noted| noted.is(it)))
+        let mut others = self.others.lock();
+        let User::Stream(stream) = user else {
+            (others.untracked, others.is_allocated) = (true, true);
+            return Ok(());
         };
-        if is_known(&self.others.lock()) {
+        if others.is_allocated || others.streams.iter().any(|known| known.is(stream)) {
             return Ok(());
         }
-        let ordered = device.run(attempt, || {
-            // SAFETY: `with` and the borrow keep the streams alive.
-            let order = |home| unsafe {
-                match user {
-                    User::Stream(stream) => follow(home, stream.raw()),
-                    User::Anywhere(_) => call!(cuStreamSynchronize(home)),
-                }
-            };
-            self.home.with(order).transpose()
-        })?;
-        match (ordered, user) {
-            (None, _) => return when_closed(),
-            (_, User::Stream(stream)) => self.others.lock().streams.push(Noted::of(stream)),
-            (_, User::Anywhere(_)) => self.others.lock().untracked = true,
+        drop(others);
+        let attempt = "order a pool's buffer after its allocation";
+        match device.run(attempt, || self.home.mark(device))? {
+            // SAFETY: the stream is borrowed, and `run` makes its context current.
+            Some(mark) => stream.run(attempt, || unsafe { mark.hold_back(stream.raw()) })?,
+            None => device.synchronize()?.block()?,
+        }
+        let mut others = self.others.lock();
+        if others.streams.len() < MOST_STREAMS {
+            others.streams.push(StreamRef::of(stream));
+        } else {
+            others.untracked = true;
         }
         Ok(())
     }
 
+    /// Queues the free behind every use. If those are not all known, gives the duty to free after
+    /// the whole device instead. The context is current.
     #[inline]
-    fn free(self, address: Address) -> Outcome {
+    fn free(self, address: Address) -> Outcome<Owned> {
         if address == 0 {
-            return Ok(());
+            return Ok(Owned::NOTHING);
         }
-        let Others { streams, untracked } = self.others.into_inner();
-        // SAFETY: this runs once, on a live stream that comes after every use of the buffer.
-        let free_on = |stream| unsafe { call!(cuMemFreeAsync(address, stream)) };
+        let (Others { streams, untracked, .. }, device) =
+            (self.others.into_inner(), self.pool.device());
+        let free_on = |stream: &AnyStream| {
+            // SAFETY: this runs once, on a live stream that comes after every use of the buffer.
+            unsafe { call!(cuMemFreeAsync(address, stream.raw())) }?;
+            device.flushing.note_free(stream);
+            Ok(Owned::NOTHING)
+        };
         if !untracked
             && streams.is_empty()
-            && let Some(freed) = self.home.with(free_on)
+            && let Some(home) = self.home.upgrade(device)
         {
-            return freed;
+            return free_on(&home);
         }
-        let (freeing, mut all_ordered) = (self.pool.freeing.raw(), !untracked);
-        for user in streams.iter().chain([&self.home]) {
-            // SAFETY: `with` and the pool keep the streams alive.
-            all_ordered &= user.with(|user| unsafe { follow(user, freeing) }) == Some(Ok(()));
+        let freeing = &self.pool.freeing;
+        // SAFETY: the pool keeps its stream alive.
+        let follow = |user: &StreamRef| matches!(user.mark(device), Ok(Some(mark)) if unsafe { mark.hold_back(freeing.raw()) }.is_ok());
+        if !untracked && streams.iter().chain([&self.home]).all(follow) {
+            return free_on(freeing);
         }
-        let waited = if all_ordered { Ok(()) } else { self.pool.device().wait_idle() };
-        waited.and(free_on(freeing))
-    }
-}
-
-/// Puts the later work of one stream behind all that another has so far.
-///
-/// # Safety
-/// Both are alive, and their context is current.
-unsafe fn follow(earlier: sys::CUstream, later: sys::CUstream) -> Outcome {
-    let mut event = null_mut();
-    // SAFETY: the caller vouches for the streams, and a pending event may be destroyed.
-    unsafe {
-        call!(cuEventCreate(&mut event, sys::CUevent_flags::CU_EVENT_DISABLE_TIMING as u32))?;
-        let ordered = call!(cuEventRecord(event, earlier))
-            .and_then(|()| call!(cuStreamWaitEvent(later, event, 0)));
-        ordered.and(call!(cuEventDestroy_v2(event)))
+        let pool = self.pool;
+        Ok(Owned::new(device, "free a buffer", Terms::after(Users::Peers), move |_| {
+            let _pool = pool;
+            // SAFETY: this runs once. If the wait failed, the device has faulted and runs nothing.
+            unsafe { device.freeing.free(address, true) }
+        }))
     }
 }

@@ -7,9 +7,11 @@ use parking_lot::Mutex;
 use crate::Result;
 use crate::device::Device;
 use crate::host_memory::HostMemory;
-use crate::memory::{Address, HostRange};
+use crate::host_range::HostRange;
+use crate::memory::Address;
 use crate::resource::Resource;
 use crate::stream::{NON_BLOCKING, Stream};
+use crate::wait::Wait;
 
 /// One chunk's worth of pinned memory, with its own stream so that it waits for no other work.
 pub struct Slot {
@@ -24,7 +26,7 @@ impl Resource for Slot {
         "staging slot"
     }
 
-    fn release(&mut self) -> Result<()> {
+    fn release(&mut self) -> Result<Wait> {
         self.stream.release().and(self.pinned.release())
     }
 }
@@ -39,8 +41,7 @@ impl Slot {
         })
     }
 
-    /// The slot's memory, valid until the slot is released.
-    pub fn memory(&self) -> HostRange {
+    pub fn memory(&self) -> HostRange<'_> {
         self.pinned.memory()
     }
 
@@ -83,10 +84,11 @@ impl Slot {
         self.stream.device().run("copy from the device", queue)
     }
 
-    /// Waits for the copy that was started, if any.
-    pub fn finish(&self) -> Result<()> {
-        let _owner = self.in_flight.lock().take();
-        self.stream.synchronize()
+    /// The wait for the copy that was started, if any.
+    pub fn finish(&self) -> Result<Wait> {
+        let (owner, device) = (self.in_flight.lock().take(), self.pinned.device());
+        let mark = self.stream.run("finish a copy", || self.stream.mark())?;
+        Ok(Wait::on(device, "finish a copy", move || mark.is_reached())?.holding(owner))
     }
 }
 

@@ -4,22 +4,39 @@ use std::fmt::Display;
 use std::ops::Deref;
 use std::ptr::null_mut;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use crate::device::Device;
 use crate::driver::{self, Outcome, Raw, call, sys};
 use crate::event::Event;
-use crate::resource::{Owned, Resource};
+use crate::flush::Frees;
+use crate::mark::Mark;
+use crate::release::{Owned, Terms};
+use crate::resource::Resource;
 use crate::role::Role;
+use crate::snapshot::Snapshots;
+use crate::stream_ref::Ending;
+use crate::wait::Wait;
 use crate::{Error, Result, callback};
 
 pub(crate) const NON_BLOCKING: u32 = sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32;
 
+/// CU_STREAM_PER_THREAD.
+const PER_THREAD: usize = 2;
+
 pub struct Stream {
     device: &'static Device,
     raw: Raw<sys::CUstream_st>,
+    /// Declared before `owned`, so that the end is marked before the stream is destroyed.
+    pub(crate) ending: Option<Box<Ending>>,
     owned: Owned,
     /// Only a capture puts work here.
     for_capture: bool,
+    /// Waits ask the stream itself. They do for a blocking stream, where a mark would also wait for
+    /// what the default stream got later, unless another library might queue work unseen.
+    is_polled: AtomicBool,
+    snapshots: Snapshots,
+    frees: Frees,
 }
 
 /// A stream that the caller holds, or a default stream, which needs no holding.
@@ -45,7 +62,7 @@ impl Resource for Stream {
         "stream"
     }
 
-    fn release(&mut self) -> Result<()> {
+    fn release(&mut self) -> Result<Wait> {
         self.owned.release()
     }
 }
@@ -59,15 +76,17 @@ impl Stream {
     pub fn create(device: &'static Device, flags: u32, priority: i32) -> Result<Self> {
         // SAFETY: the driver writes one handle.
         let raw = Raw(device.get(format_args!("create a stream on {device}"), |raw| unsafe {
+            Mark::reserve(device)?;
             call!(cuStreamCreateWithPriority(raw, flags, priority))
         })?);
         // SAFETY: this runs once, when no one can use the stream. Its queued work still runs.
-        let destroy = move || unsafe { call!(cuStreamDestroy_v2(raw.get())) };
+        let destroy = move |_| unsafe { call!(cuStreamDestroy_v2(raw.get())) };
         Ok(Self {
-            device,
             raw,
-            owned: Owned::new(device, "destroy a stream", destroy),
-            for_capture: false,
+            ending: Some(Ending::new(device, raw, false).into()),
+            owned: Owned::new(device, "destroy a stream", Terms::AT_ONCE, destroy),
+            is_polled: (flags & NON_BLOCKING == 0).into(),
+            ..Self::default_of(device)
         })
     }
 
@@ -79,7 +98,16 @@ impl Stream {
     /// The device's legacy default stream.
     #[inline(always)]
     pub fn default_of(device: &'static Device) -> Self {
-        Self { device, raw: Raw(null_mut()), owned: Owned::NOTHING, for_capture: false }
+        Self {
+            device,
+            raw: Raw(null_mut()),
+            ending: None,
+            owned: Owned::NOTHING,
+            for_capture: false,
+            is_polled: false.into(),
+            snapshots: Snapshots::default(),
+            frees: Frees::default(),
+        }
     }
 
     /// Borrows another library's stream.
@@ -87,6 +115,11 @@ impl Stream {
     /// # Safety
     /// `handle` is a CUstream that outlives the result.
     pub unsafe fn wrap(device: &'static Device, handle: usize) -> Result<Self> {
+        if handle == PER_THREAD {
+            let message = "CU_STREAM_PER_THREAD cannot be wrapped: it is another stream on each \
+                           thread, and any thread may use a CudaStream. Create a stream instead";
+            return Err(Error::Argument(message.into()));
+        }
         let raw = Raw(handle as sys::CUstream);
         // SAFETY: the driver writes one handle, and the caller vouches for the stream.
         let context: sys::CUcontext = device
@@ -95,27 +128,51 @@ impl Stream {
             let message = format!("The stream does not belong to the primary context of {device}");
             return Err(Error::Argument(message));
         }
-        Ok(Self { device, raw, owned: Owned::NOTHING, for_capture: false })
+        Ok(Self {
+            raw,
+            ending: Some(Ending::new(device, raw, true).into()),
+            ..Self::default_of(device)
+        })
     }
 
     pub fn device(&self) -> &'static Device {
         self.device
     }
 
-    /// Whether work that needs only this stream's context may be tried without entering that.
-    #[inline(always)]
-    pub(crate) fn names_its_context(&self) -> bool {
-        // The lowest handles stand for the default streams of whichever context is current.
-        self.raw_handle() > 2 && !self.for_capture && Role::current() == Role::Free
+    pub(crate) fn frees(&self) -> &Frees {
+        if self.ending.is_none() { &self.device.flushing.on_default_stream } else { &self.frees }
     }
 
-    /// Does driver work that queues on this stream or waits for it.
+    /// Whether a launch may be tried with no preparation, not even entering the context.
+    #[inline(always)]
+    pub(crate) fn takes_bare_launch(&self) -> bool {
+        // The lowest handles stand for the default streams of whichever context is current.
+        self.raw() as usize > PER_THREAD
+            && !self.for_capture
+            && Role::current() == Role::Free
+            && !self.snapshots.is_wanted()
+            && !self.device.was_reset()
+    }
+
+    /// Does driver work that queues on this stream.
     #[inline(always)]
     pub(crate) fn run<T>(
         &self,
         attempt: impl Display,
         work: impl FnOnce() -> Outcome<T>,
     ) -> Result<T> {
+        self.inspect(attempt, || self.prepare_to_queue().and_then(|()| work()))
+    }
+
+    /// The context is current.
+    #[inline(always)]
+    pub(crate) fn prepare_to_queue(&self) -> Outcome {
+        self.snapshots.take_if_wanted(|| self.mark())
+    }
+
+    /// Does driver work that asks how far this stream has got.
+    #[inline(always)]
+    fn inspect<T>(&self, attempt: impl Display, work: impl FnOnce() -> Outcome<T>) -> Result<T> {
         Role::Capture.forbids(&attempt)?;
         if self.for_capture {
             return Err(belongs_to_capture(&attempt));
@@ -127,8 +184,22 @@ impl Stream {
         self.raw.0
     }
 
+    /// For another library.
     pub fn raw_handle(&self) -> usize {
+        self.is_polled.store(false, Relaxed);
         self.raw() as usize
+    }
+
+    /// The context is current.
+    #[inline]
+    pub(crate) fn mark(&self) -> Outcome<Mark> {
+        // SAFETY: the stream lives as long as `self`.
+        unsafe { Mark::of_stream(self.device, self.raw()) }
+    }
+
+    fn query(&self) -> Outcome<bool> {
+        // SAFETY: the stream lives as long as `self`.
+        driver::is_done(unsafe { call!(cuStreamQuery(self.raw())) })
     }
 
     pub fn flags(&self) -> Result<u32> {
@@ -146,13 +217,44 @@ impl Stream {
     }
 
     pub fn is_done(&self) -> Result<bool> {
-        // SAFETY: the stream lives as long as `self`.
-        self.run("query a stream", || driver::is_done(unsafe { call!(cuStreamQuery(self.raw())) }))
+        self.inspect("query a stream", || self.query())
     }
 
-    pub fn synchronize(&self) -> Result<()> {
-        // SAFETY: the stream lives as long as `self`.
-        self.run("wait for a stream", || unsafe { call!(cuStreamSynchronize(self.raw())) })
+    /// The wait for all that work queued here now would come after.
+    #[inline]
+    pub fn earlier_work(&self, attempt: impl Display) -> Result<Wait> {
+        self.run_and_wait(attempt, || Ok(()))
+    }
+
+    /// Queues work, and gives the wait for it.
+    #[inline]
+    pub(crate) fn run_and_wait(
+        &self,
+        attempt: impl Display,
+        work: impl FnOnce() -> Outcome,
+    ) -> Result<Wait> {
+        let flush = self.device.flushing.take(self.frees());
+        let mark = self.run(&attempt, || work().and_then(|()| self.mark()))?;
+        Wait::on(self.device, attempt, move || match mark.is_reached() {
+            Ok(reached) if !(reached && flush) => Ok(reached),
+            // A failed assert prints its message in the same way.
+            _ => mark.flush_if_reached(),
+        })
+    }
+
+    /// The same wait, begun without spinning.
+    pub fn when_done(&self) -> Result<Wait> {
+        let (attempt, device) = ("finish a stream's work", self.device);
+        let mark = self.run(attempt, || self.mark())?;
+        Ok(Wait::until(move || device.run(attempt, || mark.flush_if_reached())))
+    }
+
+    /// Puts this stream's later work behind all that another, of any device, has so far.
+    pub fn follow(&self, earlier: &Stream) -> Result<()> {
+        let attempt = "order one stream after another";
+        let mark = earlier.run(attempt, || earlier.mark())?;
+        // SAFETY: the stream lives as long as `self`, and `run` makes its context current.
+        self.run(attempt, || unsafe { mark.hold_back(self.raw()) })
     }
 
     pub fn wait_for(&self, event: &Event) -> Result<()> {
@@ -166,5 +268,22 @@ impl Stream {
     pub fn add_callback(&self, callback: impl FnOnce(u32) + Send + 'static) -> Result<()> {
         // SAFETY: the stream lives as long as `self`, and `run` makes its context current.
         self.run("add a callback", || unsafe { callback::queue(self.raw(), callback) })
+    }
+}
+
+impl AnyStream {
+    /// The wait for the work that was queued on this very stream.
+    #[inline]
+    pub fn synchronize(self) -> Result<Wait> {
+        let (attempt, flushing) = ("wait for a stream", &self.device.flushing);
+        let is_polled = self.is_polled.load(Relaxed) && !flushing.is_needed(self.frees());
+        if !is_polled {
+            return self.earlier_work(attempt);
+        }
+        if self.inspect(attempt, || crate::wait::spin(|| self.query()))? {
+            return Ok(Wait::OVER);
+        }
+        let snapshot = self.snapshots.watch();
+        Wait::on(self.device, attempt, move || snapshot.is_reached(|| self.query()))
     }
 }

@@ -1,6 +1,8 @@
 //! Finding the driver and its devices, once.
 
-use std::sync::OnceLock;
+use std::ffi::c_int;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Once, OnceLock};
 
 use crate::Result;
 use crate::device::Device;
@@ -8,6 +10,15 @@ use crate::driver::{self, LIBRARY_NAME, Status, call, code};
 use crate::error::Failure;
 
 const OLDEST_DRIVER: i32 = 12_000;
+
+/// The environment variables that can keep the driver from starting, and what each must be.
+const SETTINGS: [(&str, &str); 5] = [
+    ("CUDA_VISIBLE_DEVICES", "list the ordinals or UUIDs of GPUs that exist, each once"),
+    ("CUDA_DEVICE_ORDER", "be FASTEST_FIRST or PCI_BUS_ID"),
+    ("CUDA_MPS_PIPE_DIRECTORY", "be the folder of a running MPS server"),
+    ("CUDA_FABRIC_INIT_TIMEOUT_MS", "leave the NVLink fabric time to start"),
+    ("LD_LIBRARY_PATH", "not lead to a libcuda of another version than the kernel module"),
+];
 
 pub struct System {
     /// 1000 × major + 10 × minor.
@@ -49,6 +60,25 @@ pub fn status_text(status: u32) -> Option<String> {
     driver::status_text(status)
 }
 
+static IS_EXITING: AtomicBool = AtomicBool::new(false);
+
+/// Makes [`is_exiting`] work. The driver has started, so it is torn down after this flag is set.
+pub fn watch_for_exit() {
+    unsafe extern "C" {
+        safe fn atexit(handler: extern "C" fn()) -> c_int;
+    }
+    extern "C" fn note_exit() {
+        IS_EXITING.store(true, Relaxed);
+    }
+    static WATCHING: Once = Once::new();
+    // Without the handler our threads only run a little longer.
+    WATCHING.call_once(|| _ = atexit(note_exit));
+}
+
+pub fn is_exiting() -> bool {
+    IS_EXITING.load(Relaxed)
+}
+
 fn discover() -> Result<System, Failure> {
     driver::library().map_err(no_driver)?;
     let mut driver_version = 0;
@@ -81,6 +111,20 @@ fn no_driver(cause: &str) -> Failure {
 }
 
 fn not_started(status: Status) -> Failure {
+    let mut failure = describe(status);
+    // The two statuses of a libcuda that does not fit the kernel module.
+    let is_mismatch = matches!(failure.code, 803 | 804);
+    for (name, rule) in SETTINGS {
+        if let Some(value) = std::env::var_os(name)
+            && is_mismatch == (name == "LD_LIBRARY_PATH")
+        {
+            failure.message += &format!(". {name} is {value:?}, and must {rule}");
+        }
+    }
+    failure
+}
+
+fn describe(status: Status) -> Failure {
     match status {
         Status::Code(code::STUB_LIBRARY) => {
             no_driver(&format!("{LIBRARY_NAME} on the library path is a toolkit's stub"))

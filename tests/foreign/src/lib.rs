@@ -93,3 +93,12 @@ pub unsafe extern "system" fn Java_cudajvm_testing_Foreign_view(
     // SAFETY: Java vouches for the range.
     unsafe { ((**env).v1_4.NewDirectByteBuffer)(env, address as _, size.into()) }
 }
+
+#[unsafe(no_mangle)]
+pub extern "system" fn Java_cudajvm_testing_Foreign_processCpuNanos() -> jlong {
+    unsafe extern "C" {
+        /// In microseconds.
+        safe fn clock() -> std::ffi::c_long;
+    }
+    1000 * clock()
+}

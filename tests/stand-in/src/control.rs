@@ -1,7 +1,7 @@
 //! What tests ask of the stand-in itself, through `cudajvm.testing.StandIn`.
 
 use crate::abi::{Array, Text};
-use crate::state::{DOOM, lock};
+use crate::state::{DOOM, Object, lock};
 
 /// After `spared` more calls of `function`, one fails with `status`. Status 0 cancels that.
 /// "*" stands for any function on this thread.
@@ -34,7 +34,12 @@ extern "C" fn standInAsk(question: Text, answer: Array<u8>, capacity: usize) -> 
         "doomed" => DOOM.get().is_some().to_string(),
         "launch" => state.last_launch.clone(),
         "options" => state.last_options.clone(),
-        "objects" => (state.objects.len() + state.allocations.len()).to_string(),
+        "objects" => {
+            // The library keeps its events without timing for reuse.
+            let is_spare = |it: &Object| matches!(it, Object::Event { timed: false, .. });
+            let objects = state.objects.values().filter(|(_, it)| !is_spare(it));
+            (objects.count() + state.allocations.len()).to_string()
+        }
         "pins" => state.pinned.len().to_string(),
         "pinned" => state.pinned.values().map(|it| it.0).sum::<usize>().to_string(),
         function => state.calls.get(function).unwrap_or(&0).to_string(),

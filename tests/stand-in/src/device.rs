@@ -80,8 +80,8 @@ driver! {
             14 | 51 | 91 => 1,
             21..=29 | 55..=74 | 77 => 4096,
             75 => 9,
-            // Only device 0 lets the host touch managed memory while it runs.
-            89 => (device == 0).into(),
+            // Only device 0 lets the host touch managed memory while it runs, and has pools.
+            89 | 115 => (device == 0).into(),
             97 => MOST_SHARED,
             8..=147 => 0,
             _ => return Err(INVALID_VALUE),
@@ -100,6 +100,16 @@ driver! {
     fn cuCtxDestroy_v2(_state, context: usize) {
         CURRENT.set(if CURRENT.get() == context { 0 } else { CURRENT.get() });
         Ok(())
+    }
+    fn cuDevicePrimaryCtxReset_v2(state) {
+        state.resets += 1;
+        Ok(())
+    }
+    fn cuCtxGetId(state, context: usize, out: Out<u64>) {
+        out.set(context as u64 + (state.resets << 32))
+    }
+    fn cuDeviceGetTexture1DLinearMaxWidth(_state, out: Out<usize>) {
+        out.set(2048)
     }
     fn cuCtxGetCurrent(_state, out: Out<usize>) {
         out.set(CURRENT.get())

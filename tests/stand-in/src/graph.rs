@@ -82,6 +82,19 @@ inert_nodes!(
     cuGraphAddMemAllocNode
 );
 
+macro_rules! inert_changes {
+    ($($name:ident)*) => {$(driver! {
+        fn $name(state, executable: usize) {
+            state.nodes(executable).map(drop)
+        }
+    })*};
+}
+
+inert_changes!(
+    cuGraphUpload cuGraphExecUpdate_v2 cuGraphExecMemsetNodeSetParams cuGraphNodeSetEnabled
+    cuGraphNodeGetEnabled
+);
+
 driver! {
     fn cuGraphCreate(state, out: Out<usize>) {
         out.set(state.graph_of(vec![])?)
@@ -151,7 +164,7 @@ driver! {
     fn cuGraphLaunch(state, executable: usize, stream: usize) {
         state.stream(stream)?;
         for HostCall(function, data) in state.calls(executable)? {
-            state.call_back(move |_| function(data))?;
+            state.call_back(stream, move |_| function(data))?;
         }
         Ok(())
     }

@@ -158,6 +158,18 @@ driver! {
     fn cuMemPoolSetAttribute(state, pool: usize) {
         state.object(pool).map(drop)
     }
+    fn cuMemPoolGetAttribute(state, pool: usize, _which: u32, out: Out<u64>) {
+        state.object(pool).and(out.set(0))
+    }
+    fn cuMemPoolTrimTo(state, pool: usize) {
+        state.object(pool).map(drop)
+    }
+    fn cuMemAdvise(state, address: u64, size: usize) {
+        state.range(0, address, size).map(drop)
+    }
+    fn cuMemPrefetchAsync(state, address: u64, size: usize, _to: i32, stream: usize) {
+        state.range(stream, address, size).map(drop)
+    }
     fn cuMemPoolDestroy(state, pool: usize) {
         state.destroy(pool)
     }

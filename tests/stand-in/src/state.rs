@@ -8,6 +8,7 @@ use crate::array::Descriptor;
 use crate::code::{Function, Link, Module};
 use crate::graph::Graphs;
 use crate::memory::Allocation;
+use crate::stream::Progress;
 
 pub type Outcome<T = ()> = Result<T, u32>;
 
@@ -49,7 +50,9 @@ pub struct State {
     pub peers: HashSet<(usize, usize)>,
     pub faults: HashMap<usize, u32>,
     pub issued: usize,
-    pub pending_callbacks: usize,
+    pub progress: Progress,
+    /// How often the primary contexts were reset.
+    pub resets: u64,
     pub last_launch: String,
     pub last_options: String,
     pub violations: Vec<String>,

@@ -1,5 +1,7 @@
-//! Streams and events. Callbacks of all streams run in order on one thread.
+//! Streams and events. Callbacks of all streams run in order on one thread, and are the only work
+//! that takes time.
 
+use std::collections::HashMap;
 use std::sync::LazyLock;
 use std::sync::mpsc::{Sender, channel};
 
@@ -19,55 +21,112 @@ static CALLBACKS: LazyLock<Sender<Queued>> = LazyLock::new(|| {
         for (device, callback) in queued {
             let status = lock().faults.get(&device).copied().unwrap_or(0);
             callback(status);
-            lock().pending_callbacks -= 1;
+            lock().progress.finished += 1;
         }
     });
     sender
 });
 
+/// Callbacks are numbered from 1.
+#[derive(Default)]
+pub struct Progress {
+    queued: usize,
+    finished: usize,
+    /// By stream or event, the last callback that it comes after. A default stream counts as its
+    /// context.
+    after: HashMap<usize, usize>,
+}
+
 impl State {
-    pub fn call_back(&mut self, callback: impl FnOnce(u32) + Send + 'static) -> Outcome {
+    pub fn call_back(
+        &mut self,
+        stream: usize,
+        callback: impl FnOnce(u32) + Send + 'static,
+    ) -> Outcome {
         let device = self.device()?;
-        self.pending_callbacks += 1;
+        self.progress.queued += 1;
+        self.hold_back(stream, self.progress.queued)?;
         CALLBACKS.send((device, Box::new(callback))).map_err(|_| 999)
     }
 
-    fn query(&self) -> Outcome {
-        if self.pending_callbacks == 0 { Ok(()) } else { Err(NOT_READY) }
+    /// The last callback that a stream or event has itself. The default stream has the blocking ones'.
+    fn end_of(&self, handle: usize, device: usize) -> usize {
+        let counts = |other: &usize| match self.objects.get(other) {
+            _ if handle != 0 => false,
+            Some((owner, Object::Stream { flags: 0, .. })) => *owner == device,
+            _ => *other == PRIMARY + device,
+        };
+        let ends =
+            self.progress.after.iter().filter(|(other, _)| **other == handle || counts(other));
+        ends.map(|(_, end)| *end).max().unwrap_or(0)
+    }
+
+    /// Queues something that waits for a callback, and gives the last that it then comes after.
+    fn hold_back(&mut self, stream: usize, callback: usize) -> Outcome<usize> {
+        let (device, is_blocking) = (self.device()?, self.stream(stream)?.0 == 0);
+        let of_default = self.progress.after.get(&(PRIMARY + device)).filter(|_| is_blocking);
+        let end = callback.max(self.end_of(stream, device)).max(of_default.copied().unwrap_or(0));
+        self.set_end(if stream == 0 { PRIMARY + device } else { stream }, end);
+        Ok(end)
+    }
+
+    fn set_end(&mut self, handle: usize, end: usize) {
+        let finished = self.progress.finished;
+        self.progress.after.insert(handle, end);
+        self.progress.after.retain(|_, end| *end > finished);
+    }
+
+    fn query(&mut self, handle: usize) -> Outcome {
+        let device = self.device()?;
+        if self.end_of(handle, device) <= self.progress.finished { Ok(()) } else { Err(NOT_READY) }
+    }
+
+    /// The last callback of all. Marking a whole context ruins its captures.
+    fn end_of_context(&mut self) -> Outcome<usize> {
+        let device = self.device()?;
+        if self.graphs.ends.values().any(|(graph, _)| self.objects[graph].0 == device) {
+            return self.violation(900, "a capture is under way");
+        }
+        Ok(self.progress.queued)
     }
 }
 
-/// Checks the call, then waits for the callbacks without holding the lock.
-fn synchronize(function: &'static str, check: impl Fn(&mut State) -> Outcome) -> u32 {
-    let entered = lock().enter(function);
-    while entered.is_ok() && lock().pending_callbacks > 0 {
+/// Waits for the callback that `end` names, without holding the lock.
+fn synchronize(function: &'static str, end: impl Fn(&mut State) -> Outcome<usize>) -> u32 {
+    let mut state = lock();
+    let end = state.enter(function).and_then(|()| end(&mut state));
+    drop(state);
+    while end.is_ok_and(|end| end > lock().progress.finished) {
         std::thread::sleep(std::time::Duration::from_micros(200));
     }
-    entered.and_then(|()| check(&mut lock())).err().unwrap_or(0)
+    end.and_then(|_| lock().device()).err().unwrap_or(0)
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn cuCtxSynchronize() -> u32 {
-    synchronize("cuCtxSynchronize", |state| {
-        let device = state.device()?;
-        if state.graphs.ends.values().any(|(graph, _)| state.objects[graph].0 == device) {
-            return state.violation(900, "a capture is under way");
-        }
-        Ok(())
-    })
+    synchronize("cuCtxSynchronize", State::end_of_context)
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn cuStreamSynchronize(stream: usize) -> u32 {
-    synchronize("cuStreamSynchronize", |state| state.stream(stream).map(drop))
+    synchronize("cuStreamSynchronize", |state| {
+        state.stream(stream).and(state.device()).map(|device| state.end_of(stream, device))
+    })
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn cuEventSynchronize(event: usize) -> u32 {
-    synchronize("cuEventSynchronize", |state| state.object(event).map(drop))
+    synchronize("cuEventSynchronize", |state| {
+        state.object(event).map(drop).map(|()| state.end_of(event, 0))
+    })
 }
 
 driver! {
+    #[cfg(feature = "cuda-12-4")]
+    fn cuCtxRecordEvent(state, _context: usize, event: usize) {
+        state.object(event)?;
+        state.end_of_context().map(|end| state.set_end(event, end))
+    }
     fn cuStreamCreateWithPriority(state, out: Out<usize>, flags: u32, priority: i32) {
         if flags > 1 {
             return Err(INVALID_VALUE);
@@ -88,7 +147,7 @@ driver! {
         out.set(state.stream(stream)?.1)
     }
     fn cuStreamQuery(state, stream: usize) {
-        state.stream(stream).and(state.query())
+        state.stream(stream).and(state.query(stream))
     }
     fn cuStreamWaitEvent(state, stream: usize, event: usize, _flags: u32) {
         if !state.objects.contains_key(&event) {
@@ -97,11 +156,11 @@ driver! {
         if let Some((graph, nodes)) = state.graphs.ends.get(&event).cloned() {
             state.graphs.ends.entry(stream).or_insert((graph, vec![])).1.extend(nodes);
         }
-        state.stream(stream).map(drop)
+        state.hold_back(stream, state.end_of(event, 0)).map(drop)
     }
     fn cuStreamAddCallback(state, stream: usize, callback: Callback, data: usize, _flags: u32) {
         state.stream(stream)?;
-        state.call_back(move |status| callback(stream, status, data))
+        state.call_back(stream, move |status| callback(stream, status, data))
     }
     fn cuEventCreate(state, out: Out<usize>, flags: u32) {
         if flags > 7 || flags & 6 == 4 {
@@ -113,7 +172,8 @@ driver! {
         state.destroy(event)
     }
     fn cuEventRecord(state, event: usize, stream: usize) {
-        state.stream(stream)?;
+        let end = state.hold_back(stream, 0)?;
+        state.set_end(event, end);
         if let Object::Event { recorded, .. } = state.object(event)? {
             *recorded = true;
         }
@@ -123,7 +183,7 @@ driver! {
         Ok(())
     }
     fn cuEventQuery(state, event: usize) {
-        state.object(event).map(drop).and(state.query())
+        state.object(event).map(drop).and(state.query(event))
     }
     fn cuEventElapsedTime(state, out: Out<f32>, start: usize, end: usize) {
         for event in [start, end] {
@@ -131,6 +191,6 @@ driver! {
                 return Err(INVALID_HANDLE);
             }
         }
-        state.query().and(out.set(0.0))
+        state.query(start).and(state.query(end)).and(out.set(0.0))
     }
 }

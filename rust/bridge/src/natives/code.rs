@@ -55,7 +55,7 @@ pub fn all() -> Vec<Entry> {
             module.function(index)?.suggest_block_size(shared)
         }),
         entry("linkerCreate", |device: &'static Device, options: Vec<i32>| {
-            Linker::create(device, JitOptions::new(&options)?).map(handles::open)
+            Linker::create(device, JitOptions::with_error_log(&options)?).map(handles::open)
         }),
         entry("linkerAdd", add),
         entry("linkerComplete", |linker: Arc<Linker>| linker.complete()),
@@ -71,7 +71,7 @@ fn load(
     options: Vec<i32>,
     output: JitOutput,
 ) -> Result<Handle, Thrown> {
-    let mut options = JitOptions::new(&options)?;
+    let mut options = JitOptions::with_error_log(&options)?;
     let module = Module::load(device, &Image::check(&image, "The image")?, &mut options);
     output.set(&options.report())?;
     Ok(handles::open(module?))

@@ -32,6 +32,12 @@ pub fn all() -> Vec<Entry> {
         }),
         entry("deviceStreamPriorities", |device: Gpu| device.stream_priorities().map(Vec::from)),
         entry("deviceSynchronize", |device: Gpu| device.synchronize()),
+        entry("deviceWaitOutsideDriver", |device: Gpu| device.wait_outside_driver()),
+        entry("deviceCheckContext", |device: Gpu| device.check_context()),
+        entry("deviceLinearTextureWidth", |device: Gpu, format: u32, channels: u32| {
+            device.linear_texture_width(format, channels)
+        }),
+        entry("deviceRevokePeerAccess", |device: Gpu, peer: Gpu| device.revoke_peer_access(peer)),
         entry("deviceCanAccessPeer", |device: Gpu, peer: Gpu| device.can_access_peer(peer)),
         entry("deviceEnablePeerAccess", |device: Gpu, peer: Gpu| device.enable_peer_access(peer)),
         entry("deviceDisablePeerAccess", |device: Gpu, peer: Gpu| device.disable_peer_access(peer)),

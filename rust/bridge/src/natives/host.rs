@@ -5,14 +5,14 @@ use std::sync::Arc;
 use cudajvm_core::Result;
 use cudajvm_core::device::Device;
 use cudajvm_core::host_memory::HostMemory;
-use cudajvm_core::memory::HostRange;
+use cudajvm_core::host_range::HostRange;
 use cudajvm_core::stream::AnyStream;
 use jni::objects::JObject;
 use jni::refs::Global;
 use jni::sys::jobject;
 use jni::{jni_sig, jni_str};
 
-use crate::convert::{DirectBuffer, FromJava, Jni};
+use crate::convert::{DirectBuffer, FromJava, Jni, View};
 use crate::entry::{Entry, entry};
 use crate::handles;
 use crate::throw::Thrown;
@@ -22,13 +22,13 @@ type Host = Arc<HostMemory>;
 
 pub fn all() -> Vec<Entry> {
     vec![
-        entry("hostPinnedAddress", |device: Gpu, host: HostRange, at: u32, size: u32| {
+        entry("hostPinnedAddress", |device: Gpu, host: HostRange<'static>, at: u32, size: u32| {
             let range = host.slice(at as usize, size as usize)?;
             range.is_pinned(device).map(|pinned| if pinned { range.start() as usize } else { 0 })
         }),
         entry("hostBytes", |buffer: DirectBuffer, width: u32| -> Result<_> {
             // SAFETY: `HostData` passes the buffer's own width, and keeps the buffer reachable.
-            Ok(unsafe { buffer.memory(width as usize) })
+            Ok(unsafe { View::of(buffer.memory(width as usize)) })
         }),
         entry("hostPin", |gpu: Gpu, size: usize| HostMemory::pinned(gpu, size).map(handles::open)),
         entry("hostManage", |gpu: Gpu, size: usize| {
@@ -39,9 +39,9 @@ pub fn all() -> Vec<Entry> {
             unsafe { HostMemory::registered(device, range, keeper) }.map(handles::open)
         }),
         entry("hostAddress", |host: Host| -> Result<_> { Ok(host.memory().start() as usize) }),
-        // Java closes the handle only once the view is unreachable or no longer used.
         entry("hostView", |host: Host, at: usize, size: u32| {
-            host.memory().slice(at, size as usize)
+            // SAFETY: Java closes the handle only once the view is unreachable or no longer used.
+            host.memory().slice(at, size as usize).map(|range| unsafe { View::of(range) })
         }),
         entry(
             "hostPrefetch",
@@ -57,7 +57,7 @@ pub fn all() -> Vec<Entry> {
 }
 
 /// A direct ByteBuffer's memory, and a reference that keeps it from being collected.
-struct KeptBuffer(HostRange, Global<JObject<'static>>);
+struct KeptBuffer(HostRange<'static>, Global<JObject<'static>>);
 
 impl FromJava for KeptBuffer {
     type Raw = jobject;

@@ -2,13 +2,16 @@ use std::sync::Arc;
 
 use cudajvm_core::Result;
 use cudajvm_core::device::Device;
-use cudajvm_core::memory::{self, Address, Buffer, HostRange};
+use cudajvm_core::host_range::HostRange;
+use cudajvm_core::memory::{self, Address, Buffer};
 use cudajvm_core::pool::Pool;
 use cudajvm_core::resource::User;
 use cudajvm_core::staging::Slot;
 use cudajvm_core::stream::{AnyStream, Stream};
 
-use crate::convert::{Longs, Owner};
+use cudajvm_core::wait::Wait;
+
+use crate::convert::{Longs, Owner, View};
 use crate::entry::{Entry, entry};
 use crate::handles::{self, Handle};
 
@@ -22,8 +25,12 @@ pub fn all() -> Vec<Entry> {
         entry("memoryDownload", download),
         entry("memoryCopy", copy),
         entry("memoryFill", fill),
-        entry("memorySynchronize", |stream: AnyStream, owner: Owner| {
-            owner.note(User::Stream(&stream)).and_then(|()| stream.synchronize())
+        entry("memoryEarlierWork", |stream: AnyStream, owner: Owner| {
+            owner.note(User::Stream(&stream))?;
+            stream.earlier_work("wait for the work before a copy or a fill")
+        }),
+        entry("memoryAllocation", |owner: Owner| {
+            owner.0.map_or(Ok(Wait::OVER), |it| it.allocation())
         }),
         entry("poolCreate", |device: &'static Device| Pool::create(device).map(handles::open)),
         entry("poolFigure", |pool: Arc<Pool>, which: u32| pool.figure(which)),
@@ -33,8 +40,10 @@ pub fn all() -> Vec<Entry> {
         entry("slotCreate", |device: &'static Device, bytes: u32| {
             Slot::create(device, bytes as usize).map(handles::open)
         }),
-        // Java never closes a slot whose memory it has asked for.
-        entry("slotMemory", |slot: Arc<Slot>| -> Result<_> { Ok(slot.memory()) }),
+        entry("slotMemory", |slot: Arc<Slot>| -> Result<_> {
+            // SAFETY: Java never closes a slot whose memory it still uses.
+            Ok(unsafe { View::of(slot.memory()) })
+        }),
         entry("slotAddress", |slot: Arc<Slot>| -> Result<_> { Ok(slot.memory().start() as usize) }),
         entry("slotWriteThrough", |slot: Arc<Slot>, from: u32, to: u32, bytes: u32| {
             slot.write_through(from as usize, to as usize, bytes as usize)
@@ -58,10 +67,10 @@ fn allocate(pool: Arc<Pool>, stream: AnyStream, bytes: usize, address: Longs) ->
     Ok(handles::open(buffer))
 }
 
-fn upload(stream: AnyStream, owner: Owner, to: Address, pinned: usize, bytes: u32) -> Result<()> {
+fn upload(stream: AnyStream, owner: Owner, to: Address, pinned: usize, bytes: u32) -> Result<Wait> {
     owner.note(User::Stream(&stream))?;
-    // SAFETY: Java got the address from an entry, and keeps the memory alive during this call.
-    memory::upload(&stream, to, unsafe { HostRange::new(pinned as *mut u8, bytes as usize) })
+    // SAFETY: Java got the address of pinned memory from an entry, and keeps it until the wait ends.
+    unsafe { memory::upload(&stream, to, HostRange::new(pinned as *mut u8, bytes as usize)) }
 }
 
 fn download(
@@ -70,10 +79,10 @@ fn download(
     from: Address,
     pinned: usize,
     bytes: u32,
-) -> Result<()> {
+) -> Result<Wait> {
     owner.note(User::Stream(&stream))?;
     // SAFETY: as in `upload`, and Java refuses a read-only target.
-    memory::download(&stream, from, unsafe { HostRange::new(pinned as *mut u8, bytes as usize) })
+    unsafe { memory::download(&stream, from, HostRange::new(pinned as *mut u8, bytes as usize)) }
 }
 
 #[allow(clippy::too_many_arguments)]
@@ -86,14 +95,17 @@ fn copy(
     from: Address,
     bytes: usize,
     wait: bool,
-) -> Result<()> {
+) -> Result<Wait> {
     target_owner.note(User::Stream(&stream))?;
     if source.ordinal() == stream.device().ordinal() {
         source_owner.note(User::Stream(&stream))?;
-    } else {
-        source_owner.note(User::Stream(&AnyStream::Default(Stream::default_of(source))))?;
+        return memory::copy(&stream, to, from, bytes, wait);
     }
-    memory::copy(&stream, to, source, from, bytes, wait)
+    let home = AnyStream::Default(Stream::default_of(source));
+    source_owner.note(User::Stream(&home))?;
+    stream.follow(&home)?;
+    // The source's release does not wait for this device, so it is held until the copy is done.
+    Ok(memory::copy(&stream, to, from, bytes, true)?.holding(source_owner.0))
 }
 
 fn fill(

@@ -9,15 +9,22 @@ mod memory;
 mod stream;
 mod texture;
 mod toolkit;
+mod wait;
 
 use cudajvm_core::Result;
 
 use crate::entry::{Entry, entry};
-use crate::handles;
+use crate::handles::{self, Handle};
+use crate::stack::SpareStack;
 
 pub fn all() -> Vec<Entry> {
     let handles = vec![
         entry("close", handles::close),
+        entry("discard", |handle: Handle| -> Result<()> {
+            handles::discard(handle);
+            Ok(())
+        }),
+        entry("requireSpareStack", || -> Result<_> { Ok(SpareStack) }),
         entry("share", handles::share),
         entry("openKinds", || -> Result<_> { Ok(handles::table().kinds()) }),
         entry("libraryVersion", || -> Result<_> { Ok(env!("CARGO_PKG_VERSION").to_owned()) }),
@@ -33,6 +40,7 @@ pub fn all() -> Vec<Entry> {
         stream::all(),
         texture::all(),
         toolkit::all(),
+        wait::all(),
     ]
     .into_iter()
     .flatten()

@@ -23,6 +23,8 @@ pub fn all() -> Vec<Entry> {
         entry("streamPriority", |stream: AnyStream| stream.priority()),
         entry("streamIsDone", |stream: AnyStream| stream.is_done()),
         entry("streamSynchronize", |stream: AnyStream| stream.synchronize()),
+        entry("streamWhenDone", |stream: AnyStream| stream.when_done()),
+        entry("streamFollow", |stream: AnyStream, earlier: AnyStream| stream.follow(&earlier)),
         entry("streamWaitFor", |stream: AnyStream, event: Arc<Event>| stream.wait_for(&event)),
         entry("streamAddCallback", |stream: AnyStream, callback: Callback| {
             stream.add_callback(move |status| callback.fire(status))

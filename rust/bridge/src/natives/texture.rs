@@ -4,13 +4,14 @@
 use std::sync::Arc;
 
 use cudajvm_core::device::Device;
-use cudajvm_core::memory::HostRange;
+use cudajvm_core::host_range::HostRange;
 use cudajvm_core::module::Module;
 use cudajvm_core::resource::User;
 use cudajvm_core::stream::AnyStream;
 use cudajvm_core::texture::array::{self, Array, Descriptor};
 use cudajvm_core::texture::copy::{BoxCopy, End};
 use cudajvm_core::texture::object::{Object, Sampler, Storage};
+use cudajvm_core::wait::Wait;
 use cudajvm_core::{Error, Result};
 
 use crate::convert::Owner;
@@ -65,15 +66,15 @@ fn copy(
     extent: Vec<i64>,
     host: HostRange,
     wait: bool,
-) -> Result<()> {
+) -> Result<Wait> {
     from_owner.note(User::Stream(&stream))?;
     to_owner.note(User::Stream(&stream))?;
     let end = |numbers| end(numbers, Some(host));
-    // SAFETY: both owners are held, and Java queues a host end only if it is pinned.
+    // SAFETY: both owners are held, and Java passes a host end only if it is pinned.
     unsafe { BoxCopy::new(end(&from)?, end(&to)?, fields(&extent)?)?.run(&stream, wait) }
 }
 
-pub fn end(numbers: &[i64], host: Option<HostRange>) -> Result<End> {
+pub fn end<'a>(numbers: &[i64], host: Option<HostRange<'a>>) -> Result<End<'a>> {
     Ok(match fields(numbers)? {
         [1, offset, pitch, rows, _] => {
             let host = host.ok_or_else(|| Error::Argument("The copy has no host memory".into()))?;

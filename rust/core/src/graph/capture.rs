@@ -7,14 +7,14 @@ use std::collections::HashMap;
 use std::ptr::{null, null_mut};
 
 use super::operation::Operation;
-use super::{Added, Graph, Held, Node, ROOT, exclusively};
+use super::{Added, Graph, Held, Node, ROOT};
 use crate::driver::sys::CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED;
 use crate::driver::sys::CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_ACTIVE;
 use crate::driver::{Outcome, Raw, Status, call, code, sys};
 use crate::event::Event;
 use crate::role::Role;
 use crate::stream::Stream;
-use crate::{Error, Result};
+use crate::{Error, Result, fence};
 
 const SET_DEPENDENCIES: u32 =
     sys::CUstreamUpdateCaptureDependencies_flags::CU_STREAM_SET_CAPTURE_DEPENDENCIES as u32;
@@ -35,23 +35,23 @@ impl Graph {
         }
         let (device, stream) = (self.device, origin.raw());
         let mut raw = null_mut();
-        let ended = device.gate.capturing(|| {
+        let ended = fence::capturing(device, || {
             // SAFETY: the stream is borrowed for the call.
             device.run("begin a capture", || unsafe {
                 call!(cuStreamBeginCapture_v2(stream, CU_STREAM_CAPTURE_MODE_RELAXED))
             })?;
             body();
             // Nothing may come between the body and this, which needs no current context.
+            let _kin = self.kin.lock();
             // SAFETY: as above, and the driver writes one handle.
-            let ended = exclusively(|| unsafe { call!(cuStreamEndCapture(stream, &mut raw)) });
+            let ended = unsafe { call!(cuStreamEndCapture(stream, &mut raw)) };
             device.run("end a capture", || ended)
         });
-        let mut state = self.state.lock();
         if raw.is_null() {
             // A ruined capture takes its nodes with it.
-            state.nodes.clear();
+            self.state.lock().nodes.clear();
         } else {
-            state.adopt(device, raw);
+            self.adopt(raw);
         }
         ended.map_err(explain)
     }
@@ -67,7 +67,7 @@ impl Graph {
         operation: &Operation,
         held: Held,
     ) -> Result<Added> {
-        let mut state = self.lock()?;
+        let mut state = self.lock_for(operation)?;
         let (body, mut before) = self.device.run("capture", || end_of(stream)).map_err(explain)?;
         before.extend(state.raw_nodes(after)?);
         before.sort_unstable();

@@ -4,16 +4,20 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 
+use super::kin::Kin;
 use super::operation::Operation;
-use super::{Graph, Held, ROOT, exclusively};
+use super::{Graph, Held, ROOT};
 use crate::Result;
 use crate::device::Device;
 use crate::driver::{Outcome, Raw, Status, call, code, sys};
 use crate::memory::Address;
-use crate::resource::{Owned, Resource};
+use crate::release::{Owned, Terms, Users};
+use crate::resource::Resource;
+use crate::role::Role;
 use crate::stream::Stream;
+use crate::wait::Wait;
 
 const DEVICE_LAUNCH: u64 =
     sys::CUgraphInstantiate_flags::CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH.0 as u64;
@@ -22,9 +26,12 @@ pub struct Executable {
     device: &'static Device,
     raw: Raw<sys::CUgraphExec_st>,
     launched: Arc<AtomicBool>,
+    /// That of the graph that was instantiated.
+    kin: Arc<Kin>,
     /// Declared before what it holds, so that the cleanup thread releases them in that order.
     owned: Owned,
-    /// Also locked around each driver call, and always after a graph's lock.
+    /// Also locked around each driver call. A launch may wait for room in the queue meanwhile, so it
+    /// is taken before a graph's lock.
     uses: Mutex<Uses>,
 }
 
@@ -69,7 +76,7 @@ impl Resource for Executable {
         "executable graph"
     }
 
-    fn release(&mut self) -> Result<()> {
+    fn release(&mut self) -> Result<Wait> {
         self.owned.release()
     }
 }
@@ -91,16 +98,16 @@ impl Executable {
         let launched = Arc::new(AtomicBool::new(false));
         let (has_run, unfreed, allocates) =
             (launched.clone(), state.unfreed.clone(), state.allocates);
-        let destroy = move || {
-            // A launch from the host may go on after this, but a kernel may not start one.
-            let waited =
-                if allocates || flags & DEVICE_LAUNCH != 0 { device.wait_idle() } else { Ok(()) };
+        // A launch from the host may go on after the destruction, but a kernel may not start one.
+        let must_wait = allocates || flags & DEVICE_LAUNCH != 0;
+        let terms = if must_wait { Terms::after(Users::Peers) } else { Terms::AT_ONCE };
+        let kin = graph.kin.clone();
+        let destroy = move |_| {
+            let _kin = kin.lock();
             let left = if has_run.load(Ordering::Relaxed) { &unfreed[..] } else { &[] };
             // SAFETY: this runs once, when no one can use the executable or its allocations.
             unsafe {
-                let outcome = waited
-                    .and(free(left))
-                    .and(exclusively(|| call!(cuGraphExecDestroy(raw.get()))));
+                let outcome = free(left).and(call!(cuGraphExecDestroy(raw.get())));
                 if allocates {
                     outcome.and(call!(cuDeviceGraphMemTrim(device.raw())))
                 } else {
@@ -112,9 +119,14 @@ impl Executable {
             device,
             raw,
             launched,
-            owned: Owned::new(device, "destroy an executable graph", destroy),
+            kin: graph.kin.clone(),
+            owned: Owned::new(device, "destroy an executable graph", terms, destroy),
             uses: Mutex::new(Uses { _of_graph: state.held(), of_changed_nodes: HashMap::new() }),
         })
+    }
+
+    fn lock(&self) -> Result<MutexGuard<'_, Uses>> {
+        Role::Callback.forbids(&"use a graph").map(|()| self.uses.lock())
     }
 
     pub fn raw_handle(&self) -> usize {
@@ -151,8 +163,8 @@ impl Executable {
         operation: &Operation,
         mut held: Held,
     ) -> Result<()> {
-        let state = graph.lock()?;
-        let mut uses = self.uses.lock();
+        let mut uses = self.lock()?;
+        let state = graph.lock_for(operation)?;
         // SAFETY: both are locked, and the caller vouches for the operation.
         held.extend(unsafe { operation.set_in(self.device, self.raw.0, state.node(node)?) }?);
         uses.of_changed_nodes.insert(node, held);
@@ -160,8 +172,8 @@ impl Executable {
     }
 
     pub fn set_enabled(&self, graph: &Graph, node: usize, enabled: bool) -> Result<()> {
-        let state = graph.lock()?;
-        let (node, _uses) = (state.node(node)?, self.uses.lock());
+        let (_uses, state) = (self.lock()?, graph.lock()?);
+        let node = state.node(node)?;
         // SAFETY: the locks keep both alive.
         self.device.run("enable or disable a node", || unsafe {
             call!(cuGraphNodeSetEnabled(self.raw.0, node, enabled.into()))
@@ -169,8 +181,8 @@ impl Executable {
     }
 
     pub fn is_enabled(&self, graph: &Graph, node: usize) -> Result<bool> {
-        let state = graph.lock()?;
-        let (node, _uses) = (state.node(node)?, self.uses.lock());
+        let (_uses, state) = (self.lock()?, graph.lock()?);
+        let node = state.node(node)?;
         // SAFETY: the locks keep both alive, and the driver writes one int.
         let enabled = self.device.get("ask whether a node is enabled", |enabled| unsafe {
             call!(cuGraphNodeGetEnabled(self.raw.0, node, enabled))
@@ -180,8 +192,13 @@ impl Executable {
 
     /// Takes every node's parameters from a graph of the same shape.
     pub fn update(&self, graph: &Graph) -> Result<Option<Refusal>> {
+        let mut uses = self.lock()?;
+        if !Arc::ptr_eq(&self.kin, &graph.kin) {
+            self.kin.relate();
+            graph.kin.relate();
+        }
         let state = graph.lock()?;
-        let (root, mut uses) = (state.body(ROOT)?, self.uses.lock());
+        let root = state.body(ROOT)?;
         let mut result = UpdateResult::default();
         let refused = self.device.run("update an executable graph", || {
             // SAFETY: the locks keep both alive, and the struct has the driver's layout.

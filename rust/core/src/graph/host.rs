@@ -4,7 +4,9 @@ use std::ffi::c_void;
 
 use crate::device::Device;
 use crate::driver::{Raw, sys};
-use crate::resource::{Owned, Resource};
+use crate::release::{Owned, Terms, Users};
+use crate::resource::Resource;
+use crate::wait::Wait;
 use crate::{Result, callback};
 
 type Code = Box<dyn Fn() + Send + Sync>;
@@ -19,7 +21,7 @@ impl Resource for HostFunction {
         "host function"
     }
 
-    fn release(&mut self) -> Result<()> {
+    fn release(&mut self) -> Result<Wait> {
         self.owned.release()
     }
 }
@@ -27,11 +29,16 @@ impl Resource for HostFunction {
 impl HostFunction {
     pub fn new(device: &'static Device, code: impl Fn() + Send + Sync + 'static) -> Self {
         let code = Raw(Box::into_raw(Box::new(Box::new(code) as Code)));
-        // A failed wait leaks the code, since the driver might still be running it.
-        // SAFETY: this runs once, when no graph holds the code and no launch is left to call it.
-        let destroy =
-            move || device.wait_idle().map(|()| drop(unsafe { Box::from_raw(code.get()) }));
-        Self { code, owned: Owned::new(device, "release a host function", destroy) }
+        let destroy = move |is_unused| {
+            // A failed wait leaks the code, since the driver might still be running it.
+            if is_unused {
+                // SAFETY: this runs once, when no graph holds the code and no launch can call it.
+                drop(unsafe { Box::from_raw(code.get()) });
+            }
+            Ok(())
+        };
+        let terms = Terms::after(Users::Peers);
+        Self { code, owned: Owned::new(device, "release a host function", terms, destroy) }
     }
 
     pub(super) fn parameters(&self) -> sys::CUDA_HOST_NODE_PARAMS {

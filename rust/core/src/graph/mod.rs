@@ -6,6 +6,7 @@
 mod capture;
 pub mod executable;
 pub mod host;
+mod kin;
 pub mod operation;
 
 use std::any::Any;
@@ -13,14 +14,17 @@ use std::ops::{Deref, DerefMut};
 use std::ptr::null_mut;
 use std::sync::Arc;
 
-use parking_lot::{Mutex, MutexGuard, ReentrantMutex, ReentrantMutexGuard};
+use parking_lot::{Mutex, MutexGuard};
 
+use self::kin::{Kin, KinGuard};
 use self::operation::{Made, Operation};
 use crate::device::Device;
 use crate::driver::{Raw, call, sys};
 use crate::memory::Address;
-use crate::resource::{Owned, Resource};
+use crate::release::{Owned, Terms};
+use crate::resource::Resource;
 use crate::role::Role;
+use crate::wait::Wait;
 use crate::{Error, Result};
 
 /// What a node keeps alive.
@@ -29,13 +33,9 @@ pub type Held = Vec<Arc<dyn Any + Send + Sync>>;
 /// The number of the graph's own body. Conditional nodes add more.
 const ROOT: usize = 0;
 
-/// Held around every driver call on a graph or executable, apart from launches. A lock for each
-/// graph is not enough: clones and children share state, and using relatives at once crashes.
-static ALL_GRAPHS: ReentrantMutex<()> = ReentrantMutex::new(());
-
 pub struct Graph {
     device: &'static Device,
-
+    kin: Arc<Kin>,
     state: Mutex<State>,
 }
 
@@ -51,7 +51,7 @@ struct State {
 
 struct Locked<'a> {
     state: MutexGuard<'a, State>,
-    _all: ReentrantMutexGuard<'static, ()>,
+    _kin: KinGuard<'a>,
 }
 
 impl Deref for Locked<'_> {
@@ -66,11 +66,6 @@ impl DerefMut for Locked<'_> {
     fn deref_mut(&mut self) -> &mut State {
         &mut self.state
     }
-}
-
-fn exclusively<T>(work: impl FnOnce() -> T) -> T {
-    let _all = ALL_GRAPHS.lock();
-    work()
 }
 
 struct Body {
@@ -96,7 +91,7 @@ impl Resource for Graph {
         "graph"
     }
 
-    fn release(&mut self) -> Result<()> {
+    fn release(&mut self) -> Result<Wait> {
         self.state.get_mut().owned.release()
     }
 }
@@ -110,7 +105,7 @@ impl Graph {
 
     fn owning(device: &'static Device, raw: sys::CUgraph) -> Self {
         let graph = Self::uncaptured(device);
-        graph.state.lock().adopt(device, raw);
+        graph.adopt(raw);
         graph
     }
 
@@ -123,7 +118,18 @@ impl Graph {
             unfreed: vec![],
             allocates: false,
         };
-        Self { device, state: Mutex::new(state) }
+        Self { device, kin: Arc::default(), state: Mutex::new(state) }
+    }
+
+    fn adopt(&self, raw: sys::CUgraph) {
+        let (raw, kin, mut state) = (Raw(raw), self.kin.clone(), self.state.lock());
+        let destroy = move |_| {
+            let _kin = kin.lock();
+            // SAFETY: this runs once, when no one can use the graph. Executables do not need it.
+            unsafe { call!(cuGraphDestroy(raw.get())) }
+        };
+        state.owned = Owned::new(self.device, "destroy a graph", Terms::AT_ONCE, destroy);
+        state.bodies = vec![Some(Body { raw, parent: None })];
     }
 
     pub fn device(&self) -> &'static Device {
@@ -133,8 +139,20 @@ impl Graph {
     /// The lock's holder may be waiting for a callback, so a callback is refused before it queues.
     fn lock(&self) -> Result<Locked<'_>> {
         Role::Callback.forbids(&"use a graph")?;
-        let _all = ALL_GRAPHS.lock();
-        Ok(Locked { state: self.state.lock(), _all })
+        let _kin = self.kin.lock();
+        Ok(Locked { state: self.state.lock(), _kin })
+    }
+
+    fn relate(&self) -> Result<()> {
+        Role::Callback.forbids(&"use a graph").map(|()| self.kin.relate())
+    }
+
+    /// Locks for an operation that may make another graph a relative.
+    fn lock_for(&self, operation: &Operation) -> Result<Locked<'_>> {
+        if let Operation::Child(child) = operation {
+            self.relate().and(child.relate())?;
+        }
+        self.lock()
     }
 
     /// # Safety
@@ -146,7 +164,7 @@ impl Graph {
         operation: &Operation,
         held: Held,
     ) -> Result<Added> {
-        let mut state = self.lock()?;
+        let mut state = self.lock_for(operation)?;
         let (raw, after) = (state.body(body)?, state.raw_nodes(after)?);
         // SAFETY: the lock keeps the body and the nodes alive, and the caller vouches for the rest.
         let made = unsafe { operation.add_to(self.device, raw, &after) }?;
@@ -190,12 +208,14 @@ impl Graph {
 
     /// A clone whose nodes have the same numbers.
     pub fn copy(&self) -> Result<Self> {
+        self.relate()?;
         let state = self.lock()?;
         let original = state.body(ROOT)?;
         // SAFETY: the lock keeps the graph alive, and the driver writes one handle.
         let raw =
             self.device.get("copy a graph", |raw| unsafe { call!(cuGraphClone(raw, original)) })?;
         let mut copy = Self::owning(self.device, raw);
+        copy.kin.relate();
         let twin = |node: &Node| {
             let mut twin = null_mut();
             // SAFETY: the node and the clone are alive, and the driver writes one handle.
@@ -210,14 +230,6 @@ impl Graph {
 }
 
 impl State {
-    fn adopt(&mut self, device: &'static Device, raw: sys::CUgraph) {
-        let raw = Raw(raw);
-        // SAFETY: this runs once, when no one can use the graph. Executables do not need it.
-        let destroy = move || exclusively(|| unsafe { call!(cuGraphDestroy(raw.get())) });
-        self.owned = Owned::new(device, "destroy a graph", destroy);
-        self.bodies = vec![Some(Body { raw, parent: None })];
-    }
-
     fn body(&self, body: usize) -> Result<sys::CUgraph> {
         let found = self.bodies.get(body).and_then(Option::as_ref);
         found.map(|body| body.raw.0).ok_or_else(|| Error::State("The body does not exist".into()))

@@ -14,7 +14,7 @@ use crate::function::Function;
 use crate::launch::{self, Arguments, Grid};
 use crate::memory::Address;
 use crate::pool::PoolProperties;
-use crate::resource::Owned;
+use crate::release::{Owned, Terms, Users};
 use crate::texture::copy::BoxCopy;
 use crate::{Error, Result};
 
@@ -155,6 +155,13 @@ impl Operation<'_> {
 
         match self {
             Self::Launch { function, grid, priority, arguments } => {
+                if function.uses_references {
+                    return Err(Error::Argument(format!(
+                        "{} uses a texture or surface reference, which CUDA does not support in a \
+                         graph. Pass it a CudaTexture or a CudaSurface instead",
+                        function.name
+                    )));
+                }
                 function.allow(grid)?;
                 let applied = arguments.with_table(function.parameter_sizes(), |table| {
                     let launch = kernel_parameters(function, grid, table);
@@ -313,8 +320,9 @@ fn first(nodes: &[sys::CUgraphNode]) -> *const sys::CUgraphNode {
 /// Holds an event until the device is idle, since destroying it does not wait.
 fn lingering(device: &'static Device, event: &Arc<Event>) -> Arc<Owned> {
     let event = event.clone();
-    Arc::new(Owned::new(device, "release an event", move || {
-        device.wait_idle().map(|()| drop(event))
+    Arc::new(Owned::new(device, "release an event", Terms::after(Users::Peers), move |_| {
+        drop(event);
+        Ok(())
     }))
 }
 

@@ -89,6 +89,48 @@ pub(super) fn symbol_names(cubin: &[u8]) -> Vec<String> {
     names().unwrap_or_default()
 }
 
+/// 10 × major + minor. From version 8 of CUDA's ABI it has moved up a byte in the flags.
+pub(super) fn architecture(cubin: &[u8]) -> Option<u8> {
+    let header = Header::parse(cubin).ok()?;
+    Some(header.e_flags(LE).0.to_le_bytes()[usize::from(header.e_ident().abi_version >= 8)])
+}
+
+/// The kernels whose constants are relocated to a texture or surface reference.
+pub(super) fn reference_users(cubin: &[u8]) -> Vec<String> {
+    /// STT_CUDA_TEXTURE, and two numbers that toolkits have used for surfaces and samplers.
+    const REFERENCES: [u8; 3] = [10, 11, 12];
+    let users = || -> object::Result<_> {
+        let sections = Header::parse(cubin)?.sections(LE, cubin)?;
+        let symbols = sections.symbols(LE, cubin, elf::SHT_SYMTAB)?;
+        let is_reference = |index: u32| {
+            symbols
+                .symbol(object::SymbolIndex(index as usize))
+                .is_ok_and(|it| REFERENCES.contains(&it.st_type().0))
+        };
+        let mut users = Vec::new();
+        for section in sections.iter() {
+            let name = String::from_utf8_lossy(sections.section_name(LE, section)?);
+            if let Some((_, kernel)) = name.split_once(".nv.constant0.")
+                && relocated_symbols(cubin, section)?.into_iter().any(is_reference)
+            {
+                users.push(kernel.to_owned());
+            }
+        }
+        Ok(users)
+    };
+    users().unwrap_or_default()
+}
+
+fn relocated_symbols(bytes: &[u8], section: &SectionHeader64<LE>) -> object::Result<Vec<u32>> {
+    Ok(if let Some((entries, _)) = section.rela(LE, bytes)? {
+        entries.iter().map(|entry| Rela::r_sym(entry, LE, false)).collect()
+    } else if let Some((entries, _)) = section.rel(LE, bytes)? {
+        entries.iter().map(|entry| Rel::r_sym(entry, LE)).collect()
+    } else {
+        Vec::new()
+    })
+}
+
 fn structure(bytes: &[u8]) -> Checked<(Kind, Sections<'_>)> {
     let header = Header::parse(bytes)
         .and_then(|header| header.endian().map(|_| header))
@@ -155,13 +197,7 @@ fn check_relocations(
     sections: &Sections,
     section: &SectionHeader64<LE>,
 ) -> Result<(), Damage> {
-    let highest_symbol = if let Some((entries, _)) = section.rela(LE, bytes)? {
-        entries.iter().map(|entry| Rela::r_sym(entry, LE, false)).max()
-    } else if let Some((entries, _)) = section.rel(LE, bytes)? {
-        entries.iter().map(|entry| Rel::r_sym(entry, LE)).max()
-    } else {
-        None
-    };
+    let highest_symbol = relocated_symbols(bytes, section)?.into_iter().max();
     let Some(highest_symbol) = highest_symbol else { return Ok(()) };
     let has_target = (section.sh_info(LE) as usize) < sections.len();
     require((highest_symbol as usize) < symbol_count && has_target, || {

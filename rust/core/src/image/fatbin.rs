@@ -12,6 +12,8 @@ pub(super) const MAGIC: &[u8] = b"\x50\xED\x55\xBA";
 pub(super) const PTX: u16 = 1;
 pub(super) const CUBIN: u16 = 2;
 pub(super) const LTO_IR: u16 = 8;
+/// Entries that nvFatbin's `-concat` has compressed together.
+const GROUP: u16 = 0x100;
 /// The flags of the compression formats.
 const COMPRESSED: u64 = 0xF000;
 const LZ4: u64 = 0x2000;
@@ -57,6 +59,17 @@ struct Text {
     size: U32<LE>,
 }
 
+/// Stands at a group's `options_at`, before the headers of its members. In those, `header_size` is
+/// where the member begins in the group's content.
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct GroupTable {
+    count: U32<LE>,
+    size: U32<LE>,
+}
+
+// SAFETY: as for Header.
+unsafe impl Pod for GroupTable {}
 // SAFETY: the fields are byte arrays, so there is no padding and every bit pattern is valid.
 unsafe impl Pod for Header {}
 // SAFETY: as for Header.
@@ -66,10 +79,14 @@ unsafe impl Pod for Text {}
 
 pub struct Entry<'a> {
     header: &'a EntryHeader,
-    payload: &'a [u8],
+    /// The header with its strings.
+    head: &'a [u8],
+    payload: Cow<'a, [u8]>,
+    /// For a group's member, whose payload is expanded, its share of the group's stored size.
+    share: Option<usize>,
 }
 
-impl Entry<'_> {
+impl<'a> Entry<'a> {
     /// 1 for PTX, 2 for a cubin, 8 for LTO-IR and 64 for relocatable PTX.
     pub fn kind(&self) -> u16 {
         self.header.kind.get(LE)
@@ -88,17 +105,21 @@ impl Entry<'_> {
 
     /// As stored.
     pub fn size(&self) -> usize {
-        self.payload.len()
+        self.share.unwrap_or(self.payload.len())
     }
 
     pub fn is_compressed(&self) -> bool {
+        self.share.is_some() || self.needs_expanding()
+    }
+
+    fn needs_expanding(&self) -> bool {
         self.header.flags.get(LE) & COMPRESSED != 0
     }
 
     /// The content, unless it is damaged or in an unknown format.
     pub(super) fn expand(&self) -> Option<Cow<'_, [u8]>> {
-        if !self.is_compressed() {
-            return Some(self.payload.into());
+        if !self.needs_expanding() {
+            return Some(self.payload[..].into());
         }
         let packed = &self.payload[..self.header.compressed_size.get(LE) as usize];
         let size = self.header.expanded_size.get(LE);
@@ -119,10 +140,37 @@ impl Entry<'_> {
         (content.len() as u64 == size).then(|| content.into())
     }
 
+    /// A group's members, unless it is damaged.
+    fn members(&self) -> Option<Vec<Entry<'a>>> {
+        let at = u64::from(self.header.options_at.get(LE));
+        let table: &GroupTable = self.head.read_at(at).ok()?;
+        let heads = self.head.read_bytes_at(at, table.size.get(LE).into()).ok()?;
+        let (mut heads, content, mut end) =
+            (heads.get(size_of::<GroupTable>()..)?, self.expand()?, 0);
+        let member = |_| {
+            let header: &EntryHeader = heads.read_at(0).ok()?;
+            // Each string has a NUL behind it.
+            let head_size =
+                strings_end(header, heads)?.map_or(0, |end| (end + 1).next_multiple_of(8));
+            let (head, rest) = heads.split_at_checked(head_size.max(size_of::<EntryHeader>()))?;
+            let start = Some(header.header_size.get(LE) as usize).filter(|&start| start >= end)?;
+            let payload = content.get(start..)?.get(..header.payload_size.get(LE) as usize)?;
+            (heads, end) = (rest, start + payload.len());
+            let share = Some(self.payload.len() * payload.len() / content.len().max(1));
+            let member = Entry { header, head, payload: payload.to_vec().into(), share };
+            (member.kind() != GROUP && !member.needs_expanding()).then_some(member)
+        };
+        let members: Vec<_> = (0..table.count.get(LE)).map(member).collect::<Option<_>>()?;
+        (!members.is_empty() && heads.is_empty()).then_some(members)
+    }
+
+    fn has_known_format(&self) -> bool {
+        [0, LZ4, ZSTD].contains(&(self.header.flags.get(LE) & COMPRESSED))
+    }
+
     /// Completes the phrase "whose entry".
     fn check(&self) -> Checked {
-        let is_known = [0, LZ4, ZSTD].contains(&(self.header.flags.get(LE) & COMPRESSED));
-        if !is_known || ![PTX, CUBIN].contains(&self.kind()) {
+        if !self.has_known_format() || ![PTX, CUBIN].contains(&self.kind()) {
             return Ok(());
         }
         let content = self.expand().ok_or("does not expand to its size")?;
@@ -136,7 +184,7 @@ impl Entry<'_> {
     }
 
     fn is_plain(&self, kind: u16) -> bool {
-        self.kind() == kind && !self.is_compressed()
+        self.kind() == kind && !self.needs_expanding()
     }
 }
 
@@ -164,9 +212,9 @@ pub(super) fn symbol_names(bytes: &[u8]) -> Vec<String> {
     let mut names = Vec::new();
     for entry in list(bytes) {
         if entry.is_plain(CUBIN) {
-            names.extend(elf::symbol_names(entry.payload));
+            names.extend(elf::symbol_names(&entry.payload));
         } else if entry.is_plain(PTX) {
-            names.extend(ptx::declared_names(entry.payload));
+            names.extend(ptx::declared_names(&entry.payload));
         }
     }
     names
@@ -187,7 +235,14 @@ fn entries(bytes: &[u8]) -> Result<(Vec<Entry<'_>>, usize), String> {
     while !rest.is_empty() {
         let entry = take_entry(&mut rest)
             .ok_or_else(|| format!("the sizes in entry {} do not add up", entries.len()))?;
-        entries.push(entry);
+        if entry.kind() == GROUP && entry.has_known_format() {
+            let damage =
+                || format!("the group that begins with entry {} does not add up", entries.len());
+            let members = entry.members().ok_or_else(damage)?;
+            entries.extend(members);
+        } else {
+            entries.push(entry);
+        }
     }
     Ok((entries, size))
 }
@@ -198,18 +253,21 @@ fn take_entry<'a>(rest: &mut &'a [u8]) -> Option<Entry<'a>> {
     let header: &EntryHeader = head.read_at(0).ok()?;
     let payload_size = usize::try_from(header.payload_size.get(LE)).ok()?;
     let (payload, after) = body.split_at_checked(payload_size)?;
-    let check_text = |text: &Text| {
-        let end = u64::from(text.offset.get(LE)) + u64::from(text.size.get(LE));
-        (end <= head.len() as u64).then_some(())
-    };
-    check_text(&header.name)?;
-    match header.options_at.get(LE) {
-        0 => {}
-        at => check_text(head.read_at(at.into()).ok()?)?,
-    }
-    let entry = Entry { header, payload };
+    strings_end(header, head)?;
+    let entry = Entry { header, head, payload: payload.into(), share: None };
     let expands = (1..=payload.len()).contains(&(header.compressed_size.get(LE) as usize))
         && (1..=LARGEST_EXPANDED).contains(&header.expanded_size.get(LE));
     *rest = after;
     (expands || !entry.is_compressed()).then_some(entry)
+}
+
+/// Where a header's last string ends, if it has any. Gives nothing unless all lie inside `head`.
+fn strings_end(header: &EntryHeader, head: &[u8]) -> Option<Option<usize>> {
+    let options = match header.options_at.get(LE) {
+        0 => None,
+        at => Some(head.read_at::<Text>(at.into()).ok()?),
+    };
+    let end = |text: &Text| text.offset.get(LE) as usize + text.size.get(LE) as usize;
+    let last = options.into_iter().chain([&header.name]).map(end).max().filter(|&end| end > 0);
+    (last.unwrap_or(0) <= head.len()).then_some(last)
 }

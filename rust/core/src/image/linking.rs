@@ -4,7 +4,7 @@ use super::fatbin::{self, CUBIN, Entry, LTO_IR, PTX};
 use super::{Image, Kind, elf};
 
 impl Image<'_> {
-    fn linkable_entries(&self) -> Vec<Entry<'_>> {
+    pub(super) fn linkable_entries(&self) -> Vec<Entry<'_>> {
         match self.kind {
             Kind::Fatbin => fatbin::list(&self.bytes),
             Kind::Object | Kind::Library => {

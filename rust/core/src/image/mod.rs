@@ -1,6 +1,7 @@
 //! GPU code as bytes. NVIDIA's libraries trust the sizes inside an image and crash on a damaged
 //! one, so whatever hands code to them takes an [`Image`], which exists only once it is checked.
 
+mod contents;
 mod cubin;
 mod elf;
 mod fatbin;

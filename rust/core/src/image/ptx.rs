@@ -1,6 +1,7 @@
 //! PTX text as people save it, made into the plain ASCII that the driver insists on.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 
 use super::Checked;
 
@@ -54,24 +55,56 @@ pub(super) fn clean(bytes: &[u8]) -> Checked<Cow<'_, [u8]>> {
     Ok(cleaned.into())
 }
 
+/// The words and signs of the code, each with the number of brackets around it.
+fn tokens(text: &[u8]) -> impl Iterator<Item = (&[u8], usize)> {
+    let is_word = |byte: &u8| byte.is_ascii_alphanumeric() || b"_$%.".contains(byte);
+    let code = Spans::of(text).filter(|span| span.is_code);
+    let mut depth = 0usize;
+    code.flat_map(move |span| {
+        span.text.chunk_by(move |left, right| is_word(left) && is_word(right))
+    })
+    .map(move |token| {
+        match token[0] {
+            b'(' | b'{' | b'[' => depth += 1,
+            b')' | b'}' | b']' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        (token, depth)
+    })
+}
+
+fn is_identifier(token: &[u8]) -> bool {
+    matches!(token[0], b'a'..=b'z' | b'A'..=b'Z' | b'_' | b'$')
+}
+
 /// The identifiers outside all brackets: every module-level name, and a few other words.
 pub(super) fn declared_names(text: &[u8]) -> Vec<String> {
-    let is_word = |byte: &u8| byte.is_ascii_alphanumeric() || b"_$%.".contains(byte);
-    let mut depth = 0usize;
-    let mut names = Vec::new();
-    for span in Spans::of(text).filter(|span| span.is_code) {
-        for token in span.text.chunk_by(|left, right| is_word(left) && is_word(right)) {
-            match token[0] {
-                b'(' | b'{' | b'[' => depth += 1,
-                b')' | b'}' | b']' => depth = depth.saturating_sub(1),
-                b'a'..=b'z' | b'A'..=b'Z' | b'_' | b'$' if depth == 0 => {
-                    names.push(String::from_utf8_lossy(token).into_owned());
-                }
-                _ => {}
-            }
+    let names = tokens(text).filter(|&(token, depth)| depth == 0 && is_identifier(token));
+    names.map(|(name, _)| String::from_utf8_lossy(name).into_owned()).collect()
+}
+
+/// The functions that name a texture or surface reference, or a function that does.
+pub(super) fn reference_users(text: &[u8]) -> Vec<String> {
+    let mut users_by_name: HashMap<&[u8], Vec<&[u8]>> = HashMap::new();
+    let (mut unvisited, mut function, mut is_reference) = (Vec::new(), &[][..], false);
+    for (token, depth) in tokens(text) {
+        match token {
+            b".texref" | b".surfref" if depth == 0 => is_reference = true,
+            b";" => is_reference = false,
+            _ if !is_identifier(token) => {}
+            _ if depth > 0 => users_by_name.entry(token).or_default().push(function),
+            _ if is_reference => unvisited.push(token),
+            _ => function = token,
         }
     }
-    names
+    let mut users = Vec::new();
+    while let Some(name) = unvisited.pop() {
+        for user in users_by_name.remove(name).unwrap_or_default() {
+            users.push(String::from_utf8_lossy(user).into_owned());
+            unvisited.push(user);
+        }
+    }
+    users
 }
 
 fn last_line(text: &[u8]) -> usize {

@@ -3,7 +3,7 @@ use super::*;
 const PTX: &str = "// one\n.version 8.0\n.target sm_75\n.global .u32 total[2] = {1, 2};\n\
                    .entry add(.param .u32 n) { ret; }\n";
 
-const BINARIES: [(&str, Kind); 9] = [
+const BINARIES: [(&str, Kind); 10] = [
     ("kernels.sm_90.cubin", Kind::Cubin),
     ("caller.sm_75.cubin", Kind::Cubin),
     ("caller.sm_90.cubin", Kind::Cubin),
@@ -11,6 +11,7 @@ const BINARIES: [(&str, Kind); 9] = [
     ("callee.sm_90.cubin", Kind::Cubin),
     ("kernels.fatbin", Kind::Fatbin),
     ("callee.fatbin", Kind::Fatbin),
+    ("caller.concat.fatbin", Kind::Fatbin),
     ("callee.o", Kind::Object),
     ("callee.a", Kind::Library),
 ];
@@ -169,4 +170,26 @@ fn the_driver_gets_a_terminated_copy_of_any_length() {
         let bytes: Vec<u8> = copy.blocks.iter().flat_map(|block| block.to_ne_bytes()).collect();
         assert_eq!(bytes[..copy.size()], *format!("{text}\0").as_bytes());
     }
+}
+
+#[test]
+fn the_members_of_a_group_are_listed_and_checked() {
+    let mut bytes = compiled("caller.concat.fatbin");
+    let image = Image::identify(&bytes).unwrap();
+    let entries = image.fatbin_entries().unwrap();
+    let listed: Vec<_> = entries.iter().map(|it| (it.kind(), it.architecture())).collect();
+    assert_eq!(listed, [(1, 75), (2, 75), (2, 90), (2, 120)]);
+    assert_eq!(entries[2].expand().unwrap(), compiled("caller.sm_90.cubin"));
+    // The first member is PTX, whose kind follows the fatbin's header, its group's and the table's.
+    bytes[16 + 64 + 8] = 2;
+    assert!(complaint(&bytes).contains("whose entry 0 is a truncated, damaged"));
+}
+
+#[test]
+fn a_kernel_uses_a_reference_through_the_functions_that_it_calls() {
+    let ptx = b".global .texref t; .global .u32 n; .func (.param .f32 r) f() { tex [t]; } \
+                .entry direct() { tex [t]; } .entry indirect() { call f; } .entry no() { ld [n]; /* t */ }";
+    let mut users = ptx::reference_users(ptx);
+    users.sort();
+    assert_eq!(users, ["direct", "f", "indirect"]);
 }

@@ -1,10 +1,11 @@
 //! Memory in the layout of the sampling hardware.
 
-use super::after_queued_work;
 use crate::Result;
 use crate::device::Device;
 use crate::driver::{call, sys};
-use crate::resource::{Owned, Resource};
+use crate::release::{Owned, Terms, Users};
+use crate::resource::Resource;
+use crate::wait::Wait;
 
 /// A CUDA_ARRAY3D_DESCRIPTOR.
 #[derive(Clone, Copy, Default)]
@@ -30,7 +31,7 @@ impl Resource for Array {
         "array"
     }
 
-    fn release(&mut self) -> Result<()> {
+    fn release(&mut self) -> Result<Wait> {
         self.owned.release()
     }
 }
@@ -57,17 +58,18 @@ impl Array {
             }
         })?;
         let counted = device.usage().bytes.count(bytes);
-        let destroy = move || {
+        let destroy = move |_| {
             let _counted = counted;
             // SAFETY: this runs once, when no call, texture or kernel uses the array.
-            after_queued_work(device, || unsafe {
+            unsafe {
                 match levels {
                     0 => call!(cuArrayDestroy(raw as sys::CUarray)),
                     _ => call!(cuMipmappedArrayDestroy(raw as sys::CUmipmappedArray)),
                 }
-            })
+            }
         };
-        Ok(Self { device, raw, owned: Owned::new(device, "free an array", destroy) })
+        let terms = Terms::when_idle(Users::Peers, bytes);
+        Ok(Self { device, raw, owned: Owned::new(device, "free an array", terms, destroy) })
     }
 
     pub fn raw_handle(&self) -> usize {

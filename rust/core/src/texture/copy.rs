@@ -2,12 +2,14 @@
 
 use crate::driver::sys::CUmemorytype::*;
 use crate::driver::{call, sys};
-use crate::memory::{Address, HostRange};
+use crate::host_range::HostRange;
+use crate::memory::Address;
 use crate::stream::Stream;
+use crate::wait::Wait;
 use crate::{Error, Result};
 
 #[derive(Clone, Copy)]
-pub enum End {
+pub enum End<'a> {
     /// A CUarray, and the box's corner in bytes, rows and slices.
     Array {
         raw: usize,
@@ -20,7 +22,7 @@ pub enum End {
         rows: usize,
     },
     Host {
-        memory: HostRange,
+        memory: HostRange<'a>,
         pitch: usize,
         rows: usize,
     },
@@ -81,14 +83,20 @@ impl BoxCopy {
         Ok(Self { from: Side::of(from, extent)?, to: Side::of(to, extent)?, extent })
     }
 
+    /// Queues the copy, and gives its wait if asked.
+    ///
     /// # Safety
-    /// The arrays are live. Without `wait`, a host end is pinned and so outlives queued work.
-    pub unsafe fn run(&self, stream: &Stream, wait: bool) -> Result<()> {
-        // SAFETY: the struct has the driver's layout, `new` checked a host end's range, and the
-        // caller vouches for the rest.
-        stream.run("copy a box", || unsafe {
-            call!(cuMemcpy3DAsync_v2(std::ptr::from_ref(self).cast(), stream.raw()))?;
-            if wait { call!(cuStreamSynchronize(stream.raw())) } else { Ok(()) }
-        })
+    /// The arrays are live, and a host end is pinned and so outlives queued work.
+    pub unsafe fn run(&self, stream: &Stream, wait: bool) -> Result<Wait> {
+        // SAFETY: the struct has the driver's layout, `new` checked a host end's range, and both
+        // ends outlive the copy.
+        let queue =
+            || unsafe { call!(cuMemcpy3DAsync_v2(std::ptr::from_ref(self).cast(), stream.raw())) };
+        let attempt = "copy a box";
+        if wait {
+            stream.run_and_wait(attempt, queue)
+        } else {
+            stream.run(attempt, queue).map(|()| Wait::OVER)
+        }
     }
 }

@@ -7,13 +7,3 @@ pub mod array;
 pub mod copy;
 pub mod object;
 mod reference;
-
-use crate::device::Device;
-use crate::driver::Outcome;
-
-/// Destroying a texture object does not wait for the kernels that use it, and nothing promises
-/// that destroying an array does. A device that has faulted runs none.
-fn after_queued_work(device: &Device, destroy: impl FnOnce() -> Outcome) -> Outcome {
-    let waited = device.wait_idle();
-    destroy().and(waited)
-}

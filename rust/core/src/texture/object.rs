@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use super::after_queued_work;
 use crate::Result;
 use crate::device::Device;
 use crate::driver::{call, sys};
-use crate::resource::{Owned, Resource};
+use crate::release::{Owned, Terms, Users};
+use crate::resource::Resource;
+use crate::wait::Wait;
 
 /// A CUDA_RESOURCE_DESC. Every member of its union is laid out as a prefix of these fields.
 #[derive(Default)]
@@ -55,7 +56,7 @@ impl Resource for Object {
         self.kind
     }
 
-    fn release(&mut self) -> Result<()> {
+    fn release(&mut self) -> Result<Wait> {
         self.owned.release()
     }
 }
@@ -83,17 +84,18 @@ impl Object {
                 None => call!(cuSurfObjectCreate(raw, storage)),
             }
         })?;
-        let destroy = move || {
+        let destroy = move |_| {
             // SAFETY: this runs once, when no call or kernel uses the object.
-            after_queued_work(device, || unsafe {
+            unsafe {
                 if is_texture {
                     call!(cuTexObjectDestroy(raw))
                 } else {
                     call!(cuSurfObjectDestroy(raw))
                 }
-            })
+            }
         };
-        let owned = Owned::new(device, "destroy a texture or surface", destroy);
+        let owned =
+            Owned::new(device, "destroy a texture or surface", Terms::after(Users::Peers), destroy);
         Ok(Self { raw, kind, owned, _storage: owner })
     }
 

@@ -3,6 +3,7 @@
 pub mod fatbin;
 mod link_thread;
 pub mod lto;
+mod nesting;
 pub mod nvrtc;
 
 use std::ffi::{CStr, CString, c_char, c_int, c_void};

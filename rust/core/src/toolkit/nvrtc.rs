@@ -3,7 +3,7 @@
 use std::ffi::{c_char, c_int, c_void};
 use std::path::Path;
 
-use super::{Opened, Output, Session, Texts, Tool, failure, invoke, not_found};
+use super::{Opened, Output, Session, Texts, Tool, failure, invoke, nesting, not_found};
 use crate::driver::{self, Status};
 use crate::image::Kind;
 use crate::{Error, Result};
@@ -74,6 +74,9 @@ pub fn compile(
     let Some(name) = files.0.first().filter(|_| files.0.len() == files.1.len()) else {
         return Err(Error::Argument("Each file needs a name and a text".into()));
     };
+    files.0.iter().zip(files.1).try_for_each(|(name, text)| nesting::check(text, name))?;
+    options.iter().try_for_each(|option| nesting::check(option, "An option"))?;
+    expressions.iter().try_for_each(|name| nesting::check(name, "A name"))?;
     TOOL.run(|nvrtc| {
         let (names, texts) = (Texts::new(files.0, "file name")?, Texts::new(files.1, "source")?);
         let (options, wanted) = (Texts::new(options, "option")?, Texts::new(expressions, "name")?);

@@ -2,8 +2,6 @@ package cudajvm;
 
 import static cudajvm.testing.Checks.inParallel;
 import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertInstanceOf;
-import static org.junit.jupiter.api.Assertions.assertNotEquals;
 import static org.junit.jupiter.api.Assertions.assertNotNull;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -21,7 +19,10 @@ import java.lang.reflect.Modifier;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -51,6 +52,22 @@ class CloseableContractTest extends DeviceTest {
 
   /** What may join two devices. Pinned and managed buffers belong to all. */
   private static final Set<String> CROSSING = Set.of("copyFrom", "queueCopyFrom", "waitFor", "get");
+
+  /**
+   * What a method throws if its samples are used again: an edge is gone, or a condition is taken.
+   */
+  private static final Map<String, Class<?>> REFUSED_WHEN_REPEATED =
+      Map.of(
+          "removeDependency",
+          IllegalArgumentException.class,
+          "addIf",
+          IllegalArgumentException.class,
+          "addIfElse",
+          IllegalArgumentException.class,
+          "addWhile",
+          IllegalArgumentException.class,
+          "addSwitch",
+          IllegalArgumentException.class);
 
   static Stream<Class<?>> types() throws Exception {
     List<Class<?>> types = new ArrayList<>();
@@ -83,23 +100,25 @@ class CloseableContractTest extends DeviceTest {
   }
 
   private record Call(Samples samples, Object subject, Method method, Object[] arguments) {
-    static Call of(Samples samples, Class<?> type, Method method) {
-      Object subject = samples.get(type);
-      return new Call(
-          samples,
-          subject,
-          method,
-          Stream.of(method.getParameterTypes()).map(samples::get).toArray());
+    static Call of(Samples samples, Class<?> type, Method method) throws Exception {
+      Samples.Use use = samples.useOf(type, method);
+      return new Call(samples, use.subject(), method, use.arguments());
     }
 
-    /** The class of what the call threw, or void. Nothing may ever throw an Error. */
-    Class<?> outcome() throws IllegalAccessException {
+    /** What the call threw, or null. */
+    Throwable thrown() throws IllegalAccessException {
       try {
-        samples.own(method.invoke(subject, arguments));
-        return void.class;
+        samples.own(method.invoke(subject, Stream.of(arguments).map(Samples::unspent).toArray()));
+        return null;
       } catch (InvocationTargetException e) {
-        return assertInstanceOf(Exception.class, e.getCause(), method.toString()).getClass();
+        return e.getCause();
       }
+    }
+
+    /** The class of that, or void. */
+    Class<?> outcome() throws IllegalAccessException {
+      Throwable thrown = thrown();
+      return thrown == null ? void.class : thrown.getClass();
     }
   }
 
@@ -107,16 +126,21 @@ class CloseableContractTest extends DeviceTest {
     void run(Call call) throws Exception;
   }
 
-  /** Gives each method fresh objects. Those that their samples do not suit are left out if told. */
-  private void forEachCall(Class<?> type, boolean onlyWorking, Check check) throws Exception {
+  /** Gives each method fresh objects, with which it must work. */
+  private void forEachCall(Class<?> type, Check check) throws Exception {
+    List<String> unsuited = new ArrayList<>();
     for (Method method : methodsOf(type)) {
       try (Samples trial = new Samples(gpu);
           Samples samples = new Samples(gpu)) {
-        if (!onlyWorking || Call.of(trial, type, method).outcome() == void.class) {
+        Throwable thrown = Call.of(trial, type, method).thrown();
+        if (thrown == null) {
           check.run(Call.of(samples, type, method));
+        } else {
+          unsuited.add(method + ": " + thrown);
         }
       }
     }
+    assertEquals(List.of(), unsuited, "These need other samples");
   }
 
   @AfterEach
@@ -131,7 +155,6 @@ class CloseableContractTest extends DeviceTest {
     AtomicInteger checked = new AtomicInteger();
     forEachCall(
         type,
-        true,
         call -> {
           Samples.close(call.subject());
           Samples.close(call.subject());
@@ -153,7 +176,6 @@ class CloseableContractTest extends DeviceTest {
   void aClosedArgumentIsRefused(Class<?> type) throws Exception {
     forEachCall(
         type,
-        true,
         call -> {
           for (Object argument : call.arguments()) {
             if (Samples.closerOf(argument.getClass()).isPresent()) {
@@ -170,7 +192,6 @@ class CloseableContractTest extends DeviceTest {
   void aNullArgumentIsRefusedUnlessItIsNullable(Class<?> type) throws Exception {
     forEachCall(
         type,
-        false,
         call -> {
           var parameters = call.method().getAnnotatedParameterTypes();
           for (int i = 0; i < parameters.length; i++) {
@@ -189,30 +210,36 @@ class CloseableContractTest extends DeviceTest {
   @OnBoth
   @MethodSource("types")
   void useThatRacesClosingFinishesOrThrows(Class<?> type) throws Exception {
-    for (int round = 0; round < 6; round++) {
-      try (Samples samples = new Samples(gpu)) {
-        List<Call> calls = methodsOf(type).stream().map(it -> Call.of(samples, type, it)).toList();
-        CountDownLatch used = new CountDownLatch(1 + round * calls.size() / 2);
-        CountDownLatch closed = new CountDownLatch(2);
-        inParallel(
-            5,
-            index -> {
-              if (index < 2) {
-                used.await();
-                Samples.close(calls.get(0).subject());
-                closed.countDown();
-              }
-              for (int i = index * calls.size() / 5; index >= 2 && closed.getCount() > 0; i++) {
-                Call call = calls.get(i % calls.size());
-                used.countDown();
-                assertNotEquals(
-                    NullPointerException.class, call.outcome(), call.method().toString());
-              }
-              return null;
-            });
-      }
+    for (int round = 0; round < 2; round++) {
+      int head = round;
+      forEachCall(type, call -> race(call, head));
     }
     gpu.synchronize();
+  }
+
+  /** Two threads close the subject while two call, after {@code head} calls. */
+  private static void race(Call call, int head) throws Exception {
+    Set<Class<?>> allowed = new HashSet<>(List.of(void.class, IllegalStateException.class));
+    Optional.ofNullable(REFUSED_WHEN_REPEATED.get(call.method().getName())).ifPresent(allowed::add);
+    CountDownLatch used = new CountDownLatch(head);
+    CountDownLatch closed = new CountDownLatch(2);
+    inParallel(
+        4,
+        index -> {
+          if (index < 2) {
+            used.await();
+            Samples.close(call.subject());
+            closed.countDown();
+          }
+          for (int calls = 0; index >= 2 && calls < 50 && closed.getCount() > 0; calls++) {
+            Throwable thrown = call.thrown();
+            used.countDown();
+            assertTrue(
+                thrown == null || allowed.contains(thrown.getClass()),
+                () -> call.method() + " gave " + thrown);
+          }
+          return null;
+        });
   }
 
   @ParameterizedTest
@@ -221,7 +248,6 @@ class CloseableContractTest extends DeviceTest {
   void anArgumentOfAnotherDeviceIsRefusedUnlessItMayCross(Class<?> type) throws Exception {
     forEachCall(
         type,
-        true,
         call -> {
           Class<?>[] parameters = call.method().getParameterTypes();
           for (int i = 0; i < parameters.length; i++) {
@@ -230,7 +256,11 @@ class CloseableContractTest extends DeviceTest {
               if (!isOfADevice(sample)) {
                 continue;
               }
-              call.arguments()[i] = others.get(parameters[i]);
+              call.arguments()[i] =
+                  others.useOf(
+                          type == CudaManagedBuffer.class ? CudaPinnedBuffer.class : type,
+                          call.method())
+                      .arguments()[i];
               Class<?> outcome = call.outcome();
               call.arguments()[i] = sample;
               boolean mayCross =
@@ -240,8 +270,11 @@ class CloseableContractTest extends DeviceTest {
                   isFacade(type)
                       ? com.ibm.cuda.CudaException.class
                       : IllegalArgumentException.class;
+              // The second device cannot use managed memory.
+              boolean lacksSupport =
+                  type == CudaManagedBuffer.class && outcome == CudaException.class;
               assertTrue(
-                  outcome == refusal || (mayCross && outcome == void.class),
+                  lacksSupport || outcome == refusal || (mayCross && outcome == void.class),
                   call.method() + " gave " + outcome);
             }
           }

@@ -9,9 +9,17 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import cudajvm.testing.DeviceTest;
 import cudajvm.testing.Foreign;
 import cudajvm.testing.OnBoth;
+import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
 import java.util.UUID;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -45,9 +53,21 @@ class CudaDeviceTest extends DeviceTest {
   }
 
   @Test
-  void everyAttributeIsKnownToTheDriverAndOthersAreRefused() {
+  void everyAttributeHasItsNumberInCudaHAndOthersAreRefused() throws IOException {
+    Matcher constant =
+        Pattern.compile("CU_DEVICE_ATTRIBUTE_(\\w+)\\s*=\\s*(\\d+)")
+            .matcher(Files.readString(header()));
+    Map<String, Integer> numbers =
+        constant
+            .results()
+            .collect(Collectors.toMap(it -> it.group(1), it -> Integer.valueOf(it.group(2))));
     for (CudaDeviceAttribute attribute : CudaDeviceAttribute.values()) {
-      assertEquals(gpu.getAttribute(attribute.code), gpu.getAttribute(attribute));
+      int number = numbers.get(attribute.name());
+      assertEquals(number, attribute.code, attribute.name());
+      assertEquals(
+          (int) Foreign.get("cuDeviceGetAttribute", Foreign.OUT, number, 0),
+          gpu.getAttribute(attribute),
+          attribute.name());
     }
     assertEquals(1, assertFails(CudaException.class, () -> gpu.getAttribute(99_999)).getCode());
   }
@@ -87,5 +107,15 @@ class CudaDeviceTest extends DeviceTest {
     assertFalse(gpu.canAccessPeer(gpu));
     assertFails(
         CudaException.class, () -> gpu.enablePeerAccess(gpu), "give device 0 access to device 0");
+  }
+
+  /** In a toolkit, or among pip's wheels. */
+  private static Path header() {
+    Path toolkit = Path.of(System.getProperty("cudajvm.toolkit", System.getenv("CUDA_HOME")));
+    return Stream.of("include/cuda.h", "nvidia/cu13/include/cuda.h")
+        .map(toolkit::resolve)
+        .filter(Files::exists)
+        .findFirst()
+        .orElseThrow();
   }
 }

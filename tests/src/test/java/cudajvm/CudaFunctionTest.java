@@ -6,6 +6,8 @@ import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import cudajvm.compile.CudaProgram;
+import cudajvm.testing.Blocker;
 import cudajvm.testing.DeviceTest;
 import cudajvm.testing.Kernels;
 import cudajvm.testing.OnGpu;
@@ -164,5 +166,28 @@ class CudaFunctionTest extends DeviceTest {
     assertEquals(
         OptionalInt.empty(),
         IntStream.range(0, n).filter(i -> values[i] != 2f * (i % 9973) + 0.5f).findFirst());
+  }
+
+  @Test
+  @OnGpu
+  void aKernelThatDeclaresALargeClusterRuns() {
+    String source =
+        "extern \"C\" __global__ void __cluster_dims__(16, 1, 1) k(int* out) { atomicAdd(out, 1);"
+            + " }";
+    CudaBuffer count = keep(CudaBuffer.of(gpu, new int[1]));
+    keep(CudaProgram.of(source).load(gpu)).getFunction("k").launch(CudaGrid.of(32, 1), count);
+    assertArrayEquals(new int[] {32}, ints(count));
+  }
+
+  @Test
+  @OnGpu
+  void aFirstLookupStallsNoOtherStream() {
+    CudaStream stream = nonBlocking();
+    CudaMemory cell = allocate(4).on(stream);
+    CudaModule module = kernels();
+    Blocker blocker = blockerFor(nonBlocking()).start();
+    module.getFunction("put").launch(ONE.on(stream), cell, 3);
+    assertArrayEquals(new int[] {3}, ints(cell));
+    blocker.assertStillRunning();
   }
 }

@@ -14,7 +14,6 @@ import cudajvm.testing.Kernels;
 import cudajvm.testing.OnBoth;
 import cudajvm.testing.OnGpu;
 import cudajvm.testing.OnStandIn;
-import cudajvm.testing.StandIn;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.IntBuffer;
@@ -143,9 +142,6 @@ class CudaHostBufferTest extends DeviceTest {
     keep(CudaModule.load(second, Kernels.image("kernels.ptx")))
         .getFunction("put")
         .launch(ONE, buffer, 1);
-    long waits = StandIn.calls("cuCtxSynchronize");
-    buffer.close();
-    assertEquals(waits + 1, StandIn.calls("cuCtxSynchronize"));
   }
 
   @Test

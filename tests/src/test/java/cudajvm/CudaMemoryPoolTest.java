@@ -43,9 +43,10 @@ class CudaMemoryPoolTest extends DeviceTest {
 
   @Test
   @OnStandIn
-  void oneStreamCostsNoEventAndOnlyAClosedOneCostsAWait() {
+  void oneStreamCostsNoEventAndNoneCostsAWaitForTheDevice() {
+    kernels();
     long events = StandIn.calls("cuEventRecord");
-    long waits = StandIn.calls("cuCtxSynchronize");
+    long waits = StandIn.calls("cuCtxRecordEvent");
     try (CudaBuffer buffer = pool.allocate(4, home)) {
       kernel("put").launch(ONE.on(home), buffer, 1);
     }
@@ -57,12 +58,12 @@ class CudaMemoryPoolTest extends DeviceTest {
     // One puts the other stream behind the allocation, and two put the free behind both.
     assertEquals(
         List.of(events + 3, waits),
-        List.of(StandIn.calls("cuEventRecord"), StandIn.calls("cuCtxSynchronize")));
+        List.of(StandIn.calls("cuEventRecord"), StandIn.calls("cuCtxRecordEvent")));
     try (CudaBuffer buffer = pool.allocate(4, home)) {
       buffer.on(other).fillInt(1);
       other.close();
     }
-    assertEquals(waits + 1, StandIn.calls("cuCtxSynchronize"));
+    assertEquals(waits, StandIn.calls("cuCtxRecordEvent"));
   }
 
   @Test
@@ -85,7 +86,7 @@ class CudaMemoryPoolTest extends DeviceTest {
     assertFails(
         IllegalArgumentException.class,
         () -> put.launch(ONE, buffer, 1),
-        "only on its own device 0");
+        "Peer access does not cover");
   }
 
   @ParameterizedTest

@@ -153,4 +153,21 @@ class CudaMemoryTest extends DeviceTest {
       assertArrayEquals(new long[] {~place}, longs(buffer.slice(place, place + 8)));
     }
   }
+
+  @Test
+  @OnBoth
+  void aCopyThatDoesNotFitNamesBothEndsAndTheirSizes() {
+    CudaBuffer small = allocate(64);
+    CudaBuffer big = allocate(128);
+    assertFails(
+        IndexOutOfBoundsException.class,
+        () -> small.copyTo(big),
+        "target has 128 bytes",
+        "source's 64");
+    assertFails(
+        IndexOutOfBoundsException.class,
+        () -> small.copyFrom(big),
+        "source has 128 bytes",
+        "target's 64");
+  }
 }

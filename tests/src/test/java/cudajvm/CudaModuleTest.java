@@ -10,6 +10,8 @@ import static org.junit.jupiter.api.Assertions.assertNotEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import cudajvm.compile.CudaFatbinBuilder;
+import cudajvm.compile.CudaProgram;
 import cudajvm.testing.DeviceTest;
 import cudajvm.testing.Kernels;
 import cudajvm.testing.OnBoth;
@@ -21,6 +23,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -219,5 +222,22 @@ class CudaModuleTest extends DeviceTest {
   private int registers(CudaJitOptions options) {
     CudaModule module = keep(CudaModule.load(gpu, CudaImage.of(PTX), options));
     return module.getFunction("structs").getAttribute(CudaFunction.Attribute.NUM_REGS);
+  }
+
+  @Test
+  @OnGpu
+  void codeForOtherGpusIsRefusedWithItsTargetsAndTheDevices() {
+    List<CudaTarget> targets =
+        Stream.of(CudaTarget.of(7, 5), CudaTarget.of(8, 0), CudaTarget.of(12, 0))
+            .filter(it -> it.getMajor() != gpu.getComputeCapability().getMajor())
+            .toList();
+    CudaFatbinBuilder fatbin = CudaFatbinBuilder.create();
+    String own = "device 0 is " + gpu.getComputeCapability();
+    for (CudaTarget target : targets) {
+      CudaImage cubin = CudaProgram.of("__global__ void k() {}").compileToCubin(target).getImage();
+      assertFails(CudaException.class, () -> load(cubin), "[" + target + "]", own);
+      fatbin.add(cubin, target);
+    }
+    assertFails(CudaException.class, () -> load(fatbin.build()), targets.toString(), own);
   }
 }

@@ -2,21 +2,26 @@ package cudajvm;
 
 import static cudajvm.testing.Checks.assertFails;
 import static cudajvm.testing.Checks.assertMentions;
+import static cudajvm.testing.Checks.eventually;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertInstanceOf;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import cudajvm.testing.ChildJvm;
 import cudajvm.testing.DeviceTest;
+import cudajvm.testing.Foreign;
 import cudajvm.testing.Kernels;
 import cudajvm.testing.OnBoth;
+import cudajvm.testing.OnGpu;
 import cudajvm.testing.OnStandIn;
 import cudajvm.testing.StandIn;
 import cudajvm.texture.CudaArray;
 import cudajvm.texture.CudaArrayDescriptor;
 import cudajvm.texture.CudaFormat;
+import java.lang.ref.Reference;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
@@ -27,6 +32,8 @@ import java.util.concurrent.TimeUnit;
 import java.util.logging.Logger;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** What happens when the driver fails. */
 class FailureTest extends DeviceTest {
@@ -89,6 +96,70 @@ class FailureTest extends DeviceTest {
         object.close();
       }
       assertFails(IllegalStateException.class, buffer::getAddress);
+    }
+  }
+
+  @Test
+  @OnStandIn
+  void aStatusThatMayBeAFaultIsNoneIfTheDeviceStillWorks() throws Exception {
+    assertEquals("", new ChildJvm().run(FalseAlarm.class));
+  }
+
+  static final class FalseAlarm {
+    public static void main(String[] args) {
+      for (int status : new int[] {911, 5000}) {
+        StandIn.fail("cuMemAlloc_v2", 0, status);
+        CudaException e =
+            assertFails(CudaException.class, () -> CudaBuffer.allocate(CudaDevice.get(0), 4));
+        assertFalse(e.getMessage().contains("unusable"), e.getMessage());
+      }
+    }
+  }
+
+  @Test
+  @OnBoth
+  void aResetByAnotherLibraryIsFoundBeforeFreedMemoryIsTouched() throws Exception {
+    assertEquals("", new ChildJvm().run(Reset.class));
+  }
+
+  static final class Reset {
+    public static void main(String[] args) {
+      CudaDevice gpu = CudaDevice.get(0);
+      CudaBuffer buffer = CudaBuffer.of(gpu, new int[1 << 20]);
+      buffer.copyFrom(new int[1]);
+      CudaStream stream = CudaStream.create(gpu);
+      CudaModule module = CudaModule.load(gpu, Kernels.image("kernels.ptx"));
+      CudaLaunch launch = module.getFunction("bare").prepare(ONE.on(stream));
+      Foreign.call("cuDevicePrimaryCtxReset_v2", 0);
+      Foreign.get("cuDevicePrimaryCtxRetain", Foreign.OUT, 0);
+      for (Runnable use :
+          List.<Runnable>of(
+              () -> buffer.copyFrom(new int[1]),
+              () -> ints(buffer),
+              launch::launch,
+              stream::synchronize)) {
+        assertFails(CudaFaultException.class, use::run, "Another library reset");
+      }
+      Reference.reachabilityFence(module);
+    }
+  }
+
+  @ParameterizedTest
+  @OnGpu
+  @CsvSource({
+    "CUDA_VISIBLE_DEVICES, '0,0'",
+    "CUDA_VISIBLE_DEVICES, none",
+    "CUDA_DEVICE_ORDER, fastest"
+  })
+  void aSettingThatKeepsTheDriverFromStartingIsNamed(String name, String value) throws Exception {
+    assertMentions(
+        new ChildJvm().environment(name, value).run(Reason.class),
+        name + " is \"" + value + "\", and must");
+  }
+
+  static final class Reason {
+    public static void main(String[] args) {
+      System.out.print(Cuda.getUnavailableReason());
     }
   }
 
@@ -158,7 +229,7 @@ class FailureTest extends DeviceTest {
   }
 
   static final class NothingToPin {
-    public static void main(String[] args) {
+    public static void main(String[] args) throws InterruptedException {
       for (int attempt = 0; attempt < 40; attempt++) {
         StandIn.fail("cuMemHostAlloc", 0, 2);
         assertFails(
@@ -171,7 +242,7 @@ class FailureTest extends DeviceTest {
         StandIn.fail("cuMemHostAlloc", attempt % 2, 2);
         assertFails(
             CudaException.class, () -> CudaBuffer.of(CudaDevice.get(0), values), "pinned memory");
-        assertEquals(0, StandIn.pinnedBytes());
+        eventually("nothing stays pinned", () -> StandIn.pinnedBytes() == 0);
       }
       try (CudaBuffer buffer = CudaBuffer.of(CudaDevice.get(0), values)) {
         assertArrayEquals(values, ints(buffer));

@@ -101,4 +101,13 @@ class InteropTest extends DeviceTest {
     assertArrayEquals(new int[] {77}, ints(buffer));
     assertEquals(0, gpu.getDefaultStream().getRawHandle());
   }
+
+  @Test
+  @OnBoth
+  void thePerThreadStreamIsRefused() {
+    assertFails(
+        IllegalArgumentException.class,
+        () -> keep(CudaStream.wrap(gpu, 2)),
+        "another stream on each thread");
+  }
 }

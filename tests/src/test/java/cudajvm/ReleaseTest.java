@@ -24,7 +24,8 @@ class ReleaseTest {
   void nothingThatAProgramCouldLinkToIsLost(String release) throws Exception {
     Set<String> now = Linkage.facts();
     try (InputStream record = open(release, "linkage.txt")) {
-      List<String> then = new String(record.readAllBytes(), StandardCharsets.UTF_8).lines().toList();
+      List<String> then =
+          new String(record.readAllBytes(), StandardCharsets.UTF_8).lines().toList();
       assertTrue(then.size() > 1000, "the record is whole");
       assertEquals(List.of(), then.stream().filter(fact -> !now.contains(fact)).toList(), "lost");
     }

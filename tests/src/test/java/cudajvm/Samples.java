@@ -35,8 +35,10 @@ import java.nio.ShortBuffer;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Deque;
 import java.util.HashMap;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -49,7 +51,25 @@ final class Samples implements AutoCloseable {
   private static final CudaFormat BYTES = CudaFormat.of(CudaFormat.Type.UINT8, 1);
   private static final CudaArrayDescriptor SHAPE =
       CudaArrayDescriptor.of(BYTES, 8).withSurfaceAccess(true);
-  private static final String PTX = Kernels.HEADER + ".entry k() { ret; }\n";
+  private static final String PTX =
+      Kernels.HEADER
+          + ".global .u32 global;\n"
+          + ".global .texref texture;\n"
+          + ".global .surfref surface;\n"
+          + ".entry k() { ret; }\n";
+
+  private static final Map<Class<?>, CudaFormat.Type> ARRAY_TYPES =
+      Map.of(
+          byte[].class,
+          CudaFormat.Type.UINT8,
+          char[].class,
+          CudaFormat.Type.UINT16,
+          short[].class,
+          CudaFormat.Type.INT16,
+          int[].class,
+          CudaFormat.Type.INT32,
+          float[].class,
+          CudaFormat.Type.FLOAT);
 
   private final CudaDevice gpu;
   private final Map<Class<?>, Callable<?>> makers = new HashMap<>();
@@ -91,6 +111,7 @@ final class Samples implements AutoCloseable {
   }
 
   private void addPlainValues() {
+    makers.put(Duration.class, () -> Duration.ofSeconds(30));
     makers.put(Object.class, () -> "key");
     makers.put(String.class, () -> "k");
     makers.put(Path.class, Samples::ptxFile);
@@ -98,8 +119,7 @@ final class Samples implements AutoCloseable {
     makers.put(
         Function.class,
         () -> (Function<CudaDevice, ?>) it -> CudaModule.load(it, CudaImage.of(PTX)));
-    makers.put(
-        InputStream.class, () -> new ByteArrayInputStream(PTX.getBytes(StandardCharsets.UTF_8)));
+    makers.put(InputStream.class, Samples::ptxStream);
     makers.put(Buffer.class, () -> Foreign.memory(8));
     makers.put(ByteBuffer.class, () -> Foreign.memory(8));
     makers.put(CharBuffer.class, () -> Foreign.memory(8).asCharBuffer());
@@ -115,7 +135,14 @@ final class Samples implements AutoCloseable {
     makers.put(com.ibm.cuda.CudaDevice.class, () -> device);
     makers.put(com.ibm.cuda.CudaBuffer.class, () -> new com.ibm.cuda.CudaBuffer(device, 8));
     makers.put(com.ibm.cuda.CudaStream.class, () -> new com.ibm.cuda.CudaStream(device));
-    makers.put(com.ibm.cuda.CudaEvent.class, () -> new com.ibm.cuda.CudaEvent(device));
+    makers.put(
+        com.ibm.cuda.CudaEvent.class,
+        () -> {
+          var event = new com.ibm.cuda.CudaEvent(device);
+          event.record(device);
+          event.synchronize();
+          return event;
+        });
     makers.put(com.ibm.cuda.CudaLinker.class, () -> new com.ibm.cuda.CudaLinker(device));
     makers.put(
         com.ibm.cuda.CudaModule.class,
@@ -159,8 +186,73 @@ final class Samples implements AutoCloseable {
     return (T) made.get(type);
   }
 
+  /** An object, and arguments with which one of its methods works. */
+  record Use(Object subject, Object[] arguments) {}
+
+  /** Gives the usual samples, but for the methods that need others, or an object in some state. */
+  Use useOf(Class<?> type, Method method) throws Exception {
+    Object subject = get(type);
+    Object[] arguments = Stream.of(method.getParameterTypes()).map(this::get).toArray();
+    String name = method.getName();
+    if (name.matches("get(Global|Texture|Surface).*")) {
+      arguments[0] = name.replaceAll("get|Reference", "").toLowerCase(Locale.ROOT);
+    } else if (subject instanceof com.ibm.cuda.CudaLinker
+        && name.equals("add")
+        && arguments[1] instanceof byte[]) {
+      arguments[1] = PTX.getBytes(StandardCharsets.UTF_8);
+    } else if (subject instanceof com.ibm.cuda.CudaLinker linker && name.equals("complete")) {
+      linker.add(com.ibm.cuda.CudaJitInputType.PTX, get(InputStream.class), null);
+    } else if (subject instanceof CudaLinker linker && name.equals("complete")) {
+      linker.add(get(CudaImage.class));
+    } else if (subject instanceof CudaArray
+        && name.startsWith("copy")
+        && arguments[0].getClass().isArray()) {
+      CudaFormat.Type element = ARRAY_TYPES.get(arguments[0].getClass());
+      subject =
+          own(
+              CudaArray.allocate(
+                  gpu,
+                  CudaArrayDescriptor.of(
+                      CudaFormat.of(element, 1), Array.getLength(arguments[0]))));
+    } else if (subject instanceof CudaGraph || subject instanceof CudaExecutableGraph) {
+      subject = arrangeGraph(subject, name, arguments);
+    }
+    return new Use(subject, arguments);
+  }
+
+  /** Returns the subject, or another in its place. */
+  private Object arrangeGraph(Object subject, String method, Object[] arguments) {
+    CudaGraph graph = get(CudaGraph.class);
+    switch (method) {
+      case "addAllocation" -> arguments[0] = 8L;
+      case "addFree" -> arguments[0] = graph.addAllocation(8);
+      case "addDependency" -> arguments[1] = graph.add(CudaOperation.empty());
+      case "removeDependency" ->
+          arguments[1] = graph.add(CudaOperation.empty(), get(CudaNode.class));
+      case "findCopyOf" -> subject = own(graph.copy());
+      case "getMemory" -> {
+        CudaGraph allocating = own(CudaGraph.create(gpu));
+        arguments[0] = allocating.addAllocation(8);
+        CudaExecutableGraph executable = own(allocating.instantiate());
+        executable.launch();
+        subject = executable;
+      }
+      default -> {}
+    }
+    return subject;
+  }
+
+  /** A call reads a stream to its end, so each gets a new one. */
+  static Object unspent(Object sample) {
+    return sample instanceof InputStream ? ptxStream() : sample;
+  }
+
+  private static InputStream ptxStream() {
+    return new ByteArrayInputStream(PTX.getBytes(StandardCharsets.UTF_8));
+  }
+
   /** Closes the object with this, if it can be closed. */
-  Object own(Object object) {
+  <T> T own(T object) {
     if (object != null && closerOf(object.getClass()).isPresent()) {
       opened.push(object);
     }

@@ -2,15 +2,27 @@ package cudajvm;
 
 import static cudajvm.testing.Checks.assertFails;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
-import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertSame;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import cudajvm.graph.CudaExecutableGraph;
+import cudajvm.graph.CudaGraph;
+import cudajvm.graph.CudaOperation;
+import cudajvm.testing.Blocker;
 import cudajvm.testing.DeviceTest;
 import cudajvm.testing.Kernels;
 import cudajvm.testing.OnStandIn;
-import cudajvm.testing.StandIn;
+import cudajvm.testing.Task;
+import cudajvm.texture.CudaArray;
+import cudajvm.texture.CudaArrayDescriptor;
+import cudajvm.texture.CudaFormat;
+import cudajvm.texture.CudaSampler;
+import cudajvm.texture.CudaSurface;
+import cudajvm.texture.CudaTexture;
+import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 @OnStandIn
 class TwoDevicesTest extends DeviceTest {
@@ -42,11 +54,104 @@ class TwoDevicesTest extends DeviceTest {
     gpu.enablePeerAccess(other);
     kernel("put").launch(ONE, far, 1);
 
-    long waits = StandIn.calls("cuCtxSynchronize");
-    far.close();
-    assertEquals(waits + 1, StandIn.calls("cuCtxSynchronize"), "the release waits for the peer");
     gpu.disablePeerAccess(other);
     gpu.disablePeerAccess(other);
+  }
+
+  private void enablePeerAccess() {
+    gpu.enablePeerAccess(other);
+    keep(() -> gpu.disablePeerAccess(other));
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"buffer", "module", "pinned", "access"})
+  void whatAPeersKernelMayUseWaitsForThatPeer(String kind) throws Exception {
+    enablePeerAccess();
+    AutoCloseable subject =
+        switch (kind) {
+          case "buffer" -> keep(CudaBuffer.allocate(other, 4));
+          case "module" -> keep(CudaModule.load(other, Kernels.image("kernels.ptx")));
+          case "pinned" -> keep(CudaPinnedBuffer.allocate(other, 4));
+          default -> () -> gpu.disablePeerAccess(other);
+        };
+    Blocker blocker = blockerFor(nonBlocking()).start();
+    Task closer = Task.start(subject::close).awaitParked();
+    blocker.assertStillRunning();
+    closer.join();
+  }
+
+  @Test
+  void preparedLaunchesAndGraphsThrowOncePeerAccessHasEnded() {
+    enablePeerAccess();
+    CudaBuffer far = keep(CudaBuffer.allocate(other, 4));
+    CudaLaunch launch = kernel("put").prepare(ONE, far, 1);
+    CudaGraph child = keep(CudaGraph.capture(gpu, capture -> launch.launch()));
+    CudaExecutableGraph executable =
+        keep(
+            keep(CudaGraph.capture(gpu, capture -> capture.add(CudaOperation.child(child))))
+                .instantiate());
+    for (Runnable use : List.<Runnable>of(launch::launch, executable::launch)) {
+      gpu.disablePeerAccess(other);
+      assertFails(IllegalArgumentException.class, use::run, "device 1", "Enable peer access");
+      gpu.enablePeerAccess(other);
+      use.run();
+    }
+  }
+
+  @Test
+  void peerAccessCoversNoTextureAndNoMemoryOfAGraph() {
+    enablePeerAccess();
+    CudaArrayDescriptor shape =
+        CudaArrayDescriptor.of(CudaFormat.of(CudaFormat.Type.INT32, 1), 4).withSurfaceAccess(true);
+    CudaArray array = keep(CudaArray.allocate(other, shape));
+    CudaGraph graph = keep(CudaGraph.create(other));
+    var allocation = graph.addAllocation(4);
+    CudaExecutableGraph executable = keep(graph.instantiate());
+    executable.launch();
+    for (Object argument :
+        List.of(
+            keep(CudaTexture.of(array, CudaSampler.defaults())),
+            keep(CudaSurface.of(array)),
+            allocation.getOperation().getMemory(),
+            executable.getMemory(allocation))) {
+      assertFails(
+          IllegalArgumentException.class,
+          () -> kernel("put").prepare(ONE, argument, 1),
+          "Peer access does not cover");
+    }
+  }
+
+  @Test
+  void managedMemoryIsCheckedForTheDeviceThatUsesIt() {
+    CudaManagedBuffer managed = keep(CudaManagedBuffer.allocate(gpu, 4));
+    CudaFunction put =
+        keep(CudaModule.load(other, Kernels.image("kernels.ptx"))).getFunction("put");
+    CudaBuffer far = keep(CudaBuffer.allocate(other, 4));
+    kernel("put").launch(ONE, managed, 1);
+    for (Runnable use :
+        List.<Runnable>of(
+            () -> put.launch(ONE, managed, 1),
+            () -> far.copyFrom(managed),
+            () -> keep(CudaGraph.create(other)).add(CudaOperation.fillInt(managed, 1)),
+            () -> managed.prefetchToDevice(other.getDefaultStream()))) {
+      assertFails(CudaException.class, use::run, "device 1 lacks", "CONCURRENT_MANAGED_ACCESS");
+    }
+  }
+
+  @Test
+  void aCopyAcrossComesAfterTheSourcesStreamAndOnlyCopyFromCrosses() throws Exception {
+    CudaStream stream = keep(CudaStream.createNonBlocking(other));
+    CudaBuffer far = keep(CudaBuffer.allocate(other, 4));
+    CudaBuffer near = allocate(4);
+    assertFails(
+        IllegalArgumentException.class,
+        () -> far.copyTo(near),
+        "device 0",
+        "target.copyFrom(source)");
+    Blocker blocker = blockerFor(stream).start();
+    Task copier = Task.start(() -> near.copyFrom(far.on(stream))).awaitParked();
+    blocker.assertStillRunning();
+    copier.join();
   }
 
   @Test

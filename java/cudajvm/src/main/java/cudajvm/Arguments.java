@@ -3,7 +3,7 @@ package cudajvm;
 import cudajvm.internal.Handle;
 import cudajvm.internal.Kernel;
 import cudajvm.internal.LaunchFrame;
-import cudajvm.internal.Native;
+import cudajvm.internal.Peers;
 import org.jspecify.annotations.Nullable;
 
 /** Checks Java values against a kernel's parameters, and writes them into a frame. */
@@ -58,13 +58,13 @@ final class Arguments {
     int start = frame.start(index);
     if (!(value instanceof CudaStruct struct)) {
       Handle owner = Scalars.owner(value);
-      checkOwner(frame.kernel(), index, owner);
+      checkOwner(frame, index, owner);
       frame.setWord(start, Scalars.bits(value), owner);
       return 1;
     }
     int words = wordsFor(struct.getSize());
     for (int i = 0; i < words; i++) {
-      checkOwner(frame.kernel(), index, struct.owner(i));
+      checkOwner(frame, index, struct.owner(i));
     }
     for (int i = 0; i < words; i++) {
       frame.setWord(start + i, struct.word(i), struct.owner(i));
@@ -72,20 +72,17 @@ final class Arguments {
     return words;
   }
 
-  private static void checkOwner(Kernel kernel, int index, @Nullable Handle owner) {
+  private static void checkOwner(LaunchFrame frame, int index, @Nullable Handle owner) {
     if (owner == null) {
       return;
     }
+    Kernel kernel = frame.kernel();
     if (owner.isClosed()) {
       throw LaunchFrame.closedArgument(kernel, index);
     }
-    int device = kernel.owner().device();
-    if (owner.device() != device
-        && !owner.isPortable()
-        && !Native.deviceHasPeerAccess(device, owner.device())) {
-      throw new IllegalArgumentException(
-          "Argument %s of %s is on device %s, but the kernel is on device %s. Enable peer access"
-              .formatted(index, kernel.name(), owner.device(), device));
+    if (Peers.isOfPeer(owner, kernel.owner().device())) {
+      Peers.requireAccess(kernel, index, owner);
+      frame.noteUseOfPeer();
     }
   }
 

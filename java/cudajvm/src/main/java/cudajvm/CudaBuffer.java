@@ -21,7 +21,7 @@ public final class CudaBuffer extends CudaMemory implements AutoCloseable {
    * @throws IllegalArgumentException if it is negative
    */
   public static CudaBuffer allocate(CudaDevice device, long size) {
-    return new CudaBuffer(Region.allocate(device.getOrdinal(), checkedSize(size)));
+    return Region.allocate(device.getOrdinal(), checkedSize(size), CudaBuffer::new);
   }
 
   static long checkedSize(long size) {

@@ -1,10 +1,14 @@
 package cudajvm;
 
+import cudajvm.internal.EarlyInitialization;
 import cudajvm.internal.Flight;
 import cudajvm.internal.Handle;
 import cudajvm.internal.Native;
 import cudajvm.internal.NativeLibrary;
+import cudajvm.internal.Peers;
+import cudajvm.internal.Waits;
 import java.nio.ByteBuffer;
+import java.time.Duration;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
@@ -62,6 +66,7 @@ public final class CudaDevice {
     }
     NativeLibrary.require();
     Native.deviceCheck(ordinal);
+    EarlyInitialization.run();
     return DEVICES.computeIfAbsent(ordinal, CudaDevice::new);
   }
 
@@ -159,8 +164,9 @@ public final class CudaDevice {
   }
 
   /**
-   * Lets this device's kernels take the peer's memory as arguments. Repeatable. Copies between
-   * devices work without it.
+   * Lets this device's kernels take the peer's buffers and globals as arguments, but not its
+   * textures or the memory of its pools and graphs. Repeatable. Copies between devices work without
+   * it.
    */
   public void enablePeerAccess(CudaDevice peer) {
     try {
@@ -172,10 +178,13 @@ public final class CudaDevice {
     }
   }
 
-  /** Undoes {@link #enablePeerAccess}. Repeatable. */
+  /**
+   * Undoes {@link #enablePeerAccess}. Repeatable. Blocks until this device's queued work is done.
+   * Prepared launches and graphs that use the peer's memory then throw.
+   */
   public void disablePeerAccess(CudaDevice peer) {
     try {
-      Native.deviceDisablePeerAccess(ordinal, peer.ordinal);
+      Peers.disable(ordinal, peer.ordinal);
     } catch (CudaException e) {
       if (e.getCode() != PEER_ACCESS_NOT_ENABLED) {
         throw e;
@@ -192,13 +201,31 @@ public final class CudaDevice {
   }
 
   /**
-   * Blocks until all work on the device is done, and first until its captures have ended.
+   * Blocks until all work on the device is done, and first until its captures have ended. It
+   * ignores interrupts, and keeps the thread's flag.
    *
    * @throws CudaFaultException if some of it faulted
    */
   public void synchronize() {
     try (Flight.Span span = Flight.waiting(ordinal, "device")) {
-      Native.deviceSynchronize(ordinal);
+      Waits.await(Native.deviceSynchronize(ordinal));
+    }
+  }
+
+  /**
+   * Blocks until the device's captures have ended and all its work is done, or for at most {@code
+   * timeout}. Giving up does not stop the work.
+   *
+   * @param timeout zero or less only looks
+   * @return true if the work is done, and false if the time ran out
+   * @throws InterruptedException if the thread is interrupted before or while it waits; that clears
+   *     its flag
+   * @throws CudaFaultException if work on the device has faulted
+   * @since 0.2.0
+   */
+  public boolean synchronize(Duration timeout) throws InterruptedException {
+    try (Flight.Span span = Flight.waiting(ordinal, "device")) {
+      return Waits.await(() -> Native.deviceSynchronize(ordinal), timeout);
     }
   }
 

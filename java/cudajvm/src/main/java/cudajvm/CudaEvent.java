@@ -1,7 +1,9 @@
 package cudajvm;
 
 import cudajvm.internal.Handle;
+import cudajvm.internal.HandleKind;
 import cudajvm.internal.Native;
+import cudajvm.internal.Opening;
 import cudajvm.internal.Recorder;
 import cudajvm.internal.Seam;
 import cudajvm.internal.TimedNative;
@@ -33,7 +35,8 @@ public final class CudaEvent extends CudaObject implements AutoCloseable {
   }
 
   private static CudaEvent withFlags(int device, int flags) {
-    return new CudaEvent(Handle.of(Native.eventCreate(device, flags), device, "event"));
+    return Opening.open(
+        device, HandleKind.EVENT, () -> Native.eventCreate(device, flags), CudaEvent::new);
   }
 
   /** The CUevent, for other libraries. It is valid until this closes. */
@@ -68,12 +71,28 @@ public final class CudaEvent extends CudaObject implements AutoCloseable {
   }
 
   /**
-   * Blocks until the mark is reached.
+   * Blocks until the mark that the event has now is reached. It ignores interrupts, and keeps the
+   * thread's flag.
    *
    * @throws CudaFaultException if work on the device has faulted
    */
   public void synchronize() {
     TimedNative.eventSynchronize(handle);
+  }
+
+  /**
+   * Blocks until the mark that the event has now is reached, or for at most {@code timeout}. Giving
+   * up does not stop the work.
+   *
+   * @param timeout zero or less only looks
+   * @return true if the work is done, and false if the time ran out
+   * @throws InterruptedException if the thread is interrupted before or while it waits; that clears
+   *     its flag
+   * @throws CudaFaultException if work on the device has faulted
+   * @since 0.2.0
+   */
+  public boolean synchronize(Duration timeout) throws InterruptedException {
+    return TimedNative.eventSynchronize(handle, timeout);
   }
 
   /**

@@ -99,7 +99,8 @@ public abstract sealed class CudaHostBuffer extends CudaMemory implements AutoCl
 
   /**
    * Releases the memory, unless a view or a graph still has it. Blocks until queued work is done,
-   * since that may use it.
+   * since that may use it. If the device is busy again by then, the memory is given back later,
+   * when that stalls no other thread.
    */
   @Override
   public final void close() {

@@ -1,8 +1,10 @@
 package cudajvm;
 
 import cudajvm.internal.Handle;
+import cudajvm.internal.HandleKind;
 import cudajvm.internal.JitOutput;
 import cudajvm.internal.Native;
+import cudajvm.internal.Opening;
 import cudajvm.internal.Seam;
 import cudajvm.internal.TimedNative;
 import java.io.IOException;
@@ -43,8 +45,10 @@ public final class CudaLinker extends CudaObject implements AutoCloseable {
    * @throws IllegalArgumentException if the options have a fallback
    */
   public static CudaLinker create(CudaDevice device, CudaJitOptions options) {
-    long id = Native.linkerCreate(device.getOrdinal(), options.forLinker());
-    return new CudaLinker(Handle.of(id, device.getOrdinal(), "linker"));
+    int ordinal = device.getOrdinal();
+    int[] pairs = options.forLinker();
+    return Opening.open(
+        ordinal, HandleKind.LINKER, () -> Native.linkerCreate(ordinal, pairs), CudaLinker::new);
   }
 
   /** Adds an input that logs call "input 1", "input 2" and so on. */
@@ -87,6 +91,7 @@ public final class CudaLinker extends CudaObject implements AutoCloseable {
   }
 
   private CudaLinker addInput(CudaImage input, @Nullable String name, CudaJitOptions options) {
+    Native.requireSpareStack();
     lock.lock();
     try {
       long id = Seam.handleOf(this).id();
@@ -109,6 +114,7 @@ public final class CudaLinker extends CudaObject implements AutoCloseable {
    * @throws IllegalStateException if there is no input
    */
   public CudaImage complete() {
+    Native.requireSpareStack();
     lock.lock();
     try {
       long id = Seam.handleOf(this).id();

@@ -51,8 +51,8 @@ public final class CudaManagedBuffer extends CudaHostBuffer {
    * @throws CudaException if the host may not touch such memory while the device runs, as under WSL
    */
   public static CudaManagedBuffer allocate(CudaDevice device, long size) {
-    return new CudaManagedBuffer(
-        HostMemory.managed(device.getOrdinal(), CudaBuffer.checkedSize(size)));
+    return HostMemory.managed(
+        device.getOrdinal(), CudaBuffer.checkedSize(size), CudaManagedBuffer::new);
   }
 
   /** Queues the move of all pages to the stream's device. */

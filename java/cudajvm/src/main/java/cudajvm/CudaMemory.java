@@ -3,6 +3,7 @@ package cudajvm;
 import cudajvm.internal.Direction;
 import cudajvm.internal.Handle;
 import cudajvm.internal.HostData;
+import cudajvm.internal.Peers;
 import cudajvm.internal.Region;
 import cudajvm.internal.Seam;
 import java.nio.Buffer;
@@ -19,7 +20,8 @@ import java.nio.Buffer;
  * <p>Copies and fills come after the earlier work of the default stream, or of the stream given to
  * {@link #on}. Whatever Java can see the result of <b>blocks</b> until it is done: a copy with an
  * array, a NIO buffer or a {@link CudaHostBuffer} at one end, and a fill of the last. All else is
- * only queued, and so are {@link #queueCopyFrom} and {@link #queueCopyTo}.
+ * only queued, and so are {@link #queueCopyFrom} and {@link #queueCopyTo}. If the other end of a
+ * copy was given a stream too, the copy takes its place in the order of both streams.
  */
 public sealed class CudaMemory extends CudaObject implements CudaArgument
     permits CudaBuffer, CudaGlobal, CudaHostBuffer {
@@ -95,15 +97,16 @@ public sealed class CudaMemory extends CudaObject implements CudaArgument
    * @throws IllegalArgumentException if the two overlap
    */
   public final void copyFrom(CudaMemory source) {
-    copy(source.region(), region(), isOnHost() || source.isOnHost());
+    copy(source.region(), region(), source, isOnHost() || source.isOnHost());
   }
 
   /**
    * Only queues what {@link #copyFrom(CudaMemory)} does, so that it can overlap other streams'
-   * work. Leave host memory alone until the stream has got that far; closing it is safe.
+   * work. Leave host memory alone until the stream has got that far; closing it is safe. Between
+   * two pinned buffers it blocks all the same.
    */
   public final void queueCopyFrom(CudaMemory source) {
-    copy(source.region(), region(), false);
+    copy(source.region(), region(), source, false);
   }
 
   /** Only queues what {@link #copyTo(CudaMemory)} does, as {@link #queueCopyFrom} does. */
@@ -112,13 +115,24 @@ public sealed class CudaMemory extends CudaObject implements CudaArgument
   }
 
   private void copyInto(CudaMemory target, boolean wait) {
+    if (target.getSize() > getSize()) {
+      throw new IndexOutOfBoundsException(
+          "The target has %s bytes, which the source's %s cannot fill. To fill only its start, use target.copyFrom(source)"
+              .formatted(target.getSize(), getSize()));
+    }
+    if (Peers.isOfPeer(target.region().owner(), region().stream().device())) {
+      throw new IllegalArgumentException(
+          "The target is on device %s, but this copy runs on device %s. To cross devices, use target.copyFrom(source)"
+              .formatted(target.region().owner().device(), region().stream().device()));
+    }
     Region from = region().slice(0, target.getSize());
-    copy(from, target.region().on(from.stream()), wait);
+    copy(from, target.region().on(from.stream()), target, wait);
   }
 
-  private static void copy(Region source, Region target, boolean wait) {
+  /** {@code other} is the end whose stream is not the copy's. */
+  private static void copy(Region source, Region target, CudaMemory other, boolean wait) {
     target.checkCopyFrom(source);
-    target.copyFrom(source, wait);
+    target.copyFrom(source, other.region().namedStream(), wait);
   }
 
   private boolean isOnHost() {
@@ -217,7 +231,8 @@ public sealed class CudaMemory extends CudaObject implements CudaArgument
   /**
    * Fills all of {@code target}, on this memory's stream.
    *
-   * @throws IllegalArgumentException if the two overlap, or the target is on another device
+   * @throws IllegalArgumentException if the two overlap, or the target is on another device; {@link
+   *     #copyFrom(CudaMemory)} crosses devices
    */
   public final void copyTo(CudaMemory target) {
     copyInto(target, isOnHost() || target.isOnHost());

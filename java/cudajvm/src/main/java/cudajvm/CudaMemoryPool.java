@@ -1,7 +1,9 @@
 package cudajvm;
 
 import cudajvm.internal.Handle;
+import cudajvm.internal.HandleKind;
 import cudajvm.internal.Native;
+import cudajvm.internal.Opening;
 import cudajvm.internal.Region;
 import cudajvm.internal.Seam;
 
@@ -11,8 +13,8 @@ import cudajvm.internal.Seam;
  *
  * <p>Any stream of the device may use a buffer. Its first use there is put behind the work that the
  * allocating stream has by then, and closing frees the memory after all streams that used it.
- * Closing blocks only if one of those is closed, if they were more than 64, or if a texture or a
- * graph had the buffer. Giving it to either of these blocks until the allocating stream is done.
+ * Closing blocks only if those were more than 64, or if a texture or a graph had the buffer. Giving
+ * it to either of these blocks until the allocating stream is done.
  */
 public final class CudaMemoryPool extends CudaObject implements AutoCloseable {
   // The values of CUmemPool_attribute.
@@ -32,7 +34,8 @@ public final class CudaMemoryPool extends CudaObject implements AutoCloseable {
   /** An empty pool, which grows on demand and keeps what it has until it is trimmed or closed. */
   public static CudaMemoryPool create(CudaDevice device) {
     int ordinal = device.getOrdinal();
-    return new CudaMemoryPool(Handle.of(Native.poolCreate(ordinal), ordinal, "memory pool"));
+    return Opening.open(
+        ordinal, HandleKind.MEMORY_POOL, () -> Native.poolCreate(ordinal), CudaMemoryPool::new);
   }
 
   /** Allocates in the order of the default stream. */
@@ -50,7 +53,7 @@ public final class CudaMemoryPool extends CudaObject implements AutoCloseable {
   public CudaBuffer allocate(long size, CudaStream stream) {
     Handle queue = Seam.handleOf(stream);
     queue.requireDeviceOf(handle);
-    return new CudaBuffer(Region.allocate(handle, queue, CudaBuffer.checkedSize(size)));
+    return Region.allocate(handle, queue, CudaBuffer.checkedSize(size), CudaBuffer::new);
   }
 
   /** The bytes that the pool may keep when a stream, an event or the device is synchronized. */

@@ -45,16 +45,17 @@ public final class CudaModule extends CudaObject implements AutoCloseable {
   }
 
   /**
-   * Loads PTX, a cubin or a fatbin. Blocks while the driver compiles, and may wait for the device's
-   * running work.
+   * Loads PTX, a cubin or a fatbin. Blocks until the device's queued work is done, and while the
+   * driver compiles. If another thread starts a kernel meanwhile, the driver holds up every thread
+   * until that has ended, so a server should load its modules first.
    *
    * @throws CudaException with the log, if the code does not compile or does not suit the device
    * @throws IllegalArgumentException if the image is of a kind that must be linked first
    */
   public static CudaModule load(CudaDevice device, CudaImage image, CudaJitOptions options) {
     int[] pairs = options.forModule();
-    return new CudaModule(
-        LoadedModule.load(device.getOrdinal(), image.bytes(), pairs, new JitOutput()));
+    return LoadedModule.load(
+        device.getOrdinal(), image.bytes(), pairs, new JitOutput(), CudaModule::new);
   }
 
   /** The logs and the time of loading. */

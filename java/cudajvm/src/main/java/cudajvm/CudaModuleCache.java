@@ -1,11 +1,10 @@
 package cudajvm;
 
 import cudajvm.internal.Closing;
+import cudajvm.internal.SingleFlight;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.locks.Lock;
-import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -16,33 +15,11 @@ import org.jspecify.annotations.Nullable;
  * @param <K> the keys, compared by {@code equals}
  */
 public final class CudaModuleCache<K> implements AutoCloseable {
-  private final Map<Place, Entry> entries = new ConcurrentHashMap<>();
+  private final Map<Place, CudaModule> modules = new ConcurrentHashMap<>();
+  private final SingleFlight<Place, CudaModule> loads = new SingleFlight<>();
   private volatile boolean closed;
 
   private record Place(CudaDevice device, Object key) {}
-
-  /** Each has its own lock, so a slow load holds up only the threads that want the same module. */
-  private static final class Entry {
-    final Lock lock = new ReentrantLock();
-    volatile @Nullable CudaModule module;
-
-    void close() {
-      lock.lock();
-      try {
-        CudaModule held = module;
-        if (held != null) {
-          held.close();
-        }
-      } finally {
-        lock.unlock();
-      }
-    }
-
-    @Nullable CudaModule openModule() {
-      CudaModule held = module;
-      return held == null || held.isClosed() ? null : held;
-    }
-  }
 
   private CudaModuleCache() {}
 
@@ -57,35 +34,43 @@ public final class CudaModuleCache<K> implements AutoCloseable {
    * remembered.
    *
    * @throws IllegalArgumentException if the loader's module is on another device; it is closed
+   * @throws IllegalStateException if the cache is closed, even while the loader runs
    */
   public CudaModule get(CudaDevice device, K key, Function<CudaDevice, CudaModule> loader) {
     Place place =
         new Place(Objects.requireNonNull(device, "device"), Objects.requireNonNull(key, "key"));
     Objects.requireNonNull(loader, "loader");
     requireOpen();
-    Entry entry = entries.computeIfAbsent(place, unused -> new Entry());
-    CudaModule module = entry.openModule();
-    return module != null ? module : load(entry, device, loader);
+    CudaModule module = openModule(place);
+    return module != null ? module : loads.get(place, () -> load(place, loader));
   }
 
-  private CudaModule load(Entry entry, CudaDevice device, Function<CudaDevice, CudaModule> loader) {
-    entry.lock.lock();
+  private @Nullable CudaModule openModule(Place place) {
+    CudaModule held = modules.get(place);
+    return held == null || held.isClosed() ? null : held;
+  }
+
+  private CudaModule load(Place place, Function<CudaDevice, CudaModule> loader) {
+    requireOpen();
+    CudaModule known = openModule(place);
+    if (known != null) {
+      return known;
+    }
+    CudaModule module =
+        Objects.requireNonNull(loader.apply(place.device), "The loader returned null");
     try {
-      // Either close() finds this entry and waits for its lock, or the flag is seen here.
-      requireOpen();
-      CudaModule module = entry.openModule();
-      if (module == null) {
-        module = Objects.requireNonNull(loader.apply(device), "The loader returned null");
-        if (!module.getDevice().equals(device)) {
-          module.close();
-          throw new IllegalArgumentException(
-              "The loader was asked for " + device + ", but used " + module.getDevice());
-        }
-        entry.module = module;
+      if (!module.getDevice().equals(place.device)) {
+        throw new IllegalArgumentException(
+            "The loader was asked for " + place.device + ", but used " + module.getDevice());
       }
+      // Either close() finds the module, or the flag is seen here.
+      modules.put(place, module);
+      requireOpen();
       return module;
-    } finally {
-      entry.lock.unlock();
+    } catch (RuntimeException | Error e) {
+      try (module) {
+        throw e;
+      }
     }
   }
 
@@ -95,14 +80,17 @@ public final class CudaModuleCache<K> implements AutoCloseable {
     }
   }
 
-  /** Closes every module, even if one fails. Blocks as {@link CudaModule#close} does. */
+  /**
+   * Closes every module, even if one fails. Blocks as {@link CudaModule#close} does, but not for a
+   * loader that is running: its module is closed when it returns.
+   */
   @Override
   public void close() {
     closed = true;
     try {
-      Closing.all(entries.values(), Entry::close);
+      Closing.all(modules.values(), CudaModule::close);
     } finally {
-      entries.clear();
+      modules.clear();
     }
   }
 }

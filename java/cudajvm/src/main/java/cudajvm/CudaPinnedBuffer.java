@@ -20,8 +20,8 @@ public final class CudaPinnedBuffer extends CudaHostBuffer {
    * @throws CudaException if that much cannot be pinned
    */
   public static CudaPinnedBuffer allocate(CudaDevice device, long size) {
-    return new CudaPinnedBuffer(
-        HostMemory.pinned(device.getOrdinal(), CudaBuffer.checkedSize(size)));
+    return HostMemory.pinned(
+        device.getOrdinal(), CudaBuffer.checkedSize(size), CudaPinnedBuffer::new);
   }
 
   /**
@@ -37,6 +37,6 @@ public final class CudaPinnedBuffer extends CudaHostBuffer {
       throw new IllegalArgumentException(
           "Only a direct, writable buffer with bytes remaining can be registered, not " + buffer);
     }
-    return new CudaPinnedBuffer(HostMemory.registered(device.getOrdinal(), range));
+    return HostMemory.registered(device.getOrdinal(), range, CudaPinnedBuffer::new);
   }
 }

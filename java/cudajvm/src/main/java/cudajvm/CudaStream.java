@@ -1,12 +1,17 @@
 package cudajvm;
 
 import cudajvm.internal.Callback;
+import cudajvm.internal.Completions;
 import cudajvm.internal.Handle;
+import cudajvm.internal.HandleKind;
 import cudajvm.internal.Native;
+import cudajvm.internal.Opening;
 import cudajvm.internal.Recorder;
 import cudajvm.internal.Seam;
 import cudajvm.internal.TimedNative;
+import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.LongSupplier;
 
 /**
  * A queue of GPU work, which runs in order. The caller closes it. Work gets here through {@link
@@ -36,7 +41,7 @@ public final class CudaStream extends CudaObject implements AutoCloseable {
    * CudaDevice#getGreatestStreamPriority} and {@link CudaDevice#getLeastStreamPriority}.
    */
   public static CudaStream create(CudaDevice device, int priority) {
-    return opened(device, Native.streamCreate(device.getOrdinal(), 0, priority));
+    return open(device, () -> Native.streamCreate(device.getOrdinal(), 0, priority));
   }
 
   /** A stream that neither waits for the default stream nor holds it back. */
@@ -46,21 +51,22 @@ public final class CudaStream extends CudaObject implements AutoCloseable {
 
   /** Such a stream with a priority, as in {@link #create(CudaDevice, int)}. */
   public static CudaStream createNonBlocking(CudaDevice device, int priority) {
-    return opened(device, Native.streamCreate(device.getOrdinal(), NON_BLOCKING, priority));
+    return open(device, () -> Native.streamCreate(device.getOrdinal(), NON_BLOCKING, priority));
   }
 
   /**
    * Uses another library's CUstream. Closing the result leaves that stream alone. The caller
    * vouches that it is a stream, and stays one until then.
    *
-   * @throws IllegalArgumentException if it is not in the device's primary context
+   * @throws IllegalArgumentException if it is not in the device's primary context, or is {@code
+   *     CU_STREAM_PER_THREAD}
    */
   public static CudaStream wrap(CudaDevice device, long rawHandle) {
-    return opened(device, Native.streamWrap(device.getOrdinal(), rawHandle));
+    return open(device, () -> Native.streamWrap(device.getOrdinal(), rawHandle));
   }
 
-  private static CudaStream opened(CudaDevice device, long id) {
-    return new CudaStream(Handle.of(id, device.getOrdinal(), "stream"));
+  private static CudaStream open(CudaDevice device, LongSupplier entry) {
+    return Opening.open(device.getOrdinal(), HandleKind.STREAM, entry, CudaStream::new);
   }
 
   /** The priority, as the driver clamped it. */
@@ -73,8 +79,19 @@ public final class CudaStream extends CudaObject implements AutoCloseable {
     return (Native.streamFlags(handle.id()) & NON_BLOCKING) != 0;
   }
 
-  /** The CUstream, for other libraries. It is valid until this closes. */
+  /**
+   * The CUstream, for other libraries. It is valid until this closes.
+   *
+   * @throws IllegalStateException in the body of a capture of this stream, since work that is given
+   *     this handle would run at once and be missing from the graph
+   */
   public long getRawHandle() {
+    Recorder recorder = Recorder.of(handle);
+    if (recorder != null && recorder.standsIn(handle)) {
+      throw new IllegalStateException(
+          "Work that another library queues on this stream's raw handle would run now, and be"
+              + " missing from the graph. Give it capture.getStream().getRawHandle()");
+    }
     return Native.streamRawHandle(handle.id());
   }
 
@@ -84,7 +101,8 @@ public final class CudaStream extends CudaObject implements AutoCloseable {
   }
 
   /**
-   * Blocks until all work queued so far is done.
+   * Blocks until all work queued so far is done. It ignores interrupts, and keeps the thread's
+   * flag.
    *
    * @throws CudaFaultException if work on the device has faulted
    */
@@ -93,12 +111,27 @@ public final class CudaStream extends CudaObject implements AutoCloseable {
   }
 
   /**
+   * Blocks until all work queued so far is done, or for at most {@code timeout}. Giving up does not
+   * stop the work.
+   *
+   * @param timeout zero or less only looks
+   * @return true if the work is done, and false if the time ran out
+   * @throws InterruptedException if the thread is interrupted before or while it waits; that clears
+   *     its flag
+   * @throws CudaFaultException if work on the device has faulted
+   * @since 0.2.0
+   */
+  public boolean synchronize(Duration timeout) throws InterruptedException {
+    return TimedNative.streamSynchronize(handle, timeout);
+  }
+
+  /**
    * A future that completes once all work queued so far is done, or fails with a {@link
-   * CudaFaultException}. No thread waits meanwhile. Dependents run on a daemon thread of this
-   * library, and may call CUDA and block. Cancelling it does not stop the work.
+   * CudaFaultException}. No thread of the caller's waits meanwhile. Dependents run on a daemon
+   * thread of this library, and may call CUDA and block. Cancelling it does not stop the work.
    */
   public CompletableFuture<Void> whenDone() {
-    return Callback.whenDone(handle);
+    return Completions.whenDone(handle);
   }
 
   /**
@@ -119,8 +152,8 @@ public final class CudaStream extends CudaObject implements AutoCloseable {
    * runs on the driver's thread, so it must not wait for GPU work, and a CUDA call from it throws
    * {@link CudaException}; {@link #whenDone} has neither limit. Closing objects is allowed.
    *
-   * <p>What it throws goes to the uncaught-exception handler. After a device fault it still runs,
-   * and the handler gets the fault.
+   * <p>What it throws goes to the uncaught-exception handler, which runs on another thread. After a
+   * device fault it still runs, and the handler gets the fault.
    */
   public void addCallback(Runnable action) {
     Callback.add(handle, action);

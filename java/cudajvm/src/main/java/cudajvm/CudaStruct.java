@@ -17,10 +17,12 @@ import org.jspecify.annotations.Nullable;
  * }</pre>
  *
  * <p>Factories throw {@link IllegalArgumentException} for an empty struct, a field of another type
- * than those named, and more than the 32,764 bytes that a kernel can take.
+ * than those named, arrays nested more than 64 deep, and more than the 32,764 bytes that a kernel
+ * can take.
  */
 public final class CudaStruct implements CudaArgument {
   private static final int MAX_SIZE = 32_764;
+  private static final int MAX_ARRAY_DEPTH = 64;
 
   /** Padded to whole words. */
   private final ByteBuffer bytes;
@@ -51,7 +53,7 @@ public final class CudaStruct implements CudaArgument {
    */
   public static CudaStruct of(@Nullable Object... fields) {
     Layout layout = new Layout();
-    layout.add(fields);
+    layout.add(fields, -1);
     return new CudaStruct(layout);
   }
 
@@ -78,7 +80,7 @@ public final class CudaStruct implements CudaArgument {
     }
     Layout layout = new Layout();
     layout.place(0, alignment);
-    layout.add(this);
+    layout.add(this, 0);
     return new CudaStruct(layout);
   }
 
@@ -116,7 +118,8 @@ public final class CudaStruct implements CudaArgument {
     int end;
     int alignment = 1;
 
-    void add(@Nullable Object field) {
+    /** {@code depth} counts the arrays around the field. */
+    void add(@Nullable Object field, int depth) {
       if (field instanceof CudaStruct struct) {
         int offset = place(struct.size, struct.alignment);
         struct.bytes.get(0, bytes, offset, struct.size);
@@ -124,8 +127,12 @@ public final class CudaStruct implements CudaArgument {
           System.arraycopy(struct.owners, 0, owners, offset / Long.BYTES, struct.owners.length);
         }
       } else if (field != null && field.getClass().isArray()) {
+        if (depth == MAX_ARRAY_DEPTH) {
+          throw new IllegalArgumentException(
+              "The struct's arrays nest deeper than the limit of " + MAX_ARRAY_DEPTH);
+        }
         for (int i = 0; i < Array.getLength(field); i++) {
-          add(Array.get(field, i));
+          add(Array.get(field, i), depth + 1);
         }
       } else {
         addScalar(field);

@@ -14,7 +14,16 @@ public final class Benchmark {
     gpu.synchronize();
 
     List<String> all =
-        List.of("copies", "launches", "pools", "graphs", "micro", "start-up", "cache");
+        List.of(
+            "copies",
+            "launches",
+            "pools",
+            "graphs",
+            "waits",
+            "tenants",
+            "micro",
+            "start-up",
+            "cache");
     List<String> tables = args.length == 0 ? all : List.of(args);
     List<Rival> rivals =
         Collections.disjoint(tables, all.subList(0, 3)) ? List.of() : Rival.available();
@@ -25,6 +34,8 @@ public final class Benchmark {
         case "pools" -> Pools.run(gpu, rivals);
         case "micro" -> Micro.run();
         case "start-up" -> StartUp.run();
+        case "waits" -> Waiting.run(gpu);
+        case "tenants" -> Tenants.run(gpu);
 
         case "graphs" -> Graphs.run(gpu);
         case "cache" -> CacheHits.run();

@@ -9,6 +9,7 @@ import cudajvm.CudaGrid;
 import cudajvm.CudaImage;
 import cudajvm.CudaMemory;
 import cudajvm.CudaModule;
+import cudajvm.CudaStream;
 import cudajvm.internal.Native;
 import java.util.Collections;
 import java.util.Deque;
@@ -30,6 +31,8 @@ public abstract class DeviceTest {
   static final TestInstancePreDestroyCallback CLOSE_IF_DISABLED =
       context -> ((DeviceTest) context.getRequiredTestInstance()).closeKept();
 
+  private static boolean hasAllocated;
+
   protected final CudaDevice gpu = CudaDevice.get(0);
 
   private final Deque<AutoCloseable> kept = new ConcurrentLinkedDeque<>();
@@ -38,7 +41,16 @@ public abstract class DeviceTest {
   /** What failed tests have left, so that their failure is not repeated by every later one. */
   private final List<String> openBefore = openHandles();
 
-  private final long strayBefore = strayObjects();
+  private final long strayBefore = strayObjectsAtStart();
+
+  private static synchronized long strayObjectsAtStart() {
+    if (!hasAllocated) {
+      // The first buffer makes a stream that stays for good.
+      CudaBuffer.allocate(CudaDevice.get(0), 1).close();
+      hasAllocated = true;
+    }
+    return strayObjects();
+  }
 
   /** Closes the object when the test ends. */
   protected <T extends AutoCloseable> T keep(T object) {
@@ -53,6 +65,15 @@ public abstract class DeviceTest {
     Thread.setDefaultUncaughtExceptionHandler((thread, e) -> uncaught.add(e));
     keep(() -> Thread.setDefaultUncaughtExceptionHandler(before));
     return uncaught;
+  }
+
+  /** Keeps a stream busy until the result is released, or the test ends. */
+  protected Blocker blockerFor(CudaStream stream) {
+    return keep(new Blocker(stream));
+  }
+
+  protected CudaStream nonBlocking() {
+    return keep(CudaStream.createNonBlocking(gpu));
   }
 
   protected CudaBuffer allocate(long size) {
@@ -93,7 +114,9 @@ public abstract class DeviceTest {
     return values;
   }
 
-  private void closeKept() throws Exception {
+  protected final void closeKept() throws Exception {
+    // Most closes would wait for them.
+    kept.stream().filter(Blocker.class::isInstance).forEach(it -> ((Blocker) it).release());
     while (!kept.isEmpty()) {
       kept.pop().close();
     }

@@ -93,6 +93,9 @@ public final class Foreign {
   /** What the whole process has taken from malloc and not given back. */
   public static native long mallocBytes();
 
+  /** The CPU time of all threads. The JDK gives it only in steps of 10 ms. */
+  public static native long processCpuNanos();
+
   public static native long address(ByteBuffer direct);
 
   public static native ByteBuffer view(long address, int size);

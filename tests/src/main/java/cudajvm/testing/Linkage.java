@@ -47,7 +47,8 @@ public final class Linkage {
       for (ZipEntry entry : Collections.list(file.entries())) {
         String name = entry.getName().replace('/', '.');
         if (name.endsWith(".class") && !name.contains("-info")) {
-          Class<?> type = Class.forName(name.replace(".class", ""), false, Cuda.class.getClassLoader());
+          Class<?> type =
+              Class.forName(name.replace(".class", ""), false, Cuda.class.getClassLoader());
           if (exported.contains(type.getPackageName()) && isPublic(type)) {
             addType(type);
           }
@@ -57,7 +58,8 @@ public final class Linkage {
   }
 
   private static boolean isPublic(Class<?> type) {
-    return type == null || (Modifier.isPublic(type.getModifiers()) && isPublic(type.getEnclosingClass()));
+    return type == null
+        || (Modifier.isPublic(type.getModifiers()) && isPublic(type.getEnclosingClass()));
   }
 
   private void addType(Class<?> type) throws IllegalAccessException {
@@ -68,11 +70,14 @@ public final class Linkage {
     }
     if (isOpen(type)) {
       long toWrite =
-          List.of(type.getMethods()).stream().filter(it -> Modifier.isAbstract(it.getModifiers())).count();
+          List.of(type.getMethods()).stream()
+              .filter(it -> Modifier.isAbstract(it.getModifiers()))
+              .count();
       facts.add(name + " can be extended by writing " + toWrite + " methods");
     }
     for (Constructor<?> constructor : type.getDeclaredConstructors()) {
-      addMember(type, constructor, "<init>" + descriptor(void.class, constructor.getParameterTypes()));
+      addMember(
+          type, constructor, "<init>" + descriptor(void.class, constructor.getParameterTypes()));
     }
     addInherited(type, type);
   }
@@ -91,7 +96,8 @@ public final class Linkage {
         addMember(type, method, method.getName() + signature);
       }
       for (Field field : from.getDeclaredFields()) {
-        addMember(type, field, field.getName() + ":" + field.getType().descriptorString() + value(field));
+        addMember(
+            type, field, field.getName() + ":" + field.getType().descriptorString() + value(field));
       }
     }
     addInherited(type, from.getSuperclass());
@@ -103,7 +109,8 @@ public final class Linkage {
   /** A program holds its own copy of each constant. */
   private static String value(Field field) throws IllegalAccessException {
     int constant = Modifier.PUBLIC | Modifier.STATIC | Modifier.FINAL;
-    boolean isCopied = (field.getModifiers() & constant) == constant && field.getType().isPrimitive();
+    boolean isCopied =
+        (field.getModifiers() & constant) == constant && field.getType().isPrimitive();
     return isCopied ? " = " + field.get(null) : "";
   }
 

@@ -24,6 +24,7 @@ import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.function.IntFunction;
@@ -237,5 +238,44 @@ class CudaCompileCacheTest {
         .environment("XDG_CACHE_HOME", folder.toString())
         .run(Compile.class, source);
     assertTrue(Files.isDirectory(folder.resolve("cudajvm/compiled-v1")));
+  }
+
+  @Test
+  void threadsThatWantOneProgramShareOneCompilation() throws Exception {
+    CudaProgram program = cached("#include <cuda_fp16.h>\n#define VALUE 1001\n" + STORE);
+    List<Boolean> fromCache = inParallel(16, index -> program.compileToPtx(SM_80).isFromCache());
+    assertEquals(1, Collections.frequency(fromCache, false), fromCache::toString);
+  }
+
+  /** A listing shows by its deleting a killed writer's file. */
+  @Test
+  void aLargeCacheIsListedOnlyWhenItIsFull() throws IOException {
+    IntFunction<CudaProgram> numbered = number -> cached("#define VALUE " + number + "\n" + STORE);
+    assertNew("1001", numbered.apply(1001));
+    Path directory = files().get(0).getParent();
+    for (int i = 0; i < 1000; i++) {
+      Files.setLastModifiedTime(
+          write(directory.resolve("%064x.entry".formatted(i)), "x".repeat(100)),
+          FileTime.fromMillis(i));
+    }
+    assertNew("1002", numbered.apply(1002));
+    Path killed = write(directory.resolve("a".repeat(64) + "1.tmp"), "half");
+    Files.setLastModifiedTime(killed, FileTime.fromMillis(1000));
+    assertNew("1003", numbered.apply(1003));
+    assertTrue(Files.exists(killed));
+
+    assertNew(
+        "1004",
+        numbered
+            .apply(1004)
+            .withCache(CudaCompileCache.at(folder.resolve("cache")).withMaxSize(50_000)));
+    assertFalse(Files.exists(killed));
+    long size =
+        files().stream()
+            .filter(it -> it.toString().endsWith(".entry"))
+            .mapToLong(it -> it.toFile().length())
+            .sum();
+    assertTrue(size > 40_000 && size <= 50_000, "size: " + size);
+    assertTrue(numbered.apply(1001).compileToPtx(SM_80).isFromCache());
   }
 }

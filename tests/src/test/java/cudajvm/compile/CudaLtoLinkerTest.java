@@ -160,4 +160,15 @@ class CudaLtoLinkerTest {
           CudaException.class, CudaLtoLinker.create(SM_90).add(cut)::linkToCubin, size + " bytes");
     }
   }
+
+  @Test
+  void entriesThatWereCompressedTogetherAreCheckedLikeOthers() {
+    assertFails(
+        IllegalArgumentException.class,
+        linker.add(Kernels.image("kernels.concat.fatbin"))::linkToCubin,
+        "no relocatable code");
+    byte[] damaged = Kernels.bytes("caller.concat.fatbin");
+    Arrays.fill(damaged, damaged.length - 900, damaged.length - 800, (byte) 0xFF);
+    assertFails(IllegalArgumentException.class, () -> CudaImage.of(damaged), "fatbin");
+  }
 }

@@ -32,9 +32,11 @@ import java.util.Map;
 import java.util.concurrent.FutureTask;
 import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class CudaProgramTest {
   @TempDir Path folder;
@@ -291,5 +293,16 @@ class CudaProgramTest {
         () -> ptx(program("texture<float, 2> old;")),
         "source.cu(1)",
         "texture");
+  }
+
+  /** At a cost that grows with the square, each of these would take hours. */
+  @ParameterizedTest
+  @Timeout(value = 60, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
+  @ValueSource(strings = {"\\\n", "/**/", "*/ #include <", "__has_include /*"})
+  void headersAreFoundInLinearTime(String filler) {
+    Location source = new Location.InMemory(Map.of(), "source.cu");
+    String text = filler.repeat(1_000_000) + "\n\n#include \"missing.h\"";
+    Snapshot snapshot = new Snapshot(source, text, Map.of(), List.of());
+    assertTrue(snapshot.files().get("source.cu").endsWith("#include <missing.h>"));
   }
 }

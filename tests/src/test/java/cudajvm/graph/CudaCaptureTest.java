@@ -5,6 +5,7 @@ import static cudajvm.testing.Checks.inParallel;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertNotEquals;
 import static org.junit.jupiter.api.Assertions.assertSame;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -341,5 +342,43 @@ class CudaCaptureTest extends GraphTest {
       assertEquals(1, nodes.get());
     }
     threads.shutdown();
+  }
+
+  @Test
+  @OnBoth
+  void theRawHandleOfTheCapturedStreamIsRefusedInTheBody() {
+    for (CudaStream captured : List.of(stream, gpu.getDefaultStream())) {
+      keep(
+          CudaGraph.capture(
+              captured,
+              capture -> {
+                assertFails(
+                    IllegalStateException.class,
+                    captured::getRawHandle,
+                    "capture.getStream().getRawHandle()");
+                assertNotEquals(0, capture.getStream().getRawHandle());
+              }));
+    }
+  }
+
+  @Test
+  @OnBoth
+  void aCopyJoinsTheStreamsOfBothEndsOrIsRefusedIfOneIsNotCaptured() {
+    CudaBuffer other = allocate(4);
+    CudaStream outside = nonBlocking();
+    CudaGraph captured =
+        CudaGraph.capture(
+            stream,
+            capture -> {
+              CudaStream side = capture.fork();
+              other.on(side).fillInt(1);
+              cell.on(stream).queueCopyFrom(other.on(side));
+              other.on(side).fillInt(2);
+              assertFails(
+                  IllegalStateException.class,
+                  () -> cell.on(stream).queueCopyFrom(other.on(outside)),
+                  "cannot be captured");
+            });
+    assertTrue(edgesOf(keep(captured)).containsAll(Set.of("0>1", "1>2")), captured::toDot);
   }
 }

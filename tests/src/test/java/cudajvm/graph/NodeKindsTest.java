@@ -11,10 +11,14 @@ import cudajvm.CudaEvent;
 import cudajvm.CudaException;
 import cudajvm.CudaFunction;
 import cudajvm.CudaGrid;
+import cudajvm.CudaImage;
+import cudajvm.CudaLinker;
 import cudajvm.CudaMemory;
+import cudajvm.CudaModule;
 import cudajvm.CudaPinnedBuffer;
 import cudajvm.CudaStream;
 import cudajvm.CudaStruct;
+import cudajvm.compile.CudaFatbinBuilder;
 import cudajvm.graph.CudaOperation.Barrier.Scope;
 import cudajvm.testing.Kernels;
 import cudajvm.testing.OnGpu;
@@ -31,6 +35,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Each kind of node has its effect. */
 @OnGpu
@@ -305,5 +310,27 @@ class NodeKindsTest extends GraphTest {
       run(executable);
       assertEquals(12_121, take());
     }
+  }
+
+  @ParameterizedTest
+  @OnGpu
+  @ValueSource(strings = {"PTX", "cubin", "fatbin"})
+  void aKernelThatUsesATextureReferenceIsRefusedAndItsNeighbourIsNot(String form) {
+    CudaImage image =
+        CudaImage.of(Kernels.text("references.ptx") + ".visible .entry plain() { ret; }\n");
+    if (!form.equals("PTX")) {
+      image = keep(CudaLinker.create(gpu)).add(image).complete();
+    }
+    if (form.equals("fatbin")) {
+      image = CudaFatbinBuilder.create().add(image, gpu.getComputeCapability()).build();
+    }
+    CudaModule module = load(image);
+    CudaOperation transfer = CudaOperation.launch(module.getFunction("transfer"), ONE, 0f, 0f);
+    assertFails(
+        IllegalArgumentException.class,
+        () -> graph.add(transfer),
+        "transfer uses a texture or surface reference");
+    graph.add(CudaOperation.launch(module.getFunction("plain"), ONE));
+    run(graph);
   }
 }

@@ -13,7 +13,9 @@ import cudajvm.CudaModule;
 import cudajvm.CudaStream;
 import cudajvm.compile.CudaProgram;
 import cudajvm.testing.DeviceTest;
+import cudajvm.testing.Foreign;
 import cudajvm.testing.Kernels;
+import cudajvm.testing.OnBoth;
 import cudajvm.testing.OnGpu;
 import cudajvm.texture.CudaSampler.AddressMode;
 import cudajvm.texture.CudaSampler.Filter;
@@ -364,5 +366,18 @@ class SamplingTest extends DeviceTest {
       last.copyTo(seen);
       assertEquals(caseOf[1], seen[0]);
     }
+  }
+
+  @Test
+  @OnBoth
+  void theWidestLinearTextureIsWhatTheDriverSaysForItsFormat() {
+    long widest = Foreign.get("cuDeviceGetTexture1DLinearMaxWidth", Foreign.OUT, 1, 1, 0);
+    CudaFormat bytes = CudaFormat.of(CudaFormat.Type.UINT8, 1);
+    CudaBuffer memory = allocate(widest + 1);
+    keep(CudaTexture.ofLinear(memory.slice(0, widest), bytes, CudaSampler.defaults()));
+    assertFails(
+        IllegalArgumentException.class,
+        () -> keep(CudaTexture.ofLinear(memory, bytes, CudaSampler.defaults())),
+        "limit of " + widest);
   }
 }

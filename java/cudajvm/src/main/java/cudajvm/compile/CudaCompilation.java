@@ -57,8 +57,16 @@ public final class CudaCompilation {
    * also take the expressions of {@link #getLinkNames}.
    */
   public CudaModule load(CudaDevice device) {
-    LoadedModule plain = (LoadedModule) Seam.coreOf(CudaModule.load(device, image));
-    return Seam.wrap(CudaModule.class, new LoadedModule(plain.owner(), plain.output(), linkNames));
+    CudaModule plain = CudaModule.load(device, image);
+    try {
+      LoadedModule loaded = (LoadedModule) Seam.coreOf(plain);
+      return Seam.wrap(
+          CudaModule.class, new LoadedModule(loaded.owner(), loaded.output(), linkNames));
+    } catch (RuntimeException | Error e) {
+      try (plain) {
+        throw e;
+      }
+    }
   }
 
   @Override

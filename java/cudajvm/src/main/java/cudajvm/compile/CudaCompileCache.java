@@ -1,5 +1,6 @@
 package cudajvm.compile;
 
+import cudajvm.internal.SingleFlight;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -10,15 +11,9 @@ import java.nio.file.attribute.PosixFileAttributes;
 import java.nio.file.attribute.PosixFilePermission;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.nio.file.attribute.UserPrincipal;
-import java.time.Duration;
-import java.time.Instant;
-import java.util.ArrayList;
-import java.util.Comparator;
-import java.util.List;
 import java.util.Objects;
 import java.util.Set;
-import java.util.regex.Pattern;
-import java.util.stream.Stream;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,18 +29,13 @@ public final class CudaCompileCache {
   private static final CudaCompileCache NONE = new CudaCompileCache(null, 0);
   private static final Set<PosixFilePermission> PRIVATE =
       PosixFilePermissions.fromString("rwx------");
-  private static final Pattern OWN_FILE = Pattern.compile("[0-9a-f]{64}(\\.entry|\\d*\\.tmp)");
-
-  /** No writer takes this long, so such a temporary file is a killed one's. */
-  private static final Duration ABANDONED = Duration.ofMinutes(10);
+  private static final SingleFlight<String, byte[][]> COMPILING = new SingleFlight<>();
 
   /** Who owns the files that this process makes. */
   private static volatile @Nullable UserPrincipal self;
 
   private final @Nullable Path folder;
   private final long maxSize;
-
-  private record Stored(Path file, long size, Instant used) {}
 
   private CudaCompileCache(@Nullable Path folder, long maxSize) {
     this.folder = folder;
@@ -91,7 +81,25 @@ public final class CudaCompileCache {
     return new CudaCompileCache(folder, bytes);
   }
 
-  byte @Nullable [][] read(String key) {
+  /** The entry for a key. Of the threads that miss it together, only one compiles. */
+  byte[][] get(String key, Supplier<byte[][]> compile) {
+    return COMPILING.get(
+        key + " in " + this,
+        () -> {
+          byte[][] parts = read(key);
+          if (parts == null) {
+            parts = compile.get();
+            write(key, parts);
+          }
+          return parts;
+        });
+  }
+
+  boolean isOn() {
+    return folder != null;
+  }
+
+  private byte @Nullable [][] read(String key) {
     if (folder == null) {
       return null;
     }
@@ -107,7 +115,7 @@ public final class CudaCompileCache {
     }
   }
 
-  void write(String key, byte[][] parts) {
+  private void write(String key, byte[][] parts) {
     if (folder == null) {
       return;
     }
@@ -115,14 +123,15 @@ public final class CudaCompileCache {
       Files.createDirectories(folder, PosixFilePermissions.asFileAttribute(PRIVATE));
       if (isPrivate(folder, key)) {
         // A reader sees the old entry or the whole new one. After a power cut the checksum tells.
+        byte[] entry = CacheEntry.encode(key, parts);
         Path partial = Files.createTempFile(folder, key, ".tmp");
         try {
-          Files.write(partial, CacheEntry.encode(key, parts));
+          Files.write(partial, entry);
           Files.move(partial, folder.resolve(key + ".entry"), StandardCopyOption.ATOMIC_MOVE);
         } finally {
           Files.deleteIfExists(partial);
         }
-        trim(folder);
+        CacheTrimmer.add(folder, entry.length, maxSize);
       }
     } catch (IOException
         | UncheckedIOException
@@ -150,32 +159,6 @@ public final class CudaCompileCache {
       Files.delete(probe);
     }
     return found.owner().equals(self);
-  }
-
-  private void trim(Path folder) throws IOException {
-    List<Stored> entries = new ArrayList<>();
-    try (Stream<Path> files = Files.list(folder)) {
-      // Other processes delete files meanwhile, for which File gives zeros instead of throwing.
-      files
-          .filter(file -> OWN_FILE.matcher(file.getFileName().toString()).matches())
-          .map(Path::toFile)
-          .forEach(
-              it ->
-                  entries.add(
-                      new Stored(
-                          it.toPath(), it.length(), Instant.ofEpochMilli(it.lastModified()))));
-    }
-    entries.sort(Comparator.comparing(Stored::used).reversed());
-    Instant abandoned = Instant.now().minus(ABANDONED);
-    long kept = 0;
-    for (Stored entry : entries) {
-      boolean isPartial = entry.file().toString().endsWith(".tmp");
-      if (isPartial ? entry.used().isBefore(abandoned) : kept + entry.size() > maxSize) {
-        Files.deleteIfExists(entry.file());
-      } else if (!isPartial) {
-        kept += entry.size();
-      }
-    }
   }
 
   @Override

@@ -18,6 +18,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -37,7 +39,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Files are UTF-8 of at most 64 MiB, with or without a byte-order mark and with any line ending.
  * The factories throw {@link IllegalArgumentException} for anything else. Compiling blocks, and
- * throws a {@link cudajvm.CudaException} whose log has the file and line of each error.
+ * throws a {@link cudajvm.CudaException} whose log has the file and line of each error. Source that
+ * nests more than 50,000 levels deep is refused with an {@link IllegalArgumentException}.
  */
 public final class CudaProgram {
   private static final String UNNAMED = "source.cu";
@@ -255,16 +258,21 @@ public final class CudaProgram {
     String[] wanted = expressions.toArray(String[]::new);
     boolean repeatable =
         !snapshot.computesIncludes() && !snapshot.readsClock() && !options.usesFiles();
-    CudaCompileCache used = repeatable ? cache : CudaCompileCache.none();
-    String key = CacheEntry.key(new String[] {nvrtc.identity()}, names, texts, flags, wanted);
-    byte[][] parts = used.read(key);
-    boolean fromCache = parts != null;
-    if (parts == null) {
-      try (Flight.Span span = Flight.compile(names[0], target.toString())) {
-        parts = Native.nvrtcCompile(names, texts, flags, wanted, kind.ordinal());
-      }
-      used.write(key, parts);
-    }
+    AtomicBoolean compiledHere = new AtomicBoolean();
+    Supplier<byte[][]> compile =
+        () -> {
+          compiledHere.set(true);
+          try (Flight.Span span = Flight.compile(names[0], target.toString())) {
+            return Native.nvrtcCompile(names, texts, flags, wanted, kind.ordinal());
+          }
+        };
+    byte[][] parts =
+        repeatable
+            ? cache.get(
+                CacheEntry.key(new String[] {nvrtc.identity()}, names, texts, flags, wanted),
+                compile)
+            : compile.get();
+    boolean fromCache = cache.isOn() && !compiledHere.get();
     Map<String, String> linkNames = new HashMap<>();
     for (int i = 0; i < wanted.length; i++) {
       linkNames.put(wanted[i], new String(parts[2 + i], StandardCharsets.UTF_8));

@@ -10,7 +10,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -23,21 +22,6 @@ import org.jspecify.annotations.Nullable;
  * and the toolkit, and the cache's key cannot miss a file.
  */
 final class Snapshot {
-  private static final String GAP = "(?:[ \\t]++|\\\\\\n|/\\*[^\\n]*?\\*/)*+";
-
-  /** Group 1 is the file's name with its delimiters, and is absent if a macro computes it. */
-  private static final Pattern INCLUDE =
-      Pattern.compile(
-          "(?:(?:^|\\*/)"
-              + GAP
-              + "(?:#|%:)"
-              + GAP
-              + "include|\\b__has_include"
-              + GAP
-              + "\\()"
-              + GAP
-              + "(\"[^\"\\n]++\"|<[^>\\n]++>)?",
-          Pattern.MULTILINE);
 
   private static final Pattern CLOCK = Pattern.compile("__(?:DATE|TIME|TIMESTAMP)__");
 
@@ -105,12 +89,12 @@ final class Snapshot {
     readsClock |= CLOCK.matcher(text).find();
     StringBuilder rewritten = new StringBuilder();
     int copied = 0;
-    for (Matcher directive = INCLUDE.matcher(text); directive.find(); ) {
-      String delimited = directive.group(1);
-      computesIncludes |= delimited == null;
-      if (delimited != null) {
-        rewritten.append(text, copied, directive.start(1)).append(find(file, delimited));
-        copied = directive.end(1);
+    for (IncludeScanner directive = new IncludeScanner(text); directive.find(); ) {
+      String delimited = text.substring(directive.nameStart(), directive.nameEnd());
+      computesIncludes |= delimited.isEmpty();
+      if (!delimited.isEmpty()) {
+        rewritten.append(text, copied, directive.nameStart()).append(find(file, delimited));
+        copied = directive.nameEnd();
       }
     }
     return rewritten.append(text, copied, text.length()).toString();

@@ -1,15 +1,14 @@
 package cudajvm.graph;
 
-import cudajvm.CudaDevice;
-import cudajvm.CudaEvent;
 import cudajvm.CudaLaunch;
 import cudajvm.CudaMemory;
 import cudajvm.CudaStream;
 import cudajvm.graph.CudaOperation.Kind;
 import cudajvm.internal.Backed;
-import cudajvm.internal.Closing;
 import cudajvm.internal.Handle;
+import cudajvm.internal.HandleKind;
 import cudajvm.internal.Native;
+import cudajvm.internal.Opening;
 import cudajvm.internal.Recorder;
 import cudajvm.internal.Region;
 import cudajvm.internal.Seam;
@@ -21,13 +20,15 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
+import java.util.function.LongSupplier;
 
 /**
  * Turns one thread's stream calls into nodes. The caller's streams and events never enter the
  * driver's capture: private ones stand in for them, so no other thread can disturb it.
  */
 final class Capture extends Recorder {
+  private static final int DISABLE_TIMING = 2;
+
   private final int device;
   private final CudaGraph graph;
 
@@ -40,25 +41,35 @@ final class Capture extends Recorder {
   /** By the caller's event, the one that stands in for it. */
   private final Map<Handle, Handle> events = new HashMap<>();
 
+  /** The streams and events. */
+  private final List<Handle> toClose = new ArrayList<>();
+
   /** By the owner of an allocation, the nodes that use it. */
   private final Map<Handle, List<CudaNode<?>>> users = new HashMap<>();
 
-  private Capture(int device) {
-    this.device = device;
-    graph = new CudaGraph(Native.captureCreateGraph(device), device, 0);
+  private Capture(Handle graph) {
+    device = graph.device();
+    this.graph = new CudaGraph(graph, 0);
   }
 
   static CudaGraph run(Handle stream, Consumer<CudaCapture> body) {
     long captured = stream.id();
-    Capture capture = new Capture(stream.device());
-    try {
-      capture.fill(captured, body);
-      return capture.graph;
-    } catch (Throwable e) {
-      try (capture.graph) {
-        throw e;
-      }
-    }
+    int device = stream.device();
+    return Opening.open(
+        device,
+        HandleKind.GRAPH,
+        () -> Native.captureCreateGraph(device),
+        handle -> {
+          Capture capture = new Capture(handle);
+          try {
+            capture.fill(captured, body);
+            return capture.graph;
+          } catch (Throwable e) {
+            try (capture.graph) {
+              throw e;
+            }
+          }
+        });
   }
 
   private void fill(long captured, Consumer<CudaCapture> body) {
@@ -67,10 +78,17 @@ final class Capture extends Recorder {
       streams.put(captured, origin);
       Native.captureRun(graph.tree.handle.id(), origin.id(), () -> record(() -> runBody(body)));
     } finally {
-      Closing.all(
-          Stream.concat(ownStreams.stream(), events.values().stream()).toList(), Handle::close);
+      discardOwn();
     }
     survey();
+  }
+
+  /** It needs no heap and cannot fail. */
+  @SuppressWarnings("ForEachIterable")
+  private void discardOwn() {
+    for (int i = 0; i < toClose.size(); i++) {
+      toClose.get(i).discard();
+    }
   }
 
   private void runBody(Consumer<CudaCapture> body) {
@@ -102,14 +120,25 @@ final class Capture extends Recorder {
   }
 
   private Handle newStream() {
-    Handle stream = Handle.of(Native.captureCreateStream(device), device, "stream");
+    Handle stream = open(HandleKind.STREAM, () -> Native.captureCreateStream(device));
     ownStreams.add(stream);
     streams.put(stream.id(), stream);
     return stream;
   }
 
   private Handle newEvent() {
-    return Seam.handleOf(CudaEvent.createWithoutTiming(CudaDevice.get(device)));
+    return open(HandleKind.EVENT, () -> Native.eventCreate(device, DISABLE_TIMING));
+  }
+
+  private Handle open(HandleKind kind, LongSupplier entry) {
+    return Opening.open(
+        device,
+        kind,
+        entry,
+        handle -> {
+          toClose.add(handle);
+          return handle;
+        });
   }
 
   private void order(Handle earlier, Handle later) {
@@ -169,6 +198,18 @@ final class Capture extends Recorder {
   }
 
   @Override
+  public boolean standsIn(Handle stream) {
+    return !own(stream).hasId(stream.id());
+  }
+
+  @Override
+  protected void follow(Handle later, Handle earlier) {
+    if (!own(later).equals(own(earlier))) {
+      order(own(earlier), own(later));
+    }
+  }
+
+  @Override
   public void launch(Handle stream, Backed prepared) {
     CudaLaunch launch = (CudaLaunch) prepared;
     add(
@@ -206,7 +247,7 @@ final class Capture extends Recorder {
 
   /** A view that stays usable after the capture's streams have closed. */
   private static CudaMemory view(Region region) {
-    return Seam.wrap(CudaMemory.class, region.on(Handle.defaultStream(region.owner().device())));
+    return Seam.wrap(CudaMemory.class, region.withoutStream());
   }
 
   @Override

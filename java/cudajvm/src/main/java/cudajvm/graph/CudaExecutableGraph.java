@@ -1,17 +1,21 @@
 package cudajvm.graph;
 
+import cudajvm.CudaException;
 import cudajvm.CudaGrid;
 import cudajvm.CudaMemory;
 import cudajvm.CudaObject;
 import cudajvm.CudaStream;
 import cudajvm.graph.CudaOperation.Allocation;
 import cudajvm.graph.CudaOperation.Kind;
+import cudajvm.internal.Callback;
 import cudajvm.internal.Handle;
 import cudajvm.internal.Native;
+import cudajvm.internal.Opening;
 import cudajvm.internal.Region;
 import cudajvm.internal.Seam;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.IntStream;
 
 /**
  * A graph that is ready to launch, any number of times. The caller closes it. Its launches never
@@ -37,6 +41,15 @@ public final class CudaExecutableGraph extends CudaObject implements AutoCloseab
 
   private volatile boolean launched;
 
+  /**
+   * The driver lets one thread at a time use an executable, and a launch may wait for room in the
+   * queue. This is taken before any graph's lock, so that only the executable's users wait with it.
+   */
+  private final Object turn = new Object();
+
+  /** The other devices whose memory its kernels use. Guarded by {@link #turn}. */
+  private int[] peers;
+
   CudaExecutableGraph(Handle handle, Tree source) {
     super(handle);
     this.handle = handle;
@@ -44,6 +57,16 @@ public final class CudaExecutableGraph extends CudaObject implements AutoCloseab
     defaultStream = Handle.defaultStream(handle.device());
     instantiated = source.nextNumber;
     unfreed = source.unfreed();
+    peers = toArray(source.peers());
+  }
+
+  private static int[] toArray(Set<Integer> devices) {
+    return devices.stream().mapToInt(Integer::intValue).toArray();
+  }
+
+  /** A callback must not wait for the turn. It gets a lock of its own, and the core refuses it. */
+  private Object turn() {
+    return Callback.isRunning() ? new Object() : turn;
   }
 
   /** Queues the graph on the default stream and returns. */
@@ -62,7 +85,27 @@ public final class CudaExecutableGraph extends CudaObject implements AutoCloseab
 
   private void launchOn(Handle stream) {
     stream.requireDeviceOf(handle);
-    Native.executableLaunch(handle.id(), stream.id());
+    for (int drains = 0; ; drains++) {
+      try {
+        launchInTurn(stream);
+        return;
+      } catch (CudaException e) {
+        Opening.drainOrThrow(e, drains);
+      }
+    }
+  }
+
+  private void launchInTurn(Handle stream) {
+    synchronized (turn()) {
+      for (int peer : peers) {
+        if (!Native.deviceHasPeerAccess(handle.device(), peer)) {
+          throw new IllegalArgumentException(
+              "The graph uses memory of device %s, but runs on device %s. Enable peer access"
+                  .formatted(peer, handle.device()));
+        }
+      }
+      Native.executableLaunch(handle.id(), stream.id());
+    }
     if (!launched) {
       launched = true;
     }
@@ -72,7 +115,9 @@ public final class CudaExecutableGraph extends CudaObject implements AutoCloseab
   public void upload(CudaStream stream) {
     Handle queue = Seam.handleOf(stream);
     queue.requireDeviceOf(handle);
-    Native.executableUpload(handle.id(), queue.id());
+    synchronized (turn()) {
+      Native.executableUpload(handle.id(), queue.id());
+    }
   }
 
   /**
@@ -90,15 +135,28 @@ public final class CudaExecutableGraph extends CudaObject implements AutoCloseab
         throw new IllegalArgumentException(
             "Work of no size cannot replace or be replaced in " + node + "; see setEnabled");
       }
-      synchronized (source) {
-        requireInstantiated(node);
-        for (Handle used : encoding.footprint().uses()) {
-          if (!usesSource) {
-            throw Rules.foreignUse(node);
-          }
-          Rules.requireInReach(source, used, Set.of(node), instantiated);
+      synchronized (turn()) {
+        setInTurn(node, encoding);
+      }
+    }
+  }
+
+  private void setInTurn(CudaNode<?> node, Encoding encoding) {
+    synchronized (source) {
+      requireInstantiated(node);
+      for (Handle used : encoding.footprint().uses()) {
+        if (!usesSource) {
+          throw Rules.foreignUse(node);
         }
-        Native.executableSet(handle.id(), source.handle.id(), node.number, encoding.toArray());
+        Rules.requireInReach(source, used, Set.of(node), instantiated);
+      }
+      Native.executableSet(handle.id(), source.handle.id(), node.number, encoding.toArray());
+      Set<Integer> added = encoding.footprint().peers();
+      if (!added.isEmpty()) {
+        peers =
+            IntStream.concat(IntStream.of(peers), IntStream.of(toArray(added)))
+                .distinct()
+                .toArray();
       }
     }
   }
@@ -125,13 +183,17 @@ public final class CudaExecutableGraph extends CudaObject implements AutoCloseab
   /** Makes a launch, copy or fill node do nothing, or do its work again. Its edges stay. */
   public void setEnabled(CudaNode<?> node, boolean enabled) {
     requireSwitchable(node);
-    Native.executableSetEnabled(handle.id(), source.handle.id(), node.number, enabled);
+    synchronized (turn()) {
+      Native.executableSetEnabled(handle.id(), source.handle.id(), node.number, enabled);
+    }
   }
 
   /** Whether a launch, copy or fill node does its work. */
   public boolean isEnabled(CudaNode<?> node) {
     requireSwitchable(node);
-    return Native.executableIsEnabled(handle.id(), source.handle.id(), node.number);
+    synchronized (turn()) {
+      return Native.executableIsEnabled(handle.id(), source.handle.id(), node.number);
+    }
   }
 
   private void requireSwitchable(CudaNode<?> node) {
@@ -164,8 +226,14 @@ public final class CudaExecutableGraph extends CudaObject implements AutoCloseab
    * @throws IllegalStateException as {@link CudaGraph#instantiate} does
    */
   public void update(CudaGraph graph) {
+    graph.tree.handle.requireDeviceOf(handle);
+    synchronized (turn()) {
+      updateInTurn(graph);
+    }
+  }
+
+  private void updateInTurn(CudaGraph graph) {
     Tree tree = graph.tree;
-    tree.handle.requireDeviceOf(handle);
     synchronized (tree) {
       graph.requireOpen();
       Rules.requireRunnable(tree);
@@ -179,6 +247,7 @@ public final class CudaExecutableGraph extends CudaObject implements AutoCloseab
             CudaUpdateException.Reason.of(refusal[0]), tree.nodes.get(refusal[1]));
       }
       usesSource = tree.equals(source);
+      peers = toArray(tree.peers());
     }
   }
 

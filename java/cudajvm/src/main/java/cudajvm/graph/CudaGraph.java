@@ -2,8 +2,11 @@ package cudajvm.graph;
 
 import cudajvm.CudaDevice;
 import cudajvm.CudaStream;
+import cudajvm.internal.Callback;
 import cudajvm.internal.Handle;
+import cudajvm.internal.HandleKind;
 import cudajvm.internal.Native;
+import cudajvm.internal.Opening;
 import cudajvm.internal.Seam;
 import java.util.HashMap;
 import java.util.Map;
@@ -29,14 +32,19 @@ public final class CudaGraph extends CudaGraphBody implements AutoCloseable {
   /** The number after the last node that was copied. */
   private int copied;
 
-  CudaGraph(long id, int device, long original) {
-    super(new Tree(id, device), 0);
+  CudaGraph(Handle handle, long original) {
+    super(new Tree(handle), 0);
     this.original = original;
   }
 
   /** A graph with no nodes. */
   public static CudaGraph create(CudaDevice device) {
-    return new CudaGraph(Native.graphCreate(device.getOrdinal()), device.getOrdinal(), 0);
+    int ordinal = device.getOrdinal();
+    return Opening.open(
+        ordinal,
+        HandleKind.GRAPH,
+        () -> Native.graphCreate(ordinal),
+        handle -> new CudaGraph(handle, 0));
   }
 
   /** Captures the work that {@code body} queues on the device's default stream. */
@@ -47,8 +55,8 @@ public final class CudaGraph extends CudaGraphBody implements AutoCloseable {
   /**
    * Runs {@code body} on this thread, and makes a graph of the work that it queues on this stream
    * and on the capture's own. None of that work runs now. Other threads may go on using the stream,
-   * and so may this one afterwards, even if the body throws. Blocks while another thread is inside
-   * a wait for the whole device.
+   * and so may this one afterwards, even if the body throws. It may first give way, briefly, to
+   * another thread that waits for the whole device.
    *
    * @throws IllegalStateException from any call in the body that cannot be captured
    */
@@ -67,18 +75,27 @@ public final class CudaGraph extends CudaGraphBody implements AutoCloseable {
 
   CudaGraph copyFor(String purpose) {
     synchronized (tree) {
+      requireOpen();
       long id = tree.handle.id();
       Rules.requireCopyable(tree, purpose);
-      CudaGraph copy = new CudaGraph(Native.graphCopy(id), tree.handle.device(), id);
-      Map<CudaNode<?>, CudaNode<?>> twins = new HashMap<>();
-      nodes.forEach(it -> twins.put(it, copy.adopt(it.number, it.getOperation(), it.footprint)));
-      for (CudaNode<?> node : nodes) {
-        CudaNode<?> twin = Objects.requireNonNull(twins.get(node));
-        node.dependencies.forEach(it -> twin.follow(Objects.requireNonNull(twins.get(it))));
-      }
-      copy.copied = tree.nextNumber;
-      return copy;
+      return Opening.open(
+          tree.handle.device(),
+          HandleKind.GRAPH,
+          () -> Native.graphCopy(id),
+          handle -> mirror(new CudaGraph(handle, id)));
     }
+  }
+
+  /** Enters the nodes and edges that the core has copied. */
+  private CudaGraph mirror(CudaGraph copy) {
+    Map<CudaNode<?>, CudaNode<?>> twins = new HashMap<>();
+    nodes.forEach(it -> twins.put(it, copy.adopt(it.number, it.getOperation(), it.footprint)));
+    for (CudaNode<?> node : nodes) {
+      CudaNode<?> twin = Objects.requireNonNull(twins.get(node));
+      node.dependencies.forEach(it -> twin.follow(Objects.requireNonNull(twins.get(it))));
+    }
+    copy.copied = tree.nextNumber;
+    return copy;
   }
 
   /**
@@ -111,16 +128,25 @@ public final class CudaGraph extends CudaGraphBody implements AutoCloseable {
    *     conditional nodes and an open executable
    */
   public CudaExecutableGraph instantiate(CudaGraphOptions options) {
+    return Opening.withRetry(() -> instantiateOnce(options));
+  }
+
+  private CudaExecutableGraph instantiateOnce(CudaGraphOptions options) {
     synchronized (tree) {
       requireOpen();
       if (tree.hasOpenExecutable()) {
         Rules.requireCopyable(tree, "have two executables at once");
       }
       Rules.requireRunnable(tree);
-      long id = Native.executableCreate(tree.handle.id(), options.toFlags(tree));
-      Handle executable = Handle.of(id, tree.handle.device(), "executable graph");
-      tree.executable = executable;
-      return new CudaExecutableGraph(executable, tree);
+      return Opening.open(
+          tree.handle.device(),
+          HandleKind.EXECUTABLE_GRAPH,
+          () -> Native.executableCreate(tree.handle.id(), options.toFlags(tree)),
+          handle -> {
+            CudaExecutableGraph executable = new CudaExecutableGraph(handle, tree);
+            tree.executable = handle;
+            return executable;
+          });
     }
   }
 
@@ -137,10 +163,14 @@ public final class CudaGraph extends CudaGraphBody implements AutoCloseable {
     try {
       tree.handle.close();
     } finally {
-      synchronized (tree) {
-        nodes.clear();
-        tree.clear();
-      }
+      Callback.outside(this::clear);
+    }
+  }
+
+  private void clear() {
+    synchronized (tree) {
+      nodes.clear();
+      tree.clear();
     }
   }
 }

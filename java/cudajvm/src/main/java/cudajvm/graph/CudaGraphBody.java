@@ -6,6 +6,7 @@ import cudajvm.graph.CudaOperation.Allocation;
 import cudajvm.graph.CudaOperation.Free;
 import cudajvm.graph.CudaOperation.Kind;
 import cudajvm.internal.Handle;
+import cudajvm.internal.HandleKind;
 import cudajvm.internal.Native;
 import cudajvm.internal.RawObject;
 import cudajvm.internal.Region;
@@ -24,7 +25,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A node of another graph or body throws {@link IllegalArgumentException}. So does adding to a
  * conditional's body anything but launches, copies, fills, conditionals, empty nodes, and children
- * that hold only those. A call that throws changes nothing.
+ * that hold only those. A call that throws changes nothing. Children and conditionals nest at most
+ * 64 deep, and a child has at most 1,000,000 nodes with those of its own children.
  */
 public sealed class CudaGraphBody extends CudaObject permits CudaGraph {
   private static final int MOST_CASES = 65_536;
@@ -85,7 +87,7 @@ public sealed class CudaGraphBody extends CudaObject permits CudaGraph {
     if (size <= 0) {
       throw new IllegalArgumentException("An allocation node cannot have " + size + " bytes");
     }
-    Handle owner = Handle.insideGraph(tree.handle.device(), "buffer", onClose);
+    Handle owner = Handle.insideGraph(tree.handle.device(), HandleKind.GRAPH_BUFFER, onClose);
     synchronized (tree) {
       CudaNode<Allocation> node =
           insert(
@@ -141,8 +143,10 @@ public sealed class CudaGraphBody extends CudaObject permits CudaGraph {
     synchronized (tree) {
       requireOpen();
       Native.systemRequire(Form.IF.since, "create a condition");
+      // A condition that no node can take would keep the graph from being instantiated.
+      Rules.requireWithinLimits(Footprint.of(Kind.CONDITIONAL), levelsAround());
       long raw = Native.graphCreateCondition(tree.handle.id(), number, initialValue);
-      Handle owner = Handle.insideGraph(tree.handle.device(), "condition", null);
+      Handle owner = Handle.insideGraph(tree.handle.device(), HandleKind.CONDITION, null);
       CudaCondition condition = new CudaCondition(new RawObject(owner, raw), this, initialValue);
       tree.conditions.put(owner, condition);
       return condition;
@@ -214,18 +218,29 @@ public sealed class CudaGraphBody extends CudaObject permits CudaGraph {
 
   private <T extends CudaOperation> CudaNode<T> insert(
       Place place, Encoding encoding, List<CudaNode<?>> after, LongFunction<T> operation) {
+    Native.requireSpareStack();
     synchronized (tree) {
       requireOpen();
       after.forEach(this::requireOwn);
       if (parent != null) {
         Rules.requireAllowedInBody(encoding.footprint());
       }
+      Rules.requireWithinLimits(encoding.footprint(), levelsAround());
       int[] numbers = after.stream().distinct().mapToInt(node -> node.number).toArray();
-      long[] added = place.add(numbers, encoding.toArray());
-      CudaNode<T> node = adopt((int) added[0], operation.apply(added[1]), encoding.footprint());
-      after.forEach(node::follow);
-      return node;
+      try {
+        long[] added = place.add(numbers, encoding.toArray());
+        CudaNode<T> node = adopt((int) added[0], operation.apply(added[1]), encoding.footprint());
+        after.forEach(node::follow);
+        return node;
+      } catch (OutOfMemoryError | StackOverflowError e) {
+        tree.isDamaged = true;
+        throw e;
+      }
     }
+  }
+
+  private int levelsAround() {
+    return parent == null ? 0 : 1 + parent.body.levelsAround();
   }
 
   /** Enters a node that the core has. */
@@ -328,7 +343,11 @@ public sealed class CudaGraphBody extends CudaObject permits CudaGraph {
 
   final void requireOpen() {
     tree.handle.requireOpen();
-    if (parent != null && !tree.nodes.containsKey(parent.number)) {
+    if (tree.isDamaged) {
+      throw new IllegalStateException(
+          "The JVM ran out of heap or stack while a node was being added. Close the graph, and"
+              + " build it again");
+    } else if (parent != null && !tree.nodes.containsKey(parent.number)) {
       throw new IllegalStateException("The body was removed with " + parent);
     }
   }

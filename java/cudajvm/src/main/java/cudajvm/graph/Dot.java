@@ -23,8 +23,8 @@ final class Dot {
     for (CudaNode<?> node : nodes) {
       String name = prefix + node.number;
       line(depth, name + " [label=" + quoted(node.number + ": " + node.getOperation()) + "]");
-      if (!node.footprint.child().isEmpty()) {
-        box(name, 0, "child", node.footprint.child(), depth);
+      if (!node.footprint.inside().nodes().isEmpty()) {
+        box(name, 0, "child", node.footprint.inside().nodes(), depth);
       }
       List<CudaGraphBody> bodies = node.bodies();
       for (int i = 0; i < bodies.size(); i++) {

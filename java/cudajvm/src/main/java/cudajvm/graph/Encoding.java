@@ -7,6 +7,8 @@ import cudajvm.internal.Box;
 import cudajvm.internal.Callback;
 import cudajvm.internal.Handle;
 import cudajvm.internal.LaunchFrame;
+import cudajvm.internal.Ordering;
+import cudajvm.internal.Peers;
 import cudajvm.internal.Region;
 import cudajvm.internal.Seam;
 import java.nio.LongBuffer;
@@ -15,7 +17,6 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -33,7 +34,7 @@ record Encoding(LongBuffer numbers, Footprint footprint, @Nullable Handle tempor
     return new Encoding(join(kind, values), Footprint.of(kind), null);
   }
 
-  /** Must not be called with a graph's lock held, since it takes that of a child. */
+  /** Must not be called with a graph's lock held, since it takes that of a child, and may wait. */
   static Encoding of(CudaOperation operation, Handle graph) {
     if (operation instanceof CudaOperation.Launch launch) {
       return launch(launch, graph);
@@ -47,8 +48,11 @@ record Encoding(LongBuffer numbers, Footprint footprint, @Nullable Handle tempor
     } else if (operation instanceof CudaOperation.Fill fill) {
       return fill(fill, graph);
     } else if (operation instanceof CudaOperation.Host host) {
-      Handle function = Callback.hostFunction(graph.device(), host.getAction());
-      return new Encoding(join(Kind.HOST, function.id()), Footprint.of(Kind.HOST), function);
+      return Callback.hostFunction(
+          graph.device(),
+          host.getAction(),
+          function ->
+              new Encoding(join(Kind.HOST, function.id()), Footprint.of(Kind.HOST), function));
     } else if (operation instanceof CudaOperation.Child child) {
       return child(child.getGraph(), graph);
     } else if (operation instanceof CudaOperation.Event event) {
@@ -70,7 +74,8 @@ record Encoding(LongBuffer numbers, Footprint footprint, @Nullable Handle tempor
     if (blocks.x() == 0 || blocks.y() == 0 || blocks.z() == 0) {
       return plain(Kind.EMPTY);
     }
-    return using(frame.owners(), Kind.LAUNCH, new long[] {launch.getPriority()}, frame.toArray());
+    return using(
+        graph, frame.owners(), Kind.LAUNCH, new long[] {launch.getPriority()}, frame.toArray());
   }
 
   private static Box.End linear(Region region) {
@@ -83,7 +88,7 @@ record Encoding(LongBuffer numbers, Footprint footprint, @Nullable Handle tempor
     long[] ids = {from.ownerId(), to.ownerId()};
     return extent[0] == 0
         ? plain(Kind.EMPTY)
-        : using(owners, Kind.COPY, ids, from.numbers(), to.numbers(), extent);
+        : using(graph, owners, Kind.COPY, ids, from.numbers(), to.numbers(), extent);
   }
 
   private static Encoding fill(CudaOperation.Fill fill, Handle graph) {
@@ -98,7 +103,9 @@ record Encoding(LongBuffer numbers, Footprint footprint, @Nullable Handle tempor
       count,
       fill.getStride()
     };
-    return count == 0 ? plain(Kind.EMPTY) : using(List.of(target.owner()), Kind.FILL, values);
+    return count == 0
+        ? plain(Kind.EMPTY)
+        : using(graph, List.of(target.owner()), Kind.FILL, values);
   }
 
   private static Encoding event(CudaOperation.Event operation, Handle graph) {
@@ -113,18 +120,34 @@ record Encoding(LongBuffer numbers, Footprint footprint, @Nullable Handle tempor
   private static Encoding child(CudaGraph child, Handle graph) {
     Seam.handleOf(child).requireDeviceOf(graph);
     CudaGraph copy = child.copyFor("be a child");
-    List<CudaNode<?>> nodes = copy.getNodes();
-    Set<Handle> uses = new HashSet<>();
-    nodes.forEach(node -> uses.addAll(node.footprint.uses()));
-    Handle handle = Seam.handleOf(copy);
-    return new Encoding(
-        join(Kind.CHILD, handle.id()), new Footprint(Kind.CHILD, uses, nodes), handle);
+    try {
+      Footprint footprint = Footprint.ofChild(copy.getNodes());
+      Rules.requireWithinLimits(footprint, 0);
+      Handle handle = Seam.handleOf(copy);
+      return new Encoding(join(Kind.CHILD, handle.id()), footprint, handle);
+    } catch (RuntimeException | Error e) {
+      try (copy) {
+        throw e;
+      }
+    }
   }
 
-  private static Encoding using(List<Handle> owners, Kind kind, long[]... parts) {
-    Set<Handle> uses = owners.stream().filter(Handle::isInsideGraph).collect(Collectors.toSet());
+  private static Encoding using(Handle graph, List<Handle> owners, Kind kind, long[]... parts) {
+    Set<Handle> uses = new HashSet<>();
+    Set<Integer> peers = new HashSet<>();
+    for (Handle owner : owners) {
+      Ordering.awaitAllocation(owner);
+      if (owner.isInsideGraph()) {
+        uses.add(owner);
+      } else if (Peers.isOfPeer(owner, graph.device())) {
+        peers.add(owner.device());
+      }
+    }
     long[] values = Arrays.stream(parts).flatMapToLong(Arrays::stream).toArray();
-    return new Encoding(join(kind, values), new Footprint(kind, Set.copyOf(uses), List.of()), null);
+    return new Encoding(
+        join(kind, values),
+        new Footprint(kind, Set.copyOf(uses), Set.copyOf(peers), Footprint.Inside.NOTHING),
+        null);
   }
 
   private static LongBuffer join(Kind kind, long... values) {

@@ -1,24 +1,49 @@
 package cudajvm.graph;
 
+import cudajvm.graph.CudaOperation.Kind;
 import cudajvm.internal.Handle;
+import java.util.EnumSet;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.stream.Stream;
 
 /**
  * What the rules need to know of a node, and of all inside it if it is a child.
  *
  * @param kind in the driver, which knows work of no size only as an empty node
  * @param uses the owners that stand for allocations and conditions
- * @param child the nodes of a child graph, as they were
+ * @param peers the other devices whose memory it uses
  */
-record Footprint(CudaOperation.Kind kind, Set<Handle> uses, List<CudaNode<?>> child) {
-  static Footprint of(CudaOperation.Kind kind) {
-    return new Footprint(kind, Set.of(), List.of());
+record Footprint(Kind kind, Set<Handle> uses, Set<Integer> peers, Inside inside) {
+  /**
+   * What a child holds, at any depth.
+   *
+   * @param nodes the child's own, as they were
+   * @param depth the levels of children, with this one
+   */
+  record Inside(List<CudaNode<?>> nodes, Set<Kind> kinds, int depth, long nodeCount) {
+    static final Inside NOTHING = new Inside(List.of(), Set.of(), 0, 0);
   }
 
-  /** This kind, and those of the child's nodes at any depth. */
-  Stream<CudaOperation.Kind> kinds() {
-    return Stream.concat(Stream.of(kind), child.stream().flatMap(node -> node.footprint.kinds()));
+  static Footprint of(Kind kind) {
+    return new Footprint(kind, Set.of(), Set.of(), Inside.NOTHING);
+  }
+
+  static Footprint ofChild(List<CudaNode<?>> nodes) {
+    Set<Handle> uses = new HashSet<>();
+    Set<Integer> peers = new HashSet<>();
+    Set<Kind> kinds = EnumSet.noneOf(Kind.class);
+    int depth = 0;
+    long nodeCount = nodes.size();
+    for (CudaNode<?> node : nodes) {
+      Footprint part = node.footprint;
+      uses.addAll(part.uses);
+      peers.addAll(part.peers);
+      kinds.add(part.kind);
+      kinds.addAll(part.inside.kinds);
+      depth = Math.max(depth, part.inside.depth);
+      nodeCount += part.inside.nodeCount;
+    }
+    return new Footprint(Kind.CHILD, uses, peers, new Inside(nodes, kinds, depth + 1, nodeCount));
   }
 }

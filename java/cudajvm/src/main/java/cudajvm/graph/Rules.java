@@ -13,6 +13,7 @@ import java.util.Queue;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * What the driver forbids with a bare "invalid argument", or lets fault or hang. The caller holds
@@ -22,10 +23,32 @@ final class Rules {
   private static final Set<Kind> ALLOWED_IN_BODY =
       Set.of(Kind.LAUNCH, Kind.COPY, Kind.FILL, Kind.EMPTY, Kind.CHILD, Kind.CONDITIONAL);
 
+  /** The driver recurses over children and bodies, at about 1.3 KiB of stack for a level. */
+  private static final int MOST_LEVELS = 64;
+
+  /** A child is a copy, so a few levels that each hold the last twice would fill any memory. */
+  private static final int MOST_NODES_IN_CHILD = 1_000_000;
+
   private Rules() {}
 
+  /** {@code levelsAround} counts the conditionals around the body that gets the node. */
+  static void requireWithinLimits(Footprint footprint, int levelsAround) {
+    int own = footprint.kind() == Kind.CONDITIONAL ? 1 : footprint.inside().depth();
+    if (levelsAround + own > MOST_LEVELS) {
+      throw new IllegalArgumentException(
+          "Child graphs and conditionals would nest deeper than the limit of " + MOST_LEVELS);
+    } else if (footprint.inside().nodeCount() > MOST_NODES_IN_CHILD) {
+      throw new IllegalArgumentException(
+          "The child has %s nodes with those of its own children, and the limit is %s"
+              .formatted(footprint.inside().nodeCount(), MOST_NODES_IN_CHILD));
+    }
+  }
+
   static void requireAllowedInBody(Footprint footprint) {
-    Optional<Kind> barred = footprint.kinds().filter(it -> !ALLOWED_IN_BODY.contains(it)).findAny();
+    Optional<Kind> barred =
+        Stream.concat(Stream.of(footprint.kind()), footprint.inside().kinds().stream())
+            .filter(it -> !ALLOWED_IN_BODY.contains(it))
+            .findAny();
     if (barred.isPresent()) {
       throw new IllegalArgumentException(
           "The body of a conditional node cannot hold "

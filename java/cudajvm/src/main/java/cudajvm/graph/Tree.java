@@ -30,8 +30,18 @@ final class Tree {
   /** The number that the next node will get. */
   int nextNumber;
 
-  Tree(long id, int device) {
-    handle = Handle.of(id, device, "graph");
+  /** An Error came between a change to the core's graph and the same change here. */
+  boolean isDamaged;
+
+  Tree(Handle handle) {
+    this.handle = handle;
+  }
+
+  /** The other devices whose memory its kernels use. */
+  Set<Integer> peers() {
+    return nodes.values().stream()
+        .flatMap(node -> node.footprint.peers().stream())
+        .collect(Collectors.toSet());
   }
 
   void register(CudaNode<?> node) {

@@ -1,19 +1,27 @@
 package cudajvm.internal;
 
 import java.util.Objects;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
-import java.util.function.IntConsumer;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Function;
 
 /** Java code that the driver's thread runs once a stream's earlier work has ended or failed. */
 public final class Callback {
-  /** Where CUDA may be called again. It is unbounded, since one dependent may wait for another. */
-  private static final Executor AFTERWARDS =
-      new DaemonThreads("cudajvm-completion").pool(Integer.MAX_VALUE);
+  /** How long a stream is held back for the uncaught-exception handler. */
+  private static final long HANDLER_MILLIS = 250;
 
-  private final IntConsumer action;
+  /** They run no other Java code than callbacks. */
+  private static final Set<Thread> DRIVER_THREADS = ConcurrentHashMap.newKeySet();
 
-  private Callback(IntConsumer action) {
+  private final int device;
+  private final Runnable action;
+
+  private Callback(int device, Runnable action) {
+    this.device = device;
     this.action = action;
   }
 
@@ -21,57 +29,75 @@ public final class Callback {
   public static void add(Handle stream, Runnable action) {
     Objects.requireNonNull(action, "action");
     Recorder recorder = Recorder.of(stream);
-    if (recorder != null) {
+    if (recorder == null) {
+      Native.streamAddCallback(stream.id(), new Callback(stream.device(), action));
+    } else {
       recorder.callback(stream, action);
-      return;
     }
-    int device = stream.device();
-    queue(
-        stream,
-        status -> {
-          if (status != 0) {
-            AFTERWARDS.execute(() -> Native.deviceRaise(device, status, "reach a callback"));
-          }
-          action.run();
-        });
   }
 
-  /** Code for a graph's host nodes, which hold it once the result is closed. */
-  public static Handle hostFunction(int device, Runnable action) {
-    long id = Native.hostFunctionCreate(device, new Callback(status -> action.run()));
-    return Handle.of(id, device, "host function");
+  /** Code for a graph's host nodes, which hold it once the handle is closed. */
+  public static <T> T hostFunction(int device, Runnable action, Function<Handle, T> wrap) {
+    Callback callback = new Callback(device, action);
+    return Opening.open(
+        device, HandleKind.HOST_FUNCTION, () -> Native.hostFunctionCreate(device, callback), wrap);
   }
 
-  /** A future that is completed away from the driver's thread. */
-  public static CompletableFuture<Void> whenDone(Handle stream) {
-    CompletableFuture<Void> done = new CompletableFuture<>();
-    int device = stream.device();
-    queue(stream, status -> AFTERWARDS.execute(() -> complete(done, device, status)));
-    return done;
+  /** Whether this thread is in a callback, where it must not wait for a lock. */
+  public static boolean isRunning() {
+    return DRIVER_THREADS.contains(Thread.currentThread());
   }
 
-  private static void complete(CompletableFuture<Void> done, int device, int status) {
-    try {
-      if (status != 0) {
-        Native.deviceRaise(device, status, "finish a stream's work");
+  /** Runs work at once, or on another thread if this one is in a callback. */
+  public static void outside(Runnable work) {
+    if (isRunning()) {
+      Completions.THREADS.execute(work);
+    } else {
+      work.run();
+    }
+  }
+
+  /** Such a callback waits for the shutdown hooks, so a hook must not wait for its stream. */
+  static void requireNoneIsExiting() {
+    for (Thread thread : DRIVER_THREADS) {
+      for (StackTraceElement frame : Privileged.get(thread::getStackTrace)) {
+        if (frame.getClassName().equals("java.lang.Shutdown")) {
+          throw new IllegalStateException(
+              "Gave up waiting for the GPU: a stream callback has called System.exit, so the work"
+                  + " behind it will never run");
+        }
       }
-      done.complete(null);
-    } catch (RuntimeException | Error e) {
-      done.completeExceptionally(e);
     }
-  }
-
-  private static void queue(Handle stream, IntConsumer action) {
-    Native.streamAddCallback(stream.id(), new Callback(action));
   }
 
   /** Called by the bridge with the stream's status. */
   void fire(int status) {
     try {
-      action.accept(status);
+      DRIVER_THREADS.add(Thread.currentThread());
+      if (status != 0) {
+        Completions.THREADS.execute(() -> Native.deviceRaise(device, status, "reach a callback"));
+      }
+    } catch (OutOfMemoryError e) {
+      // The action runs all the same, and a fault shows again in the next call.
+    }
+    try {
+      action.run();
     } catch (Throwable e) {
-      Thread thread = Thread.currentThread();
-      thread.getUncaughtExceptionHandler().uncaughtException(thread, e);
+      report(e);
+    }
+  }
+
+  /** The handler runs on another thread, since it may exit or wait for this very stream. */
+  private static void report(Throwable thrown) {
+    Thread thread = Thread.currentThread();
+    Thread.UncaughtExceptionHandler handler = thread.getUncaughtExceptionHandler();
+    try {
+      FutureTask<Void> task =
+          new FutureTask<>(() -> handler.uncaughtException(thread, thrown), null);
+      Completions.THREADS.execute(task);
+      task.get(HANDLER_MILLIS, TimeUnit.MILLISECONDS);
+    } catch (ExecutionException | TimeoutException | InterruptedException e) {
+      // The JVM too ignores what a handler throws, and a slow one goes on by itself.
     }
   }
 }

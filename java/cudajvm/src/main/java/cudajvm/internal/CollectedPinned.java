@@ -2,33 +2,36 @@ package cudajvm.internal;
 
 import java.lang.ref.PhantomReference;
 import java.lang.ref.ReferenceQueue;
+import java.lang.ref.WeakReference;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadFactory;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.concurrent.locks.Lock;
-import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Views of host memory whose handles are closed once neither they nor any slice or view of them is
  * reachable.
  */
 public final class CollectedPinned {
+  /** The size of the arrays that fill the heap; see {@link #collect}. */
+  private static final int GARBAGE_SIZE = 64 << 10;
+
   private final ThreadFactory cleanerThreads;
   private final ReferenceQueue<ByteBuffer> dead = new ReferenceQueue<>();
   private final Set<Allocation> allocations = ConcurrentHashMap.newKeySet();
   private final AtomicLong heldBytes = new AtomicLong();
-  private final AtomicBoolean cleaning = new AtomicBoolean();
-
-  /** Held while freeing, so that a thread that needs the memory can wait for the cleaner. */
-  private final Lock freeing = new ReentrantLock();
+  private boolean isCleaning;
 
   /** The collector cannot feel pinned memory, so it is run when this much is held. */
   private volatile long collectAbove = Runtime.getRuntime().maxMemory();
+
+  /** Written so that the compiler cannot leave out the garbage. */
+  @SuppressWarnings({"unused", "UnusedVariable"})
+  private volatile byte @Nullable [] garbage;
 
   private final class Allocation extends PhantomReference<ByteBuffer> {
     final long id;
@@ -48,6 +51,7 @@ public final class CollectedPinned {
 
   /** A little-endian buffer whose content is undefined. */
   public ByteBuffer allocate(int device, int size) {
+    Native.requireSpareStack();
     return viewOf(
         allocate(device, "pinned buffer", size, () -> Native.hostPin(device, size)), 0, size);
   }
@@ -57,27 +61,53 @@ public final class CollectedPinned {
     if (heldBytes.get() > 0 && heldBytes.get() + size > collectAbove) {
       collect();
     }
+    long id = 0;
     try (Flight.Span span = Flight.allocation(device, kind, size)) {
-      return allocation.getAsLong();
-    } catch (RuntimeException e) {
-      collect();
-      return allocation.getAsLong();
+      try {
+        id = allocation.getAsLong();
+      } catch (RuntimeException e) {
+        collect();
+
+        Waits.await(Native.backlogDrain());
+        id = Opening.allocateId(allocation);
+      }
+      return id;
+    } catch (Error e) {
+      Native.discard(id);
+      throw e;
     }
   }
 
-  /** Takes over the handle. */
+  /** Takes over the handle, even if it fails. The caller has spare stack. */
   ByteBuffer viewOf(long id, long offset, int size) {
-    ByteBuffer buffer = Native.hostView(id, offset, size).order(ByteOrder.LITTLE_ENDIAN);
-    heldBytes.addAndGet(size);
-    allocations.add(new Allocation(buffer, id));
-    if (cleaning.compareAndSet(false, true)) {
-      cleanerThreads.newThread(this::clean).start();
+    try {
+      ByteBuffer buffer = Native.hostView(id, offset, size).order(ByteOrder.LITTLE_ENDIAN);
+      startCleaner();
+      allocations.add(new Allocation(buffer, id));
+      heldBytes.addAndGet(size);
+      return buffer;
+    } catch (RuntimeException | Error e) {
+      Native.discard(id);
+      throw e;
     }
-    return buffer;
+  }
+
+  private synchronized void startCleaner() {
+    if (!isCleaning) {
+      cleanerThreads.newThread(this::clean).start();
+      isCleaning = true;
+    }
   }
 
   private void collect() {
+    WeakReference<Object> canary = new WeakReference<>(new Object());
     System.gc();
+    // With -XX:+DisableExplicitGC only garbage makes the collector run. A heap's worth is enough.
+    long left = heldBytes.get() == 0 ? 0 : Runtime.getRuntime().totalMemory();
+    for (; left > 0 && !canary.refersTo(null); left -= GARBAGE_SIZE) {
+      garbage = new byte[GARBAGE_SIZE];
+    }
+    garbage = null;
     for (Allocation allocation : allocations) {
       if (allocation.refersTo(null)) {
         free(allocation);
@@ -96,18 +126,11 @@ public final class CollectedPinned {
     }
   }
 
+  /** Whoever finds it gone from the set knows that its release is on the way. */
   private void free(Allocation allocation) {
-    freeing.lock();
-    try {
-      if (allocations.contains(allocation)) {
-        heldBytes.addAndGet(-allocation.size);
-        Native.close(allocation.id);
-      }
-    } catch (RuntimeException e) {
-      // Only a ruined device refuses, and the program hears of that from its own calls.
-    } finally {
-      allocations.remove(allocation);
-      freeing.unlock();
+    Native.discard(allocation.id);
+    if (allocations.remove(allocation)) {
+      heldBytes.addAndGet(-allocation.size);
     }
   }
 }

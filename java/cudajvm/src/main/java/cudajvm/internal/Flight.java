@@ -13,7 +13,7 @@ public final class Flight {
     default void close() {}
   }
 
-  private static final Span NOTHING = new Span() {};
+  static final Span NOTHING = new Span() {};
 
   private static final boolean HAS_MODULE = hasModule();
 

@@ -15,10 +15,7 @@ public final class Handle implements Core {
 
   private final long id;
   private final int device;
-  private final String kind;
-
-  /** Memory that every device can reach. */
-  private final boolean portable;
+  private final HandleKind kind;
 
   private final @Nullable LeakWatch watch;
 
@@ -27,44 +24,34 @@ public final class Handle implements Core {
 
   private volatile boolean closed;
 
-  private Handle(long id, int device, String kind, @Nullable Consumer<Handle> onClose) {
-    this(id, device, kind, onClose, false);
-  }
-
-  private Handle(
-      long id, int device, String kind, @Nullable Consumer<Handle> onClose, boolean portable) {
-    this.portable = portable;
+  private Handle(long id, int device, HandleKind kind, @Nullable Consumer<Handle> onClose) {
     this.id = id;
     this.device = device;
     this.kind = kind;
     this.onClose = onClose;
-    this.watch = id > 0 && onClose == null ? LeakWatch.start(this, id, kind) : null;
+    this.watch = id > 0 && onClose == null ? LeakWatch.start(this, id, kind.noun) : null;
   }
 
-  /** Takes over what an entry just opened. {@code kind} is the user's word for it. */
-  public static Handle of(long id, int device, String kind) {
+  /** Takes over what an entry just opened. Only {@link Opening} calls this. */
+  static Handle of(long id, int device, HandleKind kind) {
     return new Handle(id, device, kind, null);
-  }
-
-  /** As {@link #of}, for memory that every device can reach. */
-  static Handle portable(long id, int device, String kind) {
-    return new Handle(id, device, kind, null, true);
   }
 
   /** Stands for the owner of another library's memory. */
   public static Handle foreign(int device) {
-    return new Handle(0, device, "memory", null);
+    return new Handle(0, device, HandleKind.FOREIGN_MEMORY, null);
   }
 
   /** Stands for a device's default stream, which never closes. */
   public static Handle defaultStream(int device) {
-    return new Handle(~device, device, "stream", null);
+    return new Handle(~device, device, HandleKind.STREAM, null);
   }
 
   /**
    * Stands for a graph's allocation or condition, which only the entries that make nodes accept.
    */
-  public static Handle insideGraph(int device, String kind, @Nullable Consumer<Handle> onClose) {
+  public static Handle insideGraph(
+      int device, HandleKind kind, @Nullable Consumer<Handle> onClose) {
     return new Handle(INSIDE_GRAPH, device, kind, onClose == null ? handle -> {} : onClose);
   }
 
@@ -93,8 +80,13 @@ public final class Handle implements Core {
     return this.id == id;
   }
 
+  HandleKind kind() {
+    return kind;
+  }
+
+  /** Whether it is memory that every device can reach. */
   public boolean isPortable() {
-    return portable;
+    return kind.reach == HandleKind.Reach.ALL_DEVICES;
   }
 
   public boolean isInsideGraph() {
@@ -107,16 +99,16 @@ public final class Handle implements Core {
 
   public void requireOpen() {
     if (closed) {
-      throw new IllegalStateException("The " + kind + " is closed");
+      throw new IllegalStateException("The " + kind.noun + " is closed");
     }
   }
 
   /** Throws IllegalArgumentException unless both are on one device, or one is portable. */
   public void requireDeviceOf(Handle other) {
-    if (device != other.device && !portable && !other.portable) {
+    if (device != other.device && !isPortable() && !other.isPortable()) {
       throw new IllegalArgumentException(
           "The %s is on device %s, but the %s is on device %s"
-              .formatted(kind, device, other.kind, other.device));
+              .formatted(kind.noun, device, other.kind.noun, other.device));
     }
   }
 
@@ -132,16 +124,28 @@ public final class Handle implements Core {
     }
   }
 
-  /** Repeatable. The handle counts as closed even if the driver reports an error. */
+  /** Closes one that an entry opened, and leaves the release to the cleanup thread. */
+  public void discard() {
+    closed = true;
+    ignoreLeak();
+    Native.discard(id);
+  }
+
+  /**
+   * Repeatable, so a second call finishes one that ran out of stack. The handle counts as closed
+   * even if the driver reports an error.
+   */
   public void close() {
-    if (id > 0 && !closed) {
-      closed = true;
-      ignoreLeak();
-      if (onClose == null) {
-        Native.close(id);
-      } else {
-        onClose.accept(this);
-      }
+    if (id <= 0) {
+      return;
+    }
+    boolean wasOpen = !closed;
+    closed = true;
+    ignoreLeak();
+    if (onClose == null) {
+      Waits.await(Native.close(id));
+    } else if (wasOpen) {
+      onClose.accept(this);
     }
   }
 }

@@ -36,8 +36,9 @@ public final class HostBuffers {
   }
 
   /** Waits for the stream's earlier work, and then lends pinned memory of the staging pool. */
-  public static void withPinned(Handle stream, Consumer<ByteBuffer> work) {
-    Native.streamSynchronize(stream.id());
+  public static void withPinned(Handle stream, Handle owner, Consumer<ByteBuffer> work) {
+    Native.requireSpareStack();
+    Ordering.awaitEarlierWork(stream, owner);
     StagingPool pool = StagingPool.of(stream.device());
     StagingPool.Lane lane = pool.take();
     try {

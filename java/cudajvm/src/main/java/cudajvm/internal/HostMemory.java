@@ -5,6 +5,8 @@ import java.nio.ByteOrder;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
+import java.util.function.LongSupplier;
 
 /**
  * Java's access to pinned or managed memory. It has a share of its own, which the last access under
@@ -20,7 +22,7 @@ public final class HostMemory {
   private final Handle owner;
   private final long share;
   private final long size;
-  private final boolean managed;
+
   private final ByteBuffer[] windows;
 
   /** The accesses under way, and one more until closing. At 0 the windows are dead. */
@@ -28,11 +30,10 @@ public final class HostMemory {
 
   private final AtomicBoolean closed = new AtomicBoolean();
 
-  private HostMemory(long id, int device, long size, boolean managed) {
-    owner = Handle.portable(id, device, managed ? "managed buffer" : "pinned buffer");
-    share = Native.share(id);
+  private HostMemory(Handle owner, long share, long size) {
+    this.owner = owner;
+    this.share = share;
     this.size = size;
-    this.managed = managed;
     windows = new ByteBuffer[(int) (size / WINDOW) + 1];
     for (int i = 0; i < windows.length; i++) {
       long start = (long) i * WINDOW;
@@ -41,41 +42,48 @@ public final class HostMemory {
     }
   }
 
-  public static Region pinned(int device, long size) {
-    return region(
-        VIEWS.allocate(device, "pinned buffer", size, () -> Native.hostPin(device, size)),
-        device,
-        size,
-        false);
+  public static <T> T pinned(int device, long size, Function<Region, T> wrap) {
+    return allocate(
+        device, HandleKind.PINNED_BUFFER, size, () -> Native.hostPin(device, size), wrap);
   }
 
-  public static Region managed(int device, long size) {
-    return region(
-        VIEWS.allocate(device, "managed buffer", size, () -> Native.hostManage(device, size)),
+  public static <T> T managed(int device, long size, Function<Region, T> wrap) {
+    return allocate(
+        device, HandleKind.MANAGED_BUFFER, size, () -> Native.hostManage(device, size), wrap);
+  }
+
+  private static <T> T allocate(
+      int device, HandleKind kind, long size, LongSupplier entry, Function<Region, T> wrap) {
+    return Opening.open(
         device,
-        size,
-        true);
+        kind,
+        () -> VIEWS.allocate(device, kind.noun, size, entry),
+        owner -> share(owner, size, wrap));
   }
 
   /** Pins all of a direct buffer, and holds it until the memory is released. */
-  public static Region registered(int device, ByteBuffer direct) {
+  public static <T> T registered(int device, ByteBuffer direct, Function<Region, T> wrap) {
     if (Privileged.get(() -> Native.hostIsOfArena(direct))) {
       throw new IllegalArgumentException(
           "A buffer of an Arena cannot be registered, since the Arena could free it meanwhile");
     }
-    try (Flight.Span span = Flight.allocation(device, "registered buffer", direct.capacity())) {
-      return region(Native.hostRegister(device, direct), device, direct.capacity(), false);
+    return Opening.allocate(
+        device,
+        HandleKind.PINNED_BUFFER,
+        Flight.allocation(device, "registered buffer", direct.capacity()),
+        () -> Native.hostRegister(device, direct),
+        owner -> share(owner, direct.capacity(), wrap));
+  }
+
+  private static <T> T share(Handle owner, long size, Function<Region, T> wrap) {
+    long share = Native.share(owner.id());
+    try {
+      HostMemory memory = new HostMemory(owner, share, size);
+      return wrap.apply(new Region(owner, Native.hostAddress(share), size, null, memory));
+    } catch (RuntimeException | Error e) {
+      Native.discard(share);
+      throw e;
     }
-  }
-
-  private static Region region(long id, int device, long size, boolean managed) {
-    HostMemory memory = new HostMemory(id, device, size, managed);
-    return new Region(
-        memory.owner, Native.hostAddress(id), size, Handle.defaultStream(device), memory);
-  }
-
-  boolean isManaged() {
-    return managed;
   }
 
   /** Reads {@code width} bytes, with the sign. */
@@ -133,6 +141,7 @@ public final class HostMemory {
       throw new IllegalArgumentException(
           "A ByteBuffer cannot show " + (to - from) + " bytes. Ask for a range of under 2 GiB");
     }
+    Native.requireSpareStack();
     return VIEWS.viewOf(Native.share(owner.id()), from, (int) (to - from));
   }
 
@@ -140,6 +149,7 @@ public final class HostMemory {
   private ByteBuffer enter(long offset, long bytes) {
     Objects.checkFromIndexSize(offset, bytes, size);
     owner.requireOpen();
+    Native.requireSpareStack();
     if (users.getAndUpdate(count -> count == 0 ? 0 : count + 1) == 0) {
       throw new IllegalStateException("The buffer is closed");
     }
@@ -148,7 +158,7 @@ public final class HostMemory {
 
   private void leave() {
     if (users.decrementAndGet() == 0) {
-      Native.close(share);
+      Native.discard(share);
     }
   }
 

@@ -45,6 +45,9 @@ public final class LaunchFrame implements Core {
 
   private @Nullable Handle stream;
 
+  /** An argument has needed peer access, which can be taken back between launches. */
+  private boolean usesPeers;
+
   private LaunchFrame(Kernel kernel, int count, int words, boolean prepared) {
     int length = HEADER + count + 2 * words;
     this.kernel = kernel;
@@ -111,6 +114,10 @@ public final class LaunchFrame implements Core {
     this.stream = stream;
   }
 
+  public void noteUseOfPeer() {
+    usesPeers = true;
+  }
+
   public int start(int argument) {
     return (int) frame[HEADER + argument];
   }
@@ -145,6 +152,9 @@ public final class LaunchFrame implements Core {
   }
 
   public void launch() {
+    if (usesPeers) {
+      requireOpen();
+    }
     try {
       frame[MODULE] = kernel.owner().id();
       Native.launch(frame, firstWord + 2 * words);
@@ -154,7 +164,10 @@ public final class LaunchFrame implements Core {
     }
   }
 
-  /** Throws an IllegalStateException that says which object is closed, if one is. */
+  /**
+   * Throws an IllegalStateException that says which object is closed, if one is, and an
+   * IllegalArgumentException for peer access that has ended.
+   */
   public void requireOpen() {
     kernel.owner().requireOpen();
     if (stream != null) {
@@ -168,6 +181,8 @@ public final class LaunchFrame implements Core {
       Handle owner = owners[word];
       if (owner != null && owner.isClosed()) {
         throw closedArgument(kernel, argument);
+      } else if (usesPeers && owner != null && Peers.isOfPeer(owner, kernel.owner().device())) {
+        Peers.requireAccess(kernel, argument, owner);
       }
     }
   }

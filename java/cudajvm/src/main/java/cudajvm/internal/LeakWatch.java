@@ -55,8 +55,9 @@ final class LeakWatch extends PhantomReference<Handle> {
     while (true) {
       try {
         ((LeakWatch) LEAKED.remove()).report();
-      } catch (InterruptedException e) {
-        // A container may interrupt the threads that it finds; later leaks still count.
+      } catch (InterruptedException | OutOfMemoryError e) {
+        // A container may interrupt the threads that it finds, or the heap be full. Later leaks
+        // count.
       }
     }
   }

@@ -6,6 +6,9 @@ import org.jspecify.annotations.Nullable;
 final class Log {
   private Log() {}
 
+  /** The bridge calls this to learn whether the stack has room for a call. */
+  static void nothing() {}
+
   static void warn(String message) {
     warn(message, null);
   }

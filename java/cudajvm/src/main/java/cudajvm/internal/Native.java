@@ -9,14 +9,33 @@ import org.jspecify.annotations.Nullable;
  * NativeLibrary#require} has returned.
  *
  * <p>A device is its ordinal, and any other object is its {@link Handle#id}. An {@code owner} is
- * held for the call, or is 0. Options are pairs of a CUjit_option and its value.
+ * held for the call, or is 0. Options are pairs of a CUjit_option and its value. An entry that must
+ * wait returns a ticket for {@link Waits}, which is 0 if the wait is over already.
  */
 public final class Native {
   private Native() {}
 
   public static native String libraryVersion();
 
-  static native void close(long handle);
+  /** Returns a ticket for the release. */
+  static native long close(long handle);
+
+  /** Closes without waiting or failing. Any number that is no open handle is ignored. */
+  static native void discard(long handle);
+
+  /**
+   * Throws StackOverflowError now, unless the stack has 32 KiB more than a call needs. The caller's
+   * {@code finally} blocks then cannot overflow it.
+   */
+  public static native void requireSpareStack();
+
+  /** Returns -1 if the wait is over, and else the nanoseconds to pause. Throws what ended it. */
+  static native long waitPoll(long ticket);
+
+  static native void waitCancel(long ticket);
+
+  /** Returns a ticket for the release of all that is closed, or 0 if there is nothing. */
+  static native long backlogDrain();
 
   /** Another handle for the same object, which must be closed too. */
   static native long share(long handle);
@@ -67,13 +86,29 @@ public final class Native {
   /** The least and the greatest priority. */
   public static native int[] deviceStreamPriorities(int device);
 
-  public static native void deviceSynchronize(int device);
+  /** Returns a ticket. */
+  public static native long deviceSynchronize(int device);
+
+  /**
+   * Returns a ticket to wait for before a call that would wait for the device inside the driver.
+   */
+  static native long deviceWaitOutsideDriver(int device);
+
+  /** Throws if another library has reset the context, which frees our pinned memory. */
+  static native void deviceCheckContext(int device);
+
+  public static native long deviceLinearTextureWidth(int device, int format, int channels);
+
+  /**
+   * Refuses further use of the peer's memory, and returns a ticket for the work that may use it.
+   */
+  static native long deviceRevokePeerAccess(int device, int peer);
 
   public static native boolean deviceCanAccessPeer(int device, int peer);
 
   public static native void deviceEnablePeerAccess(int device, int peer);
 
-  public static native void deviceDisablePeerAccess(int device, int peer);
+  static native void deviceDisablePeerAccess(int device, int peer);
 
   public static native boolean deviceHasPeerAccess(int device, int peer);
 
@@ -89,7 +124,13 @@ public final class Native {
 
   public static native boolean streamIsDone(long stream);
 
-  static native void streamSynchronize(long stream);
+  /** Returns a ticket. */
+  static native long streamSynchronize(long stream);
+
+  /** Returns a ticket, without spinning first. */
+  static native long streamWhenDone(long stream);
+
+  static native void streamFollow(long stream, long earlier);
 
   public static native void streamWaitFor(long stream, long event);
 
@@ -103,7 +144,8 @@ public final class Native {
 
   public static native boolean eventIsDone(long event);
 
-  static native void eventSynchronize(long event);
+  /** Returns a ticket. */
+  static native long eventSynchronize(long event);
 
   public static native float eventMillisSince(long end, long start);
 
@@ -111,11 +153,14 @@ public final class Native {
 
   static native long bufferAddress(long buffer);
 
-  static native void memoryUpload(long stream, long owner, long to, long pinned, int bytes);
+  /** Returns a ticket. */
+  static native long memoryUpload(long stream, long owner, long to, long pinned, int bytes);
 
-  static native void memoryDownload(long stream, long owner, long from, long pinned, int bytes);
+  /** Returns a ticket. */
+  static native long memoryDownload(long stream, long owner, long from, long pinned, int bytes);
 
-  static native void memoryCopy(
+  /** Returns a ticket if told to wait, or if the source is on another device. */
+  static native long memoryCopy(
       long stream,
       long toOwner,
       long to,
@@ -125,8 +170,11 @@ public final class Native {
       long bytes,
       boolean wait);
 
-  /** Waits for the stream, and with it for the allocation of pooled memory. */
-  static native void memorySynchronize(long stream, long owner);
+  /** Returns a ticket for all that work on the owner would come after, if queued on the stream. */
+  static native long memoryEarlierWork(long stream, long owner);
+
+  /** Returns a ticket for the allocation of a pool's buffer. */
+  static native long memoryAllocation(long owner);
 
   static native void memoryFill(
       long stream, long owner, long to, long value, int width, long count);
@@ -179,7 +227,8 @@ public final class Native {
 
   static native void slotDownload(long slot, long owner, long from, int offset, int bytes);
 
-  static native void slotFinish(long slot);
+  /** Returns a ticket. */
+  static native long slotFinish(long slot);
 
   /** Returns the ordinal of the image's kind. A complaint begins with {@code subject}. */
   public static native int imageCheck(byte[] image, String subject);
@@ -266,9 +315,9 @@ public final class Native {
 
   /**
    * An end is {1, offset in host, pitch, rows, 0}, {2, address, pitch, rows, 0} or {3, raw array,
-   * x, y, z}. Widths, x and pitches are in bytes.
+   * x, y, z}. Widths, x and pitches are in bytes. Returns a ticket if told to wait.
    */
-  public static native void boxCopy(
+  public static native long boxCopy(
       long stream,
       long fromOwner,
       long[] from,

@@ -41,6 +41,12 @@ public abstract class Recorder {
 
   protected abstract boolean takes(Handle stream);
 
+  /** Whether the driver captures another stream in place of this one, which it takes. */
+  public abstract boolean standsIn(Handle stream);
+
+  /** Orders two streams that it takes. */
+  protected abstract void follow(Handle later, Handle earlier);
+
   /** Takes a CudaLaunch. */
   public abstract void launch(Handle stream, Backed launch);
 

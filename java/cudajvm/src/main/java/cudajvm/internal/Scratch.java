@@ -17,11 +17,12 @@ final class Scratch {
 
   private static volatile @Nullable Scratch instance;
 
+  private final int device;
   private final long address;
   private final ByteBuffer[] parts = new ByteBuffer[Integer.SIZE];
 
-  private Scratch(int device) {
-    long slot = Native.slotCreate(device, parts.length * SIZE);
+  private Scratch(int device, long slot) {
+    this.device = device;
     address = Native.slotAddress(slot);
     ByteBuffer all = Native.slotMemory(slot);
     for (int i = 0; i < parts.length; i++) {
@@ -32,13 +33,19 @@ final class Scratch {
   private static synchronized Scratch create(int device) {
     Scratch known = instance;
     if (known == null) {
-      known = new Scratch(device);
+      long slot = Native.slotCreate(device, Integer.SIZE * SIZE);
+      try {
+        known = new Scratch(device, slot);
+      } catch (RuntimeException | Error e) {
+        Native.discard(slot);
+        throw e;
+      }
       instance = known;
     }
     return known;
   }
 
-  /** Does the copy in one driver call, unless all parts are in use. */
+  /** Does the copy in one driver call, unless all parts are in use. The caller has spare stack. */
   static boolean tryCopy(Region region, Direction direction, HostData data) {
     // Sets the lowest clear bit.
     int part = Integer.numberOfTrailingZeros(~TAKEN.getAndUpdate(bits -> bits | (bits + 1)));
@@ -56,6 +63,7 @@ final class Scratch {
   }
 
   private void copy(int part, Region region, Direction direction, HostData data) {
+    Native.deviceCheckContext(device);
     int bytes = (int) data.size();
     if (direction == Direction.TO_DEVICE) {
       data.move(direction, 0, parts[part], bytes);

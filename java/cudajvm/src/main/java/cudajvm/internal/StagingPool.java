@@ -1,15 +1,16 @@
 package cudajvm.internal;
 
+import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.Semaphore;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A device's pinned memory for copies: at most 60 MiB, taken lane by lane on first need and then
  * kept. A thread holds one lane and waits for nothing but its own DMA, so none can deadlock.
+ * Whoever takes one has made sure of spare stack.
  */
 final class StagingPool {
   static final int LANES = (60 << 20) / (2 * StagingSlot.CAPACITY);
@@ -18,7 +19,9 @@ final class StagingPool {
 
   private final int device;
   private final Semaphore permits = new Semaphore(LANES, true);
-  private final Deque<Lane> idle = new ConcurrentLinkedDeque<>();
+
+  /** It has room for all, so giving a lane back needs no heap. It is its own lock. */
+  private final Deque<Lane> idle = new ArrayDeque<>(LANES + 1);
 
   record Lane(StagingSlot first, StagingSlot second) {}
 
@@ -53,23 +56,28 @@ final class StagingPool {
   }
 
   void giveBack(Lane lane) {
-    idle.push(lane);
+    synchronized (idle) {
+      idle.push(lane);
+    }
     permits.release();
   }
 
   private Lane laneForPermit() {
-    Lane lane = idle.poll();
-    if (lane != null) {
-      return lane;
+    synchronized (idle) {
+      if (!idle.isEmpty()) {
+        return idle.pop();
+      }
     }
     long first = 0;
+    long second = 0;
     try {
       first = Native.slotCreate(device, StagingSlot.CAPACITY);
-      long second = Native.slotCreate(device, StagingSlot.CAPACITY);
+      second = Native.slotCreate(device, StagingSlot.CAPACITY);
       return new Lane(new StagingSlot(first), new StagingSlot(second));
     } catch (RuntimeException | Error e) {
       permits.release();
-      Native.close(first);
+      Native.discard(first);
+      Native.discard(second);
       throw e;
     }
   }

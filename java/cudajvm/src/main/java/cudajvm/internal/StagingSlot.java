@@ -80,7 +80,7 @@ final class StagingSlot {
     int finished = bytes;
     if (finished > 0) {
       bytes = 0;
-      Native.slotFinish(id);
+      Waits.await(Native.slotFinish(id));
       if (direction == Direction.TO_HOST) {
         data.move(direction, offset, at(position), finished);
       }
@@ -88,13 +88,13 @@ final class StagingSlot {
   }
 
   /** Lets the DMA end after a failure, so that the slot's next user has it alone. */
-  void abandon(Throwable failure) {
+  void abandon() {
     if (bytes > 0) {
       bytes = 0;
       try {
-        Native.slotFinish(id);
-      } catch (RuntimeException e) {
-        failure.addSuppressed(e);
+        Waits.await(Native.slotFinish(id));
+      } catch (RuntimeException | OutOfMemoryError e) {
+        // The first failure is the cause, and is being thrown.
       }
     }
   }

@@ -1,18 +1,34 @@
 package cudajvm.internal;
 
-/** The entries that both jars call and that have a {@link Flight} event. */
+import java.time.Duration;
+
+/** The entries that other packages call and that have a {@link Flight} event. */
 public final class TimedNative {
   private TimedNative() {}
 
   public static void streamSynchronize(Handle stream) {
     try (Flight.Span span = Flight.waiting(stream.device(), "stream")) {
-      Native.streamSynchronize(stream.id());
+      Waits.await(Native.streamSynchronize(stream.id()));
+    }
+  }
+
+  public static boolean streamSynchronize(Handle stream, Duration timeout)
+      throws InterruptedException {
+    try (Flight.Span span = Flight.waiting(stream.device(), "stream")) {
+      return Waits.await(() -> Native.streamSynchronize(stream.id()), timeout);
     }
   }
 
   public static void eventSynchronize(Handle event) {
     try (Flight.Span span = Flight.waiting(event.device(), "event")) {
-      Native.eventSynchronize(event.id());
+      Waits.await(Native.eventSynchronize(event.id()));
+    }
+  }
+
+  public static boolean eventSynchronize(Handle event, Duration timeout)
+      throws InterruptedException {
+    try (Flight.Span span = Flight.waiting(event.device(), "event")) {
+      return Waits.await(() -> Native.eventSynchronize(event.id()), timeout);
     }
   }
 

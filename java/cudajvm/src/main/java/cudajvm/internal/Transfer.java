@@ -3,6 +3,7 @@ package cudajvm.internal;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,6 +21,8 @@ final class Transfer {
 
   /** From this size on, the wait for the first chunk and the last hardly counts. */
   private static final int SMALLEST_WITH_FULL_CHUNKS = 64 << 20;
+
+  private static final long HELPERS_USUAL_NANOS = 2_000_000;
 
   private final Region region;
   private final Direction direction;
@@ -76,6 +79,7 @@ final class Transfer {
   }
 
   static void run(Region region, Direction direction, HostData data) {
+    Native.requireSpareStack();
     if (data.size() > Scratch.SIZE || !Scratch.tryCopy(region, direction, data)) {
       new Transfer(region, direction, data).runStaged();
     }
@@ -83,7 +87,7 @@ final class Transfer {
 
   private void runStaged() {
     // Waiting before taking a lane keeps a slow kernel from holding up other streams' copies.
-    Native.memorySynchronize(region.stream().id(), region.owner().id());
+    Ordering.awaitEarlierWork(region.stream(), region.owner());
     StagingPool.Lane lane = pool.take();
     try {
       for (int i = 1; i < threads; i++) {
@@ -107,8 +111,13 @@ final class Transfer {
   @SuppressWarnings("ThreadPriorityCheck") // Yielding only matters where cores are scarce.
   private @Nullable Throwable awaitHelpers() {
     // They are at most two chunks from their end, which is less than it takes to wake a thread.
+    long began = System.nanoTime();
     while (helping.get() > 0) {
-      Thread.yield();
+      if (System.nanoTime() - began < HELPERS_USUAL_NANOS) {
+        Thread.yield();
+      } else {
+        LockSupport.parkNanos(HELPERS_USUAL_NANOS);
+      }
     }
     return failure.get();
   }
@@ -163,8 +172,8 @@ final class Transfer {
       }
       other.finish(direction, data);
     } catch (RuntimeException | Error e) {
-      next.abandon(e);
-      other.abandon(e);
+      next.abandon();
+      other.abandon();
       throw e;
     }
   }

@@ -6,8 +6,11 @@ import cudajvm.CudaMemory;
 import cudajvm.CudaObject;
 import cudajvm.internal.Flight;
 import cudajvm.internal.Handle;
+import cudajvm.internal.HandleKind;
 import cudajvm.internal.Native;
+import cudajvm.internal.Opening;
 import java.nio.Buffer;
+import java.util.function.Function;
 
 /**
  * Device memory in the layout of the sampling hardware. Kernels reach it through a {@link
@@ -39,23 +42,25 @@ public final class CudaArray extends CudaObject implements AutoCloseable {
    * @throws IllegalArgumentException if it is past a limit of the device, which the message states
    */
   public static CudaArray allocate(CudaDevice device, CudaArrayDescriptor descriptor) {
-    Handle handle = open(device, descriptor, 0);
-    try {
-      return new CudaArray(handle, Native.arrayRawHandle(handle.id()), false);
-    } catch (RuntimeException e) {
-      handle.close();
-      throw e;
-    }
+    return open(
+        device,
+        descriptor,
+        0,
+        handle -> new CudaArray(handle, Native.arrayRawHandle(handle.id()), false));
   }
 
-  static Handle open(CudaDevice device, CudaArrayDescriptor descriptor, int levels) {
+  static <T> T open(
+      CudaDevice device, CudaArrayDescriptor descriptor, int levels, Function<Handle, T> wrap) {
     Limits.check(device, descriptor, levels > 0);
     CudaDim extent = descriptor.getExtent();
     long bytes = (long) extent.x() * extent.y() * extent.z() * descriptor.getFormat().elementSize();
-    try (Flight.Span span = Flight.allocation(device.getOrdinal(), "array", bytes)) {
-      long id = Native.arrayAllocate(device.getOrdinal(), descriptor.toNative(), levels, bytes);
-      return Handle.of(id, device.getOrdinal(), "array");
-    }
+    int ordinal = device.getOrdinal();
+    return Opening.allocate(
+        ordinal,
+        HandleKind.ARRAY,
+        Flight.allocation(ordinal, "array", bytes),
+        () -> Native.arrayAllocate(ordinal, descriptor.toNative(), levels, bytes),
+        wrap);
   }
 
   /**

@@ -12,8 +12,10 @@ import cudajvm.internal.Handle;
 import cudajvm.internal.HostBuffers;
 import cudajvm.internal.HostData;
 import cudajvm.internal.Native;
+import cudajvm.internal.Ordering;
 import cudajvm.internal.Recorder;
 import cudajvm.internal.Seam;
+import cudajvm.internal.Waits;
 import java.lang.ref.Reference;
 import java.nio.Buffer;
 import java.nio.ByteBuffer;
@@ -23,6 +25,8 @@ import java.util.List;
 /**
  * A checked copy of a box between two ends, of which at most one is Java's memory. Immutable; it
  * owns nothing, and may run any number of times. If the two ends overlap, the result is undefined.
+ * If an end is memory that was given a stream with {@code on}, the copy takes its place in that
+ * stream's order too.
  *
  * <pre>{@code
  * CudaCopy.of(CudaCopyEnd.of(pixels).withPitch(1920).at(100, 50, 0), CudaCopyEnd.of(array),
@@ -142,7 +146,13 @@ public final class CudaCopy extends CudaObject {
     stream.requireDeviceOf(box.owner());
     long bytes = box.extent()[0] * extent.y() * extent.z();
     try (Flight.Span span = Flight.copy(stream.device(), "box", bytes)) {
+      Ordering.follow(stream, from.namedStream());
+      Ordering.follow(stream, to.namedStream());
       route(stream, wait);
+      if (!wait) {
+        Ordering.follow(from.namedStream(), stream);
+        Ordering.follow(to.namedStream(), stream);
+      }
     }
   }
 
@@ -151,6 +161,7 @@ public final class CudaCopy extends CudaObject {
     if (!((direction == Direction.TO_DEVICE ? from : to).end().memory instanceof Buffer buffer)) {
       Recorder recorder = wait ? null : Recorder.of(stream);
       if (recorder == null) {
+        Ordering.beforeCopy(stream, from.owner(), to.owner(), wait);
         call(stream, box.from(), box.to(), extent, NO_HOST, wait);
       } else {
         recorder.copyBox(stream, this);
@@ -163,12 +174,14 @@ public final class CudaCopy extends CudaObject {
       HostData data = HostBuffers.remainingOf(buffer, direction);
       ByteBuffer direct = HostBuffers.bytesOf(buffer);
       if (direct != null && HostBuffers.isPinned(stream.device(), direct)) {
+        Ordering.beforeCopy(stream, from.owner(), to.owner(), wait);
         call(stream, box.from(), box.to(), extent, direct, wait);
       } else if (!wait) {
         throw new IllegalArgumentException(
             "Only pinned host memory can be queued; use run(stream)");
       } else {
-        HostBuffers.withPinned(stream, pinned -> stage(stream, direction, data, pinned));
+        HostBuffers.withPinned(
+            stream, box.owner(), pinned -> stage(stream, direction, data, pinned));
       }
     } finally {
       Reference.reachabilityFence(buffer);
@@ -224,14 +237,15 @@ public final class CudaCopy extends CudaObject {
 
   private void call(
       Handle stream, Box.End source, Box.End target, CudaDim part, ByteBuffer host, boolean wait) {
-    Native.boxCopy(
-        stream.id(),
-        source.ownerId(),
-        source.numbers(),
-        target.ownerId(),
-        target.numbers(),
-        from.bytesOf(part),
-        host,
-        wait);
+    Waits.await(
+        Native.boxCopy(
+            stream.id(),
+            source.ownerId(),
+            source.numbers(),
+            target.ownerId(),
+            target.numbers(),
+            from.bytesOf(part),
+            host,
+            wait));
   }
 }

@@ -39,7 +39,8 @@ public final class CudaMipmappedArray extends CudaObject implements AutoCloseabl
       throw new IllegalArgumentException(
           descriptor + " has from 1 to " + most + " levels, not " + levels);
     }
-    return new CudaMipmappedArray(CudaArray.open(device, descriptor, levels), descriptor, levels);
+    return CudaArray.open(
+        device, descriptor, levels, handle -> new CudaMipmappedArray(handle, descriptor, levels));
   }
 
   /** The shape and format of level 0. */

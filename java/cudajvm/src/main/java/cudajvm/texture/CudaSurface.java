@@ -3,6 +3,7 @@ package cudajvm.texture;
 import cudajvm.CudaArgument;
 import cudajvm.CudaObject;
 import cudajvm.CudaSurfaceReference;
+import cudajvm.internal.HandleKind;
 import cudajvm.internal.RawObject;
 
 /**
@@ -19,7 +20,7 @@ public final class CudaSurface extends CudaObject implements CudaArgument, AutoC
 
   /** A surface over an array made {@link CudaArrayDescriptor#withSurfaceAccess}. */
   public static CudaSurface of(CudaArray array) {
-    return new CudaSurface(writable(array).open("surface", Storage.surface()));
+    return writable(array).open(HandleKind.SURFACE, Storage.surface(), CudaSurface::new);
   }
 
   /** Binds a module's reference to such an array, as {@link CudaTexture#bind} does. */

@@ -7,6 +7,7 @@ import cudajvm.CudaDim;
 import cudajvm.CudaMemory;
 import cudajvm.CudaObject;
 import cudajvm.CudaTextureReference;
+import cudajvm.internal.HandleKind;
 import cudajvm.internal.RawObject;
 import cudajvm.internal.Seam;
 
@@ -24,7 +25,7 @@ public final class CudaTexture extends CudaObject implements CudaArgument, AutoC
   }
 
   private static CudaTexture over(Storage storage, CudaSampler sampler, int levels) {
-    return new CudaTexture(storage.open("texture", storage.sampledBy(sampler, levels)));
+    return storage.open(HandleKind.TEXTURE, storage.sampledBy(sampler, levels), CudaTexture::new);
   }
 
   /** A texture over an array. */
@@ -58,11 +59,7 @@ public final class CudaTexture extends CudaObject implements CudaArgument, AutoC
       throw new IllegalArgumentException(
           size + " bytes are not one or more whole elements of " + format);
     }
-    Limits.atMost(
-        memory.getDevice(),
-        "width",
-        size / format.elementSize(),
-        CudaDeviceAttribute.MAXIMUM_TEXTURE1D_LINEAR_WIDTH);
+    Limits.checkLinear(memory.getDevice(), format, size / format.elementSize());
     return over(
         new Storage(
             Seam.handleOf(memory), Storage.LINEAR, alignedAddress(memory), format, 1, size, 0, 0),
@@ -127,7 +124,8 @@ public final class CudaTexture extends CudaObject implements CudaArgument, AutoC
 
   /**
    * Makes a module's reference read an array, in launches from now on. The module keeps the array
-   * alive until it closes or the reference is bound again.
+   * alive until it closes or the reference is bound again. A graph cannot run a kernel that uses a
+   * reference.
    */
   public static void bind(CudaTextureReference reference, CudaArray array, CudaSampler sampler) {
     Storage storage = Storage.of(array);

@@ -3,6 +3,7 @@ package cudajvm.texture;
 import cudajvm.CudaDevice;
 import cudajvm.CudaDeviceAttribute;
 import cudajvm.CudaDim;
+import cudajvm.internal.Native;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -38,6 +39,16 @@ final class Limits {
             extent.z(),
             attribute(stem + "_LAYERS"));
       }
+    }
+  }
+
+  static void checkLinear(CudaDevice device, CudaFormat format, long width) {
+    long most =
+        Native.deviceLinearTextureWidth(device.getOrdinal(), format.type().code, format.channels());
+    if (width > most) {
+      throw new IllegalArgumentException(
+          "A width of %s exceeds the device's limit of %s for a linear texture of %s"
+              .formatted(width, most, format));
     }
   }
 

@@ -6,6 +6,7 @@ import cudajvm.CudaObject;
 import cudajvm.internal.Box;
 import cudajvm.internal.Element;
 import cudajvm.internal.Handle;
+import cudajvm.internal.Region;
 import cudajvm.internal.Seam;
 import java.nio.Buffer;
 import java.util.Locale;
@@ -89,6 +90,13 @@ record Placement(CudaCopyEnd end, int elementSize, long offset, long pitch, long
 
   @Nullable Handle owner() {
     return end.memory instanceof CudaObject object ? Seam.handleOf(object) : null;
+  }
+
+  /** The stream that the memory was given with {@code on}. */
+  @Nullable Handle namedStream() {
+    return end.memory instanceof CudaMemory memory
+        ? ((Region) Seam.coreOf(memory)).namedStream()
+        : null;
   }
 
   /** A box's size as the entry takes it. */

@@ -3,9 +3,13 @@ package cudajvm.texture;
 import cudajvm.CudaObject;
 import cudajvm.CudaReference;
 import cudajvm.internal.Handle;
+import cudajvm.internal.HandleKind;
 import cudajvm.internal.Native;
+import cudajvm.internal.Opening;
+import cudajvm.internal.Ordering;
 import cudajvm.internal.RawObject;
 import cudajvm.internal.Seam;
+import java.util.function.Function;
 
 /** What a texture or surface reads, as entries take it. */
 record Storage(
@@ -41,7 +45,7 @@ record Storage(
     return sampler.toNative(format, dimensions, levels);
   }
 
-  RawObject open(String noun, long[] sampler) {
+  <T> T open(HandleKind what, long[] sampler, Function<RawObject, T> wrap) {
     boolean hasFormat = kind >= LINEAR;
     long[] fields = {
       kind,
@@ -52,8 +56,12 @@ record Storage(
       second,
       third
     };
-    long id = Native.textureCreate(owner.device(), owner.id(), fields, sampler);
-    return new RawObject(Handle.of(id, owner.device(), noun), Native.textureRawHandle(id));
+    Ordering.awaitAllocation(owner);
+    return Opening.open(
+        owner.device(),
+        what,
+        () -> Native.textureCreate(owner.device(), owner.id(), fields, sampler),
+        handle -> wrap.apply(new RawObject(handle, Native.textureRawHandle(handle.id()))));
   }
 
   void bind(CudaReference reference, long[] sampler) {

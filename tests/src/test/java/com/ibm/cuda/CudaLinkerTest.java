@@ -2,6 +2,7 @@ package com.ibm.cuda;
 
 import static com.ibm.cuda.CudaJitInputType.CUBIN;
 import static com.ibm.cuda.CudaJitInputType.PTX;
+import static cudajvm.testing.Checks.assertFails;
 import static cudajvm.testing.Checks.assertMentions;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertSame;
@@ -14,6 +15,7 @@ import cudajvm.testing.OnGpu;
 import cudajvm.testing.OnStandIn;
 import cudajvm.testing.StandIn;
 import java.io.ByteArrayInputStream;
+import java.nio.charset.StandardCharsets;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -92,5 +94,30 @@ class CudaLinkerTest extends FacadeTest {
   void aFailedConstructorLeavesNothing() {
     StandIn.fail("cuLinkCreate_v2", 0, 3);
     assertCode(-3, () -> linker(new CudaJitOptions().setErrorLogBufferSize(4096)));
+  }
+
+  @Test
+  @OnGpu
+  void aFunctionThatIsAddedTwiceGivesCode30FromWhicheverStepFindsIt() throws CudaException {
+    CudaLinker twice = linker(null);
+    byte[] ptx = Kernels.bytes("callee.ptx");
+    twice.add(CudaJitInputType.PTX, ptx, "first");
+    CudaException e =
+        assertThrows(
+            CudaException.class, () -> twice.add(CudaJitInputType.PTX, ptx, "second").complete());
+    assertEquals(30, e.code);
+  }
+
+  @Test
+  @OnGpu
+  void badPtxHasItsLogInTheMessageThoughNoneWasAskedFor() throws CudaException {
+    byte[] ptx = Kernels.BROKEN.getBytes(StandardCharsets.UTF_8);
+    CudaJitOptions options = new CudaJitOptions();
+    CudaLinker unlogged = linker(null);
+    assertFails(CudaException.class, () -> module(ptx, null), "line 12", "nonsense");
+    assertFails(CudaException.class, () -> module(ptx, options), "line 12");
+    assertFails(
+        CudaException.class, () -> unlogged.add(CudaJitInputType.PTX, ptx, "bad"), "line 12");
+    assertEquals("", options.getErrorLogBuffer() + unlogged.getErrorLogBuffer());
   }
 }

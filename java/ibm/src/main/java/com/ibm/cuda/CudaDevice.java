@@ -1,6 +1,7 @@
 package com.ibm.cuda;
 
 import cudajvm.internal.Native;
+import cudajvm.internal.Peers;
 import java.util.Arrays;
 import java.util.Objects;
 import java.util.function.ToIntFunction;
@@ -228,7 +229,7 @@ public final class CudaDevice {
   public void disablePeerAccess(CudaDevice peer) throws CudaException {
     CudaPermission.check("peerAccess.disable");
     Objects.requireNonNull(peer);
-    Family.RUNTIME.run(() -> Native.deviceDisablePeerAccess(ordinal(), peer.ordinal()));
+    Family.RUNTIME.run(() -> Peers.disable(ordinal(), peer.ordinal()));
   }
 
   /** Lets this device's kernels use the peer's memory. It fails if they already can. */

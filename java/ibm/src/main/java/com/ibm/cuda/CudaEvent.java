@@ -1,8 +1,8 @@
 package com.ibm.cuda;
 
 import cudajvm.internal.Handle;
+import cudajvm.internal.HandleKind;
 import cudajvm.internal.Native;
-import cudajvm.internal.Seam;
 import cudajvm.internal.TimedNative;
 import java.util.Objects;
 
@@ -30,8 +30,12 @@ public final class CudaEvent implements AutoCloseable {
   /** An event with these flags. */
   public CudaEvent(CudaDevice device, int flags) throws CudaException {
     int ordinal = device.ordinal();
-    long id = Family.RUNTIME.get(() -> Native.eventCreate(ordinal, flags));
-    event = Handles.adopt(Seam.wrap(cudajvm.CudaEvent.class, Handle.of(id, ordinal, "event")));
+    event =
+        Handles.create(
+            ordinal,
+            HandleKind.EVENT,
+            () -> Native.eventCreate(ordinal, flags),
+            cudajvm.CudaEvent.class);
   }
 
   cudajvm.CudaEvent unwrap() {

@@ -2,8 +2,10 @@ package com.ibm.cuda;
 
 import cudajvm.CudaImage;
 import cudajvm.internal.Handle;
+import cudajvm.internal.HandleKind;
 import cudajvm.internal.JitOutput;
 import cudajvm.internal.Native;
+import cudajvm.internal.Opening;
 import cudajvm.internal.TimedNative;
 import java.io.IOException;
 import java.io.InputStream;
@@ -30,8 +32,14 @@ public final class CudaLinker {
     int[] pairs = CudaJitOptions.pairsOf(options);
     int ordinal = device.ordinal();
     this.options = options == null ? new CudaJitOptions() : options;
-    long id = Family.DRIVER.get(() -> Native.linkerCreate(ordinal, pairs));
-    handle = Handle.of(id, ordinal, "linker");
+    handle =
+        Family.DRIVER.get(
+            () ->
+                Opening.open(
+                    ordinal,
+                    HandleKind.LINKER,
+                    () -> Native.linkerCreate(ordinal, pairs),
+                    it -> it));
     handle.ignoreLeak();
   }
 
@@ -55,6 +63,8 @@ public final class CudaLinker {
       byte[] code = checked(type, data).toByteArray();
       Family.DRIVER.run(() -> TimedNative.linkerAdd(id, code, shown, pairs, output));
       return this;
+    } catch (CudaException e) {
+      throw asCuda4j(e);
     } finally {
       CudaJitOptions.refresh(options, output);
       refresh(id);
@@ -92,11 +102,15 @@ public final class CudaLinker {
     try {
       return Family.DRIVER.get(() -> TimedNative.linkerComplete(id));
     } catch (CudaException e) {
-      // Drivers report an undefined symbol as either status. Programs know it as the second.
-      throw e.code == -INVALID_SOURCE ? e.withCode(CudaError.Unknown) : e;
+      throw asCuda4j(e);
     } finally {
       refresh(id);
     }
+  }
+
+  /** Drivers report an undefined or duplicate symbol as either status. Programs know the second. */
+  private static CudaException asCuda4j(CudaException e) {
+    return e.code == -INVALID_SOURCE ? e.withCode(CudaError.Unknown) : e;
   }
 
   private void refresh(long id) {

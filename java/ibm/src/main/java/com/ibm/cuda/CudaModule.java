@@ -65,9 +65,16 @@ public final class CudaModule {
     try {
       int ordinal = device.ordinal();
       byte[] code = Images.check(image).toByteArray();
-      LoadedModule loaded =
-          Family.DRIVER.get(() -> LoadedModule.load(ordinal, code, pairs, output));
-      module = Handles.adopt(Seam.wrap(cudajvm.CudaModule.class, loaded));
+      module =
+          Handles.adopt(
+              Family.DRIVER.get(
+                  () ->
+                      LoadedModule.load(
+                          ordinal,
+                          code,
+                          pairs,
+                          output,
+                          it -> Seam.wrap(cudajvm.CudaModule.class, it))));
     } catch (IllegalArgumentException e) {
       throw new CudaException(CudaError.InvalidKernelImage, e.getMessage());
     } finally {

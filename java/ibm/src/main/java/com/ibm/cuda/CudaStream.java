@@ -1,8 +1,8 @@
 package com.ibm.cuda;
 
 import cudajvm.internal.Handle;
+import cudajvm.internal.HandleKind;
 import cudajvm.internal.Native;
-import cudajvm.internal.Seam;
 import cudajvm.internal.TimedNative;
 import java.util.Objects;
 
@@ -26,8 +26,12 @@ public final class CudaStream implements AutoCloseable {
   /** A stream with these flags. Lower priorities are more urgent, and CUDA clamps them. */
   public CudaStream(CudaDevice device, int flags, int priority) throws CudaException {
     int ordinal = device.ordinal();
-    long id = Family.RUNTIME.get(() -> Native.streamCreate(ordinal, flags, priority));
-    stream = Handles.adopt(Seam.wrap(cudajvm.CudaStream.class, Handle.of(id, ordinal, "stream")));
+    stream =
+        Handles.create(
+            ordinal,
+            HandleKind.STREAM,
+            () -> Native.streamCreate(ordinal, flags, priority),
+            cudajvm.CudaStream.class);
   }
 
   cudajvm.CudaStream unwrap() {

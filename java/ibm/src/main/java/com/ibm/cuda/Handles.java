@@ -2,7 +2,10 @@ package com.ibm.cuda;
 
 import cudajvm.CudaObject;
 import cudajvm.internal.Handle;
+import cudajvm.internal.HandleKind;
+import cudajvm.internal.Opening;
 import cudajvm.internal.Seam;
+import java.util.function.LongSupplier;
 
 /** CUDA4J's lifetime rules, applied to cudajvm's objects. */
 final class Handles {
@@ -12,6 +15,13 @@ final class Handles {
   static <T extends CudaObject> T adopt(T object) {
     Seam.handleOf(object).ignoreLeak();
     return object;
+  }
+
+  /** Makes a stream or an event with CUDA4J's raw flags. */
+  static <T extends CudaObject> T create(
+      int device, HandleKind kind, LongSupplier entry, Class<T> type) throws CudaException {
+    return adopt(
+        Family.RUNTIME.get(() -> Opening.open(device, kind, entry, it -> Seam.wrap(type, it))));
   }
 
   static Handle open(CudaObject object) {

@@ -1,0 +1,174 @@
+//! The one way to wait for the GPU: spin briefly, then poll with growing pauses.
+//!
+//! The driver's own waits spin throughout, and cannot be timed out or leave a virtual thread's
+//! carrier. So a call that must wait returns a [`Wait`], and Java parks between its polls.
+
+use std::collections::BTreeMap;
+use std::fmt::Display;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+
+use crate::Result;
+use crate::device::Device;
+use crate::driver::Outcome;
+
+/// How long the call that begins a wait spins by itself.
+const SPIN: Duration = Duration::from_micros(50);
+/// Until then a waiter only yields. Parking wakes about 100 us late, which would show.
+const YIELDING: Duration = Duration::from_micros(1500);
+/// A waiter pauses for this fraction of the time that it has waited, and so ends that much late.
+const PAUSE_DIVISOR: u32 = 64;
+pub(crate) const LONGEST_PAUSE: Duration = Duration::from_millis(4);
+
+/// A ticket that nobody polls for this long was lost to an error of the JVM.
+const ABANDONED: Duration = Duration::from_secs(10);
+
+/// Something that has happened, or will. Dropping it only gives up waiting.
+#[must_use]
+pub struct Wait(Option<Box<Pending>>);
+
+struct Pending {
+    is_over: Box<dyn FnMut() -> Result<bool> + Send>,
+    began: Instant,
+    polled: Instant,
+}
+
+/// Whether the condition comes true within a brief spin.
+#[inline]
+pub(crate) fn spin(mut is_over: impl FnMut() -> Outcome<bool>) -> Outcome<bool> {
+    if is_over()? {
+        return Ok(true);
+    }
+    let began = Instant::now();
+    while began.elapsed() < SPIN {
+        if is_over()? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+/// How long to park before the next poll. Zero means to yield.
+pub(crate) fn pause_after(waited: Duration) -> Duration {
+    if waited < YIELDING { Duration::ZERO } else { (waited / PAUSE_DIVISOR).min(LONGEST_PAUSE) }
+}
+
+impl Wait {
+    pub const OVER: Self = Self(None);
+
+    pub(crate) fn until(is_over: impl FnMut() -> Result<bool> + Send + 'static) -> Self {
+        let now = Instant::now();
+        Self(Some(Box::new(Pending { is_over: Box::new(is_over), began: now, polled: now })))
+    }
+
+    /// Spins for a condition that is asked in the device's context. `attempt` completes "Could not".
+    #[inline]
+    pub(crate) fn on(
+        device: &'static Device,
+        attempt: impl Display,
+        mut is_over: impl FnMut() -> Outcome<bool> + Send + 'static,
+    ) -> Result<Self> {
+        if device.run(&attempt, || spin(&mut is_over))? {
+            return Ok(Self::OVER);
+        }
+        let attempt = attempt.to_string();
+        Ok(Self::until(move || device.run(&attempt, &mut is_over)))
+    }
+
+    /// Keeps something alive until the wait is over.
+    pub fn holding(self, held: impl Send + 'static) -> Self {
+        self.0.map_or(Self::OVER, |mut pending| {
+            Self::until(move || {
+                let _held = &held;
+                (pending.is_over)()
+            })
+        })
+    }
+
+    /// Waits on this thread, for the rare call that cannot hand its wait to Java.
+    pub(crate) fn block(self) -> Result<()> {
+        let Some(mut pending) = self.0 else { return Ok(()) };
+        while !(pending.is_over)()? {
+            std::thread::sleep(pause_after(pending.began.elapsed()).max(SPIN));
+        }
+        Ok(())
+    }
+
+    /// The number by which to [`poll`], or 0 if the wait is over.
+    #[inline]
+    pub fn into_ticket(self) -> Ticket {
+        self.0.map_or(0, |pending| issue(*pending))
+    }
+}
+
+/// Unlike a handle, a ticket needs no closing: it ends with its wait, and is never given twice.
+pub type Ticket = u64;
+
+static TICKETS: Mutex<BTreeMap<Ticket, Arc<Mutex<Pending>>>> = Mutex::new(BTreeMap::new());
+
+fn issue(pending: Pending) -> Ticket {
+    static LAST: AtomicU64 = AtomicU64::new(0);
+    let ticket = LAST.fetch_add(1, Relaxed) + 1;
+    let mut tickets = TICKETS.lock();
+    tickets.insert(ticket, Arc::new(Mutex::new(pending)));
+    let is_abandoned =
+        |it: &Mutex<Pending>| it.try_lock().is_some_and(|it| it.polled.elapsed() > ABANDONED);
+    // Looking at a few with each new ticket keeps up with any rate of loss.
+    let lost: Vec<_> =
+        tickets.iter().take(8).filter(|it| is_abandoned(it.1)).map(|it| *it.0).collect();
+    drop(tickets);
+    for lost in lost {
+        // The poll ends a ticket whose wait is over. A fault will show again in the next call.
+        let _ = poll(lost);
+    }
+    ticket
+}
+
+/// Gives nothing once the wait is over, and until then how long to pause.
+pub fn poll(ticket: Ticket) -> Result<Option<Duration>> {
+    let Some(pending) = TICKETS.lock().get(&ticket).cloned() else { return Ok(None) };
+    let mut pending = pending.lock();
+    let is_over = (pending.is_over)();
+    if !matches!(is_over, Ok(false)) {
+        cancel(ticket);
+        return is_over.map(|_| None);
+    }
+    pending.polled = Instant::now();
+    Ok(Some(pause_after(pending.polled - pending.began)))
+}
+
+pub fn cancel(ticket: Ticket) {
+    let pending = TICKETS.lock().remove(&ticket);
+    // What the wait held is dropped outside the lock.
+    drop(pending);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_wait_of_a_second_takes_few_polls_and_ends_little_late() {
+        let (mut waited, mut polls) = (YIELDING, 0);
+        while waited < Duration::from_secs(1) {
+            assert!(pause_after(waited) <= waited / 50);
+            waited += pause_after(waited);
+            polls += 1;
+        }
+        assert!(polls < 600, "{polls}");
+    }
+
+    #[test]
+    fn a_ticket_ends_with_its_wait_and_lets_go_of_what_it_held() {
+        let (held, mut answers) = (Arc::new(()), [false, true].into_iter());
+        let wait = Wait::until(move || Ok(answers.next().unwrap())).holding(held.clone());
+        let ticket = wait.into_ticket();
+        assert!(poll(ticket).unwrap().is_some());
+        assert_eq!(Arc::strong_count(&held), 2);
+        assert!(poll(ticket).unwrap().is_none() && poll(ticket).unwrap().is_none());
+        assert_eq!(Arc::strong_count(&held), 1);
+    }
+}

@@ -1,0 +1,217 @@
+package cudajvm;
+
+import static cudajvm.testing.Checks.assertMentions;
+import static cudajvm.testing.Checks.eventually;
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import cudajvm.graph.CudaExecutableGraph;
+import cudajvm.graph.CudaGraph;
+import cudajvm.graph.CudaOperation;
+import cudajvm.testing.Blocker;
+import cudajvm.testing.ChildJvm;
+import cudajvm.testing.DeviceTest;
+import cudajvm.testing.Kernels;
+import cudajvm.testing.Neighbour;
+import cudajvm.testing.OnBoth;
+import cudajvm.testing.OnGpu;
+import cudajvm.testing.OnStandIn;
+import cudajvm.testing.StandIn;
+import cudajvm.testing.Task;
+import cudajvm.texture.CudaArray;
+import cudajvm.texture.CudaArrayDescriptor;
+import cudajvm.texture.CudaFormat;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Closed memory comes back, on a device that is never idle too. */
+class ReleasingTest extends DeviceTest {
+  private CudaExecutableGraph executableThatFills(CudaMemory memory) {
+    try (CudaGraph graph = CudaGraph.create(gpu)) {
+      graph.add(CudaOperation.fillInt(memory.slice(0, 4), 1));
+      return keep(graph.instantiate());
+    }
+  }
+
+  @Test
+  @OnGpu
+  void aBacklogGoesInBatches() throws Exception {
+    CudaMemoryPool pool = keep(CudaMemoryPool.create(gpu));
+    CudaStream stream = nonBlocking();
+    Neighbour neighbour = keep(new Neighbour(gpu, 20));
+    List<CudaExecutableGraph> holders = new ArrayList<>();
+    for (int i = 0; i < 200; i++) {
+      try (CudaBuffer buffer = pool.allocate(16 << 20, stream)) {
+        holders.add(executableThatFills(buffer));
+      }
+    }
+    holders.forEach(CudaExecutableGraph::close);
+    int before = neighbour.kernelsSoFar();
+    eventually("the buffers are freed", () -> pool.getUsedBytes() == 0);
+    int kernels = neighbour.kernelsSoFar() - before;
+    assertTrue(kernels < 50, () -> "200 releases waited for " + kernels + " kernels");
+  }
+
+  @ParameterizedTest
+  @OnGpu
+  @ValueSource(strings = {"buffer", "pooled", "graph memory"})
+  void aFailedAllocationDrainsTheBacklog(String kind) throws Exception {
+    CudaMemoryPool pool = keep(CudaMemoryPool.create(gpu));
+    CudaStream stream = nonBlocking();
+    keep(new Neighbour(gpu, 20));
+    long size = gpu.getFreeMemory() / 10 * 6;
+    Supplier<CudaBuffer> allocate =
+        () -> kind.equals("pooled") ? pool.allocate(size, stream) : allocate(size);
+    for (int round = 0; round < 2; round++) {
+      CudaBuffer buffer = keep(allocate.get());
+      try (CudaExecutableGraph holder = executableThatFills(buffer)) {
+        holder.launch(stream);
+        buffer.close();
+      }
+    }
+    if (kind.equals("graph memory")) {
+      CudaGraph graph = keep(CudaGraph.create(gpu));
+      graph.addFree(graph.addAllocation(size));
+      keep(graph.instantiate()).launch(stream);
+    }
+    stream.synchronize();
+  }
+
+  @Test
+  @OnStandIn
+  void theRetryComesAfterTheRelease() throws Exception {
+    Blocker blocker = blockerFor(nonBlocking());
+    CudaBuffer buffer = allocate(4);
+    CudaExecutableGraph holder = executableThatFills(buffer);
+    buffer.close();
+    blocker.start();
+    holder.close();
+    long frees = StandIn.calls("cuMemFreeAsync");
+    StandIn.fail("cuMemAlloc_v2", 0, 2);
+    Task allocation = Task.start(() -> allocate(4)).awaitParked();
+    blocker.release();
+    allocation.join();
+    assertEquals(frees + 1, StandIn.calls("cuMemFreeAsync"));
+  }
+
+  @ParameterizedTest
+  @OnBoth
+  @ValueSource(strings = {"buffer", "pinned", "managed", "array", "module"})
+  void aCloseDoesNotWaitInsideTheDriverForAKernelThatCameLater(String kind) throws Exception {
+    CudaStream stream = nonBlocking();
+    CudaMemory cell = keep(CudaBuffer.of(gpu, new int[] {4})).on(nonBlocking());
+    Blocker first = blockerFor(stream);
+    Blocker second = blockerFor(stream);
+    AutoCloseable subject =
+        switch (kind) {
+          case "buffer" -> allocate(4);
+          case "pinned" -> keep(CudaPinnedBuffer.allocate(gpu, 4));
+          case "managed" -> keep(CudaManagedBuffer.allocate(gpu, 4));
+          case "module" -> load(Kernels.image("callee.ptx"));
+          default ->
+              keep(
+                  CudaArray.allocate(
+                      gpu, CudaArrayDescriptor.of(CudaFormat.of(CudaFormat.Type.INT32, 1), 4)));
+        };
+    first.start();
+    Task closer = Task.start(subject::close).awaitParked().letRun();
+    second.start();
+    first.release();
+    closer.join();
+    assertArrayEquals(new int[] {4}, ints(cell));
+    second.assertStillRunning();
+  }
+
+  @Test
+  @OnStandIn
+  void whatIsPutOffUntilTheDeviceIsIdleIsBounded() throws Exception {
+    CudaStream stream = nonBlocking();
+    List<Blocker> blockers = Stream.generate(() -> blockerFor(stream)).limit(3).toList();
+    long before = StandIn.pinnedBytes();
+    List<CudaPinnedBuffer> buffers =
+        Stream.generate(() -> keep(CudaPinnedBuffer.allocate(gpu, 40 << 20))).limit(2).toList();
+    blockers.get(0).start();
+    for (int i = 0; i < 2; i++) {
+      Task closer = Task.start(buffers.get(i)::close).awaitParked().letRun();
+      blockers.get(i + 1).start();
+      blockers.get(i).release();
+      closer.join();
+      assertEquals(i == 0 ? 80 << 20 : 0, StandIn.pinnedBytes() - before);
+    }
+  }
+
+  @Test
+  @OnBoth
+  void aPooledBufferOfAClosedStreamNeitherBlocksALaunchNorItsClose() {
+    CudaMemoryPool pool = keep(CudaMemoryPool.create(gpu));
+    CudaStream home = nonBlocking();
+    CudaStream other = nonBlocking();
+    CudaFunction put = kernel("put");
+    CudaBuffer buffer = keep(pool.allocate(4, home));
+    Blocker blocker = blockerFor(nonBlocking()).start();
+    home.close();
+    put.launch(ONE.on(other), buffer, 1);
+    other.synchronize();
+    buffer.close();
+    blocker.assertStillRunning();
+  }
+
+  @ParameterizedTest
+  @OnGpu
+  @ValueSource(strings = {"one stream", "two streams", "closed stream", "graph"})
+  void aWaitForTheDeviceLetsAPoolGiveBackWhatWasFreed(String users) throws Exception {
+    CudaMemoryPool pool = keep(CudaMemoryPool.create(gpu));
+    pool.setReleaseThreshold(0);
+    CudaStream stream = nonBlocking();
+    try (CudaBuffer buffer = pool.allocate(64 << 20, stream)) {
+      kernel("putLater")
+          .launch(ONE.on(users.equals("two streams") ? nonBlocking() : stream), buffer, 1, 10);
+      if (users.equals("graph")) {
+        executableThatFills(buffer).close();
+      }
+    }
+    if (users.equals("closed stream")) {
+      stream.close();
+    }
+    gpu.synchronize();
+    eventually("the pool is empty", () -> pool.getReservedBytes() == 0);
+  }
+
+  @Test
+  @OnBoth
+  void viewsOfClosedPinnedBuffersStayBoundedWithoutExplicitCollections() throws Exception {
+    assertEquals("", new ChildJvm().flags("-XX:+DisableExplicitGC", "-Xmx64m").run(Views.class));
+  }
+
+  static final class Views {
+    public static void main(String[] args) {
+      for (int i = 0; i < 50; i++) {
+        try (CudaPinnedBuffer buffer = CudaPinnedBuffer.allocate(CudaDevice.get(0), 8 << 20)) {
+          buffer.asByteBuffer().put(0, (byte) 1);
+        }
+        assertTrue(DeviceTest.openHandles().size() <= 20, DeviceTest.openHandles()::toString);
+      }
+    }
+  }
+
+  @Test
+  @OnStandIn
+  void aFailureToPinNamesViewsAsACause() throws Exception {
+    assertMentions(new ChildJvm().run(FailToPin.class), "asByteBuffer", "DisableExplicitGC");
+  }
+
+  static final class FailToPin {
+    public static void main(String[] args) {
+      StandIn.fail("cuMemHostAlloc", 0, 2);
+      System.out.print(
+          assertThrows(CudaException.class, () -> CudaBuffer.of(CudaDevice.get(0), new int[1])));
+    }
+  }
+}

@@ -47,7 +47,7 @@ pub fn require_spare(jni: Jni) -> Result<(), Thrown> {
 fn ask_jvm(jni: Jni) -> Result<(), Thrown> {
     let mut spare = [MaybeUninit::<u8>::uninit(); SPARE_BYTES];
     black_box(&mut spare);
-    let asked = upcall::call_nothing(jni);
+    let asked = upcall::probe_stack(jni);
     black_box(&mut spare);
     asked
 }

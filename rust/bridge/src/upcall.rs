@@ -22,20 +22,20 @@ const ATTACH_PATIENCE: Duration = Duration::from_secs(60);
 
 pub fn prepare(env: &mut Env) -> jni::errors::Result<()> {
     let log = env.find_class(jni_str!("cudajvm/internal/Log"))?;
-    let nothing = env.get_static_method_id(&log, jni_str!("nothing"), jni_sig!("()V"))?;
+    let probe = env.get_static_method_id(&log, jni_str!("probeStack"), jni_sig!("()Z"))?;
     let log = env.new_global_ref(log)?;
-    LOG.get_or_init(|| (log, nothing));
+    LOG.get_or_init(|| (log, probe));
     backlog::on_cleanup_error(warn);
     Ok(())
 }
 
 /// Calls a Java method that does nothing, through the bare function table.
-pub fn call_nothing(jni: Jni) -> Result<(), Thrown> {
-    let Some((log, nothing)) = LOG.get() else { return Ok(()) };
+pub fn probe_stack(jni: Jni) -> Result<(), Thrown> {
+    let Some((log, probe)) = LOG.get() else { return Ok(()) };
     let (env, functions) = jni.raw();
     // SAFETY: the method is a static one of that class, and takes no arguments.
     unsafe {
-        (functions.v1_1.CallStaticVoidMethodA)(env, log.as_raw(), nothing.into_raw(), null())
+        (functions.v1_1.CallStaticBooleanMethodA)(env, log.as_raw(), probe.into_raw(), null())
     };
     if jni.is_throwing() { Err(jni::errors::Error::JavaException.into()) } else { Ok(()) }
 }

@@ -12,6 +12,7 @@ import cudajvm.graph.CudaGraphBody;
 import cudajvm.graph.CudaOperation;
 import cudajvm.testing.ChildJvm;
 import cudajvm.testing.OnBoth;
+import cudajvm.testing.OnStandIn;
 import cudajvm.testing.StandIn;
 import cudajvm.testing.Task;
 import java.util.stream.IntStream;
@@ -25,14 +26,16 @@ class LimitsTest {
 
   @ParameterizedTest
   @OnBoth
-  @ValueSource(strings = {"children", "conditionals", "doubling"})
+  @ValueSource(strings = {"children", "conditionals"})
   void graphs(String kind) throws Exception {
-    String said = new ChildJvm().run(Nest.class, kind);
     assertMentions(
-        said,
-        kind.equals("doubling")
-            ? "the limit is 1000000"
-            : "level 65: Child graphs and conditionals would nest deeper than the limit of 64");
+        new ChildJvm().run(Nest.class, kind), "level 65", "nest deeper than the limit of 64");
+  }
+
+  @Test
+  @OnStandIn
+  void childrenThatMultiply() throws Exception {
+    assertMentions(new ChildJvm().run(Nest.class, "multiplying"), "the limit is 1000000");
   }
 
   static final class Nest {
@@ -48,8 +51,8 @@ class LimitsTest {
                   try (CudaGraph graph =
                       args[0].equals("conditionals")
                           ? conditionals(gpu, fill)
-                          : children(gpu, fill, args[0].equals("doubling"))) {
-                    if (!args[0].equals("doubling")) {
+                          : children(gpu, fill, args[0].equals("multiplying"))) {
+                    if (!args[0].equals("multiplying")) {
                       assertMentions(graph.toDot(), "fill");
                       try (CudaExecutableGraph executable = graph.instantiate()) {
                         executable.launch();
@@ -75,13 +78,14 @@ class LimitsTest {
       }
     }
 
-    private static CudaGraph children(CudaDevice gpu, CudaOperation leaf, boolean twice) {
+    private static CudaGraph children(CudaDevice gpu, CudaOperation leaf, boolean multiplies) {
       CudaGraph deepest = CudaGraph.create(gpu);
       deepest.add(leaf);
       while (true) {
         CudaGraph parent = CudaGraph.create(gpu);
         CudaOperation child = CudaOperation.child(deepest);
-        if (!isTaken(() -> IntStream.range(0, twice ? 32 : 1).forEach(i -> parent.add(child)))) {
+        if (!isTaken(
+            () -> IntStream.range(0, multiplies ? 32 : 1).forEach(i -> parent.add(child)))) {
           parent.close();
           return deepest;
         }

@@ -127,7 +127,7 @@ public final class CudaDevice {
   }
 
   /**
-   * Sets a limit, which the driver may round. May block until the device's work is done.
+   * Sets a limit, which the driver may round. Blocks until the device's queued work is done.
    *
    * @throws IllegalArgumentException if the value is negative
    */
@@ -135,6 +135,7 @@ public final class CudaDevice {
     if (value < 0) {
       throw new IllegalArgumentException(limit + " cannot be " + value);
     }
+    Waits.awaitOutsideDriver(ordinal);
     Native.deviceSetLimit(ordinal, limit.code, value);
   }
 

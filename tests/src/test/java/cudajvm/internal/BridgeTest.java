@@ -3,7 +3,9 @@ package cudajvm.internal;
 import static cudajvm.testing.Checks.assertFails;
 import static org.junit.jupiter.api.Assertions.assertInstanceOf;
 import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import cudajvm.testing.Task;
 import java.lang.reflect.Array;
 import java.lang.reflect.Method;
 import java.nio.Buffer;
@@ -57,5 +59,35 @@ class BridgeTest {
     NativeLibrary.require();
     assertFails(InternalError.class, () -> Native.launch(new long[] {1}, 1), "has a bug");
     assertThrows(ArrayIndexOutOfBoundsException.class, () -> Native.launch(new long[1], 40));
+  }
+
+  private static int depthReached(Runnable step, int depth) {
+    try {
+      step.run();
+      return depthReached(step, depth + 1);
+    } catch (StackOverflowError e) {
+      return depth;
+    }
+  }
+
+  @Test
+  void askingForSpareStackFailsWellBeforeTheStackIsFull() throws Exception {
+    NativeLibrary.require();
+    Task.start(
+            256 << 10,
+            () -> {
+              int[] spare = new int[1];
+              depthReached(
+                  () -> {
+                    try {
+                      Native.requireSpareStack();
+                    } catch (StackOverflowError e) {
+                      spare[0]++;
+                    }
+                  },
+                  0);
+              assertTrue(spare[0] > 50, "frames left: " + spare[0]);
+            })
+        .join();
   }
 }

@@ -14,7 +14,7 @@ public record LoadedModule(Handle owner, JitOutput output, Map<String, String> l
         HandleKind.MODULE,
         Flight.load(device, image.length),
         () -> {
-          Waits.await(Native.deviceWaitOutsideDriver(device));
+          Waits.awaitOutsideDriver(device);
           return Native.moduleLoad(device, image, options, output);
         },
         handle -> wrap.apply(new LoadedModule(handle, output, Map.of())));

@@ -6,8 +6,13 @@ import org.jspecify.annotations.Nullable;
 final class Log {
   private Log() {}
 
-  /** The bridge calls this to learn whether the stack has room for a call. */
-  static void nothing() {}
+  /**
+   * The bridge calls this to learn whether the stack has room for a call. HotSpot would skip the
+   * check for an empty method.
+   */
+  static boolean probeStack() {
+    return true;
+  }
 
   static void warn(String message) {
     warn(message, null);

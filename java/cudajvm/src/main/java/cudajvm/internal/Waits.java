@@ -2,7 +2,6 @@ package cudajvm.internal;
 
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.LongSupplier;
 
@@ -19,7 +18,12 @@ public final class Waits {
   private static final int CROWD = 256;
 
   private static final long SECOND = TimeUnit.SECONDS.toNanos(1);
-  private static final AtomicInteger WAITERS = new AtomicInteger();
+
+  /**
+   * Changed under the class's lock, which unlike an atomic takes no call that could overflow the
+   * stack.
+   */
+  private static volatile int waiters;
 
   private Waits() {}
 
@@ -57,9 +61,16 @@ public final class Waits {
     return false;
   }
 
+  /**
+   * Comes before a call that would wait for the device inside the driver, and stall other threads.
+   */
+  public static void awaitOutsideDriver(int device) {
+    await(Native.deviceWaitOutsideDriver(device));
+  }
+
   /** Whether so many threads wait that one more operation from each might fill a queue. */
   static boolean isCrowded() {
-    return WAITERS.get() > CROWD;
+    return waiters > CROWD;
   }
 
   /** Returns false if the time has run out, or the thread is interrupted. */
@@ -67,7 +78,9 @@ public final class Waits {
   private static boolean poll(long ticket, long timeout) {
     long began = System.nanoTime();
     long nextCheck = SECOND;
-    WAITERS.incrementAndGet();
+    synchronized (Waits.class) {
+      waiters++;
+    }
     try {
       for (long pause = Native.waitPoll(ticket); pause >= 0; pause = Native.waitPoll(ticket)) {
         long waited = System.nanoTime() - began;
@@ -80,12 +93,14 @@ public final class Waits {
           nextCheck = waited + SECOND;
           Callback.requireNoneIsExiting();
         }
-        long share = Math.min(NANOS_FOR_EACH_WAITER * WAITERS.get(), Math.min(waited / 4, SECOND));
+        long share = Math.min(NANOS_FOR_EACH_WAITER * waiters, Math.min(waited / 4, SECOND));
         LockSupport.parkNanos(Waits.class, Math.min(Math.max(pause, share), timeout - waited));
       }
       return true;
     } finally {
-      WAITERS.decrementAndGet();
+      synchronized (Waits.class) {
+        waiters--;
+      }
     }
   }
 }

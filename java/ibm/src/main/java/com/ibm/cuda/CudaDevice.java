@@ -2,6 +2,7 @@ package com.ibm.cuda;
 
 import cudajvm.internal.Native;
 import cudajvm.internal.Peers;
+import cudajvm.internal.Waits;
 import java.util.Arrays;
 import java.util.Objects;
 import java.util.function.ToIntFunction;
@@ -323,7 +324,11 @@ public final class CudaDevice {
   public void setLimit(Limit limit, long value) throws CudaException {
     CudaPermission.check("setDeviceLimit");
     int code = limit.code;
-    Family.RUNTIME.run(() -> Native.deviceSetLimit(ordinal(), code, value));
+    Family.RUNTIME.run(
+        () -> {
+          Waits.awaitOutsideDriver(ordinal());
+          Native.deviceSetLimit(ordinal(), code, value);
+        });
   }
 
   /** Sets the bank size of kernels that have none of their own. */

@@ -85,10 +85,10 @@ impl Slot {
     }
 
     /// The wait for the copy that was started, if any.
-    pub fn finish(&self) -> Result<Wait> {
+    pub fn finish(self: Arc<Self>) -> Result<Wait> {
         let (owner, device) = (self.in_flight.lock().take(), self.pinned.device());
-        let mark = self.stream.run("finish a copy", || self.stream.mark())?;
-        Ok(Wait::on(device, "finish a copy", move || mark.is_reached())?.holding(owner))
+
+        Ok(Wait::on(device, "finish a copy", move || self.stream.query())?.holding(owner))
     }
 }
 

@@ -197,7 +197,7 @@ impl Stream {
         unsafe { Mark::of_stream(self.device, self.raw()) }
     }
 
-    fn query(&self) -> Outcome<bool> {
+    pub(crate) fn query(&self) -> Outcome<bool> {
         // SAFETY: the stream lives as long as `self`.
         driver::is_done(unsafe { call!(cuStreamQuery(self.raw())) })
     }
@@ -223,6 +223,13 @@ impl Stream {
     /// The wait for all that work queued here now would come after.
     #[inline]
     pub fn earlier_work(&self, attempt: impl Display) -> Result<Wait> {
+        // Asking costs half as much as a mark. The default stream answers for all blocking ones.
+        let is_idle = || {
+            Ok(self.query()? && (self.raw().is_null() || Self::default_of(self.device).query()?))
+        };
+        if !self.device.flushing.is_needed(self.frees()) && self.inspect(&attempt, is_idle)? {
+            return Ok(Wait::OVER);
+        }
         self.run_and_wait(attempt, || Ok(()))
     }
 

@@ -45,7 +45,7 @@ public final class Callback {
 
   /** Whether this thread is in a callback, where it must not wait for a lock. */
   public static boolean isRunning() {
-    return DRIVER_THREADS.contains(Thread.currentThread());
+    return !DRIVER_THREADS.isEmpty() && DRIVER_THREADS.contains(Thread.currentThread());
   }
 
   /** Runs work at once, or on another thread if this one is in a callback. */

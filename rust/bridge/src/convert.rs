@@ -5,69 +5,24 @@ use std::sync::Arc;
 
 use cudajvm_core::device::Device;
 use cudajvm_core::host_range::HostRange;
-use cudajvm_core::resource::{Resource, User};
-use cudajvm_core::stream::{AnyStream, Stream};
+use cudajvm_core::resource::{Owner, Resource};
+
 use cudajvm_core::wait::Wait;
 use cudajvm_core::{Error, system};
+use jni::Env;
 use jni::objects::{JByteArray, JIntArray, JLongArray, JObjectArray, JString};
-use jni::sys::{JNIEnv, JNINativeInterface_, jint, jlong, jobject};
-use jni::{AttachGuard, Env};
+use jni::sys::{jint, jlong, jobject};
 
-use crate::handles::{self, Handle, Table};
-use crate::stack;
-use crate::throw::Thrown;
-
-/// The environment of the entry that is running on this thread.
-#[derive(Clone, Copy)]
-pub struct Jni(*mut JNIEnv);
-
-impl Jni {
-    /// # Safety
-    /// `env` is this thread's, and the value is not used after the entry returns.
-    pub unsafe fn new(env: *mut JNIEnv) -> Self {
-        Self(env)
-    }
-
-    pub fn with_env<T>(
-        self,
-        work: impl FnOnce(&mut Env) -> jni::errors::Result<T>,
-    ) -> Result<T, Thrown> {
-        // The jni crate calls Java as it likes, and would hide a stack overflow there.
-        stack::require_spare(self)?;
-        // SAFETY: by `new` the pointer is this thread's, and no other `Env` is alive in an entry.
-        let mut guard = unsafe { AttachGuard::from_unowned(self.0) };
-        Ok(work(guard.borrow_env_mut())?)
-    }
-
-    /// # Safety
-    /// `local` is a local reference that is not used again.
-    unsafe fn delete(self, local: jobject) {
-        let (env, functions) = self.raw();
-        // SAFETY: the caller vouches for it, and this call is allowed with an exception pending.
-        unsafe { (functions.v1_1.DeleteLocalRef)(env, local) }
-    }
-
-    /// Whether an exception is pending.
-    pub fn is_throwing(self) -> bool {
-        let (env, functions) = self.raw();
-        // SAFETY: this call is always allowed.
-        unsafe { (functions.v1_2.ExceptionCheck)(env) }
-    }
-
-    /// The bare function table, for hot entries.
-    #[inline]
-    pub fn raw(&self) -> (*mut JNIEnv, &JNINativeInterface_) {
-        // SAFETY: by `new` the pointer is valid, and the JVM's table outlives the entry.
-        (self.0, unsafe { &**self.0 })
-    }
-}
+use crate::env::Jni;
+use crate::handles::{self, Handle};
+use crate::thrown::Thrown;
 
 pub trait FromJava: Sized {
     type Raw;
     const SIGNATURE: &str;
 
     /// # Safety
-    /// `raw` is an argument of the running entry, of the Java type that `SIGNATURE` names.
+    /// `raw` is a live reference or a number, of the Java type that `SIGNATURE` names.
     unsafe fn from_java(jni: Jni, raw: Self::Raw) -> Result<Self, Thrown>;
 }
 
@@ -121,7 +76,7 @@ macro_rules! arrays {
 
             unsafe fn from_java(jni: Jni, raw: jobject) -> Result<Self, Thrown> {
                 jni.with_env(|env| {
-                    // SAFETY: the caller vouches for the type.
+                    // SAFETY: `raw` is of the Java type that `SIGNATURE` names.
                     let array = unsafe { $array::from_raw(env, raw) };
                     let mut values = vec![0; array.len(env)?];
                     array.get_region(env, 0, &mut values).map(|()| values)
@@ -153,7 +108,7 @@ impl FromJava for Vec<u8> {
     const SIGNATURE: &str = "[B";
 
     unsafe fn from_java(jni: Jni, raw: jobject) -> Result<Self, Thrown> {
-        // SAFETY: the caller vouches for the type.
+        // SAFETY: `raw` is of the Java type that `SIGNATURE` names.
         jni.with_env(|env| env.convert_byte_array(unsafe { JByteArray::from_raw(env, raw) }))
     }
 }
@@ -177,6 +132,29 @@ impl IntoJava for () {
     }
 }
 
+/// Returned by an entry, this throws a StackOverflowError if there is too little.
+pub struct SpareStack;
+
+impl IntoJava for SpareStack {
+    type Raw = ();
+    const SIGNATURE: &str = "V";
+
+    #[inline]
+    fn into_java(self, jni: Jni) -> Result<(), Thrown> {
+        jni.require_spare_stack()
+    }
+}
+
+impl<T: FromJava<Raw = jobject>> FromJava for Option<T> {
+    type Raw = jobject;
+    const SIGNATURE: &str = T::SIGNATURE;
+
+    unsafe fn from_java(jni: Jni, raw: jobject) -> Result<Self, Thrown> {
+        // SAFETY: `raw` is of T's Java type.
+        (!raw.is_null()).then(|| unsafe { T::from_java(jni, raw) }).transpose()
+    }
+}
+
 impl<T: IntoJava<Raw = jobject>> IntoJava for Option<T> {
     type Raw = jobject;
     const SIGNATURE: &str = T::SIGNATURE;
@@ -191,7 +169,7 @@ impl FromJava for String {
     const SIGNATURE: &str = "Ljava/lang/String;";
 
     unsafe fn from_java(jni: Jni, raw: jobject) -> Result<Self, Thrown> {
-        // SAFETY: the caller vouches for the type.
+        // SAFETY: `raw` is of the Java type that `SIGNATURE` names.
         jni.with_env(|env| unsafe { JString::from_raw(env, raw) }.try_to_string(env))
     }
 }
@@ -213,7 +191,7 @@ macro_rules! object_arrays {
             const SIGNATURE: &str = $signature;
 
             unsafe fn from_java(jni: Jni, raw: jobject) -> Result<Self, Thrown> {
-                // SAFETY: the caller vouches for the array's type, and so for its elements'.
+                // SAFETY: `raw` is an array of this class, so each element is one too.
                 unsafe {
                     let array = |env: &Env<'_>| JObjectArray::<$class>::from_raw(env, raw).len(env);
                     let element = |index| {
@@ -260,7 +238,7 @@ object_arrays! {
     Vec<u8> => JByteArray, "[[B";
 }
 
-/// A wait crosses as its ticket, for `cudajvm.internal.Waits`.
+/// A wait crosses as its ticket, for `cudajvm.internal.jni.Waits`.
 impl IntoJava for Wait {
     type Raw = jlong;
     const SIGNATURE: &str = "J";
@@ -292,43 +270,13 @@ impl<T: Resource> FromJava for Arc<T> {
     }
 }
 
-/// Whatever owns the device memory that a call touches: nothing, for another library's memory.
-pub struct Owner(pub Option<Arc<dyn Resource>>);
-
-impl Owner {
-    #[inline]
-    pub fn note(&self, user: User) -> Result<(), Error> {
-        self.0.as_ref().map_or(Ok(()), |owner| owner.note(user))
-    }
-}
-
 impl FromJava for Owner {
     type Raw = Handle;
     const SIGNATURE: &str = "J";
 
     #[inline]
     unsafe fn from_java(_: Jni, handle: Handle) -> Result<Self, Thrown> {
-        Ok(Self((handle != 0).then(|| handles::table().hold(handle)).transpose()?))
-    }
-}
-
-/// A stream crosses as its handle, and a default stream as the complement of its device's ordinal.
-#[inline]
-pub fn find_stream(table: &Table, handle: Handle) -> Result<AnyStream, Error> {
-    if handle < 0 {
-        Ok(AnyStream::Default(Stream::default_of(system::device(!handle as i32)?)))
-    } else {
-        table.get(handle).map(AnyStream::Open)
-    }
-}
-
-impl FromJava for AnyStream {
-    type Raw = Handle;
-    const SIGNATURE: &str = "J";
-
-    #[inline]
-    unsafe fn from_java(_: Jni, handle: Handle) -> Result<Self, Thrown> {
-        Ok(find_stream(&handles::table(), handle)?)
+        Ok(handles::owner(handle)?)
     }
 }
 
@@ -411,7 +359,10 @@ impl FromJava for DirectBuffer {
         };
         match usize::try_from(capacity) {
             Ok(elements) if !start.is_null() => Ok(Self { start: start.cast(), elements }),
-            _ => Err(Error::Argument("The buffer is not direct".into()).into()),
+            _ => Err(Error::Argument(
+                "The buffer is not direct: make it with ByteBuffer.allocateDirect".into(),
+            )
+            .into()),
         }
     }
 }

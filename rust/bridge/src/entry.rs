@@ -7,8 +7,10 @@ use jni::strings::JNIString;
 use jni::sys::{JNIEnv, jclass};
 use jni::{Env, NativeMethod, jni_str};
 
-use crate::convert::{FromJava, IntoJava, Jni};
-use crate::throw::{self, Thrown};
+use crate::convert::{FromJava, IntoJava};
+use crate::env::Jni;
+use crate::throw;
+use crate::thrown::Thrown;
 
 pub struct Entry {
     name: JNIString,
@@ -30,7 +32,7 @@ pub fn register(env: &mut Env, entries: &[Entry]) -> jni::errors::Result<()> {
         .collect();
     // Given a name, the jni crate asks the thread's context class loader, which may hold another
     // copy of cudajvm. FindClass asks the loader of this copy.
-    let class = env.find_class(jni_str!("cudajvm/internal/Native"))?;
+    let class = env.find_class(jni_str!("cudajvm/internal/jni/Native"))?;
     // SAFETY: as above, and every method of this class is static.
     unsafe { env.register_native_methods(&class, &methods) }
 }

@@ -1,19 +1,20 @@
 //! The table behind the numbers that Java holds. A number is a slot and that slot's generation, so
-//! a stale one finds nothing. A call holds an `Arc` or a loan of what it uses, so `close` cannot overtake it.
+//! a stale one finds nothing. A call holds an `Arc` of what it uses, or a hazard
+//! pointer to it, so `close` cannot overtake it.
 
 use std::any::{Any, TypeId};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use cudajvm_core::resource::{self, Resource};
+use cudajvm_core::resource::{self, Owner, Resource};
 use cudajvm_core::wait::Wait;
 use cudajvm_core::{Error, Result};
 use parking_lot::{RwLock, RwLockReadGuard};
 
-use crate::loan;
+use crate::hazard;
 
-type Borrower = loan::Borrower<Arc<dyn Resource>>;
-type Loan<'a> = loan::Loan<'a, Arc<dyn Resource>>;
+type HazardPointers = hazard::HazardPointers<Arc<dyn Resource>>;
+type Protection<'a> = hazard::Protection<'a, Arc<dyn Resource>>;
 
 static TABLE: RwLock<Table> = RwLock::new(Table::new());
 
@@ -27,7 +28,7 @@ pub const INSIDE_GRAPH: Handle = u32::MAX as Handle;
 pub struct Table {
     slots: Vec<Slot>,
     free: Vec<u32>,
-    borrowers: Vec<Arc<Borrower>>,
+    threads: Vec<Arc<HazardPointers>>,
 }
 
 #[derive(Default)]
@@ -40,14 +41,14 @@ struct Slot {
 struct Entry {
     resource: Arc<dyn Resource>,
     class: TypeId,
-    takes_notes: bool,
-    /// Closing need not ask the borrowers unless this is set.
-    ever_lent: AtomicBool,
+    tracks_uses: bool,
+    /// Closing need not scan the hazard pointers unless this is set.
+    was_protected: AtomicBool,
 }
 
 impl Table {
     const fn new() -> Self {
-        Self { slots: Vec::new(), free: Vec::new(), borrowers: Vec::new() }
+        Self { slots: Vec::new(), free: Vec::new(), threads: Vec::new() }
     }
 
     fn insert(&mut self, resource: Arc<dyn Resource>) -> Handle {
@@ -56,8 +57,8 @@ impl Table {
             (self.slots.len() - 1) as u32
         });
         let slot = &mut self.slots[index as usize];
-        let (class, takes_notes) = ((&*resource as &dyn Any).type_id(), resource.takes_notes());
-        slot.entry = Some(Entry { resource, class, takes_notes, ever_lent: false.into() });
+        let (class, tracks_uses) = ((&*resource as &dyn Any).type_id(), resource.tracks_uses());
+        slot.entry = Some(Entry { resource, class, tracks_uses, was_protected: false.into() });
         i64::from(slot.generation) << 32 | i64::from(index)
     }
 
@@ -69,9 +70,9 @@ impl Table {
             slot.generation = next;
             self.free.push(handle as u32);
         }
-        let Entry { resource, ever_lent, .. } = slot.entry.take()?;
-        if ever_lent.into_inner() {
-            self.borrowers.iter().for_each(|borrower| borrower.outlast(handle, &resource));
+        let Entry { resource, was_protected, .. } = slot.entry.take()?;
+        if was_protected.into_inner() {
+            self.threads.iter().for_each(|pointers| pointers.retire(handle, &resource));
         }
         Some(resource)
     }
@@ -94,25 +95,29 @@ impl Table {
     }
 
     #[inline(always)]
-    fn lend_entry(&self, handle: Handle, loan: &mut Loan) -> Result<&Entry> {
+    fn protect_entry(&self, handle: Handle, protection: &mut Protection) -> Result<&Entry> {
         let entry = self.find(handle).ok_or_else(|| missing(handle))?;
-        if !entry.ever_lent.load(Ordering::Relaxed) {
-            entry.ever_lent.store(true, Ordering::Relaxed);
+        if !entry.was_protected.load(Ordering::Relaxed) {
+            entry.was_protected.store(true, Ordering::Relaxed);
         }
-        loan.cover(handle, &entry.resource);
+        protection.protect(handle, &entry.resource);
         Ok(entry)
     }
 
-    /// Keeps an object alive for as long as the loan lasts, and tells whether it takes notes.
+    /// Keeps an object alive for as long as the protection lasts, and tells whether it tracks uses.
     #[inline(always)]
-    pub fn lend(&self, handle: Handle, loan: &mut Loan) -> Result<bool> {
-        self.lend_entry(handle, loan).map(|entry| entry.takes_notes)
+    pub fn protect(&self, handle: Handle, protection: &mut Protection) -> Result<bool> {
+        self.protect_entry(handle, protection).map(|entry| entry.tracks_uses)
     }
 
     /// The same, but gives the pointer of the object's `Arc`.
     #[inline(always)]
-    pub fn lend_as<T: Resource>(&self, handle: Handle, loan: &mut Loan) -> Result<*const T> {
-        let entry = self.lend_entry(handle, loan)?;
+    pub fn protect_as<T: Resource>(
+        &self,
+        handle: Handle,
+        protection: &mut Protection,
+    ) -> Result<*const T> {
+        let entry = self.protect_entry(handle, protection)?;
         let is_right = entry.class == TypeId::of::<T>();
         is_right.then(|| Arc::as_ptr(&entry.resource).cast()).ok_or_else(of_another_kind)
     }
@@ -129,7 +134,8 @@ impl Table {
 #[cold]
 fn missing(handle: Handle) -> Error {
     if handle == INSIDE_GRAPH {
-        let message = "A graph's allocations and conditions can be used only by its nodes";
+        let message = "A graph's allocations and conditions can be used only by its nodes. To read such memory \
+                       after a launch, see CudaExecutableGraph.getMemory";
         return Error::Argument(message.into());
     }
     Error::State("An object that this call needs is closed".into())
@@ -137,25 +143,25 @@ fn missing(handle: Handle) -> Error {
 
 #[cold]
 fn of_another_kind() -> Error {
-    Error::Argument("The handle is of another kind".into())
+    Error::Argument("cudajvm has a bug: a handle of another kind of object was passed".into())
 }
 
-/// Runs a call that may borrow from the table. It must not start another.
+/// Runs a call that may protect objects of the table. It must not start another.
 #[inline(always)]
-pub fn with_loan<T>(call: impl FnOnce(&mut Loan) -> T) -> T {
+pub fn with_protection<T>(call: impl FnOnce(&mut Protection) -> T) -> T {
     thread_local! {
-        static BORROWER: Arc<Borrower> = enrol();
+        static POINTERS: Arc<HazardPointers> = enrol();
     }
-    // SAFETY: the thread keeps its borrower until it ends, and it is here.
-    call(&mut Loan::new(unsafe { &*BORROWER.with(Arc::as_ptr) }))
+    // SAFETY: the thread keeps its pointers until it ends, and it is here.
+    call(&mut Protection::new(unsafe { &*POINTERS.with(Arc::as_ptr) }))
 }
 
 #[cold]
-fn enrol() -> Arc<Borrower> {
-    let (borrower, mut table) = (Arc::<Borrower>::default(), TABLE.write());
-    table.borrowers.retain(|of_live_thread| Arc::strong_count(of_live_thread) > 1);
-    table.borrowers.push(borrower.clone());
-    borrower
+fn enrol() -> Arc<HazardPointers> {
+    let (pointers, mut table) = (Arc::<HazardPointers>::default(), TABLE.write());
+    table.threads.retain(|of_live_thread| Arc::strong_count(of_live_thread) > 1);
+    table.threads.push(pointers.clone());
+    pointers
 }
 
 /// For lookups only: no driver call may run under the lock.
@@ -165,8 +171,17 @@ pub fn table() -> RwLockReadGuard<'static, Table> {
 }
 
 pub fn open(resource: impl Resource) -> Handle {
-    let resource = Arc::new(resource);
+    open_shared(Arc::new(resource))
+}
+
+pub fn open_shared(resource: Arc<dyn Resource>) -> Handle {
     TABLE.write().insert(resource)
+}
+
+/// 0 stands for another library's memory.
+#[inline]
+pub fn owner(handle: Handle) -> Result<Owner> {
+    Ok(Owner((handle != 0).then(|| table().hold(handle)).transpose()?))
 }
 
 /// Another handle for the same object, which must be closed too.
@@ -231,15 +246,19 @@ mod tests {
     }
 
     #[test]
-    fn closing_cannot_overtake_a_loan() {
+    fn closing_cannot_overtake_a_protected_use() {
         let handles: Vec<_> = (0..20).map(|_| open(Thing::<0>)).collect();
         let watch = |&handle| Arc::downgrade(&table().hold(handle).unwrap());
         let alive: Vec<_> = handles.iter().map(watch).collect();
         let (bystander, returned) = (open(Thing::<0>), open(Thing::<0>));
-        with_loan(|loan| assert!(table().lend(returned, loan).is_ok()));
-        with_loan(|loan| {
+        with_protection(|protection| assert!(table().protect(returned, protection).is_ok()));
+        with_protection(|protection| {
             let table = table();
-            assert!(handles.iter().all(|&handle| table.lend_as::<Thing<0>>(handle, loan).is_ok()));
+            assert!(
+                handles
+                    .iter()
+                    .all(|&handle| table.protect_as::<Thing<0>>(handle, protection).is_ok())
+            );
             drop(table);
             assert!(handles.iter().all(|&handle| close(handle).is_ok()));
             assert!(alive.iter().all(|thing| thing.strong_count() == 1));

@@ -2,12 +2,15 @@
 
 mod convert;
 mod entry;
+mod env;
 mod handles;
-mod loan;
+mod hazard;
 mod natives;
+mod record;
 mod stack;
 mod sync;
 mod throw;
+mod thrown;
 mod upcall;
 
 use std::ffi::c_void;
@@ -15,7 +18,7 @@ use std::ffi::c_void;
 use jni::JavaVM;
 use jni::sys::{self, JNI_ERR, JNI_VERSION_1_8, jint};
 
-/// Registers every entry with `cudajvm.internal.Native`. Signatures come from the Rust types, so
+/// Registers every entry with `cudajvm.internal.jni.Native`. Signatures come from the Rust types, so
 /// an entry that disagrees with its Java declaration fails the load.
 ///
 /// # Safety
@@ -28,6 +31,7 @@ pub unsafe extern "system" fn JNI_OnLoad(vm: *mut sys::JavaVM, _: *mut c_void) -
         vm.with_local_frame(64, |env| {
             entry::register(env, &natives::all())?;
             throw::prepare(env)?;
+            stack::prepare(env)?;
             upcall::prepare(env)
         })
     });

@@ -6,10 +6,15 @@
 use std::cell::Cell;
 use std::hint::black_box;
 use std::mem::MaybeUninit;
+use std::ptr::null;
+use std::sync::OnceLock;
 
-use crate::convert::{IntoJava, Jni};
-use crate::throw::Thrown;
-use crate::upcall;
+use jni::objects::{JClass, JStaticMethodID};
+use jni::refs::Global;
+use jni::sys::JNIEnv;
+use jni::{Env, jni_sig, jni_str};
+
+use crate::thrown::Thrown;
 
 /// Giving something back takes a dozen small frames. The rest lets the JVM load a class of its own.
 const SPARE_BYTES: usize = 32 << 10;
@@ -19,35 +24,43 @@ thread_local! {
     static PROVEN: Cell<usize> = const { Cell::new(usize::MAX) };
 }
 
-/// Returned by an entry, this throws a StackOverflowError if there is too little.
-pub struct SpareStack;
+/// A Java method that does nothing.
+static PROBE: OnceLock<(Global<JClass<'static>>, JStaticMethodID)> = OnceLock::new();
 
-impl IntoJava for SpareStack {
-    type Raw = ();
-    const SIGNATURE: &str = "V";
-
-    #[inline]
-    fn into_java(self, jni: Jni) -> Result<(), Thrown> {
-        require_spare(jni)
-    }
+pub fn prepare(env: &mut Env) -> jni::errors::Result<()> {
+    let class = env.find_class(jni_str!("cudajvm/internal/jni/Upcalls"))?;
+    let probe = env.get_static_method_id(&class, jni_str!("probeStack"), jni_sig!("()Z"))?;
+    let class = env.new_global_ref(class)?;
+    PROBE.get_or_init(|| (class, probe));
+    Ok(())
 }
 
+/// # Safety
+/// `env` is this thread's.
 #[inline]
-pub fn require_spare(jni: Jni) -> Result<(), Thrown> {
-    let here = (&raw const jni).addr();
+pub unsafe fn require_spare(env: *mut JNIEnv) -> Result<(), Thrown> {
+    let here = (&raw const env).addr();
     if here < PROVEN.get() {
-        ask_jvm(jni)?;
+        // SAFETY: the environment is this thread's.
+        unsafe { ask_jvm(env) }?;
         PROVEN.set(here);
     }
     Ok(())
 }
 
+/// # Safety
+/// `env` is this thread's.
 #[cold]
 #[inline(never)]
-fn ask_jvm(jni: Jni) -> Result<(), Thrown> {
+unsafe fn ask_jvm(env: *mut JNIEnv) -> Result<(), Thrown> {
+    let Some((class, probe)) = PROBE.get() else { return Ok(()) };
     let mut spare = [MaybeUninit::<u8>::uninit(); SPARE_BYTES];
     black_box(&mut spare);
-    let asked = upcall::probe_stack(jni);
+    // SAFETY: the method is a static one of that class, and takes no arguments.
+    let overflowed = unsafe {
+        ((**env).v1_1.CallStaticBooleanMethodA)(env, class.as_raw(), probe.into_raw(), null());
+        ((**env).v1_2.ExceptionCheck)(env)
+    };
     black_box(&mut spare);
-    asked
+    if overflowed { Err(jni::errors::Error::JavaException.into()) } else { Ok(()) }
 }

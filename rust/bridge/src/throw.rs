@@ -1,6 +1,5 @@
 //! The single path from a failure to a Java exception.
 
-use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use cudajvm_core::Error;
@@ -11,36 +10,8 @@ use jni::refs::{LoaderContext, Reference};
 use jni::strings::JNIString;
 use jni::{Env, JValue, jni_sig, jni_str};
 
-use crate::convert::Jni;
-
-#[derive(Debug, thiserror::Error)]
-pub enum Thrown {
-    #[error(transparent)]
-    Core(#[from] Error),
-    #[error("A JNI call of cudajvm failed: {0}")]
-    Jni(Box<jni::errors::Error>),
-    #[error("cudajvm's native library has a bug: {0}")]
-    Panic(String),
-}
-
-impl From<jni::errors::Error> for Thrown {
-    fn from(error: jni::errors::Error) -> Self {
-        Self::Jni(Box::new(error))
-    }
-}
-
-impl From<std::convert::Infallible> for Thrown {
-    fn from(never: std::convert::Infallible) -> Self {
-        match never {}
-    }
-}
-
-impl Thrown {
-    pub fn from_panic(payload: Box<dyn Any + Send>) -> Self {
-        let text = payload.downcast_ref::<String>().map(String::as_str);
-        Self::Panic(text.or(payload.downcast_ref::<&str>().copied()).unwrap_or("a panic").into())
-    }
-}
+use crate::env::Jni;
+use crate::thrown::Thrown;
 
 /// The jni crate identifies an exception by classes that it loads on first need. With no stack or heap
 /// left that fails too, and it recurses until the process ends. So they are loaded beforehand.

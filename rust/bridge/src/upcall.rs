@@ -1,51 +1,40 @@
 //! Calls into Java, also from threads that the driver or the core started.
 
-use std::ptr::{null, null_mut};
+use std::ptr::null_mut;
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use cudajvm_core::jit::JitReport;
 use cudajvm_core::{Error, backlog, system};
-use jni::objects::{JClass, JObject, JStaticMethodID};
+use jni::objects::{JClass, JObject};
 use jni::refs::Global;
 use jni::sys::{JNI_OK, JNI_VERSION_1_8, JavaVMAttachArgs, jobject};
 use jni::{Env, JValue, JavaVM, jni_sig, jni_str};
 
-use crate::convert::{FromJava, Jni};
-use crate::throw::Thrown;
+use crate::convert::FromJava;
+use crate::env::Jni;
+use crate::thrown::Thrown;
 
 /// Found at load time, because a native thread cannot see the library's class loader.
-static LOG: OnceLock<(Global<JClass<'static>>, JStaticMethodID)> = OnceLock::new();
+static UPCALLS: OnceLock<Global<JClass<'static>>> = OnceLock::new();
 
 /// How long a thread tries to attach while the heap has no room for its Thread object.
 const ATTACH_PATIENCE: Duration = Duration::from_secs(60);
 
 pub fn prepare(env: &mut Env) -> jni::errors::Result<()> {
-    let log = env.find_class(jni_str!("cudajvm/internal/Log"))?;
-    let probe = env.get_static_method_id(&log, jni_str!("probeStack"), jni_sig!("()Z"))?;
-    let log = env.new_global_ref(log)?;
-    LOG.get_or_init(|| (log, probe));
+    let class = env.find_class(jni_str!("cudajvm/internal/jni/Upcalls"))?;
+    let class = env.new_global_ref(class)?;
+    UPCALLS.get_or_init(|| class);
     backlog::on_cleanup_error(warn);
     Ok(())
 }
 
-/// Calls a Java method that does nothing, through the bare function table.
-pub fn probe_stack(jni: Jni) -> Result<(), Thrown> {
-    let Some((log, probe)) = LOG.get() else { return Ok(()) };
-    let (env, functions) = jni.raw();
-    // SAFETY: the method is a static one of that class, and takes no arguments.
-    unsafe {
-        (functions.v1_1.CallStaticBooleanMethodA)(env, log.as_raw(), probe.into_raw(), null())
-    };
-    if jni.is_throwing() { Err(jni::errors::Error::JavaException.into()) } else { Ok(()) }
-}
-
 fn warn(error: &Error) {
-    let Some((log, _)) = LOG.get() else { return };
+    let Some(class) = UPCALLS.get() else { return };
     on_native_thread(c"cudajvm-cleanup", |env| {
         let message = env.new_string(error.to_string())?;
         let signature = jni_sig!("(Ljava/lang/String;)V");
-        env.call_static_method(log, jni_str!("warn"), signature, &[(&message).into()]).map(drop)
+        env.call_static_method(class, jni_str!("warn"), signature, &[(&message).into()]).map(drop)
     });
 }
 
@@ -72,16 +61,16 @@ fn on_native_thread(name: &std::ffi::CStr, work: impl FnOnce(&mut Env) -> jni::e
     }
 }
 
-/// A `cudajvm.internal.Callback`, held until this is dropped.
+/// A `cudajvm.internal.jni.Callback`, held until this is dropped.
 pub struct Callback(Global<JObject<'static>>);
 
 impl FromJava for Callback {
     type Raw = jobject;
-    const SIGNATURE: &str = "Lcudajvm/internal/Callback;";
+    const SIGNATURE: &str = "Lcudajvm/internal/jni/Callback;";
 
     unsafe fn from_java(jni: Jni, raw: jobject) -> Result<Self, Thrown> {
         system::watch_for_exit();
-        // SAFETY: the caller vouches that this is a live reference.
+        // SAFETY: `raw` is a live reference.
         jni.with_env(|env| env.new_global_ref(unsafe { JObject::from_raw(env, raw) }).map(Self))
     }
 }
@@ -121,7 +110,7 @@ impl Runnable {
     }
 }
 
-/// A `cudajvm.internal.JitOutput`, which gets its values whether or not the call succeeds.
+/// A `cudajvm.internal.jni.JitOutput`, which gets its values whether or not the call succeeds.
 pub struct JitOutput {
     jni: Jni,
     raw: jobject,
@@ -129,7 +118,7 @@ pub struct JitOutput {
 
 impl FromJava for JitOutput {
     type Raw = jobject;
-    const SIGNATURE: &str = "Lcudajvm/internal/JitOutput;";
+    const SIGNATURE: &str = "Lcudajvm/internal/jni/JitOutput;";
 
     unsafe fn from_java(jni: Jni, raw: jobject) -> Result<Self, Thrown> {
         Ok(Self { jni, raw })

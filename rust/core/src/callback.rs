@@ -5,7 +5,7 @@ use std::ffi::c_void;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use crate::driver::{Outcome, call, sys};
-use crate::role::Role;
+use crate::thread_state::ThreadState;
 
 /// Queues `callback`, which gets the stream's status.
 ///
@@ -18,7 +18,7 @@ where
     type Entry = unsafe extern "system" fn(sys::CUstream, u32, *mut c_void);
     let data = Box::into_raw(Box::new(callback));
     // Unlike cuLaunchHostFunc, this also runs after a fault, so the box is always taken back.
-    // SAFETY: `enter::<F>` matches the box, and the caller vouches for the stream.
+    // SAFETY: `enter::<F>` matches the box, and the stream is alive in the current context.
     let queued = unsafe {
         call!(cuStreamAddCallback(
             stream => sys::CUstream,
@@ -43,5 +43,5 @@ unsafe extern "system" fn enter<F: FnOnce(u32)>(_: sys::CUstream, status: u32, d
 /// Runs code on the driver's thread.
 pub(crate) fn run(callback: impl FnOnce()) {
     // The panic hook has printed a panic by now; unwinding into the driver would abort.
-    let _ = Role::Callback.play(|| catch_unwind(AssertUnwindSafe(callback)));
+    let _ = ThreadState::InCallback.during(|| catch_unwind(AssertUnwindSafe(callback)));
 }

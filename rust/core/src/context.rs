@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use crate::driver::{self, Outcome, Raw, Status, call, code, sys};
 use crate::error::{Error, Failure, Result};
-use crate::role::Role;
+use crate::thread_state::refuse_in_callback;
 use crate::usage::Usage;
 
 /// The statuses after which, by cuda.h, the context may be unusable.
@@ -103,7 +103,7 @@ impl Context {
         attempt: impl Display,
         work: impl FnOnce() -> Outcome<T>,
     ) -> Result<T> {
-        Role::Callback.forbids(&attempt)?;
+        refuse_in_callback(&attempt)?;
         self.within(work).map_err(|status| self.error(status, &attempt))
     }
 

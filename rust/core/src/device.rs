@@ -3,18 +3,20 @@
 use std::collections::HashMap;
 use std::ffi::c_int;
 use std::fmt::{self, Display};
+use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 
 use crate::backlog::Backlog;
+use crate::capture_lock::CaptureLock;
 use crate::context::Context;
 use crate::driver::{self, Outcome, Status, call, code, sys};
 use crate::fence::{Answer, Fence};
 use crate::flush::Flushing;
-use crate::gate::Gate;
 use crate::mark::SpareEvents;
 use crate::memory::Freeing;
-use crate::role::Role;
+use crate::stream::Stream;
+use crate::thread_state::{ThreadState, refuse_in_capture};
 use crate::usage::Usage;
 use crate::wait::Wait;
 use crate::worker::Worker;
@@ -27,11 +29,12 @@ pub struct Device {
     /// By ordinal, whether this one's kernels may touch that device's memory. Only devices for which
     /// they ever could are here.
     peers: Mutex<HashMap<i32, bool>>,
-    pub(crate) gate: Gate<Answer>,
+    pub(crate) capture_lock: CaptureLock<Answer>,
     pub(crate) spare_events: SpareEvents,
     pub(crate) flushing: Flushing,
     pub(crate) backlog: Backlog,
     pub(crate) freeing: Freeing,
+    default_stream: OnceLock<Arc<Stream>>,
 }
 
 impl Display for Device {
@@ -50,11 +53,12 @@ impl Device {
             raw,
             context: Context::new(raw),
             peers: Mutex::default(),
-            gate: Gate::new(),
+            capture_lock: CaptureLock::new(),
             spare_events: SpareEvents::default(),
             flushing: Flushing::default(),
             backlog: Backlog::default(),
             freeing: Freeing::default(),
+            default_stream: OnceLock::new(),
         })
     }
 
@@ -64,6 +68,10 @@ impl Device {
 
     pub(crate) fn raw(&self) -> sys::CUdevice {
         self.raw
+    }
+
+    pub fn default_stream(&'static self) -> &'static Arc<Stream> {
+        self.default_stream.get_or_init(|| Stream::default_of(self).into())
     }
 
     pub(crate) fn usage(&self) -> &Usage {
@@ -229,7 +237,7 @@ impl Device {
     /// The wait for the captures under way, and then for all queued work.
     pub fn synchronize(&'static self) -> Result<Wait> {
         let attempt = format_args!("synchronize {self}");
-        Role::Capture.forbids(&attempt)?;
+        refuse_in_capture(&attempt)?;
         let mut frees = self.run(attempt, || self.flushing.take_all(self))?;
         let fence = Fence::new(self);
         Wait::on(self, attempt, move || {
@@ -247,7 +255,7 @@ impl Device {
     /// For a call that would otherwise wait inside the driver, where other threads stall too. This
     /// wait is only a courtesy to them, so captures end it, and it reports no error.
     pub fn wait_outside_driver(&'static self) -> Result<Wait> {
-        if Role::current() != Role::Free {
+        if ThreadState::current() != ThreadState::Ordinary {
             return Ok(Wait::OVER);
         }
         let fence = Fence::new(self);
@@ -289,9 +297,9 @@ impl Device {
 
     /// Refuses further launches that use the peer's memory, and gives the wait for the earlier ones.
     pub fn revoke_peer_access(&'static self, peer: &Device) -> Result<Wait> {
-        if !self.has_peer_access(peer) || Role::current() != Role::Free {
+        if !self.has_peer_access(peer) || ThreadState::current() != ThreadState::Ordinary {
             let attempt = format_args!("end the access of {self} to {peer}");
-            return Role::Capture.forbids(&attempt).map(|()| Wait::OVER);
+            return refuse_in_capture(&attempt).map(|()| Wait::OVER);
         }
         self.peers.lock().insert(peer.ordinal, false);
         self.synchronize()

@@ -105,7 +105,7 @@ macro_rules! prototypes {
 
             #[inline]
             unsafe fn at(self, address: usize) -> Self::Function {
-                // SAFETY: the caller vouches for the prototype, and CUresult is a 32-bit integer.
+                // SAFETY: the argument types are those of cuda.h, and CUresult is a 32-bit integer.
                 unsafe { std::mem::transmute::<usize, Self::Function>(address) }
             }
         }

@@ -8,9 +8,9 @@ use crate::driver::{self, Outcome, Raw, call, code, sys};
 use crate::mark::Mark;
 use crate::release::{Owned, Terms};
 use crate::resource::Resource;
-use crate::role::Role;
 use crate::snapshot::Snapshots;
 use crate::stream::{NON_BLOCKING, Stream};
+use crate::thread_state::refuse_in_capture;
 use crate::wait::Wait;
 
 pub struct Event {
@@ -77,14 +77,14 @@ impl Event {
     }
 
     pub fn is_done(&self) -> Result<bool> {
-        Role::Capture.forbids(&"query an event")?;
+        refuse_in_capture(&"query an event")?;
         self.device.run("query an event", || self.query())
     }
 
     /// The wait for the record that the event has now.
     pub fn synchronize(self: Arc<Self>) -> Result<Wait> {
         let attempt = "wait for an event";
-        Role::Capture.forbids(&attempt)?;
+        refuse_in_capture(&attempt)?;
         let (device, snapshot) = (self.device, self.snapshots.watch());
         let query = move || {
             let reached = self.query();
@@ -98,9 +98,9 @@ impl Event {
     }
 
     pub fn millis_since(&self, start: &Event) -> Result<f32> {
-        Role::Capture.forbids(&"time two events")?;
+        refuse_in_capture(&"measure the time between two events")?;
         // SAFETY: both are borrowed for the call, and the driver writes one float.
-        let millis = self.device.get("time two events", |millis| unsafe {
+        let millis = self.device.get("measure the time between two events", |millis| unsafe {
             call!(cuEventElapsedTime(millis, start.raw(), self.raw()))
         });
         millis.map_err(|error| match error.code() {

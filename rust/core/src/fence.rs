@@ -2,11 +2,12 @@
 
 use std::sync::{Arc, OnceLock};
 
+use crate::capture_lock::Turn;
 use crate::device::Device;
 use crate::driver::{Outcome, Status, call, code};
-use crate::gate::Turn;
 use crate::mark::Mark;
-use crate::role::{Afterwards, Role};
+use crate::scope_guard::ScopeGuard;
+use crate::thread_state::{CaptureId, ThreadState};
 
 /// The mark to wait for, or none if the work is done.
 pub(crate) type Answer = Outcome<Option<Mark>>;
@@ -19,15 +20,15 @@ pub(crate) struct Fence {
 impl Fence {
     /// Never blocks. While captures run, the fence is placed when they have ended.
     pub(crate) fn new(device: &'static Device) -> Self {
-        let answer = device.gate.request();
-        answer_requests(device, device.gate.try_turn());
+        let answer = device.capture_lock.request();
+        answer_requests(device, device.capture_lock.try_turn());
         Self { device, answer }
     }
 
     /// With `flush`, as [`Mark::flush_if_reached`].
     pub(crate) fn is_passed(&self, flush: bool) -> Outcome<bool> {
         if self.answer.get().is_none() {
-            answer_requests(self.device, self.device.gate.try_turn());
+            answer_requests(self.device, self.device.capture_lock.try_turn());
         }
         match self.answer.get() {
             None => Ok(false),
@@ -40,7 +41,7 @@ impl Fence {
 
     /// Whether a long capture keeps the fence from being placed.
     pub(crate) fn is_held_up(&self) -> bool {
-        self.answer.get().is_none() && self.device.gate.is_overdue()
+        self.answer.get().is_none() && self.device.capture_lock.is_overdue()
     }
 
     /// Whether the driver can tell of a busy device without a thread that blocks in it.
@@ -50,10 +51,14 @@ impl Fence {
 }
 
 /// Runs a capture, which no fence will disturb.
-pub(crate) fn capturing<T>(device: &'static Device, capture: impl FnOnce() -> T) -> T {
-    let began = device.gate.begin_capture();
-    let _end = Afterwards(|| answer_requests(device, device.gate.end_capture(began)));
-    Role::Capture.play(capture)
+pub(crate) fn capturing<T>(
+    device: &'static Device,
+    id: CaptureId,
+    capture: impl FnOnce() -> T,
+) -> T {
+    let began = device.capture_lock.begin_capture();
+    let _end = ScopeGuard(|| answer_requests(device, device.capture_lock.end_capture(began)));
+    ThreadState::Capturing(id).during(capture)
 }
 
 fn answer_requests(device: &'static Device, turn: Option<Turn<'static, Answer>>) {

@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use crate::device::Device;
 use crate::driver::Outcome;
 use crate::mark::Mark;
-use crate::stream::AnyStream;
+use crate::stream::Stream;
 use crate::stream_ref::StreamRef;
 
 /// The list of streams is weeded when it has a multiple of this many.
@@ -29,7 +29,7 @@ pub(crate) struct Flushing {
     /// Some kernel that was loaded can print.
     prints: AtomicBool,
     has_frees: AtomicBool,
-    pub(crate) on_default_stream: Frees,
+
     /// The streams that have had frees. A fence does not flush those; only a mark on each does.
     streams: Mutex<Vec<StreamRef>>,
 }
@@ -61,7 +61,7 @@ impl Flushing {
 
     /// The device's context is current.
     #[inline]
-    pub(crate) fn note_free(&self, stream: &AnyStream) {
+    pub(crate) fn record_free(&self, stream: &Arc<Stream>) {
         stream.frees().are_unflushed.store(true, Relaxed);
         if !stream.frees().is_listed.load(Relaxed) {
             self.list(stream);
@@ -69,7 +69,7 @@ impl Flushing {
     }
 
     #[cold]
-    fn list(&self, stream: &AnyStream) {
+    fn list(&self, stream: &Arc<Stream>) {
         if stream.frees().is_listed.swap(true, Relaxed) {
             return;
         }

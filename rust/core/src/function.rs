@@ -85,9 +85,12 @@ impl Function {
 
     pub fn set_shared_bank_config(&self, config: u32) -> Result<()> {
         // SAFETY: the function lives as long as the module that lends `self`.
-        self.device.run(format_args!("configure the banks for {}", self.name), || unsafe {
-            call!(cuFuncSetSharedMemConfig(self.raw.0 => sys::CUfunction, config => u32))
-        })
+        self.device.run(
+            format_args!("configure the shared memory banks for {}", self.name),
+            || unsafe {
+                call!(cuFuncSetSharedMemConfig(self.raw.0 => sys::CUfunction, config => u32))
+            },
+        )
     }
 
     pub fn active_blocks(&self, block_size: i32, shared_bytes: u32) -> Result<i32> {
@@ -124,7 +127,9 @@ impl Function {
             // SAFETY: the function lives as long as the module that lends `self`.
             let set = || unsafe { call!(cuFuncSetAttribute(self.raw.0, which, bytes as c_int)) };
             self.device.run(attempt, set).map_err(|error| match self.most_shared() {
-                Ok(most) => error.with_advice(format_args!("It can have at most {most}")),
+                Ok(most) => error.with_advice(format_args!(
+                    "A block of this kernel can have at most {most} bytes"
+                )),
                 Err(_) => error,
             })?;
             self.shared_limit.store(bytes, Ordering::Release);

@@ -34,11 +34,11 @@ impl Resource for HostMemory {
         self.kind
     }
 
-    fn takes_notes(&self) -> bool {
+    fn tracks_uses(&self) -> bool {
         self.needs.is_some()
     }
 
-    fn note(&self, user: User) -> Result<()> {
+    fn register_use(&self, user: User) -> Result<()> {
         self.needs.map_or(Ok(()), |ability| require(user.device(), ability, "use this host"))
     }
 
@@ -78,7 +78,7 @@ impl HostMemory {
         )?;
         let (start, size) = (Raw(range.start().cast()), range.size());
         let flags = sys::CU_MEMHOSTREGISTER_PORTABLE | sys::CU_MEMHOSTREGISTER_DEVICEMAP;
-        // SAFETY: the caller vouches for the range.
+        // SAFETY: the range stays valid and writable for as long as its keeper lives.
         let register = || unsafe { call!(cuMemHostRegister_v2(start.0, size, flags)) };
         device
             .run(format_args!("register {size} bytes of host memory"), register)
@@ -146,7 +146,7 @@ impl HostMemory {
         to_host: bool,
     ) -> Result<()> {
         let start = self.memory().slice(offset, size)?.start() as Address;
-        self.note(User::Anywhere(stream.device()))?;
+        self.register_use(User::Anywhere(stream.device()))?;
         let to = if to_host { HOST } else { stream.device().raw() };
         // SAFETY: the range is ours, and the driver refuses one that is not managed.
         stream.run("prefetch managed memory", || unsafe {

@@ -46,19 +46,19 @@ pub struct JitOptions {
 }
 
 impl JitOptions {
-    /// `pairs` alternates a CUjit_option and its value. A log's size asks for that log.
-    pub fn new(pairs: &[i32]) -> Result<Self> {
+    /// Each pair is a CUjit_option and its value. A log's size asks for that log.
+    pub fn new(pairs: &[[i32; 2]]) -> Result<Self> {
         Self::parse(pairs, false)
     }
 
     /// The same for a load or a link, whose failure always has a log. A link's inputs take none.
-    pub fn with_error_log(pairs: &[i32]) -> Result<Self> {
+    pub fn with_error_log(pairs: &[[i32; 2]]) -> Result<Self> {
         Self::parse(pairs, true)
     }
 
-    fn parse(pairs: &[i32], needs_error_log: bool) -> Result<Self> {
+    fn parse(pairs: &[[i32; 2]], needs_error_log: bool) -> Result<Self> {
         let mut options = Self::default();
-        for &[key, value] in pairs.as_chunks().0 {
+        for &[key, value] in pairs {
             let is = |option: CUjit_option| option as i32 == key;
             if is(CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES) {
                 options.info_log = log_buffer(value)?;
@@ -126,13 +126,13 @@ mod tests {
     #[test]
     fn options_that_carry_pointers_are_refused() {
         for key in [3, 5, 17, 18, 25, 27, -1, 999] {
-            assert!(matches!(JitOptions::new(&[key, 1]), Err(Error::Argument(_))), "{key}");
+            assert!(matches!(JitOptions::new(&[[key, 1]]), Err(Error::Argument(_))), "{key}");
         }
     }
 
     #[test]
     fn an_empty_log_is_not_offered_to_the_driver() {
-        let options = JitOptions::new(&[4, 0, 6, 16, 7, 3]).unwrap();
+        let options = JitOptions::new(&[[4, 0], [6, 16], [7, 3]]).unwrap();
         assert_eq!(options.keys.iter().map(|&key| key as i32).collect::<Vec<_>>(), [7, 5, 6]);
         assert_eq!(options.report().info_log, "");
     }

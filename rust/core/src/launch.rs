@@ -142,7 +142,7 @@ impl Function {
         let Grid { blocks: [gx, gy, gz], threads: [bx, by, bz], shared_bytes: shared, .. } = *grid;
         let raw = self.raw.0;
         if grid.cluster.is_none() && !grid.cooperative {
-            // SAFETY: the caller vouches for all of it.
+            // SAFETY: the stream is alive, and `table` covers every parameter.
             return unsafe {
                 call!(cuLaunchKernel(
                     raw,
@@ -186,7 +186,8 @@ impl Function {
             attrs: attributes.as_mut_ptr(),
             numAttrs: attributes.len() as u32,
         };
-        // SAFETY: the caller vouches for the rest, and the attributes outlive the call.
+        // SAFETY: the stream is alive, `table` covers every parameter, and the attributes outlive
+        // the call.
         unsafe { call!(cuLaunchKernelEx(&config, raw, table, null_mut())) }
     }
 

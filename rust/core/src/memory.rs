@@ -1,6 +1,4 @@
-//! Device memory: allocation, fills and direct copies.
-//!
-//! Operations take plain device addresses. The caller has checked the range and holds its owner.
+//! Allocating and freeing device memory.
 
 use std::ptr::null_mut;
 use std::sync::OnceLock;
@@ -9,10 +7,9 @@ use crate::Result;
 use crate::device::Device;
 use crate::driver::sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED;
 use crate::driver::{Outcome, Raw, call, sys};
-use crate::host_range::HostRange;
 use crate::release::{Owned, Terms, Users};
 use crate::resource::Resource;
-use crate::stream::{NON_BLOCKING, Stream};
+use crate::stream::NON_BLOCKING;
 use crate::wait::Wait;
 
 pub type Address = sys::CUdeviceptr;
@@ -100,53 +97,4 @@ impl Freeing {
             }
         }
     }
-}
-
-/// Queues a copy to the device, and gives the wait for it.
-///
-/// # Safety
-/// The range is pinned, so that its release comes after queued work.
-pub unsafe fn upload(stream: &Stream, to: Address, from: HostRange) -> Result<Wait> {
-    // SAFETY: the range outlives the copy, and the context is made current.
-    let queue = || unsafe { from.queue_upload(to, stream) };
-    stream.run_and_wait(format_args!("copy {} bytes to the device", from.size()), queue)
-}
-
-/// Queues a copy from the device, and gives the wait for it.
-///
-/// # Safety
-/// As for `upload`.
-pub unsafe fn download(stream: &Stream, from: Address, to: HostRange) -> Result<Wait> {
-    // SAFETY: the range outlives the copy, and the context is made current.
-    let queue = || unsafe { to.queue_download(from, stream) };
-    stream.run_and_wait(format_args!("copy {} bytes from the device", to.size()), queue)
-}
-
-/// Queues a copy between addresses that the stream's device knows, and gives its wait if asked.
-pub fn copy(stream: &Stream, to: Address, from: Address, bytes: usize, wait: bool) -> Result<Wait> {
-    let attempt = format_args!("copy {bytes} bytes on {}", stream.device());
-    // SAFETY: the driver checks both ranges, and a host range is freed only after queued work.
-    let queue = || unsafe { call!(cuMemcpyAsync(to, from, bytes, stream.raw())) };
-    if wait {
-        stream.run_and_wait(attempt, queue)
-    } else {
-        stream.run(attempt, queue).map(|()| Wait::OVER)
-    }
-}
-
-/// Queues a fill with `count` copies of the low `width` bytes of `value`.
-pub fn fill(stream: &Stream, to: Address, value: u64, width: usize, count: usize) -> Result<()> {
-    let (low, high, raw) = (value as u32, (value >> 32) as u32, stream.raw());
-    // SAFETY: no host memory is involved, and the driver checks the range.
-    stream.run(format_args!("fill {count} elements of {width} bytes"), || unsafe {
-        match width {
-            1 => call!(cuMemsetD8Async(to, low as u8, count, raw)),
-            2 => call!(cuMemsetD16Async(to, low as u16, count, raw)),
-            4 => call!(cuMemsetD32Async(to, low, count, raw)),
-            _ if low == high => call!(cuMemsetD32Async(to, low, count * 2, raw)),
-            // There is no 64-bit fill: each half is a column of a matrix with 8-byte rows.
-            _ => call!(cuMemsetD2D32Async(to, 8, low, 1, count, raw))
-                .and_then(|()| call!(cuMemsetD2D32Async(to + 4, 8, high, 1, count, raw))),
-        }
-    })
 }

@@ -1,14 +1,14 @@
 //! What to tell a user who asked a module for a name that it lacks.
 
-use crate::module::SymbolKind;
-
 const MOST_NAMES: usize = 40;
 
-pub(crate) fn advice(kind: SymbolKind, wanted: &str, names: &[String]) -> String {
-    let noun = kind.noun();
+pub(crate) fn advice(noun: &str, wanted: &str, names: &[String]) -> String {
     if names.is_empty() {
-        return format!("No {noun} of this module is known");
+        return format!("The module has no {noun}s that cudajvm can list");
     }
+    // Headers can add dozens of mangled names, which would crowd out the user's own.
+    let mut names = names.to_vec();
+    names.sort_by_key(|name| name.starts_with("_Z"));
     let mut advice = format!("The module's {noun}s are: ");
     advice += &names[..names.len().min(MOST_NAMES)].join(", ");
     if names.len() > MOST_NAMES {
@@ -36,7 +36,7 @@ mod tests {
 
     fn advice_for(wanted: &str, names: &[&str]) -> String {
         let names: Vec<_> = names.iter().map(ToString::to_string).collect();
-        advice(SymbolKind::Function, wanted, &names)
+        advice("function", wanted, &names)
     }
 
     #[test]
@@ -56,5 +56,7 @@ mod tests {
     #[test]
     fn a_long_list_is_cut() {
         assert!(advice_for("x", &["k"; 45]).ends_with("k and 5 more"));
+        let crowded = [&["_Z1k"; 45][..], &["own"]].concat();
+        assert!(advice_for("x", &crowded).contains("are: own, _Z1k"));
     }
 }

@@ -33,7 +33,7 @@ pub enum SymbolKind {
 }
 
 impl SymbolKind {
-    pub(crate) fn noun(self) -> &'static str {
+    fn noun(self) -> &'static str {
         match self {
             Self::Function => "function",
             Self::Global => "global",
@@ -118,7 +118,7 @@ impl Module {
             raw,
             owned: Owned::new(device, "unload a module", terms, destroy),
             candidates: image.candidate_names(),
-            reference_users: contents.reference_users,
+            reference_users: contents.reference_users.clone(),
             symbols: Mutex::default(),
             bound: Mutex::default(),
             functions: AppendList::new(),
@@ -137,7 +137,7 @@ impl Module {
         let found = self.device.run(attempt, || self.ask_driver(kind, &c_name));
         let mut symbol = found.map_err(|error| match error.code() {
             Some(code::NOT_FOUND) => {
-                error.with_advice(missing_name::advice(kind, name, &self.names(kind)))
+                error.with_advice(missing_name::advice(kind.noun(), name, &self.names(kind)))
             }
             _ => error,
         })?;

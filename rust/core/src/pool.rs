@@ -1,7 +1,7 @@
 //! Stream-ordered allocation.
 //!
-//! Unlike cuMemFree, the free of a pooled buffer waits for nothing by itself. So each use notes its
-//! stream, and the buffer orders that stream after its allocation, and its free after that stream.
+//! Unlike cuMemFree, the free of a pooled buffer waits for nothing by itself. So each use registers
+//! its stream, and the buffer orders that stream after its allocation, and its free after that stream.
 
 use std::ffi::c_void;
 use std::sync::Arc;
@@ -10,10 +10,11 @@ use parking_lot::Mutex;
 
 use crate::device::Device;
 use crate::driver::{Outcome, Raw, call, sys};
+use crate::layout::same_layout;
 use crate::memory::{Address, Freeing};
 use crate::release::{Owned, Terms, Users};
 use crate::resource::{Resource, User};
-use crate::stream::{AnyStream, NON_BLOCKING, Stream};
+use crate::stream::{NON_BLOCKING, Stream};
 use crate::stream_ref::StreamRef;
 use crate::wait::Wait;
 use crate::{Error, Result};
@@ -32,7 +33,10 @@ pub(crate) struct PoolProperties {
     zeros: [u64; 9],
 }
 
-const _: () = assert!(size_of::<PoolProperties>() == size_of::<sys::CUmemPoolProps>());
+same_layout!(PoolProperties = sys::CUmemPoolProps {
+    allocation_type = allocType, handle_types = handleTypes, location_type = location.type_,
+    location = location.id,
+});
 
 impl PoolProperties {
     pub(crate) fn on(device: &Device) -> Self {
@@ -49,7 +53,7 @@ pub struct Pool {
     raw: Raw<sys::CUmemPoolHandle_st>,
     owned: Owned,
     /// Frees what several streams used, so that none of them has to wait for another.
-    freeing: AnyStream,
+    freeing: Arc<Stream>,
 }
 
 impl Resource for Pool {
@@ -66,7 +70,7 @@ impl Pool {
     /// A pool that keeps all its memory until it is trimmed.
     pub fn create(device: &'static Device) -> Result<Self> {
         Freeing::prepare(device)?;
-        let freeing = AnyStream::Open(Stream::create(device, NON_BLOCKING, 0)?.into());
+        let freeing = Arc::new(Stream::create(device, NON_BLOCKING, 0)?);
         let properties = PoolProperties::on(device);
         // SAFETY: the struct has the driver's layout, and the driver writes one handle.
         let raw = Raw(device
@@ -85,7 +89,7 @@ impl Pool {
             freeing,
         };
         let threshold = sys::CUmemPool_attribute::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD;
-        pool.set_figure(threshold as u32, i64::MAX as u64).map(|()| pool)
+        pool.set_attribute(threshold as u32, i64::MAX as u64).map(|()| pool)
     }
 
     fn device(&self) -> &'static Device {
@@ -93,16 +97,16 @@ impl Pool {
     }
 
     /// Reads a CUmemPool_attribute.
-    pub fn figure(&self, which: u32) -> Result<u64> {
+    pub fn attribute(&self, which: u32) -> Result<u64> {
         // SAFETY: the pool lives as long as `self`, and no attribute has more than 64 bits.
-        self.device().get("read a memory pool's figures", |value: &mut u64| unsafe {
+        self.device().get("read a memory pool's attribute", |value: &mut u64| unsafe {
             call!(cuMemPoolGetAttribute(self.raw.0 => sys::CUmemoryPool, which => u32, value => *mut u64))
         })
     }
 
-    pub fn set_figure(&self, which: u32, value: u64) -> Result<()> {
+    pub fn set_attribute(&self, which: u32, value: u64) -> Result<()> {
         let value = (&raw const value).cast();
-        // SAFETY: as for `figure`.
+        // SAFETY: as for `attribute`.
         self.device().run("configure a memory pool", || unsafe {
             call!(cuMemPoolSetAttribute(self.raw.0 => sys::CUmemoryPool, which => u32, value => *const c_void))
         })
@@ -118,7 +122,7 @@ impl Pool {
     }
 
     #[inline]
-    pub fn allocate(self: Arc<Self>, stream: &AnyStream, bytes: usize) -> Result<PooledBuffer> {
+    pub fn allocate(self: Arc<Self>, stream: &Arc<Stream>, bytes: usize) -> Result<PooledBuffer> {
         let mut address = 0;
         // SAFETY: both are borrowed for the call, and the driver writes one address.
         stream.run(format_args!("allocate {bytes} bytes from a pool"), || unsafe {
@@ -162,11 +166,11 @@ impl Resource for PooledBuffer {
         "buffer"
     }
 
-    fn takes_notes(&self) -> bool {
+    fn tracks_uses(&self) -> bool {
         true
     }
 
-    fn note(&self, user: User) -> Result<()> {
+    fn register_use(&self, user: User) -> Result<()> {
         match (&self.lease, user) {
             (Some(lease), User::Stream(stream))
                 if lease.home.is(stream) && std::ptr::eq(stream.device(), lease.pool.device()) =>
@@ -250,10 +254,10 @@ impl Lease {
         }
         let (Others { streams, untracked, .. }, device) =
             (self.others.into_inner(), self.pool.device());
-        let free_on = |stream: &AnyStream| {
+        let free_on = |stream: &Arc<Stream>| {
             // SAFETY: this runs once, on a live stream that comes after every use of the buffer.
             unsafe { call!(cuMemFreeAsync(address, stream.raw())) }?;
-            device.flushing.note_free(stream);
+            device.flushing.record_free(stream);
             Ok(Owned::NOTHING)
         };
         if !untracked

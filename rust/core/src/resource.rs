@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use crate::Result;
 use crate::device::Device;
-use crate::role::Role;
-use crate::stream::AnyStream;
+use crate::stream::Stream;
+use crate::thread_state::ThreadState;
 use crate::wait::Wait;
 
 /// An object that Java holds by handle. Whatever uses it holds an `Arc` of it.
@@ -14,17 +14,17 @@ pub trait Resource: Any + Send + Sync {
     /// What the user calls it, such as "buffer".
     fn kind(&self) -> &'static str;
 
-    /// Whether `note` must be called.
-    fn takes_notes(&self) -> bool {
+    /// Whether `register_use` must be called.
+    fn tracks_uses(&self) -> bool {
         false
     }
 
-    /// Hears of work that is about to use this, and may refuse it.
-    fn note(&self, _user: User) -> Result<()> {
+    /// Called before work that uses this is queued. It orders that work, or refuses it.
+    fn register_use(&self, _user: User) -> Result<()> {
         Ok(())
     }
 
-    /// The wait until any stream may use this. It must be over before a note of [`User::Anywhere`].
+    /// The wait until any stream may use this. It must be over before a use by [`User::Anywhere`].
     fn allocation(&self) -> Result<Wait> {
         Ok(Wait::OVER)
     }
@@ -33,9 +33,24 @@ pub trait Resource: Any + Send + Sync {
     fn release(&mut self) -> Result<Wait>;
 }
 
+/// Whatever owns the device memory that a call touches: nothing, for another library's memory.
+pub struct Owner(pub Option<Arc<dyn Resource>>);
+
+impl Owner {
+    #[inline]
+    pub fn register_use(&self, user: User) -> Result<()> {
+        self.0.as_ref().map_or(Ok(()), |owner| owner.register_use(user))
+    }
+
+    /// See [`Resource::allocation`].
+    pub fn allocation(&self) -> Result<Wait> {
+        self.0.as_ref().map_or(Ok(Wait::OVER), |owner| owner.allocation())
+    }
+}
+
 #[derive(Clone, Copy)]
 pub enum User<'a> {
-    Stream(&'a AnyStream),
+    Stream(&'a Arc<Stream>),
     /// A texture or a graph, through which any stream of the device may use it at any time.
     Anywhere(&'a Device),
 }
@@ -53,7 +68,7 @@ impl User<'_> {
 /// error. If others remain, or this thread must not wait, the cleanup thread releases later.
 pub fn close(mut resource: Arc<dyn Resource>) -> Result<Wait> {
     match Arc::get_mut(&mut resource) {
-        Some(last) if Role::current() == Role::Free => last.release(),
+        Some(last) if ThreadState::current() == ThreadState::Ordinary => last.release(),
         _ => Ok(Wait::OVER),
     }
 }

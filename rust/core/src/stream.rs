@@ -1,7 +1,7 @@
 //! Queues of GPU work.
 
 use std::fmt::Display;
-use std::ops::Deref;
+
 use std::ptr::null_mut;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -13,9 +13,9 @@ use crate::flush::Frees;
 use crate::mark::Mark;
 use crate::release::{Owned, Terms};
 use crate::resource::Resource;
-use crate::role::Role;
 use crate::snapshot::Snapshots;
 use crate::stream_ref::Ending;
+use crate::thread_state::{ThreadState, refuse_in_capture};
 use crate::wait::Wait;
 use crate::{Error, Result, callback};
 
@@ -24,10 +24,13 @@ pub(crate) const NON_BLOCKING: u32 = sys::CUstream_flags::CU_STREAM_NON_BLOCKING
 /// CU_STREAM_PER_THREAD.
 const PER_THREAD: usize = 2;
 
+pub const DEFAULT_STREAM_KIND: &str = "default stream";
+
 pub struct Stream {
     device: &'static Device,
     raw: Raw<sys::CUstream_st>,
-    /// Declared before `owned`, so that the end is marked before the stream is destroyed.
+    /// Declared before `owned`, so that the end is marked before the stream is destroyed. A
+    /// default stream never ends.
     pub(crate) ending: Option<Box<Ending>>,
     owned: Owned,
     /// Only a capture puts work here.
@@ -39,27 +42,9 @@ pub struct Stream {
     frees: Frees,
 }
 
-/// A stream that the caller holds, or a default stream, which needs no holding.
-pub enum AnyStream {
-    Default(Stream),
-    Open(Arc<Stream>),
-}
-
-impl Deref for AnyStream {
-    type Target = Stream;
-
-    #[inline(always)]
-    fn deref(&self) -> &Stream {
-        match self {
-            Self::Default(stream) => stream,
-            Self::Open(stream) => stream,
-        }
-    }
-}
-
 impl Resource for Stream {
     fn kind(&self) -> &'static str {
-        "stream"
+        if self.ending.is_some() { "stream" } else { DEFAULT_STREAM_KIND }
     }
 
     fn release(&mut self) -> Result<Wait> {
@@ -95,9 +80,8 @@ impl Stream {
         Ok(Self { for_capture: true, ..Self::create(device, NON_BLOCKING, 0)? })
     }
 
-    /// The device's legacy default stream.
-    #[inline(always)]
-    pub fn default_of(device: &'static Device) -> Self {
+    /// The device's legacy default stream. All other code gets it from `Device::default_stream`.
+    pub(crate) fn default_of(device: &'static Device) -> Self {
         Self {
             device,
             raw: Raw(null_mut()),
@@ -121,7 +105,7 @@ impl Stream {
             return Err(Error::Argument(message.into()));
         }
         let raw = Raw(handle as sys::CUstream);
-        // SAFETY: the driver writes one handle, and the caller vouches for the stream.
+        // SAFETY: the driver writes one handle, and the stream is alive.
         let context: sys::CUcontext = device
             .get("wrap a stream", |context| unsafe { call!(cuStreamGetCtx(raw.0, context)) })?;
         if device.raw_context() != Ok(context) {
@@ -140,7 +124,7 @@ impl Stream {
     }
 
     pub(crate) fn frees(&self) -> &Frees {
-        if self.ending.is_none() { &self.device.flushing.on_default_stream } else { &self.frees }
+        &self.frees
     }
 
     /// Whether a launch may be tried with no preparation, not even entering the context.
@@ -149,7 +133,7 @@ impl Stream {
         // The lowest handles stand for the default streams of whichever context is current.
         self.raw() as usize > PER_THREAD
             && !self.for_capture
-            && Role::current() == Role::Free
+            && ThreadState::current() == ThreadState::Ordinary
             && !self.snapshots.is_wanted()
             && !self.device.was_reset()
     }
@@ -173,7 +157,7 @@ impl Stream {
     /// Does driver work that asks how far this stream has got.
     #[inline(always)]
     fn inspect<T>(&self, attempt: impl Display, work: impl FnOnce() -> Outcome<T>) -> Result<T> {
-        Role::Capture.forbids(&attempt)?;
+        refuse_in_capture(&attempt)?;
         if self.for_capture {
             return Err(belongs_to_capture(&attempt));
         }
@@ -224,9 +208,8 @@ impl Stream {
     #[inline]
     pub fn earlier_work(&self, attempt: impl Display) -> Result<Wait> {
         // Asking costs half as much as a mark. The default stream answers for all blocking ones.
-        let is_idle = || {
-            Ok(self.query()? && (self.raw().is_null() || Self::default_of(self.device).query()?))
-        };
+        let is_idle =
+            || Ok(self.query()? && (self.raw().is_null() || self.device.default_stream().query()?));
         if !self.device.flushing.is_needed(self.frees()) && self.inspect(&attempt, is_idle)? {
             return Ok(Wait::OVER);
         }
@@ -276,12 +259,10 @@ impl Stream {
         // SAFETY: the stream lives as long as `self`, and `run` makes its context current.
         self.run("add a callback", || unsafe { callback::queue(self.raw(), callback) })
     }
-}
 
-impl AnyStream {
     /// The wait for the work that was queued on this very stream.
     #[inline]
-    pub fn synchronize(self) -> Result<Wait> {
+    pub fn synchronize(self: Arc<Self>) -> Result<Wait> {
         let (attempt, flushing) = ("wait for a stream", &self.device.flushing);
         let is_polled = self.is_polled.load(Relaxed) && !flushing.is_needed(self.frees());
         if !is_polled {

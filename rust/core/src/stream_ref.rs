@@ -6,8 +6,8 @@ use crate::device::Device;
 use crate::driver::{Outcome, Raw, sys};
 use crate::mark::Mark;
 use crate::release::{Owned, Terms};
-use crate::role::Role;
-use crate::stream::{AnyStream, Stream};
+use crate::stream::Stream;
+use crate::thread_state::ThreadState;
 
 /// Where a closed stream's work ended, if that could be marked.
 type End = OnceLock<Option<Arc<Mark>>>;
@@ -41,7 +41,7 @@ impl Drop for Ending {
             let mark = device.within(|| unsafe { Mark::of_stream(device, raw.get()) });
             end.get_or_init(|| mark.ok().map(Arc::new));
         };
-        if Role::current() != Role::Callback {
+        if ThreadState::current() != ThreadState::InCallback {
             mark();
         } else if self.is_wrapped {
             // A callback must not call the driver, and later the stream may be gone.
@@ -55,7 +55,7 @@ impl Drop for Ending {
     }
 }
 
-/// Nothing stands for the default stream.
+/// `None` stands for the default stream.
 #[derive(Clone)]
 pub(crate) struct StreamRef(Option<(Weak<Stream>, Arc<End>)>);
 
@@ -68,29 +68,24 @@ impl PartialEq for StreamRef {
 
 impl StreamRef {
     #[inline]
-    pub(crate) fn of(stream: &AnyStream) -> Self {
-        Self(match stream {
-            AnyStream::Default(_) => None,
-            AnyStream::Open(open) => {
-                open.ending.as_ref().map(|it| (Arc::downgrade(open), it.end.clone()))
-            }
-        })
+    pub(crate) fn of(stream: &Arc<Stream>) -> Self {
+        Self(stream.ending.as_ref().map(|it| (Arc::downgrade(stream), it.end.clone())))
     }
 
     #[inline]
-    pub(crate) fn is(&self, stream: &AnyStream) -> bool {
-        match (&self.0, stream) {
-            (Some((known, _)), AnyStream::Open(stream)) => known.as_ptr() == Arc::as_ptr(stream),
-            (known, stream) => known.is_none() && matches!(stream, AnyStream::Default(_)),
+    pub(crate) fn is(&self, stream: &Arc<Stream>) -> bool {
+        match &self.0 {
+            Some((known, _)) => known.as_ptr() == Arc::as_ptr(stream),
+            None => stream.ending.is_none(),
         }
     }
 
     /// The stream, unless it is closed.
     #[inline]
-    pub(crate) fn upgrade(&self, device: &'static Device) -> Option<AnyStream> {
+    pub(crate) fn upgrade(&self, device: &'static Device) -> Option<Arc<Stream>> {
         match &self.0 {
-            None => Some(AnyStream::Default(Stream::default_of(device))),
-            Some((stream, _)) => stream.upgrade().map(AnyStream::Open),
+            None => Some(device.default_stream().clone()),
+            Some((stream, _)) => stream.upgrade(),
         }
     }
 

@@ -39,7 +39,7 @@ pub(crate) struct Usage {
 impl Usage {
     /// The device's context is current.
     pub(crate) fn describe(&self, device: sys::CUdevice) -> Outcome<String> {
-        let (mut free, mut total, mut graphs) = (0, 0, 0usize);
+        let (mut free, mut total, graphs) = (0, 0, held_by_graphs(device));
         let pooled = |pool: &Raw<_>| {
             let (reserved, mut bytes) =
                 (sys::CUmemPool_attribute::CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT, 0usize);
@@ -47,12 +47,8 @@ impl Usage {
             unsafe { call!(cuMemPoolGetAttribute(pool.0, reserved, (&raw mut bytes).cast())) }
                 .map_or(0, |()| bytes)
         };
-        let reserved = sys::CUgraphMem_attribute::CU_GRAPH_MEM_ATTR_RESERVED_MEM_CURRENT;
-        // SAFETY: the driver writes one size to each. A device without graph memory leaves it 0.
-        unsafe {
-            call!(cuMemGetInfo_v2(&mut free, &mut total))?;
-            let _ = call!(cuDeviceGetGraphMemAttribute(device, reserved, (&raw mut graphs).cast()));
-        }
+        // SAFETY: the driver writes one size to each.
+        unsafe { call!(cuMemGetInfo_v2(&mut free, &mut total)) }?;
         let pools = self.pools.lock().iter().map(pooled).sum();
         let [free, total, own, pools, graphs, host] =
             [free, total, self.bytes.0.load(Relaxed), pools, graphs, HOST_BYTES.0.load(Relaxed)]
@@ -63,4 +59,14 @@ impl Usage {
              hold {graphs} MiB"
         ))
     }
+}
+
+/// In bytes, for the graphs of every library. It is 0 on a device that has no graph memory.
+pub(crate) fn held_by_graphs(device: sys::CUdevice) -> usize {
+    let (reserved, mut bytes) =
+        (sys::CUgraphMem_attribute::CU_GRAPH_MEM_ATTR_RESERVED_MEM_CURRENT, 0usize);
+    // SAFETY: the attribute has 64 bits.
+    let read =
+        unsafe { call!(cuDeviceGetGraphMemAttribute(device, reserved, (&raw mut bytes).cast())) };
+    read.map_or(0, |()| bytes)
 }

@@ -90,7 +90,7 @@ pub unsafe extern "system" fn Java_cudajvm_testing_Foreign_view(
     address: jlong,
     size: jint,
 ) -> jobject {
-    // SAFETY: Java vouches for the range.
+    // SAFETY: the test passes a range that it keeps allocated.
     unsafe { ((**env).v1_4.NewDirectByteBuffer)(env, address as _, size.into()) }
 }
 

@@ -2,21 +2,30 @@ use std::sync::Arc;
 
 use cudajvm_core::Result;
 use cudajvm_core::device::Device;
-use cudajvm_core::image::Image;
+
 use cudajvm_core::jit::JitOptions;
 use cudajvm_core::linker::Linker;
 use cudajvm_core::module::{Module, SymbolKind};
 
+use super::image::CheckedImage;
 use crate::entry::{Entry, entry};
 use crate::handles::{self, Handle};
-use crate::throw::Thrown;
+use crate::record::record;
+use crate::thrown::Thrown;
 use crate::upcall::JitOutput;
+
+record! {
+    #[crosses(FromJava)]
+    struct JitSetting { option: i32, value: i32 }
+}
+
+record! {
+    #[crosses(IntoJava)]
+    struct GlobalSymbol { address: u64, size: usize }
+}
 
 pub fn all() -> Vec<Entry> {
     vec![
-        entry("imageCheck", |bytes: Vec<u8>, subject: String| {
-            Image::check(&bytes, &subject).map(|image| image.kind() as i32)
-        }),
         entry("moduleLoad", load),
         entry("moduleFunctionNames", |module: Arc<Module>| module.function_names()),
         entry("moduleFunction", |module: Arc<Module>, name: String| {
@@ -24,7 +33,7 @@ pub fn all() -> Vec<Entry> {
         }),
         entry("moduleGlobal", |module: Arc<Module>, name: String| {
             let global = module.symbol(SymbolKind::Global, &name);
-            global.map(|global| vec![global.raw as i64, global.detail as i64])
+            global.map(|global| GlobalSymbol { address: global.raw, size: global.detail })
         }),
         entry("moduleTexture", |module: Arc<Module>, name: String| {
             module.symbol(SymbolKind::Texture, &name).map(|symbol| symbol.raw)
@@ -54,8 +63,8 @@ pub fn all() -> Vec<Entry> {
         entry("functionSuggestBlockSize", |module: Arc<Module>, index: u32, shared: u32| {
             module.function(index)?.suggest_block_size(shared)
         }),
-        entry("linkerCreate", |device: &'static Device, options: Vec<i32>| {
-            Linker::create(device, JitOptions::with_error_log(&options)?).map(handles::open)
+        entry("linkerCreate", |device: &'static Device, options: Vec<JitSetting>| {
+            Linker::create(device, JitOptions::with_error_log(&pairs(&options))?).map(handles::open)
         }),
         entry("linkerAdd", add),
         entry("linkerComplete", |linker: Arc<Linker>| linker.complete()),
@@ -65,27 +74,31 @@ pub fn all() -> Vec<Entry> {
     ]
 }
 
+fn pairs(settings: &[JitSetting]) -> Vec<[i32; 2]> {
+    settings.iter().map(|it| [it.option, it.value]).collect()
+}
+
 fn load(
     device: &'static Device,
-    image: Vec<u8>,
-    options: Vec<i32>,
+    image: CheckedImage,
+    options: Vec<JitSetting>,
     output: JitOutput,
 ) -> Result<Handle, Thrown> {
-    let mut options = JitOptions::with_error_log(&options)?;
-    let module = Module::load(device, &Image::check(&image, "The image")?, &mut options);
+    let mut options = JitOptions::with_error_log(&pairs(&options))?;
+    let module = Module::load(device, &image.into_image()?, &mut options);
     output.set(&options.report())?;
     Ok(handles::open(module?))
 }
 
 fn add(
     linker: Arc<Linker>,
-    image: Vec<u8>,
+    image: CheckedImage,
     name: String,
-    options: Vec<i32>,
+    options: Vec<JitSetting>,
     output: JitOutput,
 ) -> Result<(), Thrown> {
-    let mut options = JitOptions::new(&options)?;
-    let added = linker.add(&Image::check(&image, &name)?, &name, &mut options);
+    let mut options = JitOptions::new(&pairs(&options))?;
+    let added = linker.add(&image.into_image()?, &name, &mut options);
     output.set(&options.report())?;
     Ok(added?)
 }

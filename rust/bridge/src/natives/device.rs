@@ -3,8 +3,14 @@ use cudajvm_core::device::Device;
 use cudajvm_core::system::{self, system};
 
 use crate::entry::{Entry, entry};
+use crate::record::record;
 
 type Gpu = &'static Device;
+
+record! {
+    #[crosses(IntoJava)]
+    struct PriorityRange { least: i32, greatest: i32 }
+}
 
 pub fn all() -> Vec<Entry> {
     vec![
@@ -30,7 +36,9 @@ pub fn all() -> Vec<Entry> {
         entry("deviceSetSharedBankConfig", |device: Gpu, config: u32| {
             device.set_shared_bank_config(config)
         }),
-        entry("deviceStreamPriorities", |device: Gpu| device.stream_priorities().map(Vec::from)),
+        entry("deviceStreamPriorities", |device: Gpu| {
+            device.stream_priorities().map(|[least, greatest]| PriorityRange { least, greatest })
+        }),
         entry("deviceSynchronize", |device: Gpu| device.synchronize()),
         entry("deviceWaitOutsideDriver", |device: Gpu| device.wait_outside_driver()),
         entry("deviceCheckContext", |device: Gpu| device.check_context()),

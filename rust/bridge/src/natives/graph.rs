@@ -1,32 +1,75 @@
-//! An operation crosses as the numbers that `cudajvm.graph.Encoding` describes.
-
 use std::sync::Arc;
 
+use cudajvm_core::Result;
 use cudajvm_core::device::Device;
 use cudajvm_core::event::Event;
-use cudajvm_core::graph::executable::Executable;
+use cudajvm_core::graph::executable::{self, Executable};
 use cudajvm_core::graph::host::HostFunction;
 use cudajvm_core::graph::operation::Operation;
 use cudajvm_core::graph::{Added, Graph, Held};
 use cudajvm_core::module::Module;
-use cudajvm_core::resource::User;
-use cudajvm_core::stream::{AnyStream, Stream};
-use cudajvm_core::texture::copy::BoxCopy;
-use cudajvm_core::{Error, Result};
+use cudajvm_core::stream::Stream;
+use cudajvm_core::thread_state::running_capture;
+use cudajvm_core::transfer::Fill;
 
 use super::launch::Launch;
-use super::texture::{end, fields};
+use super::texture::BoxParameters;
+use crate::record::record;
 
 use crate::entry::{Entry, entry};
 use crate::handles::{self, Handle, INSIDE_GRAPH};
-use crate::throw::Thrown;
+use crate::thrown::Thrown;
 use crate::upcall::{Callback, Runnable};
 
 type Gpu = &'static Device;
 
+record! {
+    #[crosses(FromJava)]
+    enum NodeParameters {
+        Launch { frame: Vec<i64>, priority: i32 },
+        Copy { copy: BoxParameters },
+        Fill { owner: Handle, address: u64, value: u32, width: u32, count: usize, stride: usize },
+        Host { callback: Callback },
+        Child { graph: Arc<Graph> },
+        Empty {},
+        WaitEvent { event: Arc<Event> },
+        RecordEvent { event: Arc<Event> },
+        Allocation { size: usize },
+        Free { address: u64 },
+        Barrier { scope: u32 },
+        Conditional { condition: u64, form: u32, bodies: u32 },
+    }
+}
+
+record! {
+    #[crosses(IntoJava)]
+    struct AddedNode { number: u32, address: u64, first_body: u32 }
+}
+
+record! {
+    #[crosses(IntoJava)]
+    struct CapturedGraph { foreign_nodes: Vec<ForeignNode>, edges: Vec<GraphEdge> }
+}
+
+record! {
+    #[crosses(IntoJava)]
+    struct ForeignNode { number: u32, kind: u32 }
+}
+
+record! {
+    #[crosses(IntoJava)]
+    struct GraphEdge { from: u32, to: u32 }
+}
+
+record! {
+    #[crosses(IntoJava)]
+    struct UpdateRefusal { reason: u32, node: i32 }
+}
+
 pub fn all() -> Vec<Entry> {
     vec![
         entry("graphCreate", |device: Gpu| Graph::create(device).map(handles::open)),
+        entry("graphRequireMemory", executable::require_memory),
         entry("graphCopy", |graph: Arc<Graph>| graph.copy().map(handles::open)),
         entry("graphAdd", add),
         entry("graphRemove", |graph: Arc<Graph>, node: u32| graph.remove(node as usize)),
@@ -35,9 +78,6 @@ pub fn all() -> Vec<Entry> {
         }),
         entry("graphCreateCondition", |graph: Arc<Graph>, body: u32, initial: u32| {
             graph.create_condition(body as usize, initial)
-        }),
-        entry("hostFunctionCreate", |device: Gpu, callback: Callback| -> Result<_> {
-            Ok(handles::open(HostFunction::new(device, move || callback.fire(0))))
         }),
         entry("captureCreateGraph", |device: Gpu| -> Result<_> {
             Ok(handles::open(Graph::uncaptured(device)))
@@ -49,13 +89,15 @@ pub fn all() -> Vec<Entry> {
         entry("captureAdd", add_captured),
         entry("captureRecord", |stream: Arc<Stream>, at: Arc<Event>| stream.capture_record(&at)),
         entry("captureWait", |stream: Arc<Stream>, at: Arc<Event>| stream.capture_wait(&at)),
-        entry("captureSurvey", survey),
-        entry("executableCreate", |graph: Arc<Graph>, flags: u64| {
-            Executable::instantiate(&graph, flags).map(handles::open)
+        entry("captureRead", read_captured),
+        entry("captureOfThread", || -> Result<_> { Ok(running_capture().unwrap_or(0)) }),
+        entry("executableCreate", instantiate),
+        entry("executableWasLaunched", |it: Arc<Executable>| -> Result<_> {
+            Ok(it.was_launched())
         }),
         entry("executableRawHandle", |it: Arc<Executable>| -> Result<_> { Ok(it.raw_handle()) }),
-        entry("executableUpload", |it: Arc<Executable>, stream: AnyStream| it.upload(&stream)),
-        entry("executableLaunch", |it: Arc<Executable>, stream: AnyStream| it.launch(&stream)),
+        entry("executableUpload", |it: Arc<Executable>, stream: Arc<Stream>| it.upload(&stream)),
+        entry("executableLaunch", |it: Arc<Executable>, stream: Arc<Stream>| it.launch(&stream)),
         entry("executableSet", set),
         entry(
             "executableSetEnabled",
@@ -68,15 +110,18 @@ pub fn all() -> Vec<Entry> {
         }),
         entry("executableUpdate", |it: Arc<Executable>, graph: Arc<Graph>| -> Result<_> {
             let refusal = it.update(&graph)?;
-            Ok(refusal.map(|it| vec![it.reason as i32, it.node.map_or(-1, |node| node as i32)]))
+            Ok(refusal.map(|it| UpdateRefusal {
+                reason: it.reason,
+                node: it.node.map_or(-1, |node| node as i32),
+            }))
         }),
     ]
 }
 
-fn add(graph: Arc<Graph>, body: u32, after: Vec<i32>, operation: Vec<i64>) -> Result<Vec<i64>> {
-    // SAFETY: Java names the owner of each address and array, and `decode` holds them.
-    decode(graph.device(), &operation, |operation, held| unsafe {
-        graph.add(body as usize, &numbers(&after), operation, held).map(pair)
+fn add(graph: Arc<Graph>, body: u32, after: Vec<i32>, node: NodeParameters) -> Result<AddedNode> {
+    // SAFETY: Java names the owner of each address and array, and `with_operation` holds them.
+    with_operation(&graph, node, |operation, held| unsafe {
+        graph.add(body as usize, &numbers(&after), operation, held).map(for_java)
     })
 }
 
@@ -84,97 +129,109 @@ fn add_captured(
     graph: Arc<Graph>,
     stream: Arc<Stream>,
     after: Vec<i32>,
-    operation: Vec<i64>,
-) -> Result<Vec<i64>> {
+    node: NodeParameters,
+) -> Result<AddedNode> {
     // SAFETY: as in `add`, and a Java capture passes only its own streams.
-    decode(graph.device(), &operation, |operation, held| unsafe {
-        graph.add_captured(&stream, &numbers(&after), operation, held).map(pair)
+    with_operation(&graph, node, |operation, held| unsafe {
+        graph.add_captured(&stream, &numbers(&after), operation, held).map(for_java)
     })
 }
 
-fn set(target: Arc<Executable>, graph: Arc<Graph>, node: u32, operation: Vec<i64>) -> Result<()> {
+fn set(
+    target: Arc<Executable>,
+    graph: Arc<Graph>,
+    number: u32,
+    node: NodeParameters,
+) -> Result<()> {
     // SAFETY: as in `add`.
-    decode(graph.device(), &operation, |operation, held| unsafe {
-        target.set(&graph, node as usize, operation, held)
+    with_operation(&graph, node, |operation, held| unsafe {
+        target.set(&graph, number as usize, operation, held)
     })
+}
+
+fn instantiate(
+    graph: Arc<Graph>,
+    flags: u64,
+    allocates: bool,
+    unfreed: Vec<i64>,
+) -> Result<Handle> {
+    let unfreed = unfreed.into_iter().map(|address| address as u64).collect();
+    // SAFETY: Java lists the graph's allocations that have no free node, under the graph's lock.
+    unsafe { Executable::instantiate(&graph, flags, allocates, unfreed) }.map(handles::open)
 }
 
 /// The body runs inside this entry, which keeps a virtual thread on its carrier meanwhile.
-fn capture(graph: Arc<Graph>, origin: Arc<Stream>, body: Runnable) -> Result<(), Thrown> {
-    let mut ran = Ok(());
-    let captured = graph.capture(&origin, || ran = body.run());
+fn capture(graph: Handle, origin: Arc<Stream>, body: Runnable) -> Result<(), Thrown> {
+    let (target, mut ran) = (handles::table().get::<Graph>(graph)?, Ok(()));
+    let captured = target.capture(&origin, graph, || ran = body.run());
     ran.and(captured.map_err(Thrown::from))
 }
 
-fn survey(graph: Arc<Graph>) -> Result<Vec<i32>> {
-    let survey = graph.survey()?;
-    let kinds = survey.new_kinds.iter().map(|&kind| kind as i32);
-    let edges = survey.edges.iter().flatten().map(|&node| node as i32);
-    Ok([kinds.len() as i32].into_iter().chain(kinds).chain(edges).collect())
+fn read_captured(graph: Arc<Graph>) -> Result<CapturedGraph> {
+    let captured = graph.read_captured()?;
+    let node = |(number, kind)| ForeignNode { number: number as u32, kind };
+    let edge = |[from, to]: [usize; 2]| GraphEdge { from: from as u32, to: to as u32 };
+    Ok(CapturedGraph {
+        foreign_nodes: captured.foreign_nodes.into_iter().map(node).collect(),
+        edges: captured.edges.into_iter().map(edge).collect(),
+    })
 }
 
 fn numbers(nodes: &[i32]) -> Vec<usize> {
     nodes.iter().map(|&node| node as usize).collect()
 }
 
-fn pair(added: Added) -> Vec<i64> {
-    vec![added.node as i64, added.output as i64]
+fn for_java(Added { node, address, first_body }: Added) -> AddedNode {
+    AddedNode { number: node as u32, address, first_body: first_body as u32 }
 }
 
-fn hold(device: Gpu, owners: impl IntoIterator<Item = Handle>) -> Result<Held> {
+fn hold(graph: &Graph, owners: impl IntoIterator<Item = Handle>) -> Result<Held> {
     let real = owners.into_iter().filter(|&owner| owner != 0 && owner != INSIDE_GRAPH);
     let hold = |handle| {
         let owner = handles::table().hold(handle)?;
-        owner.note(User::Anywhere(device)).map(|()| owner as _)
+        graph.admit(owner)
     };
     real.map(hold).collect()
 }
 
-fn decode<T>(
-    device: Gpu,
-    encoded: &[i64],
+/// Calls `apply` with the core's form of the node, and with all that the node must keep alive.
+fn with_operation<T>(
+    graph: &Graph,
+    node: NodeParameters,
     apply: impl FnOnce(&Operation, Held) -> Result<T>,
 ) -> Result<T> {
-    let plain = match *encoded {
-        [0, priority, ref frame @ ..] => {
-            let frame: Vec<_> = frame.iter().map(|&word| word as u64).collect();
+    let plain = match node {
+        NodeParameters::Launch { frame, priority } => {
+            let frame: Vec<_> = frame.into_iter().map(|word| word as u64).collect();
             let launch = Launch::read(&frame);
             let module = handles::table().get::<Module>(launch.module())?;
-            let mut held = hold(device, launch.owners.iter().map(|&owner| owner as Handle))?;
+            let mut held = hold(graph, launch.owners.iter().map(|&owner| owner as Handle))?;
             held.push(module.clone());
-            let (function, priority) = (module.function(launch.function())?, priority as i32);
+            let function = module.function(launch.function())?;
             let (grid, arguments) = (launch.grid(), launch.arguments);
             return apply(&Operation::Launch { function, grid, priority, arguments }, held);
         }
-        [1, from_owner, to_owner, ref rest @ ..] if rest.len() == 13 => {
-            let (from, to) = (end(&rest[..5], None)?, end(&rest[5..10], None)?);
-            let copy = BoxCopy::new(from, to, fields(&rest[10..])?)?;
-            return apply(&Operation::Copy(&copy), hold(device, [from_owner, to_owner])?);
+        NodeParameters::Copy { copy } => {
+            let held = hold(graph, [copy.from_owner, copy.to_owner])?;
+            return apply(&Operation::Copy(&copy.to_core(None)?), held);
         }
-        [2, owner, ref rest @ ..] => {
-            let [address, value, width, count, stride] = fields(rest)?;
-            let (address, value, width) = (address as u64, value as u32, width as u32);
-            return apply(
-                &Operation::Fill { address, value, width, count, stride },
-                hold(device, [owner])?,
-            );
+        NodeParameters::Fill { owner, address, value, width, count, stride } => {
+            let fill = Fill { address, value, width, count, stride };
+            return apply(&Operation::Fill(fill), hold(graph, [owner])?);
         }
-        [3, function] => Operation::Host(handles::table().get(function)?),
-        [4, child] => {
-            let child = handles::table().get::<Graph>(child)?;
-            return apply(&Operation::Child(&child), Held::new());
+        NodeParameters::Child { graph } => return apply(&Operation::Child(&graph), Held::new()),
+        NodeParameters::Host { callback } => {
+            Operation::Host(HostFunction::new(graph.device(), move || callback.fire(0)).into())
         }
-        [5] => Operation::Empty,
-        [6, event] => Operation::WaitEvent(handles::table().get(event)?),
-        [7, event] => Operation::RecordEvent(handles::table().get(event)?),
-        [10, size] => Operation::Allocation { size: size as usize },
-        [11, address] => Operation::Free { address: address as u64 },
-        [12, scope] => Operation::Barrier { scope: scope as u32 },
-        [13, condition, form, bodies] => {
-            let (condition, form, bodies) = (condition as u64, form as u32, bodies as u32);
+        NodeParameters::Empty {} => Operation::Empty,
+        NodeParameters::WaitEvent { event } => Operation::WaitEvent(event),
+        NodeParameters::RecordEvent { event } => Operation::RecordEvent(event),
+        NodeParameters::Allocation { size } => Operation::Allocation { size },
+        NodeParameters::Free { address } => Operation::Free { address },
+        NodeParameters::Barrier { scope } => Operation::Barrier { scope },
+        NodeParameters::Conditional { condition, form, bodies } => {
             Operation::Conditional { condition, form, bodies }
         }
-        _ => return Err(Error::Argument("The numbers are no operation".into())),
     };
     apply(&plain, Held::new())
 }

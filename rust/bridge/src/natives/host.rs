@@ -6,16 +6,17 @@ use cudajvm_core::Result;
 use cudajvm_core::device::Device;
 use cudajvm_core::host_memory::HostMemory;
 use cudajvm_core::host_range::HostRange;
-use cudajvm_core::stream::AnyStream;
+use cudajvm_core::stream::Stream;
 use jni::objects::JObject;
 use jni::refs::Global;
 use jni::sys::jobject;
 use jni::{jni_sig, jni_str};
 
-use crate::convert::{DirectBuffer, FromJava, Jni, View};
+use crate::convert::{DirectBuffer, FromJava, View};
 use crate::entry::{Entry, entry};
+use crate::env::Jni;
 use crate::handles;
-use crate::throw::Thrown;
+use crate::thrown::Thrown;
 
 type Gpu = &'static Device;
 type Host = Arc<HostMemory>;
@@ -45,7 +46,7 @@ pub fn all() -> Vec<Entry> {
         }),
         entry(
             "hostPrefetch",
-            |host: Host, on: AnyStream, at: usize, size: usize, to_host: bool| {
+            |host: Host, on: Arc<Stream>, at: usize, size: usize, to_host: bool| {
                 host.prefetch(&on, at, size, to_host)
             },
         ),
@@ -64,7 +65,7 @@ impl FromJava for KeptBuffer {
     const SIGNATURE: &str = <HostRange as FromJava>::SIGNATURE;
 
     unsafe fn from_java(jni: Jni, raw: jobject) -> Result<Self, Thrown> {
-        // SAFETY: the caller vouches that this is a live ByteBuffer.
+        // SAFETY: `raw` is a live ByteBuffer.
         unsafe {
             let range = HostRange::from_java(jni, raw)?;
             Ok(Self(range, jni.with_env(|env| env.new_global_ref(JObject::from_raw(env, raw)))?))
@@ -81,7 +82,7 @@ impl FromJava for ArenaCheck {
 
     unsafe fn from_java(jni: Jni, raw: jobject) -> Result<Self, Thrown> {
         jni.with_env(|env| {
-            // SAFETY: the caller vouches that this is a live reference.
+            // SAFETY: `raw` is a live reference.
             let buffer = unsafe { JObject::from_raw(env, raw) };
             // The field's type differs between JDKs, and only reflection finds it without that.
             let (class, name) =

@@ -1,4 +1,4 @@
-//! Reads the frame that `cudajvm.internal.LaunchFrame` writes, where its layout is described.
+//! Reads the frame that `cudajvm.internal.launch.LaunchFrame` writes, where its layout is described.
 
 use std::mem::{ManuallyDrop, MaybeUninit};
 use std::sync::Arc;
@@ -6,26 +6,36 @@ use std::sync::Arc;
 use cudajvm_core::launch::{Arguments, Grid};
 use cudajvm_core::module::Module;
 use cudajvm_core::resource::User;
-use cudajvm_core::stream::{AnyStream, Stream};
+use cudajvm_core::stream::Stream;
 use cudajvm_core::{Error, Result};
 
-use crate::convert::{Longs, find_stream};
+use crate::convert::Longs;
 use crate::entry::{Entry, entry};
 use crate::handles::{self, Handle};
 
-const MODULE: usize = 0;
-const FUNCTION: usize = 1;
-const STREAM: usize = 2;
-const FLAGS: usize = 3;
-const BLOCKS: usize = 4;
-const THREADS: usize = 7;
-const CLUSTER: usize = 10;
-const SHARED_BYTES: usize = 13;
-const COUNT: usize = 14;
-const HEADER: usize = 15;
+/// Declares constants that `LaunchFrame` has too, and lists them for the test that compares both.
+macro_rules! shared {
+    ($($name:ident: $type:ty = $value:literal;)*) => {
+        $(const $name: $type = $value;)*
+        pub const CONSTANTS: [(&str, u64); [$($value),*].len()] = [$((stringify!($name), $value)),*];
+    };
+}
 
-const COOPERATIVE: u64 = 1;
-const AS_IS: u64 = 2;
+shared! {
+    MODULE: usize = 0;
+    FUNCTION: usize = 1;
+    STREAM: usize = 2;
+    FLAGS: usize = 3;
+    BLOCKS: usize = 4;
+    THREADS: usize = 7;
+    CLUSTER: usize = 10;
+    SHARED_BYTES: usize = 13;
+    COUNT: usize = 14;
+    HEADER: usize = 15;
+
+    COOPERATIVE: u64 = 1;
+    KEEP_LIMITS: u64 = 2;
+}
 
 pub fn all() -> Vec<Entry> {
     vec![entry("launch", launch)]
@@ -42,30 +52,29 @@ fn launch(frame: Longs, length: u32) -> Result<()> {
         large.resize(length as usize, MaybeUninit::uninit());
         &mut large
     });
-    let words = frame.read(room).ok_or_else(|| Error::Argument("The frame is empty".into()))?;
+    let words = frame
+        .read(room)
+        .ok_or_else(|| Error::Argument("cudajvm has a bug: a launch frame is empty".into()))?;
     let launch = Launch::read(words);
-    // What is lent stays until the kernel is queued. From then on, releasing it waits for that.
-    handles::with_loan(|loan| {
+    // What is protected stays until the kernel is queued. From then on, releasing it waits for that.
+    handles::with_protection(|protection| {
         let table = handles::table();
-        // SAFETY: the loan outlasts both. The second Arc is never dropped.
+        // SAFETY: the protection outlasts both. The second Arc is never dropped.
         let (module, stream) = unsafe {
-            let module = &*table.lend_as::<Module>(launch.module(), loan)?;
-            let stream = match launch.header[STREAM] as Handle {
-                default @ ..0 => find_stream(&table, default)?,
-                open => AnyStream::Open(Arc::from_raw(table.lend_as::<Stream>(open, loan)?)),
-            };
-            (module, ManuallyDrop::new(stream))
+            let module = &*table.protect_as::<Module>(launch.module(), protection)?;
+            let stream = table.protect_as::<Stream>(launch.header[STREAM] as Handle, protection)?;
+            (module, ManuallyDrop::new(Arc::from_raw(stream)))
         };
-        let mut any_takes_notes = false;
+        let mut any_tracks_uses = false;
         for &owner in launch.owners.iter().filter(|&&owner| owner != 0) {
-            any_takes_notes |= table.lend(owner as Handle, loan)?;
+            any_tracks_uses |= table.protect(owner as Handle, protection)?;
         }
         drop(table);
-        if any_takes_notes {
-            note(launch.owners, &stream)?;
+        if any_tracks_uses {
+            register_uses(launch.owners, &stream)?;
         }
         let (function, grid) = (module.function(launch.function())?, launch.grid());
-        if launch.header[FLAGS] & AS_IS == 0 {
+        if launch.header[FLAGS] & KEEP_LIMITS == 0 {
             function.allow(&grid)?;
         }
         function.launch(&grid, &stream, launch.arguments)
@@ -73,10 +82,10 @@ fn launch(frame: Longs, length: u32) -> Result<()> {
 }
 
 #[inline(never)]
-fn note(owners: &[u64], stream: &AnyStream) -> Result<()> {
+fn register_uses(owners: &[u64], stream: &Arc<Stream>) -> Result<()> {
     owners.iter().filter(|&&owner| owner != 0).try_for_each(|&owner| {
         let owner = handles::table().hold(owner as Handle)?;
-        owner.note(User::Stream(stream))
+        owner.register_use(User::Stream(stream))
     })
 }
 

@@ -3,15 +3,16 @@ use std::sync::Arc;
 use cudajvm_core::Result;
 use cudajvm_core::device::Device;
 use cudajvm_core::host_range::HostRange;
-use cudajvm_core::memory::{self, Address, Buffer};
+use cudajvm_core::memory::{Address, Buffer};
 use cudajvm_core::pool::Pool;
-use cudajvm_core::resource::User;
+use cudajvm_core::resource::Owner;
 use cudajvm_core::staging::Slot;
-use cudajvm_core::stream::{AnyStream, Stream};
+use cudajvm_core::stream::Stream;
 
+use cudajvm_core::transfer::{self, Fill, Source};
 use cudajvm_core::wait::Wait;
 
-use crate::convert::{Longs, Owner, View};
+use crate::convert::{Longs, View};
 use crate::entry::{Entry, entry};
 use crate::handles::{self, Handle};
 
@@ -25,16 +26,15 @@ pub fn all() -> Vec<Entry> {
         entry("memoryDownload", download),
         entry("memoryCopy", copy),
         entry("memoryFill", fill),
-        entry("memoryEarlierWork", |stream: AnyStream, owner: Owner| {
-            owner.note(User::Stream(&stream))?;
-            stream.earlier_work("wait for the work before a copy or a fill")
+        entry("memoryEarlierWork", |stream: Arc<Stream>, owner: Owner| {
+            transfer::earlier_work(&stream, &owner)
         }),
-        entry("memoryAllocation", |owner: Owner| {
-            owner.0.map_or(Ok(Wait::OVER), |it| it.allocation())
-        }),
+        entry("memoryAllocation", |owner: Owner| owner.allocation()),
         entry("poolCreate", |device: &'static Device| Pool::create(device).map(handles::open)),
-        entry("poolFigure", |pool: Arc<Pool>, which: u32| pool.figure(which)),
-        entry("poolSetFigure", |pool: Arc<Pool>, which: u32, to: u64| pool.set_figure(which, to)),
+        entry("poolAttribute", |pool: Arc<Pool>, which: u32| pool.attribute(which)),
+        entry("poolSetAttribute", |pool: Arc<Pool>, which: u32, to: u64| {
+            pool.set_attribute(which, to)
+        }),
         entry("poolTrim", |pool: Arc<Pool>, keep: usize| pool.trim(keep)),
         entry("poolAllocate", allocate),
         entry("slotCreate", |device: &'static Device, bytes: u32| {
@@ -61,61 +61,60 @@ pub fn all() -> Vec<Entry> {
     ]
 }
 
-fn allocate(pool: Arc<Pool>, stream: AnyStream, bytes: usize, address: Longs) -> Result<Handle> {
+fn allocate(pool: Arc<Pool>, stream: Arc<Stream>, bytes: usize, address: Longs) -> Result<Handle> {
     let buffer = pool.allocate(&stream, bytes)?;
     address.set_first(buffer.address());
     Ok(handles::open(buffer))
 }
 
-fn upload(stream: AnyStream, owner: Owner, to: Address, pinned: usize, bytes: u32) -> Result<Wait> {
-    owner.note(User::Stream(&stream))?;
+fn upload(
+    stream: Arc<Stream>,
+    owner: Owner,
+    to: Address,
+    pinned: usize,
+    bytes: u32,
+) -> Result<Wait> {
     // SAFETY: Java got the address of pinned memory from an entry, and keeps it until the wait ends.
-    unsafe { memory::upload(&stream, to, HostRange::new(pinned as *mut u8, bytes as usize)) }
+    unsafe {
+        transfer::upload(&stream, &owner, to, HostRange::new(pinned as *mut u8, bytes as usize))
+    }
 }
 
 fn download(
-    stream: AnyStream,
+    stream: Arc<Stream>,
     owner: Owner,
     from: Address,
     pinned: usize,
     bytes: u32,
 ) -> Result<Wait> {
-    owner.note(User::Stream(&stream))?;
     // SAFETY: as in `upload`, and Java refuses a read-only target.
-    unsafe { memory::download(&stream, from, HostRange::new(pinned as *mut u8, bytes as usize)) }
+    unsafe {
+        transfer::download(&stream, &owner, from, HostRange::new(pinned as *mut u8, bytes as usize))
+    }
 }
 
 #[allow(clippy::too_many_arguments)]
 fn copy(
-    stream: AnyStream,
-    target_owner: Owner,
+    stream: Arc<Stream>,
+    to_owner: Owner,
     to: Address,
-    source: &'static Device,
-    source_owner: Owner,
-    from: Address,
+    device: &'static Device,
+    owner: Owner,
+    address: Address,
     bytes: usize,
     wait: bool,
 ) -> Result<Wait> {
-    target_owner.note(User::Stream(&stream))?;
-    if source.ordinal() == stream.device().ordinal() {
-        source_owner.note(User::Stream(&stream))?;
-        return memory::copy(&stream, to, from, bytes, wait);
-    }
-    let home = AnyStream::Default(Stream::default_of(source));
-    source_owner.note(User::Stream(&home))?;
-    stream.follow(&home)?;
-    // The source's release does not wait for this device, so it is held until the copy is done.
-    Ok(memory::copy(&stream, to, from, bytes, true)?.holding(source_owner.0))
+    transfer::copy(&stream, &to_owner, to, Source { device, owner, address }, bytes, wait)
 }
 
 fn fill(
-    stream: AnyStream,
+    stream: Arc<Stream>,
     owner: Owner,
-    to: Address,
-    value: u64,
+    address: Address,
+    value: u32,
     width: u32,
     count: usize,
+    stride: usize,
 ) -> Result<()> {
-    owner.note(User::Stream(&stream))?;
-    memory::fill(&stream, to, value, width as usize, count)
+    transfer::fill(&stream, &owner, Fill { address, value, width, count, stride })
 }

@@ -1,9 +1,11 @@
-//! The entries of `cudajvm.internal.Native`. Each converts, calls the core and converts back.
+//! The entries of `cudajvm.internal.jni.Native`. Each converts, calls the core and converts back.
 
+mod agreement;
 mod code;
 mod device;
 mod graph;
 mod host;
+mod image;
 mod launch;
 mod memory;
 mod stream;
@@ -12,10 +14,11 @@ mod toolkit;
 mod wait;
 
 use cudajvm_core::Result;
+use cudajvm_core::stream::DEFAULT_STREAM_KIND;
 
+use crate::convert::SpareStack;
 use crate::entry::{Entry, entry};
 use crate::handles::{self, Handle};
-use crate::stack::SpareStack;
 
 pub fn all() -> Vec<Entry> {
     let handles = vec![
@@ -26,15 +29,21 @@ pub fn all() -> Vec<Entry> {
         }),
         entry("requireSpareStack", || -> Result<_> { Ok(SpareStack) }),
         entry("share", handles::share),
-        entry("openKinds", || -> Result<_> { Ok(handles::table().kinds()) }),
+        entry("openKinds", || -> Result<_> {
+            let mut kinds = handles::table().kinds();
+            kinds.retain(|kind| kind != DEFAULT_STREAM_KIND);
+            Ok(kinds)
+        }),
         entry("libraryVersion", || -> Result<_> { Ok(env!("CARGO_PKG_VERSION").to_owned()) }),
     ];
     [
         handles,
+        agreement::all(),
         code::all(),
         device::all(),
         graph::all(),
         host::all(),
+        image::all(),
         launch::all(),
         memory::all(),
         stream::all(),

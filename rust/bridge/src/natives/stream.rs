@@ -3,7 +3,7 @@ use std::sync::Arc;
 use cudajvm_core::Result;
 use cudajvm_core::device::Device;
 use cudajvm_core::event::Event;
-use cudajvm_core::stream::{AnyStream, Stream};
+use cudajvm_core::stream::Stream;
 
 use crate::entry::{Entry, entry};
 use crate::handles;
@@ -14,26 +14,29 @@ pub fn all() -> Vec<Entry> {
         entry("streamCreate", |device: &'static Device, flags: u32, priority: i32| {
             Stream::create(device, flags, priority).map(handles::open)
         }),
+        entry("streamDefault", |device: &'static Device| -> Result<_> {
+            Ok(handles::open_shared(device.default_stream().clone()))
+        }),
         entry("streamWrap", |device: &'static Device, raw: usize| {
-            // SAFETY: a raw handle is the one thing that Java's caller must get right.
+            // SAFETY: `CudaStream.wrap` requires of its caller that this is a stream, and stays one.
             unsafe { Stream::wrap(device, raw) }.map(handles::open)
         }),
-        entry("streamRawHandle", |stream: AnyStream| -> Result<_> { Ok(stream.raw_handle()) }),
-        entry("streamFlags", |stream: AnyStream| stream.flags()),
-        entry("streamPriority", |stream: AnyStream| stream.priority()),
-        entry("streamIsDone", |stream: AnyStream| stream.is_done()),
-        entry("streamSynchronize", |stream: AnyStream| stream.synchronize()),
-        entry("streamWhenDone", |stream: AnyStream| stream.when_done()),
-        entry("streamFollow", |stream: AnyStream, earlier: AnyStream| stream.follow(&earlier)),
-        entry("streamWaitFor", |stream: AnyStream, event: Arc<Event>| stream.wait_for(&event)),
-        entry("streamAddCallback", |stream: AnyStream, callback: Callback| {
+        entry("streamRawHandle", |stream: Arc<Stream>| -> Result<_> { Ok(stream.raw_handle()) }),
+        entry("streamFlags", |stream: Arc<Stream>| stream.flags()),
+        entry("streamPriority", |stream: Arc<Stream>| stream.priority()),
+        entry("streamIsDone", |stream: Arc<Stream>| stream.is_done()),
+        entry("streamSynchronize", |stream: Arc<Stream>| stream.synchronize()),
+        entry("streamWhenDone", |stream: Arc<Stream>| stream.when_done()),
+        entry("streamFollow", |stream: Arc<Stream>, earlier: Arc<Stream>| stream.follow(&earlier)),
+        entry("streamWaitFor", |stream: Arc<Stream>, event: Arc<Event>| stream.wait_for(&event)),
+        entry("streamAddCallback", |stream: Arc<Stream>, callback: Callback| {
             stream.add_callback(move |status| callback.fire(status))
         }),
         entry("eventCreate", |device: &'static Device, flags: u32| {
             Event::create(device, flags).map(handles::open)
         }),
         entry("eventRawHandle", |event: Arc<Event>| -> Result<_> { Ok(event.raw_handle()) }),
-        entry("eventRecord", |event: Arc<Event>, stream: AnyStream| event.record(&stream)),
+        entry("eventRecord", |event: Arc<Event>, stream: Arc<Stream>| event.record(&stream)),
         entry("eventIsDone", |event: Arc<Event>| event.is_done()),
         entry("eventSynchronize", |event: Arc<Event>| event.synchronize()),
         entry("eventMillisSince", |end: Arc<Event>, start: Arc<Event>| end.millis_since(&start)),

@@ -1,22 +1,66 @@
-//! Java passes a raw array only beside its owner, which the entry holds, or after its caller has
-//! vouched for it.
+//! Java passes a raw array only beside its owner, which the entry holds. The exception is another
+//! library's, which the caller of `CudaArray.wrap` must keep alive.
 
 use std::sync::Arc;
 
 use cudajvm_core::device::Device;
 use cudajvm_core::host_range::HostRange;
 use cudajvm_core::module::Module;
-use cudajvm_core::resource::User;
-use cudajvm_core::stream::AnyStream;
+use cudajvm_core::resource::Owner;
+use cudajvm_core::stream::Stream;
 use cudajvm_core::texture::array::{self, Array, Descriptor};
 use cudajvm_core::texture::copy::{BoxCopy, End};
 use cudajvm_core::texture::object::{Object, Sampler, Storage};
 use cudajvm_core::wait::Wait;
 use cudajvm_core::{Error, Result};
 
-use crate::convert::Owner;
 use crate::entry::{Entry, entry};
 use crate::handles::{self, Handle};
+use crate::record::record;
+
+record! {
+    #[crosses(FromJava, IntoJava)]
+    struct ArrayDescriptor {
+        width: usize, height: usize, depth: usize, format: u32, channels: u32, flags: u32,
+    }
+}
+
+record! {
+    #[crosses(FromJava)]
+    enum BoxEnd {
+        Host { offset: usize, pitch: usize, rows: usize },
+        Linear { address: u64, pitch: usize, rows: usize },
+        Array { array: usize, left_bytes: usize, y: usize, z: usize },
+    }
+}
+
+record! {
+    #[crosses(FromJava)]
+    struct BoxParameters {
+        from_owner: Handle, from: BoxEnd, to_owner: Handle, to: BoxEnd,
+        width_bytes: usize, height: usize, depth: usize,
+    }
+}
+
+record! {
+    #[crosses(FromJava)]
+    enum ResourceDescriptor {
+        Array { array: u64 },
+        MipmappedArray { array: u64 },
+        Linear { address: u64, format: u32, channels: u32, bytes: usize },
+        Pitched {
+            address: u64, format: u32, channels: u32, width: usize, height: usize, pitch: usize,
+        },
+    }
+}
+
+record! {
+    #[crosses(FromJava)]
+    struct TextureDescriptor {
+        mode_x: u32, mode_y: u32, mode_z: u32, filter: u32, mipmap_filter: u32, flags: u32,
+        levels: u32, red: u32, green: u32, blue: u32, alpha: u32,
+    }
+}
 
 pub fn all() -> Vec<Entry> {
     vec![
@@ -32,94 +76,97 @@ pub fn all() -> Vec<Entry> {
     ]
 }
 
-pub fn fields<const N: usize>(numbers: &[i64]) -> Result<[usize; N]> {
-    let numbers = <[i64; N]>::try_from(numbers);
-    Ok(numbers.map_err(|_| Error::Argument(format!("Expected {N} numbers")))?.map(|it| it as usize))
-}
-
 fn allocate(
     device: &'static Device,
-    descriptor: Vec<i64>,
+    descriptor: ArrayDescriptor,
     levels: u32,
     bytes: usize,
 ) -> Result<Handle> {
-    let [width, height, depth, format, channels, flags] = fields(&descriptor)?;
-    let [format, channels, flags] = [format, channels, flags].map(|it| it as u32);
-    let descriptor = Descriptor { extent: [width, height, depth], format, channels, flags };
+    let ArrayDescriptor { width, height, depth, format, channels, flags } = descriptor;
+    let descriptor = Descriptor { width, height, depth, format, channels, flags };
     Array::allocate(device, &descriptor, levels, bytes).map(handles::open)
 }
 
-fn describe(device: &'static Device, _owner: Owner, raw: usize) -> Result<Vec<i64>> {
+fn describe(device: &'static Device, _owner: Owner, raw: usize) -> Result<ArrayDescriptor> {
     // SAFETY: the array's owner is held.
-    let found = unsafe { array::describe(device, raw) }?;
-    let rest = [found.format, found.channels, found.flags].map(i64::from);
-    Ok(found.extent.map(|size| size as i64).into_iter().chain(rest).collect())
+    let Descriptor { width, height, depth, format, channels, flags } =
+        unsafe { array::describe(device, raw) }?;
+    Ok(ArrayDescriptor { width, height, depth, format, channels, flags })
 }
 
-#[allow(clippy::too_many_arguments)]
 fn copy(
-    stream: AnyStream,
-    from_owner: Owner,
-    from: Vec<i64>,
-    to_owner: Owner,
-    to: Vec<i64>,
-    extent: Vec<i64>,
-    host: HostRange,
+    stream: Arc<Stream>,
+    copy: BoxParameters,
+    host: Option<HostRange<'static>>,
     wait: bool,
 ) -> Result<Wait> {
-    from_owner.note(User::Stream(&stream))?;
-    to_owner.note(User::Stream(&stream))?;
-    let end = |numbers| end(numbers, Some(host));
+    let owners = [handles::owner(copy.from_owner)?, handles::owner(copy.to_owner)?];
     // SAFETY: both owners are held, and Java passes a host end only if it is pinned.
-    unsafe { BoxCopy::new(end(&from)?, end(&to)?, fields(&extent)?)?.run(&stream, wait) }
+    unsafe { copy.to_core(host)?.run(&stream, owners, wait) }
 }
 
-pub fn end<'a>(numbers: &[i64], host: Option<HostRange<'a>>) -> Result<End<'a>> {
-    Ok(match fields(numbers)? {
-        [1, offset, pitch, rows, _] => {
-            let host = host.ok_or_else(|| Error::Argument("The copy has no host memory".into()))?;
-            End::Host {
-                memory: host.slice(offset, host.size().saturating_sub(offset))?,
-                pitch,
-                rows,
-            }
-        }
-        [2, start, pitch, rows, _] => End::Device { start: start as u64, pitch, rows },
-        [_, raw, x, y, z] => End::Array { raw, corner: [x, y, z] },
-    })
-}
-
-/// No numbers mean a surface.
-fn sampler(numbers: &[i64]) -> Result<Option<Sampler>> {
-    if numbers.is_empty() {
-        return Ok(None);
+impl BoxParameters {
+    /// `host` is the memory into which a host end points.
+    pub fn to_core(&self, host: Option<HostRange>) -> Result<BoxCopy> {
+        let extent = [self.width_bytes, self.height, self.depth];
+        BoxCopy::new(self.from.to_core(host)?, self.to.to_core(host)?, extent)
     }
-    let [x, y, z, filter, mipmap_filter, flags, levels, red, green, blue, alpha] =
-        fields(numbers)?.map(|it| it as u32);
-    Ok(Some(Sampler {
-        address_modes: [x, y, z],
-        filter,
-        flags,
-        mipmap_filter,
-        level_range: [0.0, levels.saturating_sub(1) as f32],
-        border: [red, green, blue, alpha],
-        ..Sampler::default()
-    }))
+}
+
+impl BoxEnd {
+    fn to_core<'a>(&self, host: Option<HostRange<'a>>) -> Result<End<'a>> {
+        Ok(match *self {
+            Self::Host { offset, pitch, rows } => {
+                let missing =
+                    || Error::Argument("cudajvm has a bug: a host end has no memory".into());
+                let host = host.ok_or_else(missing)?;
+                End::Host {
+                    memory: host.slice(offset, host.size().saturating_sub(offset))?,
+                    pitch,
+                    rows,
+                }
+            }
+            Self::Linear { address, pitch, rows } => End::Device { start: address, pitch, rows },
+            Self::Array { array, left_bytes, y, z } => {
+                End::Array { raw: array, corner: [left_bytes, y, z] }
+            }
+        })
+    }
+}
+
+impl TextureDescriptor {
+    fn into_core(self) -> Sampler {
+        Sampler {
+            address_modes: [self.mode_x, self.mode_y, self.mode_z],
+            filter: self.filter,
+            flags: self.flags,
+            mipmap_filter: self.mipmap_filter,
+            last_level: self.levels.saturating_sub(1) as f32,
+            border: [self.red, self.green, self.blue, self.alpha],
+            ..Sampler::default()
+        }
+    }
 }
 
 fn create(
     device: &'static Device,
     owner: Owner,
-    storage: Vec<i64>,
-    how: Vec<i64>,
+    resource: ResourceDescriptor,
+    texture: Option<TextureDescriptor>,
 ) -> Result<Handle> {
-    let [kind, raw, format, channels, first, second, third] = fields(&storage)?;
-    let [kind, format, channels] = [kind, format, channels].map(|it| it as u32);
-    owner.note(User::Anywhere(device))?;
-    let sizes = [first, second, third];
-    let storage = Storage { kind, raw: raw as u64, format, channels, sizes, ..Storage::default() };
+    let storage = match resource {
+        ResourceDescriptor::Array { array } => Storage::array(array),
+        ResourceDescriptor::MipmappedArray { array } => Storage::mipmapped_array(array),
+        ResourceDescriptor::Linear { address, format, channels, bytes } => {
+            Storage::linear(address, format, channels, bytes)
+        }
+        ResourceDescriptor::Pitched { address, format, channels, width, height, pitch } => {
+            Storage::pitched(address, format, channels, [width, height], pitch)
+        }
+    };
+    let sampler = texture.map(TextureDescriptor::into_core);
     // SAFETY: the storage belongs to `owner`.
-    unsafe { Object::create(device, owner.0, &storage, sampler(&how)?.as_ref()) }.map(handles::open)
+    unsafe { Object::create(device, owner, &storage, sampler.as_ref()) }.map(handles::open)
 }
 
 fn bind(
@@ -127,8 +174,9 @@ fn bind(
     name: String,
     owner: Owner,
     array: usize,
-    how: Vec<i64>,
+    texture: Option<TextureDescriptor>,
 ) -> Result<()> {
+    let sampler = texture.map(TextureDescriptor::into_core);
     // SAFETY: the array belongs to `owner`.
-    unsafe { module.bind(&name, owner.0, array, sampler(&how)?.as_ref()) }
+    unsafe { module.bind(&name, owner.0, array, sampler.as_ref()) }
 }

@@ -1,23 +1,37 @@
-use cudajvm_core::image::{Image, Kind};
+use cudajvm_core::image::Image;
 use cudajvm_core::toolkit::{Output, TOOLS, fatbin, lto, nvrtc};
 use cudajvm_core::{Error, Result};
 
+use super::image::{CheckedImage, kind_of};
 use crate::entry::{Entry, entry};
+use crate::record::record;
+
+record! {
+    #[crosses(IntoJava)]
+    struct Version { major: i32, minor: i32 }
+}
+
+record! {
+    #[crosses(IntoJava)]
+    struct ToolOutput { image: Vec<u8>, log: String, link_names: Vec<String> }
+}
 
 pub fn all() -> Vec<Entry> {
     vec![
         entry("toolkitOpen", |tool: u32, files: Vec<String>, advice: String| {
-            let tool = TOOLS.get(tool as usize).ok_or(Error::Argument("No such tool".into()))?;
-            tool.open(&files, &advice).map(str::to_owned)
+            let unknown = || Error::Argument(format!("There is no tool {tool}"));
+            TOOLS.get(tool as usize).ok_or_else(unknown)?.open(&files, &advice).map(str::to_owned)
         }),
-        entry("nvrtcVersion", || nvrtc::version().map(Vec::from)),
+        entry("nvrtcVersion", || nvrtc::version().map(|[major, minor]| Version { major, minor })),
         entry("nvrtcTargets", nvrtc::targets),
         entry("nvrtcCompile", compile),
         entry("ltoLink", link),
-        entry("fatbinBuild", |images: Vec<Vec<u8>>, targets: Vec<String>, options: Vec<String>| {
-            fatbin::build(&checked(&images, &targets)?, &options)
-        }),
-        entry("fatbinEntries", entries),
+        entry(
+            "fatbinBuild",
+            |images: Vec<CheckedImage>, targets: Vec<String>, options: Vec<String>| {
+                fatbin::build(&labelled(images, &targets)?, &options)
+            },
+        ),
     ]
 }
 
@@ -27,46 +41,28 @@ fn compile(
     options: Vec<String>,
     expressions: Vec<String>,
     kind: i32,
-) -> Result<Vec<Vec<u8>>> {
-    nvrtc::compile((&names, &texts), &options, &expressions, output_kind(kind)).map(parts)
+) -> Result<ToolOutput> {
+    nvrtc::compile((&names, &texts), &options, &expressions, kind_of(kind)?).map(for_java)
 }
 
 fn link(
-    images: Vec<Vec<u8>>,
+    images: Vec<CheckedImage>,
     names: Vec<String>,
     architecture: u32,
     options: Vec<String>,
     kind: i32,
-) -> Result<Vec<Vec<u8>>> {
-    lto::link(&checked(&images, &names)?, architecture, &options, output_kind(kind)).map(parts)
+) -> Result<ToolOutput> {
+    lto::link(&labelled(images, &names)?, architecture, &options, kind_of(kind)?).map(for_java)
 }
 
-fn entries(image: Vec<u8>) -> Result<Vec<i32>> {
-    let image = Image::check(&image, "The image")?;
-    let rows = image.fatbin_entries()?.into_iter().flat_map(|it| {
-        let suffix = it.suffix().map_or(0, |letter| letter as i32);
-        [
-            it.kind().into(),
-            it.architecture() as i32,
-            suffix,
-            it.size() as i32,
-            it.is_compressed().into(),
-        ]
-    });
-    Ok(rows.collect())
+fn labelled(images: Vec<CheckedImage>, labels: &[String]) -> Result<Vec<(Image<'static>, &str)>> {
+    images
+        .into_iter()
+        .zip(labels)
+        .map(|(image, label)| Ok((image.into_image()?, &**label)))
+        .collect()
 }
 
-fn checked<'a>(images: &'a [Vec<u8>], labels: &'a [String]) -> Result<Vec<(Image<'a>, &'a str)>> {
-    let check =
-        |(image, label): (&'a Vec<u8>, &'a String)| Ok((Image::check(image, label)?, &**label));
-    images.iter().zip(labels).map(check).collect()
-}
-
-fn output_kind(ordinal: i32) -> Kind {
-    [Kind::Ptx, Kind::LtoIr].into_iter().find(|&kind| kind as i32 == ordinal).unwrap_or(Kind::Cubin)
-}
-
-fn parts(output: Output) -> Vec<Vec<u8>> {
-    let texts = [output.log].into_iter().chain(output.link_names).map(String::into_bytes);
-    [output.image].into_iter().chain(texts).collect()
+fn for_java(Output { image, log, link_names }: Output) -> ToolOutput {
+    ToolOutput { image, log, link_names }
 }

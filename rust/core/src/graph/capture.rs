@@ -1,7 +1,7 @@
 //! Capturing streams into a graph.
 //!
 //! cudajvm's own work is added as explicit nodes at a stream's end, so it is checked and held like
-//! any other node. Only other libraries' work is captured by the driver, and is surveyed afterwards.
+//! any other node. Only other libraries' work is captured by the driver, and is read back afterwards.
 
 use std::collections::HashMap;
 use std::ptr::{null, null_mut};
@@ -12,37 +12,38 @@ use crate::driver::sys::CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED;
 use crate::driver::sys::CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_ACTIVE;
 use crate::driver::{Outcome, Raw, Status, call, code, sys};
 use crate::event::Event;
-use crate::role::Role;
 use crate::stream::Stream;
+use crate::thread_state::{CaptureId, refuse_in_capture};
 use crate::{Error, Result, fence};
 
 const SET_DEPENDENCIES: u32 =
     sys::CUstreamUpdateCaptureDependencies_flags::CU_STREAM_SET_CAPTURE_DEPENDENCIES as u32;
 
-/// What the driver says that a graph holds.
-pub struct Survey {
-    /// The CUgraphNodeType of each node that was not known before. They get the next numbers.
-    pub new_kinds: Vec<u32>,
+/// What only the driver knows of a captured graph.
+pub struct Captured {
+    /// The number and the CUgraphNodeType of each node that another library made.
+    pub foreign_nodes: Vec<(usize, u32)>,
+    /// Every edge, from a node to its dependent.
     pub edges: Vec<[usize; 2]>,
 }
 
 impl Graph {
     /// Captures while `body` runs on this thread. Nothing that other threads do disturbs it.
-    pub fn capture(&self, origin: &Stream, body: impl FnOnce()) -> Result<()> {
-        Role::Capture.forbids(&"begin another capture")?;
+    pub fn capture(&self, origin: &Stream, id: CaptureId, body: impl FnOnce()) -> Result<()> {
+        refuse_in_capture(&"begin another capture")?;
         if !self.lock()?.bodies.is_empty() {
-            return Err(Error::State("The graph has a body already".into()));
+            return Err(Error::State("cudajvm has a bug: a graph is captured into twice".into()));
         }
         let (device, stream) = (self.device, origin.raw());
         let mut raw = null_mut();
-        let ended = fence::capturing(device, || {
+        let ended = fence::capturing(device, id, || {
             // SAFETY: the stream is borrowed for the call.
             device.run("begin a capture", || unsafe {
                 call!(cuStreamBeginCapture_v2(stream, CU_STREAM_CAPTURE_MODE_RELAXED))
             })?;
             body();
             // Nothing may come between the body and this, which needs no current context.
-            let _kin = self.kin.lock();
+            let _family = self.family.lock();
             // SAFETY: as above, and the driver writes one handle.
             let ended = unsafe { call!(cuStreamEndCapture(stream, &mut raw)) };
             device.run("end a capture", || ended)
@@ -72,10 +73,10 @@ impl Graph {
         before.extend(state.raw_nodes(after)?);
         before.sort_unstable();
         before.dedup();
-        // SAFETY: the running capture keeps its graph alive, and the caller vouches for the rest.
+        // SAFETY: the running capture keeps its graph alive, and `held` what the node points to.
         let made = unsafe { operation.add_to(self.device, body, &before) }?;
         let mut end = made.raw;
-        let added = state.insert(ROOT, operation, made, held);
+        let added = state.insert(ROOT, made, held);
         // SAFETY: the driver reads one node, which is in the stream's graph.
         self.device.run("capture", || unsafe {
             call!(cuStreamUpdateCaptureDependencies(stream.raw(), &mut end, 1, SET_DEPENDENCIES))
@@ -83,14 +84,15 @@ impl Graph {
         Ok(added)
     }
 
-    pub fn survey(&self) -> Result<Survey> {
+    /// Gives other libraries' nodes their numbers, once the capture has ended.
+    pub fn read_captured(&self) -> Result<Captured> {
         let mut state = self.lock()?;
         let root = state.body(ROOT)?;
         let number = |(number, node): (usize, &Option<Node>)| Some((node.as_ref()?.raw.0, number));
         let mut numbers: HashMap<_, _> =
             state.nodes.iter().enumerate().filter_map(number).collect();
         self.device.run("read a captured graph", || {
-            let mut new_kinds = Vec::new();
+            let mut foreign_nodes = Vec::new();
             // SAFETY: the lock keeps the graph and so its nodes alive, and a kind is one int.
             unsafe {
                 for raw in nodes_of(root)? {
@@ -99,12 +101,12 @@ impl Graph {
                     }
                     let mut kind = 0;
                     call!(cuGraphNodeGetType(raw => sys::CUgraphNode, &mut kind => *mut u32))?;
-                    new_kinds.push(kind);
+                    foreign_nodes.push((state.nodes.len(), kind));
                     numbers.insert(raw, state.nodes.len());
                     state.nodes.push(Some(Node { raw: Raw(raw), body: ROOT, held: Vec::new() }));
                 }
                 let edges = edges_of(root)?.map(|edge| edge.map(|node| numbers[&node])).collect();
-                Ok(Survey { new_kinds, edges })
+                Ok(Captured { foreign_nodes, edges })
             }
         })
     }
@@ -129,7 +131,7 @@ impl Stream {
 fn explain(error: Error) -> Error {
     match error.code() {
         Some(code::STREAM_CAPTURE_INVALIDATED) => {
-            error.with_advice("Another library made a call that a capture does not allow")
+            error.with_advice("Another library made a call that a capture does not allow, such as a wait for the device")
         }
         _ => error,
     }

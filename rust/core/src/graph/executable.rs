@@ -6,18 +6,19 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use parking_lot::{Mutex, MutexGuard};
 
-use super::kin::Kin;
+use super::family_lock::FamilyLock;
 use super::operation::Operation;
 use super::{Graph, Held, ROOT};
-use crate::Result;
 use crate::device::Device;
 use crate::driver::{Outcome, Raw, Status, call, code, sys};
+use crate::layout::same_layout;
 use crate::memory::Address;
 use crate::release::{Owned, Terms, Users};
 use crate::resource::Resource;
-use crate::role::Role;
 use crate::stream::Stream;
+use crate::thread_state::refuse_in_callback;
 use crate::wait::Wait;
+use crate::{Result, usage};
 
 const DEVICE_LAUNCH: u64 =
     sys::CUgraphInstantiate_flags::CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH.0 as u64;
@@ -27,7 +28,7 @@ pub struct Executable {
     raw: Raw<sys::CUgraphExec_st>,
     launched: Arc<AtomicBool>,
     /// That of the graph that was instantiated.
-    kin: Arc<Kin>,
+    family: Arc<FamilyLock>,
     /// Declared before what it holds, so that the cleanup thread releases them in that order.
     owned: Owned,
     /// Also locked around each driver call. A launch may wait for room in the queue meanwhile, so it
@@ -66,10 +67,12 @@ struct UpdateResult {
     dependency: sys::CUgraphNode,
 }
 
-const _: () = {
-    assert!(size_of::<Instantiation>() == size_of::<sys::CUDA_GRAPH_INSTANTIATE_PARAMS>());
-    assert!(size_of::<UpdateResult>() == size_of::<sys::CUgraphExecUpdateResultInfo>());
-};
+same_layout!(Instantiation = sys::CUDA_GRAPH_INSTANTIATE_PARAMS {
+    flags = flags, upload_stream = hUploadStream, bad_node = hErrNode_out, result = result_out,
+});
+same_layout!(UpdateResult = sys::CUgraphExecUpdateResultInfo {
+    reason = result, node = errorNode, dependency = errorFromNode,
+});
 
 impl Resource for Executable {
     fn kind(&self) -> &'static str {
@@ -82,8 +85,17 @@ impl Resource for Executable {
 }
 
 impl Executable {
-    /// The flags are CUgraphInstantiate_flags.
-    pub fn instantiate(graph: &Graph, flags: u64) -> Result<Self> {
+    /// The flags are CUgraphInstantiate_flags. `allocates` tells whether the graph has allocation
+    /// nodes.
+    ///
+    /// # Safety
+    /// `unfreed` are addresses of those allocations, and no node frees them.
+    pub unsafe fn instantiate(
+        graph: &Graph,
+        flags: u64,
+        allocates: bool,
+        unfreed: Vec<Address>,
+    ) -> Result<Self> {
         let (device, state) = (graph.device, graph.lock()?);
         let (root, mut parameters) =
             (state.body(ROOT)?, Instantiation { flags, ..Default::default() });
@@ -92,18 +104,19 @@ impl Executable {
             call!(cuGraphInstantiateWithParams(raw, root, (&raw mut parameters).cast()))
         });
         let raw = Raw(raw.map_err(|error| match state.number_of(parameters.bad_node) {
-            Some(node) => error.with_advice(format_args!("The driver objects to node {node}")),
+            Some(node) => {
+                error.with_advice(format_args!("The driver names node {node} as the cause"))
+            }
             None => error,
         })?);
         let launched = Arc::new(AtomicBool::new(false));
-        let (has_run, unfreed, allocates) =
-            (launched.clone(), state.unfreed.clone(), state.allocates);
+        let has_run = launched.clone();
         // A launch from the host may go on after the destruction, but a kernel may not start one.
         let must_wait = allocates || flags & DEVICE_LAUNCH != 0;
         let terms = if must_wait { Terms::after(Users::Peers) } else { Terms::AT_ONCE };
-        let kin = graph.kin.clone();
+        let family = graph.family.clone();
         let destroy = move |_| {
-            let _kin = kin.lock();
+            let _family = family.lock();
             let left = if has_run.load(Ordering::Relaxed) { &unfreed[..] } else { &[] };
             // SAFETY: this runs once, when no one can use the executable or its allocations.
             unsafe {
@@ -119,18 +132,22 @@ impl Executable {
             device,
             raw,
             launched,
-            kin: graph.kin.clone(),
+            family: graph.family.clone(),
             owned: Owned::new(device, "destroy an executable graph", terms, destroy),
             uses: Mutex::new(Uses { _of_graph: state.held(), of_changed_nodes: HashMap::new() }),
         })
     }
 
     fn lock(&self) -> Result<MutexGuard<'_, Uses>> {
-        Role::Callback.forbids(&"use a graph").map(|()| self.uses.lock())
+        refuse_in_callback(&"use a graph").map(|()| self.uses.lock())
     }
 
     pub fn raw_handle(&self) -> usize {
         self.raw.0 as usize
+    }
+
+    pub fn was_launched(&self) -> bool {
+        self.launched.load(Ordering::Relaxed)
     }
 
     pub fn upload(&self, stream: &Stream) -> Result<()> {
@@ -165,7 +182,7 @@ impl Executable {
     ) -> Result<()> {
         let mut uses = self.lock()?;
         let state = graph.lock_for(operation)?;
-        // SAFETY: both are locked, and the caller vouches for the operation.
+        // SAFETY: both are locked, and `held` keeps alive what the operation points to.
         held.extend(unsafe { operation.set_in(self.device, self.raw.0, state.node(node)?) }?);
         uses.of_changed_nodes.insert(node, held);
         Ok(())
@@ -193,9 +210,9 @@ impl Executable {
     /// Takes every node's parameters from a graph of the same shape.
     pub fn update(&self, graph: &Graph) -> Result<Option<Refusal>> {
         let mut uses = self.lock()?;
-        if !Arc::ptr_eq(&self.kin, &graph.kin) {
-            self.kin.relate();
-            graph.kin.relate();
+        if !Arc::ptr_eq(&self.family, &graph.family) {
+            self.family.relate();
+            graph.family.relate();
         }
         let state = graph.lock()?;
         let root = state.body(ROOT)?;
@@ -216,11 +233,20 @@ impl Executable {
     }
 }
 
+/// Fails as the driver would if a graph's allocations cannot have this many bytes.
+pub fn require_memory(device: &'static Device, bytes: usize) -> Result<()> {
+    let free = device.free_memory()?;
+    device.run(format_args!("launch a graph that allocates {bytes} bytes"), || {
+        let fits = free + usage::held_by_graphs(device.raw()) >= bytes;
+        if fits { Ok(()) } else { Err(Status::Code(code::OUT_OF_MEMORY)) }
+    })
+}
+
 /// Destroying an executable frees none of what its last launch left allocated.
 ///
 /// # Safety
 /// No work uses the allocations any more.
 unsafe fn free(allocations: &[Address]) -> Outcome {
-    // SAFETY: the caller vouches for it.
+    // SAFETY: each is allocated, and no work uses it.
     allocations.iter().try_for_each(|&address| unsafe { call!(cuMemFree_v2(address)) })
 }

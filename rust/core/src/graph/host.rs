@@ -2,28 +2,16 @@
 
 use std::ffi::c_void;
 
+use crate::callback;
 use crate::device::Device;
 use crate::driver::{Raw, sys};
 use crate::release::{Owned, Terms, Users};
-use crate::resource::Resource;
-use crate::wait::Wait;
-use crate::{Result, callback};
 
 type Code = Box<dyn Fn() + Send + Sync>;
 
 pub struct HostFunction {
     code: Raw<Code>,
-    owned: Owned,
-}
-
-impl Resource for HostFunction {
-    fn kind(&self) -> &'static str {
-        "host function"
-    }
-
-    fn release(&mut self) -> Result<Wait> {
-        self.owned.release()
-    }
+    _owned: Owned,
 }
 
 impl HostFunction {
@@ -38,7 +26,7 @@ impl HostFunction {
             Ok(())
         };
         let terms = Terms::after(Users::Peers);
-        Self { code, owned: Owned::new(device, "release a host function", terms, destroy) }
+        Self { code, _owned: Owned::new(device, "release a host function", terms, destroy) }
     }
 
     pub(super) fn parameters(&self) -> sys::CUDA_HOST_NODE_PARAMS {

@@ -5,8 +5,8 @@
 
 mod capture;
 pub mod executable;
+mod family_lock;
 pub mod host;
-mod kin;
 pub mod operation;
 
 use std::any::Any;
@@ -16,14 +16,14 @@ use std::sync::Arc;
 
 use parking_lot::{Mutex, MutexGuard};
 
-use self::kin::{Kin, KinGuard};
+use self::family_lock::{FamilyGuard, FamilyLock};
 use self::operation::{Made, Operation};
 use crate::device::Device;
 use crate::driver::{Raw, call, sys};
 use crate::memory::Address;
 use crate::release::{Owned, Terms};
-use crate::resource::Resource;
-use crate::role::Role;
+use crate::resource::{Resource, User};
+use crate::thread_state::refuse_in_callback;
 use crate::wait::Wait;
 use crate::{Error, Result};
 
@@ -35,7 +35,7 @@ const ROOT: usize = 0;
 
 pub struct Graph {
     device: &'static Device,
-    kin: Arc<Kin>,
+    family: Arc<FamilyLock>,
     state: Mutex<State>,
 }
 
@@ -44,14 +44,11 @@ struct State {
     owned: Owned,
     bodies: Vec<Option<Body>>,
     nodes: Vec<Option<Node>>,
-    /// The allocations that no node frees.
-    unfreed: Vec<Address>,
-    allocates: bool,
 }
 
 struct Locked<'a> {
     state: MutexGuard<'a, State>,
-    _kin: KinGuard<'a>,
+    _family: FamilyGuard<'a>,
 }
 
 impl Deref for Locked<'_> {
@@ -80,10 +77,13 @@ struct Node {
     held: Held,
 }
 
-/// A new node's number, and its allocation's address or the number of its first body.
+/// A new node. Its number is given here, and never again in this graph.
 pub struct Added {
     pub node: usize,
-    pub output: u64,
+    /// Of an allocation's memory.
+    pub address: Address,
+    /// The number of a conditional's first body. The others follow it.
+    pub first_body: usize,
 }
 
 impl Resource for Graph {
@@ -111,20 +111,14 @@ impl Graph {
 
     /// A graph with no body yet, for [`Graph::capture`].
     pub fn uncaptured(device: &'static Device) -> Self {
-        let state = State {
-            owned: Owned::NOTHING,
-            bodies: vec![],
-            nodes: vec![],
-            unfreed: vec![],
-            allocates: false,
-        };
-        Self { device, kin: Arc::default(), state: Mutex::new(state) }
+        let state = State { owned: Owned::NOTHING, bodies: vec![], nodes: vec![] };
+        Self { device, family: Arc::default(), state: Mutex::new(state) }
     }
 
     fn adopt(&self, raw: sys::CUgraph) {
-        let (raw, kin, mut state) = (Raw(raw), self.kin.clone(), self.state.lock());
+        let (raw, family, mut state) = (Raw(raw), self.family.clone(), self.state.lock());
         let destroy = move |_| {
-            let _kin = kin.lock();
+            let _family = family.lock();
             // SAFETY: this runs once, when no one can use the graph. Executables do not need it.
             unsafe { call!(cuGraphDestroy(raw.get())) }
         };
@@ -136,15 +130,20 @@ impl Graph {
         self.device
     }
 
+    /// Makes an owner of memory fit for a node to hold. Any stream may run that node at any time.
+    pub fn admit(&self, owner: Arc<dyn Resource>) -> Result<Arc<dyn Any + Send + Sync>> {
+        owner.register_use(User::Anywhere(self.device)).map(|()| owner as _)
+    }
+
     /// The lock's holder may be waiting for a callback, so a callback is refused before it queues.
     fn lock(&self) -> Result<Locked<'_>> {
-        Role::Callback.forbids(&"use a graph")?;
-        let _kin = self.kin.lock();
-        Ok(Locked { state: self.state.lock(), _kin })
+        refuse_in_callback(&"use a graph")?;
+        let _family = self.family.lock();
+        Ok(Locked { state: self.state.lock(), _family })
     }
 
     fn relate(&self) -> Result<()> {
-        Role::Callback.forbids(&"use a graph").map(|()| self.kin.relate())
+        refuse_in_callback(&"use a graph").map(|()| self.family.relate())
     }
 
     /// Locks for an operation that may make another graph a relative.
@@ -166,9 +165,9 @@ impl Graph {
     ) -> Result<Added> {
         let mut state = self.lock_for(operation)?;
         let (raw, after) = (state.body(body)?, state.raw_nodes(after)?);
-        // SAFETY: the lock keeps the body and the nodes alive, and the caller vouches for the rest.
+        // SAFETY: the lock keeps the body and the nodes alive, and `held` what the node points to.
         let made = unsafe { operation.add_to(self.device, raw, &after) }?;
-        Ok(state.insert(body, operation, made, held))
+        Ok(state.insert(body, made, held))
     }
 
     pub fn remove(&self, node: usize) -> Result<()> {
@@ -215,7 +214,7 @@ impl Graph {
         let raw =
             self.device.get("copy a graph", |raw| unsafe { call!(cuGraphClone(raw, original)) })?;
         let mut copy = Self::owning(self.device, raw);
-        copy.kin.relate();
+        copy.family.relate();
         let twin = |node: &Node| {
             let mut twin = null_mut();
             // SAFETY: the node and the clone are alive, and the driver writes one handle.
@@ -232,12 +231,14 @@ impl Graph {
 impl State {
     fn body(&self, body: usize) -> Result<sys::CUgraph> {
         let found = self.bodies.get(body).and_then(Option::as_ref);
-        found.map(|body| body.raw.0).ok_or_else(|| Error::State("The body does not exist".into()))
+        found.map(|body| body.raw.0).ok_or_else(|| {
+            Error::State(format!("Body {body} was removed with its conditional node"))
+        })
     }
 
     fn entry(&self, node: usize) -> Result<&Node> {
         let found = self.nodes.get(node).and_then(Option::as_ref);
-        found.ok_or_else(|| Error::State(format!("Node {node} does not exist")))
+        found.ok_or_else(|| Error::State(format!("Node {node} was removed from its graph")))
     }
 
     fn node(&self, node: usize) -> Result<sys::CUgraphNode> {
@@ -260,23 +261,14 @@ impl State {
         held
     }
 
-    fn insert(&mut self, body: usize, operation: &Operation, made: Made, mut held: Held) -> Added {
+    fn insert(&mut self, body: usize, made: Made, mut held: Held) -> Added {
         let node = self.nodes.len();
         held.extend(made.held);
         self.nodes.push(Some(Node { raw: Raw(made.raw), body, held }));
-        let mut output = made.address;
-        match *operation {
-            Operation::Allocation { .. } => {
-                self.unfreed.push(made.address);
-                self.allocates = true;
-            }
-            Operation::Free { address } => self.unfreed.retain(|&other| other != address),
-            Operation::Conditional { .. } => output = self.bodies.len() as u64,
-            _ => {}
-        }
+        let first_body = self.bodies.len();
         let owned_body = |raw| Some(Body { raw: Raw(raw), parent: Some(node) });
         self.bodies.extend(made.bodies.into_iter().map(owned_body));
-        Added { node, output }
+        Added { node, address: made.address, first_body }
     }
 
     /// Forgets a node, its bodies and all in them. A body comes after its parent's body.

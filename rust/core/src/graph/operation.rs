@@ -12,10 +12,12 @@ use crate::driver::{Outcome, call, sys};
 use crate::event::Event;
 use crate::function::Function;
 use crate::launch::{self, Arguments, Grid};
+use crate::layout::same_layout;
 use crate::memory::Address;
 use crate::pool::PoolProperties;
 use crate::release::{Owned, Terms, Users};
 use crate::texture::copy::BoxCopy;
+use crate::transfer::Fill;
 use crate::{Error, Result};
 
 pub enum Operation<'a> {
@@ -26,14 +28,7 @@ pub enum Operation<'a> {
         arguments: Arguments<'a>,
     },
     Copy(&'a BoxCopy),
-    /// `count` elements of `width` bytes, one every `stride` bytes.
-    Fill {
-        address: Address,
-        value: u32,
-        width: u32,
-        count: usize,
-        stride: usize,
-    },
+    Fill(Fill),
     Host(Arc<HostFunction>),
     /// Another graph than the parent.
     Child(&'a Graph),
@@ -71,7 +66,8 @@ pub(super) struct Made {
 #[repr(C)]
 struct AllocationParameters {
     pool: PoolProperties,
-    no_peers: [usize; 2],
+    peers: usize,
+    peer_count: usize,
     size: usize,
     address: Address,
 }
@@ -80,7 +76,8 @@ struct AllocationParameters {
 #[derive(Default)]
 #[repr(C)]
 struct ConditionalParameters {
-    kind: [u32; 4],
+    kind: u32,
+    reserved: [u32; 3],
     condition: u64,
     form: u32,
     count: u32,
@@ -89,10 +86,30 @@ struct ConditionalParameters {
     zeros: [u64; 26],
 }
 
-const _: () = {
-    assert!(size_of::<AllocationParameters>() == size_of::<sys::CUDA_MEM_ALLOC_NODE_PARAMS>());
-    assert!(size_of::<ConditionalParameters>() == size_of::<sys::CUgraphNodeParams>());
-};
+/// A CUstreamBatchMemOpParams that holds a memory barrier.
+#[derive(Default)]
+#[repr(C)]
+struct BarrierParameters {
+    operation: u32,
+    scope: u32,
+    zeros: [u64; 5],
+}
+
+same_layout!(AllocationParameters = sys::CUDA_MEM_ALLOC_NODE_PARAMS {
+    pool = poolProps, peers = accessDescs, peer_count = accessDescCount, size = bytesize,
+    address = dptr,
+});
+same_layout!(ConditionalParameters = sys::CUgraphNodeParams {
+    kind = type_,
+    condition = __bindgen_anon_1.conditional.handle,
+    form = __bindgen_anon_1.conditional.type_,
+    count = __bindgen_anon_1.conditional.size,
+    bodies = __bindgen_anon_1.conditional.phGraph_out,
+    context = __bindgen_anon_1.conditional.ctx,
+});
+same_layout!(BarrierParameters = sys::CUstreamBatchMemOpParams {
+    operation = memoryBarrier.operation, scope = memoryBarrier.flags,
+});
 
 /// The driver calls for one operation: it is added to a body, or replaces an executable's.
 #[derive(Clone, Copy)]
@@ -110,7 +127,7 @@ impl Operation<'_> {
         body: sys::CUgraph,
         after: &[sys::CUgraphNode],
     ) -> Result<Made> {
-        // SAFETY: the caller vouches for all of it.
+        // SAFETY: the handles are alive, and the body is locked.
         unsafe { self.apply(device, Target::Body(body, after), null_mut()) }
     }
 
@@ -122,7 +139,7 @@ impl Operation<'_> {
         executable: sys::CUgraphExec,
         node: sys::CUgraphNode,
     ) -> Result<Held> {
-        // SAFETY: the caller vouches for all of it.
+        // SAFETY: the handles are alive, and the executable and the graph are locked.
         unsafe { self.apply(device, Target::Executable(executable), node) }.map(|made| made.held)
     }
 
@@ -141,7 +158,7 @@ impl Operation<'_> {
         /// Makes the call for the target. The two take the same parameters.
         macro_rules! either {
             ($add:ident, $set:ident, $($parameter:expr),+) => {
-                // SAFETY: the caller vouches for the handles, and the parameters outlive the call.
+                // SAFETY: the handles are alive and locked, and the parameters outlive the call.
                 device.run(attempt, || unsafe {
                     match target {
                         Target::Body(body, after) => {
@@ -179,7 +196,7 @@ impl Operation<'_> {
                 from_ref(*copy).cast(),
                 device.raw_context()?
             )?,
-            &Self::Fill { address, value, width, count, stride } => {
+            &Self::Fill(Fill { address, value, width, count, stride }) => {
                 let dense = stride == width as usize;
                 let fill = sys::CUDA_MEMSET_NODE_PARAMS {
                     dst: address,
@@ -225,7 +242,7 @@ impl Operation<'_> {
                         "Could not {attempt}: CUDA does not allow it"
                     )));
                 };
-                // SAFETY: the caller vouches for the handles.
+                // SAFETY: the handles are alive and locked, and `run` makes the context current.
                 let add = || unsafe { self.add_fixed(device, body, after, &mut made) };
                 device.run(attempt, add)?;
             }
@@ -245,7 +262,7 @@ impl Operation<'_> {
         made: &mut Made,
     ) -> Outcome {
         let (node, count, after) = (&raw mut made.raw, after.len(), first(after));
-        // SAFETY: the caller vouches for the handles, and the structs have the driver's layout. The
+        // SAFETY: the handles are alive and locked, and the structs have the driver's layout. The
         // driver points `bodies` to an array of its own with the length that was asked for.
         unsafe {
             match *self {
@@ -260,25 +277,19 @@ impl Operation<'_> {
                     call!(cuGraphAddMemFreeNode(node, body, after, count, address))?;
                 }
                 Self::Barrier { scope } => {
-                    // A CUstreamBatchMemOpParams: the operation, its flags, and padding.
-                    let barrier = sys::CUstreamBatchMemOpType::CU_STREAM_MEM_OP_BARRIER as u64;
-                    let mut barrier = [barrier | u64::from(scope) << 32, 0, 0, 0, 0, 0];
+                    let operation = sys::CUstreamBatchMemOpType::CU_STREAM_MEM_OP_BARRIER as u32;
+                    let mut barrier = BarrierParameters { operation, scope, ..Default::default() };
                     let batch = sys::CUDA_BATCH_MEM_OP_NODE_PARAMS {
                         ctx: device.raw_context()?,
                         count: 1,
-                        paramArray: barrier.as_mut_ptr().cast(),
+                        paramArray: (&raw mut barrier).cast(),
                         flags: 0,
                     };
                     call!(cuGraphAddBatchMemOpNode(node, body, after, count, &batch))?;
                 }
                 Self::Conditional { condition, form, bodies } => {
                     let mut wanted = ConditionalParameters {
-                        kind: [
-                            sys::CUgraphNodeType::CU_GRAPH_NODE_TYPE_CONDITIONAL as u32,
-                            0,
-                            0,
-                            0,
-                        ],
+                        kind: sys::CUgraphNodeType::CU_GRAPH_NODE_TYPE_CONDITIONAL as u32,
                         condition,
                         form,
                         count: bodies,
@@ -298,7 +309,7 @@ impl Operation<'_> {
         match self {
             Self::Launch { .. } => "a launch",
             Self::Copy(_) => "a copy",
-            Self::Fill { .. } => "a fill",
+            Self::Fill(_) => "a fill",
             Self::Host(_) => "a host",
             Self::Child(_) => "a child",
             Self::Empty => "an empty",
@@ -351,7 +362,7 @@ fn kernel_parameters(
 /// # Safety
 /// The node is alive, and is not used again after a failure.
 unsafe fn configure(node: sys::CUgraphNode, grid: &Grid, priority: i32) -> Outcome {
-    // SAFETY: the caller vouches for the node, and each value is of its attribute's type.
+    // SAFETY: the node is alive, and each value is of its attribute's type.
     unsafe {
         let set = |it: sys::CUlaunchAttribute| {
             call!(cuGraphKernelNodeSetAttribute(node, it.id, &it.value))

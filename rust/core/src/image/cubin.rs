@@ -7,6 +7,7 @@ use object::read::elf::{FileHeader, SectionHeader, Sym, SymbolTable};
 use object::{LittleEndian as LE, SectionIndex, SymbolIndex};
 
 use super::elf::{Damage, Header, Sections, has_bytes, require};
+use super::kind::Checked;
 
 /// The versions of CUDA's ABI that these rules describe: up to CUDA 12.7, and from 12.8.
 const KNOWN_ABIS: [u8; 2] = [7, 8];
@@ -21,7 +22,7 @@ const EXECUTE: u64 = 4;
 const SECOND_COPY: u64 = 0x1000_0000;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Role {
+enum SectionKind {
     Strings,
     Symbols,
     Code,
@@ -38,24 +39,29 @@ enum Role {
     Globals,
 }
 
-/// A name's beginning, the role, the types that it may have, and its access flags.
-const ROLES: [(&str, Role, &[u32], u64); 16] = [
-    (".shstrtab", Role::Strings, &[3], 0),
-    (".strtab", Role::Strings, &[3], 0),
-    (".symtab", Role::Symbols, &[2], 0),
-    (".text", Role::Code, &[PROGBITS], ALLOCATE | EXECUTE),
-    (".nv.info", Role::Info, &[CUDA], 0),
-    (".nv.compat", Role::Compatibility, &[CUDA + 0x86], 0),
-    (".nv.callgraph", Role::Pairs, &[CUDA + 1], 0),
-    (".nv.prototype", Role::Pairs, &[CUDA + 2], 0),
-    (".rela", Role::Relocations, &[4], 0),
-    (".rel", Role::Relocations, &[9], 0),
-    (".note", Role::Note, &[7], 0),
-    (".nv.constant", Role::Constants, &[PROGBITS], ALLOCATE),
-    (".nv.shared", Role::Scratch, &[PROGBITS, NOBITS, CUDA + 0xA, CUDA + 0x15], WRITE | ALLOCATE),
-    (".nv.local", Role::Scratch, &[NOBITS, CUDA + 9], WRITE | ALLOCATE),
-    (".nv.global.init", Role::Globals, &[PROGBITS, CUDA + 8], WRITE | ALLOCATE),
-    (".nv.global", Role::Globals, &[NOBITS, CUDA + 7], WRITE | ALLOCATE),
+/// A name's beginning, the kind, the types that it may have, and its access flags.
+const SECTION_KINDS: [(&str, SectionKind, &[u32], u64); 16] = [
+    (".shstrtab", SectionKind::Strings, &[3], 0),
+    (".strtab", SectionKind::Strings, &[3], 0),
+    (".symtab", SectionKind::Symbols, &[2], 0),
+    (".text", SectionKind::Code, &[PROGBITS], ALLOCATE | EXECUTE),
+    (".nv.info", SectionKind::Info, &[CUDA], 0),
+    (".nv.compat", SectionKind::Compatibility, &[CUDA + 0x86], 0),
+    (".nv.callgraph", SectionKind::Pairs, &[CUDA + 1], 0),
+    (".nv.prototype", SectionKind::Pairs, &[CUDA + 2], 0),
+    (".rela", SectionKind::Relocations, &[4], 0),
+    (".rel", SectionKind::Relocations, &[9], 0),
+    (".note", SectionKind::Note, &[7], 0),
+    (".nv.constant", SectionKind::Constants, &[PROGBITS], ALLOCATE),
+    (
+        ".nv.shared",
+        SectionKind::Scratch,
+        &[PROGBITS, NOBITS, CUDA + 0xA, CUDA + 0x15],
+        WRITE | ALLOCATE,
+    ),
+    (".nv.local", SectionKind::Scratch, &[NOBITS, CUDA + 9], WRITE | ALLOCATE),
+    (".nv.global.init", SectionKind::Globals, &[PROGBITS, CUDA + 8], WRITE | ALLOCATE),
+    (".nv.global", SectionKind::Globals, &[NOBITS, CUDA + 7], WRITE | ALLOCATE),
 ];
 
 /// Constant banks have types of their own until they are linked.
@@ -71,8 +77,13 @@ struct Cubin<'a> {
     is_abi_8: bool,
 }
 
-/// Takes an ELF file whose tables lie inside it.
-pub(super) fn check(bytes: &[u8], header: &Header, sections: &Sections) -> Result<(), Damage> {
+/// Takes what `elf::parse` gave for a cubin.
+pub(super) fn check(bytes: &[u8], header: &Header, sections: &Sections) -> Checked {
+    check_sections(bytes, header, sections)
+        .map_err(|Damage(damage)| format!("is a truncated or damaged cubin: {damage}"))
+}
+
+fn check_sections(bytes: &[u8], header: &Header, sections: &Sections) -> Result<(), Damage> {
     if !KNOWN_ABIS.contains(&header.e_ident.abi_version) {
         return Ok(());
     }
@@ -137,24 +148,24 @@ impl Cubin<'_> {
         let least = u64::from(!self.is_relocatable || index.0 == 0 || kind == elf::SHT_STRTAB.0);
         let alignment = section.sh_addralign(LE).max(least);
         require(alignment.is_power_of_two() && alignment <= 1 << 20, || {
-            "has an impossible alignment".into()
+            "has an alignment that no compiler writes".into()
         })?;
         require((index.0 == 0) == (kind == 0) && (index.0 == 0) == name.is_empty(), || {
             "has no name or no type".into()
         })?;
-        let Some(&(start, role, kinds, access)) =
-            ROLES.iter().find(|it| name.starts_with(it.0.as_bytes()))
+        let Some(&(start, section_kind, kinds, access)) =
+            SECTION_KINDS.iter().find(|it| name.starts_with(it.0.as_bytes()))
         else {
             let has_known_type =
-                ROLES.iter().any(|it| it.2.contains(&kind)) || BANK_TYPES.contains(&kind);
+                SECTION_KINDS.iter().any(|it| it.2.contains(&kind)) || BANK_TYPES.contains(&kind);
             let is_plain = kind == PROGBITS || !has_bytes(section) || !has_known_type;
             let has_target =
                 kind != PROGBITS || (section.sh_info(LE) as usize) < self.sections.len();
             let is_sound = (is_plain && has_target) || flags & SECOND_COPY != 0;
             return require(is_sound, || "has a wrong name or target for its type".into());
         };
-        let suits =
-            kinds.contains(&kind) || (role == Role::Constants && BANK_TYPES.contains(&kind));
+        let suits = kinds.contains(&kind)
+            || (section_kind == SectionKind::Constants && BANK_TYPES.contains(&kind));
         require(suits && flags & (WRITE | ALLOCATE | EXECUTE | SECOND_COPY) == access, || {
             "has a wrong type or flags for its name".into()
         })?;
@@ -164,13 +175,13 @@ impl Cubin<'_> {
         })?;
 
         // Some older cubins of NVIDIA's own are linked to the wrong section, and load.
-        let is_exempt = role != Role::Relocations || !self.is_abi_8;
+        let is_exempt = section_kind != SectionKind::Relocations || !self.is_abi_8;
         require(is_exempt || section.link(LE) == self.symbols.section(), || {
             "is not linked to the symbols".into()
         })?;
         let rest = &name[start.len()..];
-        require(self.fits_role(index, section, role, rest, data)?, || {
-            format!("is not what {start} must be")
+        require(self.fits_role(index, section, section_kind, rest, data)?, || {
+            format!("has a type, flags or content that a {start} section cannot have")
         })
     }
 
@@ -179,7 +190,7 @@ impl Cubin<'_> {
         &self,
         index: SectionIndex,
         section: &Section,
-        role: Role,
+        section_kind: SectionKind,
         rest: &[u8],
         data: &[u8],
     ) -> Result<bool, Damage> {
@@ -195,11 +206,11 @@ impl Cubin<'_> {
                 _ => info == 0,
             })
         };
-        Ok(match role {
-            Role::Strings => data.last() == Some(&0),
-            Role::Symbols if rest == b"_shndx" => true,
-            Role::Symbols => entry_size == 24 && info <= self.symbols.len() + 1,
-            Role::Code => {
+        Ok(match section_kind {
+            SectionKind::Strings => data.last() == Some(&0),
+            SectionKind::Symbols if rest == b"_shndx" => true,
+            SectionKind::Symbols => entry_size == 24 && info <= self.symbols.len() + 1,
+            SectionKind::Code => {
                 // Older compilers keep the count of registers in the top byte.
                 let at = SymbolIndex(info & 0xFF_FFFF);
                 let function = self.symbols.symbol(at)?;
@@ -208,10 +219,10 @@ impl Cubin<'_> {
                     && !data.is_empty()
                     && data.len().is_multiple_of(8)
             }
-            Role::Info => self.are_attributes(data) && is_of_its_function()?,
-            Role::Compatibility => attributes(data).all(|attribute| attribute.is_some()),
-            Role::Pairs => entry_size == 8 && data.len().is_multiple_of(8),
-            Role::Relocations => {
+            SectionKind::Info => self.are_attributes(data) && is_of_its_function()?,
+            SectionKind::Compatibility => attributes(data).all(|attribute| attribute.is_some()),
+            SectionKind::Pairs => entry_size == 8 && data.len().is_multiple_of(8),
+            SectionKind::Relocations => {
                 let size = if section.sh_type(LE) == elf::SHT_RELA { 24 } else { 16 };
                 let (target, place) = (target()?, |it: &[u8]| {
                     u64::from_le_bytes(*it.first_chunk().unwrap_or(&[0; 8]))
@@ -220,13 +231,13 @@ impl Cubin<'_> {
                     && self.name(target)? == rest
                     && data.chunks(size).all(|entry| place(entry) < target.sh_size(LE))
             }
-            Role::Note => {
+            SectionKind::Note => {
                 let mut notes = object::read::elf::NoteIterator::<Header>::new(LE, 4, data)?;
                 while notes.next()?.is_some() {}
                 !data.is_empty() && (info < self.sections.len() || info == u32::MAX as usize)
             }
-            Role::Constants | Role::Scratch => is_of_its_function()?,
-            Role::Globals => info == 0,
+            SectionKind::Constants | SectionKind::Scratch => is_of_its_function()?,
+            SectionKind::Globals => info == 0,
         })
     }
 

@@ -1,21 +1,17 @@
-//! The structure of cubins, and of the host objects and archives that carry fatbins.
+//! The ELF tables that cubins and host objects share.
 
 use object::LittleEndian as LE;
 use object::elf::{self, FileHeader64, SectionHeader64};
-use object::read::archive::ArchiveFile;
+
 use object::read::elf::{FileHeader, ProgramHeader, Rel, Rela, SectionHeader, SectionTable};
 
-use super::{Checked, Kind, cubin, fatbin};
+use super::kind::{Checked, Kind};
 
 pub(super) const MAGIC: &[u8] = b"\x7FELF";
-pub(super) const ARCHIVE_MAGIC: &[u8] = b"!<arch>\n";
 
 /// CUDA's section types for global, local, shared and reserved shared memory. Like NOBITS, they
 /// have a size and no bytes in the file.
 const CUDA_NOBITS: [u32; 4] = [0x7000_0007, 0x7000_0009, 0x7000_000A, 0x7000_0015];
-
-const LINKED_FATBINS: &[u8] = b".nv_fatbin";
-const RELOCATABLE_FATBINS: &[u8] = b"__nv_relfatbin";
 
 pub(super) type Header = FileHeader64<LE>;
 pub(super) type Sections<'a> = SectionTable<'a, Header>;
@@ -36,43 +32,6 @@ pub(super) fn require(holds: bool, damage: impl FnOnce() -> String) -> Result<()
 pub(super) fn has_bytes(section: &SectionHeader64<LE>) -> bool {
     let kind = section.sh_type(LE);
     kind != elf::SHT_NOBITS && !CUDA_NOBITS.contains(&kind.0)
-}
-
-/// Checks a cubin or a host object.
-pub(super) fn check(bytes: &[u8]) -> Checked<Kind> {
-    let (kind, sections) = structure(bytes)?;
-    if kind == Kind::Object && !check_fatbins(bytes, &sections)? {
-        return Err("is a host object with no GPU code in it: compile it with nvcc -dc".into());
-    }
-    Ok(kind)
-}
-
-/// Checks a cubin that a fatbin holds.
-pub(super) fn check_cubin(bytes: &[u8]) -> Checked {
-    match structure(bytes)?.0 {
-        Kind::Cubin => Ok(()),
-        _ => Err("is not a cubin".into()),
-    }
-}
-
-pub(super) fn check_archive(bytes: &[u8]) -> Checked {
-    let damaged = |error| format!("is a truncated or damaged static library: {error}");
-    let mut has_gpu_code = false;
-    for member in ArchiveFile::parse(bytes).map_err(damaged)?.members() {
-        let member = member.map_err(damaged)?;
-        let data = member.data(bytes).map_err(damaged)?;
-        let holds_gpu_code = || match structure(data)? {
-            (Kind::Object, sections) => check_fatbins(data, &sections),
-            _ => Ok(true),
-        };
-        if data.starts_with(MAGIC) {
-            has_gpu_code |= holds_gpu_code().map_err(|complaint: String| {
-                let name = String::from_utf8_lossy(member.name());
-                format!("is a static library whose member {name:?} {complaint}")
-            })?;
-        }
-    }
-    if has_gpu_code { Ok(()) } else { Err("is a static library with no GPU code in it".into()) }
 }
 
 pub(super) fn symbol_names(cubin: &[u8]) -> Vec<String> {
@@ -131,7 +90,8 @@ fn relocated_symbols(bytes: &[u8], section: &SectionHeader64<LE>) -> object::Res
     })
 }
 
-fn structure(bytes: &[u8]) -> Checked<(Kind, Sections<'_>)> {
+/// Checks that the tables of a cubin or a host object lie inside it, and fit each other.
+pub(super) fn parse(bytes: &[u8]) -> Checked<(Kind, &Header, Sections<'_>)> {
     let header = Header::parse(bytes)
         .and_then(|header| header.endian().map(|_| header))
         .map_err(|error| format!("is a truncated, damaged or 32-bit ELF file: {error}"))?;
@@ -143,7 +103,7 @@ fn structure(bytes: &[u8]) -> Checked<(Kind, Sections<'_>)> {
         return Err("is a host program or shared library, not GPU code".into());
     };
     match check_tables(bytes, header) {
-        Ok(sections) => Ok((kind, sections)),
+        Ok(sections) => Ok((kind, header, sections)),
         Err(Damage(damage)) => Err(format!("is a truncated or damaged {noun}: {damage}")),
     }
 }
@@ -185,9 +145,7 @@ fn check_tables<'a>(bytes: &'a [u8], header: &Header) -> Result<Sections<'a>, Da
         }
         check_relocations(bytes, symbol_count, &sections, section)?;
     }
-    if header.e_machine(LE) == elf::EM_CUDA {
-        cubin::check(bytes, header, &sections)?;
-    }
+
     Ok(sections)
 }
 
@@ -203,42 +161,6 @@ fn check_relocations(
     require((highest_symbol as usize) < symbol_count && has_target, || {
         "a relocation names a symbol or section that does not exist".into()
     })
-}
-
-/// Checks the fatbins in a host object, and tells whether there are any.
-fn check_fatbins(bytes: &[u8], sections: &Sections) -> Checked<bool> {
-    let count = |name| fatbins_in(bytes, sections, name).map(|fatbins| fatbins.len());
-    Ok(count(LINKED_FATBINS)? + count(RELOCATABLE_FATBINS)? > 0)
-}
-
-fn fatbins_in<'a>(bytes: &'a [u8], sections: &Sections<'a>, name: &[u8]) -> Checked<Vec<&'a [u8]>> {
-    let section = sections.section_by_name(LE, name).map(|(_, section)| section.data(LE, bytes));
-    let mut rest = section.and_then(Result::ok).unwrap_or_default();
-    let mut fatbins = Vec::new();
-    // Fatbins follow one another, with zeros between them for alignment.
-    while let Some(start) = rest.iter().position(|&byte| byte != 0) {
-        let size = fatbin::check(&rest[start..])
-            .map_err(|complaint| format!("is a host object whose GPU code {complaint}"))?;
-        fatbins.push(&rest[start..][..size]);
-        rest = &rest[start + size..];
-    }
-    Ok(fatbins)
-}
-
-/// The fatbins that a linker takes from a checked host object or archive.
-pub(super) fn relocatable_fatbins(bytes: &[u8]) -> Vec<&[u8]> {
-    let of_object = |object| {
-        structure(object)
-            .and_then(|(_, sections)| fatbins_in(object, &sections, RELOCATABLE_FATBINS))
-            .unwrap_or_default()
-    };
-    match ArchiveFile::parse(bytes) {
-        Ok(archive) => {
-            let members = archive.members().filter_map(|member| member.ok()?.data(bytes).ok());
-            members.flat_map(of_object).collect()
-        }
-        Err(_) => of_object(bytes),
-    }
 }
 
 pub(super) fn is_relocatable(cubin: &[u8]) -> bool {

@@ -5,7 +5,9 @@ use std::io::Read;
 
 use object::{LittleEndian as LE, Pod, ReadRef, U16, U32, U64};
 
-use super::{Checked, elf, ptx};
+use super::contents::Contents;
+use super::kind::{Checked, Kind};
+use super::{cubin, elf, ptx};
 
 pub(super) const MAGIC: &[u8] = b"\x50\xED\x55\xBA";
 
@@ -169,18 +171,22 @@ impl<'a> Entry<'a> {
     }
 
     /// Completes the phrase "whose entry".
-    fn check(&self) -> Checked {
+    fn check(&self, contents: &mut Contents) -> Checked {
         if !self.has_known_format() || ![PTX, CUBIN].contains(&self.kind()) {
+            contents.add_unknown();
             return Ok(());
         }
-        let content = self.expand().ok_or("does not expand to its size")?;
-        match self.kind() {
-            CUBIN => elf::check_cubin(&content),
-            _ => {
-                let end = content.iter().position(|&byte| byte == 0).ok_or("is PTX with no end")?;
-                ptx::clean(&content[..end]).map(drop)
-            }
+        let code =
+            self.expand().ok_or("does not expand to its size: the compressed data is damaged")?;
+        if self.kind() == PTX {
+            let end =
+                code.iter().position(|&byte| byte == 0).ok_or("is PTX that lacks its final NUL")?;
+            return ptx::clean(&code[..end]).map(|text| contents.add_ptx(&text));
         }
+        let (Kind::Cubin, header, sections) = elf::parse(&code)? else {
+            return Err("is not a cubin".into());
+        };
+        cubin::check(&code, header, &sections).map(|()| contents.add_cubin(&code))
     }
 
     fn is_plain(&self, kind: u16) -> bool {
@@ -189,28 +195,34 @@ impl<'a> Entry<'a> {
 }
 
 /// Checks the fatbin at the start of `bytes`, and gives its size.
-pub(super) fn check(bytes: &[u8]) -> Checked<usize> {
-    let (entries, size) =
+pub(super) fn check(bytes: &[u8], contents: &mut Contents) -> Checked<usize> {
+    let entries =
         entries(bytes).map_err(|damage| format!("is a truncated or damaged fatbin: {damage}"))?;
     if entries.is_empty() {
         return Err("is a fatbin with nothing in it".into());
     }
     for (index, entry) in entries.iter().enumerate() {
         entry
-            .check()
+            .check(contents)
             .map_err(|complaint| format!("is a fatbin whose entry {index} {complaint}"))?;
     }
-    Ok(size)
+    size(bytes)
+}
+
+/// Of the fatbin at the start of `bytes`.
+pub(super) fn size(bytes: &[u8]) -> Checked<usize> {
+    payload(bytes).map(|payload| size_of::<Header>() + payload.len())
 }
 
 /// The entries of a checked fatbin.
 pub(super) fn list(bytes: &[u8]) -> Vec<Entry<'_>> {
-    entries(bytes).unwrap_or_default().0
+    entries(bytes).unwrap_or_default()
 }
 
+/// It expands nothing, and so leaves out compressed entries.
 pub(super) fn symbol_names(bytes: &[u8]) -> Vec<String> {
-    let mut names = Vec::new();
-    for entry in list(bytes) {
+    let (mut names, mut rest) = (Vec::new(), payload(bytes).unwrap_or_default());
+    while let Some(entry) = take_entry(&mut rest) {
         if entry.is_plain(CUBIN) {
             names.extend(elf::symbol_names(&entry.payload));
         } else if entry.is_plain(PTX) {
@@ -220,31 +232,39 @@ pub(super) fn symbol_names(bytes: &[u8]) -> Vec<String> {
     names
 }
 
-fn entries(bytes: &[u8]) -> Result<(Vec<Entry<'_>>, usize), String> {
+/// All that follows the header.
+fn payload(bytes: &[u8]) -> Result<&[u8], String> {
     let header: &Header = bytes.read_at(0).map_err(|()| "its header is cut short")?;
     let header_size = usize::from(header.header_size.get(LE));
     if header.magic != MAGIC || header.version.get(LE) != 1 || header_size != size_of::<Header>() {
         return Err("its header is of no known version".into());
     }
     let claimed = header.payload_size.get(LE);
-    let mut rest = bytes.read_bytes_at(header_size as u64, claimed).map_err(|()| {
+    bytes.read_bytes_at(header_size as u64, claimed).map_err(|()| {
         format!("it claims {claimed} bytes of entries and has {}", bytes.len() - header_size)
-    })?;
-    let size = header_size + rest.len();
-    let mut entries = Vec::new();
+    })
+}
+
+fn entries(bytes: &[u8]) -> Result<Vec<Entry<'_>>, String> {
+    let (mut rest, mut entries) = (payload(bytes)?, Vec::new());
     while !rest.is_empty() {
-        let entry = take_entry(&mut rest)
-            .ok_or_else(|| format!("the sizes in entry {} do not add up", entries.len()))?;
+        let entry = take_entry(&mut rest).ok_or_else(|| {
+            format!("the sizes in the header of entry {} reach outside the entry", entries.len())
+        })?;
         if entry.kind() == GROUP && entry.has_known_format() {
-            let damage =
-                || format!("the group that begins with entry {} does not add up", entries.len());
+            let damage = || {
+                format!(
+                    "the compressed group that begins with entry {} does not match its table",
+                    entries.len()
+                )
+            };
             let members = entry.members().ok_or_else(damage)?;
             entries.extend(members);
         } else {
             entries.push(entry);
         }
     }
-    Ok((entries, size))
+    Ok(entries)
 }
 
 fn take_entry<'a>(rest: &mut &'a [u8]) -> Option<Entry<'a>> {

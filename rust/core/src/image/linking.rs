@@ -1,15 +1,16 @@
 //! What nvJitLink and nvFatbin would make of an input, which they do not always say.
 
 use super::fatbin::{self, CUBIN, Entry, LTO_IR, PTX};
-use super::{Image, Kind, elf};
+use super::{Image, Kind, elf, host_object};
 
 impl Image<'_> {
     pub(super) fn linkable_entries(&self) -> Vec<Entry<'_>> {
         match self.kind {
             Kind::Fatbin => fatbin::list(&self.bytes),
-            Kind::Object | Kind::Library => {
-                elf::relocatable_fatbins(&self.bytes).into_iter().flat_map(fatbin::list).collect()
-            }
+            Kind::Object | Kind::Library => host_object::relocatable_fatbins(&self.bytes)
+                .into_iter()
+                .flat_map(fatbin::list)
+                .collect(),
             Kind::Ptx | Kind::Cubin | Kind::LtoIr => Vec::new(),
         }
     }

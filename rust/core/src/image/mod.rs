@@ -5,52 +5,31 @@ mod contents;
 mod cubin;
 mod elf;
 mod fatbin;
+mod host_object;
+mod kind;
 mod linking;
 mod ptx;
+mod targets;
 #[cfg(test)]
 mod tests;
 
 use std::borrow::Cow;
 use std::ffi::c_void;
-use std::fmt::{self, Display};
 
+pub use self::contents::Contents;
 pub use self::fatbin::Entry;
+use self::kind::Checked;
+pub use self::kind::Kind;
 use crate::{Error, Result};
 
 const LTO_IR_MAGIC: &[u8] = b"\xED\x43\x4E\x7F";
-
-/// A complaint that completes the phrase "The image".
-type Checked<T = ()> = Result<T, String>;
-
-/// The numbers are the ordinals of `CudaImage.Kind`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
-    Ptx = 0,
-    Cubin = 1,
-    Fatbin = 2,
-    Object = 3,
-    Library = 4,
-    LtoIr = 5,
-}
-
-impl Display for Kind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Ptx => "PTX",
-            Self::Cubin => "a cubin",
-            Self::Fatbin => "a fatbin",
-            Self::Object => "a host object",
-            Self::Library => "a static library",
-            Self::LtoIr => "LTO-IR",
-        })
-    }
-}
 
 #[derive(Debug)]
 pub struct Image<'a> {
     kind: Kind,
     /// PTX is plain ASCII here, with no NUL.
     bytes: Cow<'a, [u8]>,
+    contents: Contents,
 }
 
 impl<'a> Image<'a> {
@@ -60,18 +39,45 @@ impl<'a> Image<'a> {
     }
 
     fn identify(bytes: &'a [u8]) -> Checked<Self> {
+        let mut contents = Contents::default();
         let kind = if bytes.starts_with(elf::MAGIC) {
-            elf::check(bytes)?
+            let (kind, header, sections) = elf::parse(bytes)?;
+            if kind == Kind::Cubin {
+                cubin::check(bytes, header, &sections)?;
+                contents.add_cubin(bytes);
+            } else {
+                host_object::check(bytes, &sections)?;
+            }
+            kind
         } else if bytes.starts_with(fatbin::MAGIC) {
-            fatbin::check(bytes).map(|_| Kind::Fatbin)?
-        } else if bytes.starts_with(elf::ARCHIVE_MAGIC) {
-            elf::check_archive(bytes).map(|()| Kind::Library)?
+            fatbin::check(bytes, &mut contents).map(|_| Kind::Fatbin)?
+        } else if bytes.starts_with(host_object::ARCHIVE_MAGIC) {
+            host_object::check_archive(bytes).map(|()| Kind::Library)?
         } else if bytes.starts_with(LTO_IR_MAGIC) {
             Kind::LtoIr
         } else {
-            return Ok(Self { kind: Kind::Ptx, bytes: ptx::clean(bytes)? });
+            let text = ptx::clean(bytes)?;
+            contents.add_ptx(&text);
+            return Ok(Self { kind: Kind::Ptx, bytes: text, contents });
         };
-        Ok(Self { kind, bytes: bytes.into() })
+        Ok(Self { kind, bytes: bytes.into(), contents })
+    }
+
+    /// For keeping a checked image elsewhere. The bytes are those that were checked, or for PTX
+    /// their cleaned form.
+    pub fn into_parts(self) -> (Kind, Cow<'a, [u8]>, Contents) {
+        (self.kind, self.bytes, self.contents)
+    }
+
+    /// # Safety
+    /// `into_parts` gave these for one image, and they have not changed.
+    pub unsafe fn from_parts(kind: Kind, bytes: Cow<'a, [u8]>, contents: Contents) -> Self {
+        Self { kind, bytes, contents }
+    }
+
+    /// Complete for the kinds that can be loaded.
+    pub(crate) fn contents(&self) -> &Contents {
+        &self.contents
     }
 
     pub fn kind(&self) -> Kind {

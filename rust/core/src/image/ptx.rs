@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
-use super::Checked;
+use super::kind::Checked;
 
 const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
 

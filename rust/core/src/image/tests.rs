@@ -96,9 +96,17 @@ fn what_crashed_the_driver_is_refused() {
         (0x30, 5, "flags do not suit"),
         (0x33, 0x46, "flags do not suit"),
         (section(&cubin, 4) + 47, 0xFF, "section 4 has a wrong name or target"),
-        (section(&cubin, 4) + 48, 0, "section 4 has an impossible alignment"),
-        (section(&cubin, 14) + 44, 3, "section 14 is not what .text must be"),
-        (section(&cubin, 9) + 32, 0x5A, "section 9 is not what .nv.info must be"),
+        (section(&cubin, 4) + 48, 0, "section 4 has an alignment that no compiler writes"),
+        (
+            section(&cubin, 14) + 44,
+            3,
+            "section 14 has a type, flags or content that a .text section",
+        ),
+        (
+            section(&cubin, 9) + 32,
+            0x5A,
+            "section 9 has a type, flags or content that a .nv.info section",
+        ),
     ] {
         let mut damaged = cubin.clone();
         damaged[at] = value;
@@ -114,7 +122,7 @@ fn a_compressed_entry_is_checked() {
     let mut fatbin = compiled("kernels.fatbin");
     let last = fatbin.len() - fatbin::list(&fatbin).last().unwrap().size();
     fatbin[last] ^= 1;
-    assert!(complaint(&fatbin).ends_with("entry 1 does not expand to its size"));
+    assert!(complaint(&fatbin).contains("entry 1 does not expand to its size"));
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use crate::Result;
 use crate::device::Device;
 use crate::driver::{call, sys};
+use crate::layout::same_layout;
 use crate::release::{Owned, Terms, Users};
 use crate::resource::Resource;
 use crate::wait::Wait;
@@ -11,13 +12,18 @@ use crate::wait::Wait;
 #[derive(Clone, Copy, Default)]
 #[repr(C)]
 pub struct Descriptor {
-    pub extent: [usize; 3],
+    pub width: usize,
+    pub height: usize,
+    pub depth: usize,
     pub format: u32,
     pub channels: u32,
     pub flags: u32,
 }
 
-const _: () = assert!(size_of::<Descriptor>() == size_of::<sys::CUDA_ARRAY3D_DESCRIPTOR>());
+same_layout!(Descriptor = sys::CUDA_ARRAY3D_DESCRIPTOR {
+    width = Width, height = Height, depth = Depth, format = Format, channels = NumChannels,
+    flags = Flags,
+});
 
 /// An array, or with levels a mipmapped array.
 pub struct Array {
@@ -46,7 +52,7 @@ impl Array {
     ) -> Result<Self> {
         let attempt = format_args!(
             "allocate an array of {:?}, with {bytes} bytes, on {device}",
-            descriptor.extent
+            [descriptor.width, descriptor.height, descriptor.depth]
         );
         let descriptor = std::ptr::from_ref(descriptor).cast();
         // SAFETY: the descriptor has the driver's layout, and the driver writes one handle.
@@ -81,7 +87,7 @@ impl Array {
     /// # Safety
     /// This array is mipmapped.
     pub unsafe fn level(&self, level: u32) -> Result<usize> {
-        // SAFETY: the caller vouches for the handle's type, and the driver writes one handle.
+        // SAFETY: the handle is a CUmipmappedArray, and the driver writes one handle.
         let raw: sys::CUarray = self.device.get("find a mipmap level", |raw| unsafe {
             call!(cuMipmappedArrayGetLevel(raw, self.raw as sys::CUmipmappedArray, level))
         })?;
@@ -92,7 +98,7 @@ impl Array {
 /// # Safety
 /// `array` is a live CUarray.
 pub unsafe fn describe(device: &Device, array: usize) -> Result<Descriptor> {
-    // SAFETY: the caller vouches for the array, and the descriptor has the driver's layout.
+    // SAFETY: the array is alive, and the descriptor has the driver's layout.
     device.get("describe an array", |descriptor: &mut Descriptor| unsafe {
         call!(cuArray3DGetDescriptor_v2(
             std::ptr::from_mut(descriptor).cast(),

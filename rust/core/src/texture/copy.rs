@@ -1,9 +1,13 @@
 //! Copies of a box between arrays and strided linear memory.
 
+use std::sync::Arc;
+
 use crate::driver::sys::CUmemorytype::*;
 use crate::driver::{call, sys};
 use crate::host_range::HostRange;
+use crate::layout::same_layout;
 use crate::memory::Address;
+use crate::resource::{Owner, User};
 use crate::stream::Stream;
 use crate::wait::Wait;
 use crate::{Error, Result};
@@ -32,7 +36,9 @@ pub enum End<'a> {
 #[derive(Default)]
 #[repr(C)]
 struct Side {
-    corner: [usize; 3],
+    x_bytes: usize,
+    y: usize,
+    z: usize,
     level: usize,
     memory_type: u32,
     host: usize,
@@ -48,16 +54,28 @@ struct Side {
 pub struct BoxCopy {
     from: Side,
     to: Side,
-    extent: [usize; 3],
+    width_bytes: usize,
+    height: usize,
+    depth: usize,
 }
 
-const _: () = assert!(size_of::<BoxCopy>() == size_of::<sys::CUDA_MEMCPY3D>());
+same_layout!(BoxCopy = sys::CUDA_MEMCPY3D {
+    from.x_bytes = srcXInBytes, from.y = srcY, from.z = srcZ, from.level = srcLOD,
+    from.memory_type = srcMemoryType, from.host = srcHost, from.device = srcDevice,
+    from.array = srcArray, from.pitch = srcPitch, from.rows = srcHeight,
+    to.x_bytes = dstXInBytes, to.y = dstY, to.z = dstZ, to.level = dstLOD,
+    to.memory_type = dstMemoryType, to.host = dstHost, to.device = dstDevice,
+    to.array = dstArray, to.pitch = dstPitch, to.rows = dstHeight,
+    width_bytes = WidthInBytes, height = Height, depth = Depth,
+});
 
 impl Side {
     fn of(end: End, [width, height, depth]: [usize; 3]) -> Result<Self> {
         let side = |kind: sys::CUmemorytype| Self { memory_type: kind as u32, ..Self::default() };
         Ok(match end {
-            End::Array { raw, corner } => Self { array: raw, corner, ..side(CU_MEMORYTYPE_ARRAY) },
+            End::Array { raw, corner: [x_bytes, y, z] } => {
+                Self { array: raw, x_bytes, y, z, ..side(CU_MEMORYTYPE_ARRAY) }
+            }
             End::Device { start, pitch, rows } => {
                 Self { device: start, pitch, rows, ..side(CU_MEMORYTYPE_UNIFIED) }
             }
@@ -69,7 +87,7 @@ impl Side {
                         .checked_add(height.checked_sub(1)?)?;
                     last_row.checked_mul(pitch)?.checked_add(width)
                 };
-                let span = span().ok_or_else(|| Error::Argument("The box is impossible".into()))?;
+                let span = span().ok_or_else(|| Error::Argument(format!("A box of {width} bytes x {height} x {depth} is empty, or too large to address")))?;
                 let host = memory.slice(0, span)?.start() as usize;
                 Self { host, pitch, rows, ..side(CU_MEMORYTYPE_HOST) }
             }
@@ -80,19 +98,27 @@ impl Side {
 impl BoxCopy {
     /// The extent is in bytes, rows and slices.
     pub fn new(from: End, to: End, extent: [usize; 3]) -> Result<Self> {
-        Ok(Self { from: Side::of(from, extent)?, to: Side::of(to, extent)?, extent })
+        let [width_bytes, height, depth] = extent;
+        Ok(Self {
+            from: Side::of(from, extent)?,
+            to: Side::of(to, extent)?,
+            width_bytes,
+            height,
+            depth,
+        })
     }
 
     /// Queues the copy, and gives its wait if asked.
     ///
     /// # Safety
-    /// The arrays are live, and a host end is pinned and so outlives queued work.
-    pub unsafe fn run(&self, stream: &Stream, wait: bool) -> Result<Wait> {
+    /// Each array belongs to one of the owners or is otherwise alive, and a host end is pinned and so outlives queued work.
+    pub unsafe fn run(&self, stream: &Arc<Stream>, owners: [Owner; 2], wait: bool) -> Result<Wait> {
+        owners.iter().try_for_each(|owner| owner.register_use(User::Stream(stream)))?;
         // SAFETY: the struct has the driver's layout, `new` checked a host end's range, and both
         // ends outlive the copy.
         let queue =
             || unsafe { call!(cuMemcpy3DAsync_v2(std::ptr::from_ref(self).cast(), stream.raw())) };
-        let attempt = "copy a box";
+        let attempt = "copy a box of elements";
         if wait {
             stream.run_and_wait(attempt, queue)
         } else {

@@ -1,12 +1,13 @@
 //! Texture and surface objects, which keep their storage alive.
 
-use std::sync::Arc;
-
 use crate::Result;
 use crate::device::Device;
+use crate::driver::sys::CUresourcetype::*;
 use crate::driver::{call, sys};
+use crate::layout::same_layout;
+use crate::memory::Address;
 use crate::release::{Owned, Terms, Users};
-use crate::resource::Resource;
+use crate::resource::{Owner, Resource, User};
 use crate::wait::Wait;
 
 /// A CUDA_RESOURCE_DESC. Every member of its union is laid out as a prefix of these fields.
@@ -14,14 +15,16 @@ use crate::wait::Wait;
 #[repr(C)]
 pub struct Storage {
     /// The CUresourcetype.
-    pub kind: u32,
+    kind: u32,
     /// The array, or the device address.
-    pub raw: u64,
-    pub format: u32,
-    pub channels: u32,
-    /// Linear memory's size in bytes; or pitched memory's width, height and pitch in bytes.
-    pub sizes: [usize; 3],
-    pub zeros: [usize; 12],
+    raw: u64,
+    format: u32,
+    channels: u32,
+    /// In elements for pitched memory, and in bytes for linear memory.
+    width: usize,
+    height: usize,
+    pitch_bytes: usize,
+    zeros: [usize; 12],
 }
 
 /// A CUDA_TEXTURE_DESC.
@@ -34,21 +37,60 @@ pub struct Sampler {
     pub max_anisotropy: u32,
     pub mipmap_filter: u32,
     pub level_bias: f32,
-    pub level_range: [f32; 2],
+    pub first_level: f32,
+    pub last_level: f32,
     /// The bits of four floats, or of four integers where the texture gives integers.
     pub border: [u32; 4],
     pub zeros: [u32; 12],
 }
 
-const _: () = assert!(size_of::<Storage>() == size_of::<sys::CUDA_RESOURCE_DESC>());
-const _: () = assert!(size_of::<Sampler>() == size_of::<sys::CUDA_TEXTURE_DESC>());
+same_layout!(Storage = sys::CUDA_RESOURCE_DESC {
+    kind = resType,
+    raw = res.array.hArray,
+    raw = res.mipmap.hMipmappedArray,
+    raw = res.linear.devPtr, format = res.linear.format, channels = res.linear.numChannels,
+    width = res.linear.sizeInBytes,
+    raw = res.pitch2D.devPtr, format = res.pitch2D.format, channels = res.pitch2D.numChannels,
+    width = res.pitch2D.width, height = res.pitch2D.height, pitch_bytes = res.pitch2D.pitchInBytes,
+});
+same_layout!(Sampler = sys::CUDA_TEXTURE_DESC {
+    address_modes = addressMode, filter = filterMode, flags = flags, max_anisotropy = maxAnisotropy,
+    mipmap_filter = mipmapFilterMode, level_bias = mipmapLevelBias,
+    first_level = minMipmapLevelClamp, last_level = maxMipmapLevelClamp, border = borderColor,
+});
+
+impl Storage {
+    pub fn array(raw: u64) -> Self {
+        Self { kind: CU_RESOURCE_TYPE_ARRAY as u32, raw, ..Self::default() }
+    }
+
+    pub fn mipmapped_array(raw: u64) -> Self {
+        Self { kind: CU_RESOURCE_TYPE_MIPMAPPED_ARRAY as u32, raw, ..Self::default() }
+    }
+
+    pub fn linear(raw: Address, format: u32, channels: u32, bytes: usize) -> Self {
+        let kind = CU_RESOURCE_TYPE_LINEAR as u32;
+        Self { kind, raw, format, channels, width: bytes, ..Self::default() }
+    }
+
+    pub fn pitched(
+        raw: Address,
+        format: u32,
+        channels: u32,
+        [width, height]: [usize; 2],
+        pitch_bytes: usize,
+    ) -> Self {
+        let kind = CU_RESOURCE_TYPE_PITCH2D as u32;
+        Self { kind, raw, format, channels, width, height, pitch_bytes, ..Self::default() }
+    }
+}
 
 pub struct Object {
     raw: u64,
     kind: &'static str,
     /// Declared before the storage, so that the cleanup thread destroys the two in that order.
     owned: Owned,
-    _storage: Option<Arc<dyn Resource>>,
+    _storage: Owner,
 }
 
 impl Resource for Object {
@@ -68,10 +110,11 @@ impl Object {
     /// An array in `storage` is live, and belongs to `owner` or outlives the result.
     pub unsafe fn create(
         device: &'static Device,
-        owner: Option<Arc<dyn Resource>>,
+        owner: Owner,
         storage: &Storage,
         sampler: Option<&Sampler>,
     ) -> Result<Self> {
+        owner.register_use(User::Anywhere(device))?;
         let is_texture = sampler.is_some();
         let kind = if is_texture { "texture" } else { "surface" };
         let storage = std::ptr::from_ref(storage).cast();

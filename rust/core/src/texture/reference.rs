@@ -24,7 +24,7 @@ impl Module {
         let kind = if sampler.is_some() { SymbolKind::Texture } else { SymbolKind::Surface };
         let (raw, array) = (self.symbol(kind, name)?.raw, array as sys::CUarray);
         let mut bound = self.bound.lock();
-        // SAFETY: the reference lives as long as the module, and the caller vouches for the array.
+        // SAFETY: the reference lives as long as the module, and the array is alive.
         self.device.run(format_args!("bind {name}"), || unsafe {
             match sampler {
                 Some(_) => call!(cuTexRefSetArray(raw as _, array, sys::CU_TRSA_OVERRIDE_FORMAT)),

@@ -30,7 +30,7 @@ pub unsafe extern "C" fn cudajvm_run_on_link_thread(job: Job, data: usize) {
     static WORKER: OnceLock<Worker> = OnceLock::new();
     let started = || Some(Worker::start().ok()?).map(|worker| WORKER.get_or_init(|| worker));
     if let Some(worker) = WORKER.get().or_else(started) {
-        // SAFETY: the caller vouches for the job.
+        // SAFETY: the job is called once, with its own data, and does not unwind.
         worker.run(|| unsafe { job(data) });
     }
 }

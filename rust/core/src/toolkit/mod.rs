@@ -41,6 +41,10 @@ pub(crate) struct Opened {
 }
 
 impl Tool {
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
     const fn new(
         name: &'static str,
         anchor: &'static str,

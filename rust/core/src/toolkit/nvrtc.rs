@@ -119,7 +119,7 @@ pub fn compile(
             .map_err(|status| failure("NVRTC", STATUSES, status, &attempt))?;
         // NVRTC reports an output that it did not make as a success of no bytes.
         if image.is_empty() {
-            return Err(Error::Argument(format!("With these options {name} does not give {kind}")));
+            return Err(Error::Argument(format!("With these options {name} does not give {kind}: one of the raw options asks for other output")));
         }
         let link_names = wanted.pointers.iter().map(|&text| link_name(&program, text));
         Ok(Output { image, log, link_names: link_names.collect::<Result<_>>()? })

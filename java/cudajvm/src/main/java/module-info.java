@@ -10,4 +10,14 @@ module cudajvm {
   exports cudajvm.texture;
   exports cudajvm.internal to
       openj9.cuda;
+  exports cudajvm.internal.jni to
+      openj9.cuda;
+  exports cudajvm.internal.launch to
+      openj9.cuda;
+  exports cudajvm.internal.memory to
+      openj9.cuda;
+  exports cudajvm.internal.queue to
+      openj9.cuda;
+  exports cudajvm.internal.support to
+      openj9.cuda;
 }

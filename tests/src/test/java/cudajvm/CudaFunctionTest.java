@@ -92,6 +92,7 @@ class CudaFunctionTest extends DeviceTest {
   @ParameterizedTest
   @CsvSource({"2, 1, 1", "2, 2, 2", "16, 1, 1"})
   void blocksRunInClusters(int x, int y, int z) {
+    assumeClustersOf(x * y * z);
     CudaBuffer out = allocate(12);
     CudaGrid grid =
         CudaGrid.of(CudaDim.of(32, 2, 2), CudaDim.of(1)).withCluster(CudaDim.of(x, y, z));

@@ -38,8 +38,7 @@ class CudaLinkerTest extends DeviceTest {
 
   @ParameterizedTest
   @OnGpu
-  @ValueSource(
-      strings = {"callee.ptx", "callee.sm_90.cubin", "callee.fatbin", "callee.o", "callee.a"})
+  @ValueSource(strings = {"callee.ptx", "callee.cubin", "callee.fatbin", "callee.o", "callee.a"})
   void everyKindLinksFromMemoryAndFromAFile(String name, @TempDir Path folder) throws IOException {
     CudaImage linked = linker.add(CALLER).add(Kernels.image(name)).complete();
     linker.close();
@@ -47,7 +46,7 @@ class CudaLinkerTest extends DeviceTest {
 
     Path file = Files.write(folder.resolve("a " + name), Kernels.bytes(name));
     assertTriples(
-        keep(CudaLinker.create(gpu)).add(Kernels.image("caller.sm_90.cubin")).add(file).complete());
+        keep(CudaLinker.create(gpu)).add(Kernels.image("caller.cubin")).add(file).complete());
   }
 
   @Test
@@ -84,16 +83,16 @@ class CudaLinkerTest extends DeviceTest {
   @Test
   @OnGpu
   void aCubinThatIsNotRelocatableIsExplained() {
-    assertFails(
-        CudaException.class, () -> linker.add(Kernels.image("kernels.sm_90.cubin")), "-rdc=true");
+    assertFails(CudaException.class, () -> linker.add(Kernels.image("kernels.cubin")), "-rdc=true");
   }
 
   @Test
   @OnGpu
   void codeForAnotherDeviceIsRefused() {
+    String other = gpu.getComputeCapability().getMajor() == 12 ? "sm_75" : "sm_120";
     assertFails(
         CudaException.class,
-        () -> linker.add(Kernels.image("caller.sm_120.cubin"), "far"),
+        () -> linker.add(Kernels.image("caller." + other + ".cubin"), "far"),
         "add far");
   }
 

@@ -153,7 +153,7 @@ class CudaModuleTest extends DeviceTest {
 
   @ParameterizedTest
   @OnGpu
-  @ValueSource(strings = {"kernels.ptx", "kernels.sm_90.cubin", "kernels.fatbin"})
+  @ValueSource(strings = {"kernels.ptx", "kernels.cubin", "kernels.fatbin"})
   void everyKindRunsAndItsGlobalsAreMemory(String file) {
     CudaModule module = load(Kernels.image(file));
     CudaGlobal tally = module.getGlobal("tally");
@@ -213,7 +213,10 @@ class CudaModuleTest extends DeviceTest {
             options.withCacheMode(CudaJitOptions.CacheMode.L1_DISABLED),
             options.withFallback(CudaJitOptions.Fallback.PREFER_BINARY),
             options.withTarget(gpu.getComputeCapability()),
-            options.withTarget(CudaTarget.of(gpu.getComputeCapability() + "a")))) {
+            options.withTarget(
+                CudaTarget.of(
+                    gpu.getComputeCapability()
+                        + (gpu.getComputeCapability().getMajor() >= 9 ? "a" : ""))))) {
       assertTrue(registers(other) > 0, other.toString());
     }
     assertThrows(CudaException.class, () -> registers(options.withTarget(CudaTarget.of("sm_990"))));

@@ -28,7 +28,7 @@ import org.junit.jupiter.api.Test;
 @OnGpu
 class DamagedImageTest {
   private static final List<String> FILES =
-      List.of("kernels.sm_90.cubin", "caller.sm_90.cubin", "kernels.fatbin", "callee.fatbin");
+      List.of("kernels.cubin", "caller.cubin", "kernels.fatbin", "callee.fatbin");
   private static final int MUTATIONS = Integer.getInteger("tests.mutations", 6000);
   private static final int SHARDS = 8;
 
@@ -108,7 +108,7 @@ class DamagedImageTest {
       if (!FILES.get(file).startsWith("kernels")) {
         try (CudaLinker linker = CudaLinker.create(gpu)) {
           String other = FILES.get(file).startsWith("caller") ? "callee" : "caller";
-          image = linker.add(image).add(Kernels.image(other + ".sm_90.cubin")).complete();
+          image = linker.add(image).add(Kernels.image(other + ".cubin")).complete();
         }
       }
       try (CudaModule module = CudaModule.load(gpu, image)) {

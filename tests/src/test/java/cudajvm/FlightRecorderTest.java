@@ -59,7 +59,7 @@ class FlightRecorderTest extends DeviceTest {
   @Test
   void withNoRecordingNoEventClassIsLoaded() throws Exception {
     String loaded = new ChildJvm().flags("-verbose:class").run(Work.class);
-    assertMentions(loaded, "cudajvm.internal.Flight ");
+    assertMentions(loaded, "cudajvm.internal.support.Flight ");
     assertFalse(loaded.contains("FlightEvents"));
   }
 

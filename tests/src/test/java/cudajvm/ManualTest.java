@@ -15,11 +15,14 @@ import java.util.Map;
 import java.util.regex.Pattern;
 import java.util.spi.ToolProvider;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** Every Java snippet of the README and the manual compiles. */
+/**
+ * Every Java snippet of the README, the manual and the Javadoc compiles, and the tutorial's run.
+ */
 class ManualTest {
   /** What snippets take as given. Their own variables may hide these. */
   private static final String FRAME =
@@ -36,6 +39,7 @@ class ManualTest {
       abstract class Snippet {
         int n, width, height;
         byte[] bytes;
+        String source;
         float[] xs, ys, values, results, pixels;
         CudaDevice gpu;
         CudaGrid grid;
@@ -62,29 +66,69 @@ class ManualTest {
   /** The names that mean something else on some pages. */
   private static final Map<String, String> OWN_NAMES =
       Map.of(
-          "cuda4j.md", "com.ibm.cuda.CudaModule module; com.ibm.cuda.CudaStream stream;",
-          "textures.md", "CudaModule module; CudaArray image; CudaFunction kernel;");
+          "cuda4j.md",
+          "com.ibm.cuda.CudaModule module; com.ibm.cuda.CudaStream stream;",
+          "com/ibm/cuda/CudaKernel.java",
+          "com.ibm.cuda.CudaModule module;",
+          "textures.md",
+          "CudaModule module; CudaArray image; CudaFunction kernel;");
+
+  private static final Path ROOT = Path.of(System.getProperty("tests.root"));
+  private static final Path TUTORIAL = ROOT.resolve("docs/first-steps.md");
 
   private static final String USUAL_NAMES =
       "CudaStream stream; CudaImage image; CudaProgram kernel;";
 
-  static List<org.junit.jupiter.params.provider.Arguments> snippets() throws IOException {
-    Path root = Path.of(System.getProperty("tests.root"));
-    List<org.junit.jupiter.params.provider.Arguments> snippets = new ArrayList<>();
-    try (Stream<Path> docs = Files.list(root.resolve("docs"))) {
+  private static List<String> find(String pattern, Path file) throws IOException {
+    return Pattern.compile(pattern, Pattern.DOTALL)
+        .matcher(Files.readString(file))
+        .results()
+        .map(it -> it.group(1))
+        .toList();
+  }
+
+  private static List<String> snippetsOf(Path page) throws IOException {
+    return find("```java\n(.*?)```", page);
+  }
+
+  static List<Object[]> snippets() throws IOException {
+    List<Object[]> snippets = new ArrayList<>();
+    try (Stream<Path> docs = Files.list(ROOT.resolve("docs"))) {
       for (Path page :
-          Stream.concat(Stream.of(root.resolve("README.md")), docs.sorted()).toList()) {
-        Pattern.compile("(?s)```java\n(.*?)```")
-            .matcher(Files.readString(page))
-            .results()
-            .forEach(
-                it ->
-                    snippets.add(
-                        org.junit.jupiter.params.provider.Arguments.of(
-                            page.getFileName().toString(), it.group(1))));
+          Stream.concat(
+                  Stream.of(ROOT.resolve("README.md")),
+                  docs.filter(it -> !it.equals(TUTORIAL)).sorted())
+              .toList()) {
+        snippetsOf(page)
+            .forEach(it -> snippets.add(new Object[] {page.getFileName().toString(), it}));
+      }
+    }
+    for (String jar : List.of("cudajvm", "ibm")) {
+      Path sources = ROOT.resolve("java/" + jar + "/src/main/java");
+      try (Stream<Path> files = Files.walk(sources)) {
+        for (Path file : files.filter(Files::isRegularFile).sorted().toList()) {
+          for (String example : find("<pre>\\{@code\n(.*?)}</pre>", file)) {
+            snippets.add(
+                new Object[] {
+                  sources.relativize(file).toString(), example.replaceAll("(?m)^ +\\*", "")
+                });
+          }
+        }
       }
     }
     return snippets;
+  }
+
+  /** The GPU tier runs the example. */
+  @Test
+  void theTutorialIsTheWholeOfItsExample() throws IOException {
+    Path example = ROOT.resolve("java/examples/src/main/java/cudajvm/examples/FirstSteps.java");
+    String main = find("main\\(String\\[] args\\) \\{(.*)}\\s*}", example).get(0);
+    assertEquals(words(main), words(String.join(" ", snippetsOf(TUTORIAL))));
+  }
+
+  private static List<String> words(String code) {
+    return List.of(code.strip().split("\\s+"));
   }
 
   @ParameterizedTest(name = "{0} {index}")

@@ -1,5 +1,6 @@
 package cudajvm;
 
+import static cudajvm.testing.Checks.assertFails;
 import static cudajvm.testing.Checks.assertMentions;
 import static cudajvm.testing.Checks.eventually;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
@@ -82,6 +83,22 @@ class ReleasingTest extends DeviceTest {
       keep(graph.instantiate()).launch(stream);
     }
     stream.synchronize();
+  }
+
+  @Test
+  @OnGpu
+  void aGraphThatCannotFitLosesNoMemory() {
+    long size = gpu.getFreeMemory() / 10 * 6;
+    CudaBuffer hog = allocate(size);
+    CudaGraph graph = keep(CudaGraph.create(gpu));
+    graph.addFree(graph.addAllocation(size));
+    CudaExecutableGraph executable = keep(graph.instantiate());
+    assertFails(CudaException.class, executable::launch, "out of memory", size + " bytes");
+    assertFails(CudaException.class, () -> executable.upload(nonBlocking()), "out of memory");
+    assertTrue(gpu.getFreeMemory() > size / 2);
+    hog.close();
+    executable.launch();
+    gpu.synchronize();
   }
 
   @Test

@@ -1,9 +1,10 @@
 package cudajvm;
 
-import cudajvm.internal.Handle;
-import cudajvm.internal.Kernel;
-import cudajvm.internal.LaunchFrame;
-import cudajvm.internal.Peers;
+import cudajvm.internal.jni.Handle;
+import cudajvm.internal.launch.Kernel;
+import cudajvm.internal.launch.LaunchFrame;
+import cudajvm.internal.launch.Scalars;
+import cudajvm.internal.memory.Peers;
 import org.jspecify.annotations.Nullable;
 
 /** Checks Java values against a kernel's parameters, and writes them into a frame. */
@@ -81,8 +82,8 @@ final class Arguments {
       throw LaunchFrame.closedArgument(kernel, index);
     }
     if (Peers.isOfPeer(owner, kernel.owner().device())) {
-      Peers.requireAccess(kernel, index, owner);
-      frame.noteUseOfPeer();
+      kernel.requirePeerAccess(index, owner);
+      frame.markUsesPeer();
     }
   }
 

@@ -1,14 +1,24 @@
 package cudajvm;
 
-import cudajvm.internal.Direction;
-import cudajvm.internal.HostData;
-import cudajvm.internal.Region;
+import cudajvm.internal.memory.DeviceMemory;
+import cudajvm.internal.memory.Direction;
+import cudajvm.internal.memory.HostData;
+import cudajvm.internal.memory.Region;
+import cudajvm.internal.queue.HostCopyWork;
+import cudajvm.internal.support.Ranges;
 
 /**
  * Device memory that the caller owns and closes. One that is dropped unclosed is logged and stays
  * allocated, because a kernel may have kept its address.
  *
  * <p>The factories throw {@link CudaException} if the device is out of memory.
+ *
+ * <pre>{@code
+ * try (CudaBuffer buffer = CudaBuffer.of(gpu, values)) {
+ *   function.launch(grid, buffer);
+ *   buffer.copyTo(values);
+ * }
+ * }</pre>
  */
 public final class CudaBuffer extends CudaMemory implements AutoCloseable {
   CudaBuffer(Region region) {
@@ -16,57 +26,131 @@ public final class CudaBuffer extends CudaMemory implements AutoCloseable {
   }
 
   /**
-   * Allocates {@code size} bytes, whose content is undefined. The size may be 0.
+   * Allocates device memory, whose content is undefined. The caller closes the result. It blocks
+   * only if memory is short while closed objects still hold some.
    *
-   * @throws IllegalArgumentException if it is negative
+   * <p>CUDA function: {@code cuMemAlloc}.
+   *
+   * @param size in bytes; it may be 0
+   * @throws IllegalArgumentException if the size is negative
+   * @throws CudaException if the device is out of memory
    */
   public static CudaBuffer allocate(CudaDevice device, long size) {
-    return Region.allocate(device.getOrdinal(), checkedSize(size), CudaBuffer::new);
+    return DeviceMemory.allocate(device.getOrdinal(), checkedSize(size), CudaBuffer::new);
   }
 
   static long checkedSize(long size) {
-    if (size < 0) {
-      throw new IllegalArgumentException("A buffer cannot have " + size + " bytes");
-    }
-    return size;
+    return Ranges.byteCount("A buffer's size", size);
   }
 
-  /** Allocates a copy of an array. Blocks as {@link #copyFrom(boolean[])} does. */
+  /**
+   * Allocates device memory of exactly the array's size, and copies the array into it. It blocks
+   * until the data has arrived, after the default stream's earlier work. The caller closes the
+   * result.
+   *
+   * <p>CUDA functions: {@code cuMemAlloc}, {@code cuMemcpyHtoDAsync}.
+   *
+   * @throws CudaException if the device is out of memory
+   * @throws IllegalStateException if this thread is capturing a graph
+   */
   public static CudaBuffer of(CudaDevice device, boolean[] values) {
     return holding(device, HostData.of(values, 0, values.length));
   }
 
-  /** Allocates a copy of an array. Blocks as {@link #copyFrom(byte[])} does. */
+  /**
+   * Allocates device memory of exactly the array's size, and copies the array into it. It blocks
+   * until the data has arrived, after the default stream's earlier work. The caller closes the
+   * result.
+   *
+   * <p>CUDA functions: {@code cuMemAlloc}, {@code cuMemcpyHtoDAsync}.
+   *
+   * @throws CudaException if the device is out of memory
+   * @throws IllegalStateException if this thread is capturing a graph
+   */
   public static CudaBuffer of(CudaDevice device, byte[] values) {
     return holding(device, HostData.of(values, 0, values.length));
   }
 
-  /** Allocates a copy of an array. Blocks as {@link #copyFrom(char[])} does. */
+  /**
+   * Allocates device memory of exactly the array's size, and copies the array into it. It blocks
+   * until the data has arrived, after the default stream's earlier work. The caller closes the
+   * result.
+   *
+   * <p>CUDA functions: {@code cuMemAlloc}, {@code cuMemcpyHtoDAsync}.
+   *
+   * @throws CudaException if the device is out of memory
+   * @throws IllegalStateException if this thread is capturing a graph
+   */
   public static CudaBuffer of(CudaDevice device, char[] values) {
     return holding(device, HostData.of(values, 0, values.length));
   }
 
-  /** Allocates a copy of an array. Blocks as {@link #copyFrom(short[])} does. */
+  /**
+   * Allocates device memory of exactly the array's size, and copies the array into it. It blocks
+   * until the data has arrived, after the default stream's earlier work. The caller closes the
+   * result.
+   *
+   * <p>CUDA functions: {@code cuMemAlloc}, {@code cuMemcpyHtoDAsync}.
+   *
+   * @throws CudaException if the device is out of memory
+   * @throws IllegalStateException if this thread is capturing a graph
+   */
   public static CudaBuffer of(CudaDevice device, short[] values) {
     return holding(device, HostData.of(values, 0, values.length));
   }
 
-  /** Allocates a copy of an array. Blocks as {@link #copyFrom(int[])} does. */
+  /**
+   * Allocates device memory of exactly the array's size, and copies the array into it. It blocks
+   * until the data has arrived, after the default stream's earlier work. The caller closes the
+   * result.
+   *
+   * <p>CUDA functions: {@code cuMemAlloc}, {@code cuMemcpyHtoDAsync}.
+   *
+   * @throws CudaException if the device is out of memory
+   * @throws IllegalStateException if this thread is capturing a graph
+   */
   public static CudaBuffer of(CudaDevice device, int[] values) {
     return holding(device, HostData.of(values, 0, values.length));
   }
 
-  /** Allocates a copy of an array. Blocks as {@link #copyFrom(long[])} does. */
+  /**
+   * Allocates device memory of exactly the array's size, and copies the array into it. It blocks
+   * until the data has arrived, after the default stream's earlier work. The caller closes the
+   * result.
+   *
+   * <p>CUDA functions: {@code cuMemAlloc}, {@code cuMemcpyHtoDAsync}.
+   *
+   * @throws CudaException if the device is out of memory
+   * @throws IllegalStateException if this thread is capturing a graph
+   */
   public static CudaBuffer of(CudaDevice device, long[] values) {
     return holding(device, HostData.of(values, 0, values.length));
   }
 
-  /** Allocates a copy of an array. Blocks as {@link #copyFrom(float[])} does. */
+  /**
+   * Allocates device memory of exactly the array's size, and copies the array into it. It blocks
+   * until the data has arrived, after the default stream's earlier work. The caller closes the
+   * result.
+   *
+   * <p>CUDA functions: {@code cuMemAlloc}, {@code cuMemcpyHtoDAsync}.
+   *
+   * @throws CudaException if the device is out of memory
+   * @throws IllegalStateException if this thread is capturing a graph
+   */
   public static CudaBuffer of(CudaDevice device, float[] values) {
     return holding(device, HostData.of(values, 0, values.length));
   }
 
-  /** Allocates a copy of an array. Blocks as {@link #copyFrom(double[])} does. */
+  /**
+   * Allocates device memory of exactly the array's size, and copies the array into it. It blocks
+   * until the data has arrived, after the default stream's earlier work. The caller closes the
+   * result.
+   *
+   * <p>CUDA functions: {@code cuMemAlloc}, {@code cuMemcpyHtoDAsync}.
+   *
+   * @throws CudaException if the device is out of memory
+   * @throws IllegalStateException if this thread is capturing a graph
+   */
   public static CudaBuffer of(CudaDevice device, double[] values) {
     return holding(device, HostData.of(values, 0, values.length));
   }
@@ -74,7 +158,7 @@ public final class CudaBuffer extends CudaMemory implements AutoCloseable {
   private static CudaBuffer holding(CudaDevice device, HostData values) {
     CudaBuffer buffer = allocate(device, values.size());
     try {
-      buffer.region().copy(Direction.TO_DEVICE, values);
+      HostCopyWork.submit(buffer.region(), Direction.TO_DEVICE, values);
       return buffer;
     } catch (RuntimeException | Error e) {
       try (buffer) {
@@ -84,8 +168,13 @@ public final class CudaBuffer extends CudaMemory implements AutoCloseable {
   }
 
   /**
-   * Frees the memory. Unless it is a {@link CudaMemoryPool}'s, blocks until the device's queued
-   * work is done, since that may use it.
+   * Frees the memory. It blocks until the work that is queued on the device is done, since that may
+   * use the memory; a buffer from a {@link CudaMemoryPool} is freed in stream order instead. A
+   * graph or texture that uses the memory keeps it alive. Closing again does nothing.
+   *
+   * <p>CUDA functions: {@code cuMemFreeAsync}, {@code cuMemFree}.
+   *
+   * @throws CudaFaultException if work on the device has faulted
    */
   @Override
   public void close() {

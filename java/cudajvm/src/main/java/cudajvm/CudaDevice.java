@@ -1,12 +1,11 @@
 package cudajvm;
 
-import cudajvm.internal.EarlyInitialization;
-import cudajvm.internal.Flight;
-import cudajvm.internal.Handle;
-import cudajvm.internal.Native;
-import cudajvm.internal.NativeLibrary;
-import cudajvm.internal.Peers;
-import cudajvm.internal.Waits;
+import cudajvm.internal.jni.Handle;
+import cudajvm.internal.jni.Native;
+import cudajvm.internal.jni.NativeLibrary;
+import cudajvm.internal.jni.Waits;
+import cudajvm.internal.memory.Peers;
+import cudajvm.internal.support.Flight;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Map;
@@ -17,6 +16,11 @@ import java.util.concurrent.ConcurrentHashMap;
  * A GPU. There is one object for each, and nothing to close. All work uses the device's primary
  * context, which other CUDA libraries in the process share; the first call that needs it creates
  * it, which can take some hundred milliseconds.
+ *
+ * <pre>{@code
+ * CudaDevice first = CudaDevice.get(0);
+ * System.out.println(first.getName() + " has " + first.getFreeMemory() + " bytes free");
+ * }</pre>
  */
 public final class CudaDevice {
   private static final Map<Integer, CudaDevice> DEVICES = new ConcurrentHashMap<>();
@@ -54,9 +58,13 @@ public final class CudaDevice {
   }
 
   /**
-   * The device with this ordinal, counted from 0.
+   * The GPU with this ordinal. The same ordinal always gives the same object.
    *
-   * @throws CudaException if there is no such device, or CUDA is not available; it says why
+   * <p>CUDA function: {@code cuDeviceGet}.
+   *
+   * @param ordinal counted from 0, among the devices that {@code CUDA_VISIBLE_DEVICES} shows
+   * @throws CudaException if there is no such device, or CUDA is not available; the message says
+   *     why
    * @throws UnsatisfiedLinkError if this library's native part cannot be loaded
    */
   public static CudaDevice get(int ordinal) {
@@ -70,42 +78,69 @@ public final class CudaDevice {
     return DEVICES.computeIfAbsent(ordinal, CudaDevice::new);
   }
 
-  /** The number that {@link #get} takes. */
+  /** This device's number, counted from 0, as {@link #get} takes it. */
   public int getOrdinal() {
     return ordinal;
   }
 
-  /** The product's name. */
+  /**
+   * The product's name, such as "NVIDIA H100 80GB HBM3".
+   *
+   * <p>CUDA function: {@code cuDeviceGetName}.
+   */
   public String getName() {
     return Native.deviceName(ordinal);
   }
 
-  /** The identifier that {@code nvidia-smi -L} shows after "GPU-". */
+  /**
+   * The identifier that {@code nvidia-smi -L} shows after "GPU-".
+   *
+   * <p>CUDA function: {@code cuDeviceGetUuid}.
+   */
   public UUID getUuid() {
     ByteBuffer bytes = ByteBuffer.wrap(Native.deviceUuid(ordinal));
     return new UUID(bytes.getLong(0), bytes.getLong(Long.BYTES));
   }
 
-  /** The architecture, such as {@code sm_90} for compute capability 9.0. */
+  /**
+   * The architecture of this device, such as {@code sm_90} for compute capability 9.0.
+   *
+   * <p>CUDA function: {@code cuDeviceGetAttribute}.
+   */
   public CudaTarget getComputeCapability() {
     return CudaTarget.of(
         getAttribute(CudaDeviceAttribute.COMPUTE_CAPABILITY_MAJOR),
         getAttribute(CudaDeviceAttribute.COMPUTE_CAPABILITY_MINOR));
   }
 
-  /** The size of the device's memory, in bytes. */
+  /**
+   * The size of the device's memory.
+   *
+   * <p>CUDA function: {@code cuDeviceTotalMem}.
+   *
+   * @return bytes
+   */
   public long getTotalMemory() {
     return Native.deviceTotalMemory(ordinal);
   }
 
-  /** How many bytes no process has allocated, at this moment. */
+  /**
+   * How much of the device's memory no process has allocated, at this moment.
+   *
+   * <p>CUDA function: {@code cuMemGetInfo}.
+   *
+   * @return bytes
+   */
   public long getFreeMemory() {
     return Native.deviceFreeMemory(ordinal);
   }
 
   /**
-   * Reads an attribute.
+   * Reads a fixed property of the device.
    *
+   * <p>CUDA function: {@code cuDeviceGetAttribute}.
+   *
+   * @return a size in bytes, a rate in kHz, a count, or 0 or 1 for a flag
    * @throws CudaException if the driver is older than the attribute
    */
   public int getAttribute(CudaDeviceAttribute attribute) {
@@ -113,61 +148,104 @@ public final class CudaDevice {
   }
 
   /**
-   * Reads an attribute by its number in cuda.h, for those newer than this library.
+   * Reads a fixed property of the device by its number, for attributes that are newer than this
+   * library.
    *
+   * <p>CUDA function: {@code cuDeviceGetAttribute}.
+   *
+   * @param attribute a {@code CUdevice_attribute} of cuda.h
    * @throws CudaException if the driver does not know it
    */
   public int getAttribute(int attribute) {
     return Native.deviceAttribute(ordinal, attribute);
   }
 
-  /** Reads a limit. */
+  /**
+   * Reads the present size of one of the device's adjustable resources.
+   *
+   * <p>CUDA function: {@code cuCtxGetLimit}.
+   *
+   * @return the size, in the unit that the limit names
+   */
   public long getLimit(Limit limit) {
     return Native.deviceLimit(ordinal, limit.code);
   }
 
   /**
-   * Sets a limit, which the driver may round. Blocks until the device's queued work is done.
+   * Sets the size of one of the device's adjustable resources, which the driver may round. It
+   * blocks until the device's queued work is done.
    *
+   * <p>CUDA function: {@code cuCtxSetLimit}.
+   *
+   * @param value in the unit that the limit names
    * @throws IllegalArgumentException if the value is negative
+   * @throws CudaException if the driver refuses the value, or memory is short
    */
   public void setLimit(Limit limit, long value) {
     if (value < 0) {
-      throw new IllegalArgumentException(limit + " cannot be " + value);
+      throw new IllegalArgumentException(
+          "The limit " + limit + " must not be negative, but is " + value);
     }
     Waits.awaitOutsideDriver(ordinal);
     Native.deviceSetLimit(ordinal, limit.code, value);
   }
 
-  /** The preference of kernels that have none of their own. */
+  /**
+   * How kernels with no preference of their own split on-chip memory between L1 cache and shared
+   * memory.
+   *
+   * <p>CUDA function: {@code cuCtxGetCacheConfig}.
+   */
   public CudaCacheConfig getCacheConfig() {
     return CudaCacheConfig.values()[Native.deviceCacheConfig(ordinal)];
   }
 
-  /** Sets the preference of kernels that have none of their own. */
+  /**
+   * Hints how kernels with no preference of their own should split on-chip memory between L1 cache
+   * and shared memory.
+   *
+   * <p>CUDA function: {@code cuCtxSetCacheConfig}.
+   */
   public void setCacheConfig(CudaCacheConfig config) {
     Native.deviceSetCacheConfig(ordinal, config.ordinal());
   }
 
-  /** The least urgent stream priority, which is the highest number. */
+  /**
+   * The least urgent priority that a stream can have, which is the highest number.
+   *
+   * <p>CUDA function: {@code cuCtxGetStreamPriorityRange}.
+   */
   public int getLeastStreamPriority() {
-    return Native.deviceStreamPriorities(ordinal)[0];
+    return Native.deviceStreamPriorities(ordinal).least();
   }
 
-  /** The most urgent stream priority, which is the lowest number. */
+  /**
+   * The most urgent priority that a stream can have, which is the lowest number.
+   *
+   * <p>CUDA function: {@code cuCtxGetStreamPriorityRange}.
+   */
   public int getGreatestStreamPriority() {
-    return Native.deviceStreamPriorities(ordinal)[1];
+    return Native.deviceStreamPriorities(ordinal).greatest();
   }
 
-  /** Whether {@link #enablePeerAccess} can work. */
+  /**
+   * Whether this device's kernels could use another device's memory, after {@link
+   * #enablePeerAccess}.
+   *
+   * <p>CUDA function: {@code cuDeviceCanAccessPeer}.
+   */
   public boolean canAccessPeer(CudaDevice peer) {
     return Native.deviceCanAccessPeer(ordinal, peer.ordinal);
   }
 
   /**
    * Lets this device's kernels take the peer's buffers and globals as arguments, but not its
-   * textures or the memory of its pools and graphs. Repeatable. Copies between devices work without
-   * it.
+   * textures or the memory of its pools and graphs. Enabling it again does nothing. Copies between
+   * devices work without it.
+   *
+   * <p>CUDA function: {@code cuCtxEnablePeerAccess}.
+   *
+   * @throws CudaException if the two devices cannot be peers
    */
   public void enablePeerAccess(CudaDevice peer) {
     try {
@@ -180,8 +258,11 @@ public final class CudaDevice {
   }
 
   /**
-   * Undoes {@link #enablePeerAccess}. Repeatable. Blocks until this device's queued work is done.
-   * Prepared launches and graphs that use the peer's memory then throw.
+   * Ends the access of this device's kernels to the peer's memory, if they have it. It blocks until
+   * this device's queued work is done. Prepared launches and graphs that use the peer's memory then
+   * throw {@link IllegalArgumentException}.
+   *
+   * <p>CUDA function: {@code cuCtxDisablePeerAccess}.
    */
   public void disablePeerAccess(CudaDevice peer) {
     try {
@@ -194,18 +275,22 @@ public final class CudaDevice {
   }
 
   /**
-   * The stream of all work that names none: CUDA's legacy default stream. It waits for, and holds
-   * back, every stream that is not non-blocking. Closing it does nothing.
+   * The stream of all work that names none: CUDA's legacy default stream. Its work waits for, and
+   * holds back, the work of every stream that is not non-blocking. Closing it does nothing.
    */
   public CudaStream getDefaultStream() {
     return defaultStream;
   }
 
   /**
-   * Blocks until all work on the device is done, and first until its captures have ended. It
-   * ignores interrupts, and keeps the thread's flag.
+   * Blocks until all work queued on the device so far is done, on any stream and from any library.
+   * It first waits for the device's running graph captures to end. It ignores interrupts, and keeps
+   * the thread's interrupt flag. It does what {@code cuCtxSynchronize} does, but parks the thread.
    *
-   * @throws CudaFaultException if some of it faulted
+   * <p>CUDA functions: {@code cuCtxRecordEvent}, {@code cuEventQuery}.
+   *
+   * @throws CudaFaultException if work on the device has faulted
+   * @throws IllegalStateException if this thread is capturing a graph
    */
   public void synchronize() {
     try (Flight.Span span = Flight.waiting(ordinal, "device")) {
@@ -214,14 +299,17 @@ public final class CudaDevice {
   }
 
   /**
-   * Blocks until the device's captures have ended and all its work is done, or for at most {@code
-   * timeout}. Giving up does not stop the work.
+   * Blocks until the device's running graph captures have ended and all its queued work is done, or
+   * until the timeout. Giving up does not stop the work.
    *
-   * @param timeout zero or less only looks
+   * <p>CUDA functions: {@code cuCtxRecordEvent}, {@code cuEventQuery}.
+   *
+   * @param timeout how long to wait; zero or less only checks
    * @return true if the work is done, and false if the time ran out
    * @throws InterruptedException if the thread is interrupted before or while it waits; that clears
    *     its flag
    * @throws CudaFaultException if work on the device has faulted
+   * @throws IllegalStateException if this thread is capturing a graph
    * @since 0.2.0
    */
   public boolean synchronize(Duration timeout) throws InterruptedException {
@@ -230,7 +318,12 @@ public final class CudaDevice {
     }
   }
 
-  /** The primary context's CUcontext, for other libraries. It is valid until the process ends. */
+  /**
+   * The {@code CUcontext} of the device's primary context, for other CUDA libraries. It is valid
+   * until the process ends.
+   *
+   * <p>CUDA function: {@code cuDevicePrimaryCtxRetain}.
+   */
   public long getRawContext() {
     return Native.deviceContextHandle(ordinal);
   }

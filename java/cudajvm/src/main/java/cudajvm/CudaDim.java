@@ -19,17 +19,29 @@ public record CudaDim(int x, int y, int z) {
     }
   }
 
-  /** One dimension. */
+  /**
+   * A size of {@code x} × 1 × 1.
+   *
+   * @throws IllegalArgumentException if it is negative
+   */
   public static CudaDim of(int x) {
     return new CudaDim(x, 1, 1);
   }
 
-  /** Two dimensions. */
+  /**
+   * A size of {@code x} × {@code y} × 1.
+   *
+   * @throws IllegalArgumentException if one is negative
+   */
   public static CudaDim of(int x, int y) {
     return new CudaDim(x, y, 1);
   }
 
-  /** Three dimensions. */
+  /**
+   * A size of {@code x} × {@code y} × {@code z}.
+   *
+   * @throws IllegalArgumentException if one is negative
+   */
   public static CudaDim of(int x, int y, int z) {
     return new CudaDim(x, y, z);
   }

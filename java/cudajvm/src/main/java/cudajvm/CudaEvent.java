@@ -1,20 +1,35 @@
 package cudajvm;
 
-import cudajvm.internal.Handle;
-import cudajvm.internal.HandleKind;
-import cudajvm.internal.Native;
-import cudajvm.internal.Opening;
-import cudajvm.internal.Recorder;
-import cudajvm.internal.Seam;
-import cudajvm.internal.TimedNative;
+import cudajvm.internal.Internals;
+import cudajvm.internal.jni.Handle;
+import cudajvm.internal.jni.HandleKind;
+import cudajvm.internal.jni.Native;
+import cudajvm.internal.jni.Opening;
+import cudajvm.internal.jni.TimedNative;
+import cudajvm.internal.queue.WorkQueue;
 import java.time.Duration;
 
-/** A mark in a stream, for waiting and for timing. The caller closes it. */
+/**
+ * A marker in a stream's work, for waiting, for ordering streams and for timing. Recording an event
+ * places it behind the work queued so far, and the GPU reaches it when that work is done. The
+ * caller closes it.
+ *
+ * <pre>{@code
+ * try (CudaEvent start = CudaEvent.create(gpu);
+ *     CudaEvent end = CudaEvent.create(gpu)) {
+ *   start.record(stream);
+ *   function.launch(grid.on(stream), data);
+ *   end.record(stream);
+ *   end.synchronize();
+ *   System.out.println(end.elapsedSince(start));
+ * }
+ * }</pre>
+ */
 public final class CudaEvent extends CudaObject implements AutoCloseable {
   private static final int DISABLE_TIMING = 2;
 
   static {
-    Seam.register(CudaEvent.class, Handle.class, CudaEvent::new);
+    Internals.register(CudaEvent.class, Handle.class, CudaEvent::new);
   }
 
   private final Handle handle;
@@ -24,12 +39,22 @@ public final class CudaEvent extends CudaObject implements AutoCloseable {
     this.handle = handle;
   }
 
-  /** An event that notes the time at which it is reached. */
+  /**
+   * Creates an event that keeps the time at which the GPU reaches it, for {@link #elapsedSince}.
+   * The caller closes the result.
+   *
+   * <p>CUDA function: {@code cuEventCreate}.
+   */
   public static CudaEvent create(CudaDevice device) {
     return withFlags(device.getOrdinal(), 0);
   }
 
-  /** An event only for waiting, which costs less to record. */
+  /**
+   * Creates an event that serves only for waiting, and costs less to record. The caller closes the
+   * result.
+   *
+   * <p>CUDA function: {@code cuEventCreate}.
+   */
   public static CudaEvent createWithoutTiming(CudaDevice device) {
     return withFlags(device.getOrdinal(), DISABLE_TIMING);
   }
@@ -39,41 +64,63 @@ public final class CudaEvent extends CudaObject implements AutoCloseable {
         device, HandleKind.EVENT, () -> Native.eventCreate(device, flags), CudaEvent::new);
   }
 
-  /** The CUevent, for other libraries. It is valid until this closes. */
+  /**
+   * The {@code CUevent}, for other CUDA libraries. It is valid until this event is closed.
+   *
+   * @throws IllegalStateException if this object is closed
+   */
   public long getRawHandle() {
     return Native.eventRawHandle(handle.id());
   }
 
-  /** Marks the present end of the default stream. */
+  /**
+   * Places this event behind the work queued so far on the default stream, in place of any earlier
+   * record. It returns without waiting for the GPU.
+   *
+   * <p>CUDA function: {@code cuEventRecord}.
+   *
+   * @throws IllegalStateException if this object is closed
+   */
   public void record() {
     record(getDevice().getDefaultStream());
   }
 
   /**
-   * Marks the present end of a stream, in place of any earlier mark.
+   * Places this event behind the work queued so far on a stream, in place of any earlier record. It
+   * returns without waiting for the GPU.
+   *
+   * <p>CUDA function: {@code cuEventRecord}.
    *
    * @throws IllegalArgumentException if the stream is on another device
+   * @throws IllegalStateException if the event or the stream is closed
    */
   public void record(CudaStream stream) {
-    Handle queue = Seam.handleOf(stream);
+    Handle queue = Internals.handleOf(stream);
     queue.requireDeviceOf(handle);
-    Recorder recorder = Recorder.of(queue);
-    if (recorder == null) {
-      Native.eventRecord(handle.id(), queue.id());
-    } else {
-      recorder.recordEvent(queue, handle);
-    }
+    WorkQueue.current().recordEvent(queue, handle);
   }
 
-  /** Whether the mark has been reached. True if there is none. */
+  /**
+   * Whether the GPU has reached this event's latest record. It does not block.
+   *
+   * <p>CUDA function: {@code cuEventQuery}.
+   *
+   * @return true also if it was never recorded
+   * @throws IllegalStateException if this object is closed
+   * @throws CudaFaultException if work on the device has faulted
+   */
   public boolean isDone() {
     return Native.eventIsDone(handle.id());
   }
 
   /**
-   * Blocks until the mark that the event has now is reached. It ignores interrupts, and keeps the
-   * thread's flag.
+   * Blocks until the GPU has reached the record that this event has now. It ignores interrupts, and
+   * keeps the thread's interrupt flag. It does what {@code cuEventSynchronize} does, but parks the
+   * thread.
    *
+   * <p>CUDA function: {@code cuEventQuery}.
+   *
+   * @throws IllegalStateException if the event is closed, or this thread is capturing a graph
    * @throws CudaFaultException if work on the device has faulted
    */
   public void synchronize() {
@@ -81,14 +128,17 @@ public final class CudaEvent extends CudaObject implements AutoCloseable {
   }
 
   /**
-   * Blocks until the mark that the event has now is reached, or for at most {@code timeout}. Giving
-   * up does not stop the work.
+   * Blocks until the GPU has reached the record that this event has now, or until the timeout.
+   * Giving up does not stop the work.
    *
-   * @param timeout zero or less only looks
+   * <p>CUDA function: {@code cuEventQuery}.
+   *
+   * @param timeout how long to wait; zero or less only checks
    * @return true if the work is done, and false if the time ran out
    * @throws InterruptedException if the thread is interrupted before or while it waits; that clears
    *     its flag
    * @throws CudaFaultException if work on the device has faulted
+   * @throws IllegalStateException if the event is closed, or this thread is capturing a graph
    * @since 0.2.0
    */
   public boolean synchronize(Duration timeout) throws InterruptedException {
@@ -96,10 +146,15 @@ public final class CudaEvent extends CudaObject implements AutoCloseable {
   }
 
   /**
-   * The GPU's time from {@code start} to this, to about half a microsecond. Does not wait.
+   * The time that passed on the GPU from an earlier event to this one, to about half a microsecond.
+   * It does not block.
    *
-   * @throws CudaException unless both have timing and have been reached
+   * <p>CUDA function: {@code cuEventElapsedTime}.
+   *
+   * @throws CudaException unless both were created with timing, were recorded, and have been
+   *     reached
    * @throws IllegalArgumentException if they are on different devices
+   * @throws IllegalStateException if either is closed
    */
   public Duration elapsedSince(CudaEvent start) {
     start.handle.requireDeviceOf(handle);
@@ -107,7 +162,12 @@ public final class CudaEvent extends CudaObject implements AutoCloseable {
     return Duration.ofNanos(Math.round(millis * 1e6));
   }
 
-  /** Releases the event without waiting. Streams that wait for it still do. */
+  /**
+   * Releases the event without waiting. Streams that wait for it still do. Closing again does
+   * nothing.
+   *
+   * <p>CUDA function: {@code cuEventDestroy}.
+   */
   @Override
   public void close() {
     handle.close();

@@ -1,10 +1,13 @@
 package cudajvm;
 
+import cudajvm.internal.jni.DriverFailure;
+
 /**
  * CUDA refused or failed. The message says what was attempted and why it failed, and ends with the
  * compiler's or linker's log if there is one.
  */
-public sealed class CudaException extends RuntimeException permits CudaFaultException {
+public sealed class CudaException extends RuntimeException implements DriverFailure
+    permits CudaFaultException {
   private static final long serialVersionUID = 1L;
 
   /** The driver's status. */
@@ -25,6 +28,7 @@ public sealed class CudaException extends RuntimeException permits CudaFaultExce
   }
 
   /** The status: the driver's CUresult, unless {@link #getName} names another library. */
+  @Override
   public final int getCode() {
     return code;
   }

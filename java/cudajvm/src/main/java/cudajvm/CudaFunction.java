@@ -1,8 +1,11 @@
 package cudajvm;
 
-import cudajvm.internal.Kernel;
-import cudajvm.internal.Native;
-import cudajvm.internal.Recorder;
+import cudajvm.internal.jni.Native;
+import cudajvm.internal.launch.Kernel;
+import cudajvm.internal.launch.LaunchFrame;
+import cudajvm.internal.queue.LaunchWork;
+import cudajvm.internal.queue.WorkQueue;
+import cudajvm.internal.support.Ranges;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
@@ -27,6 +30,11 @@ import org.jspecify.annotations.Nullable;
  * not know types, so an {@code int} passed for a {@code float} goes unnoticed. Drivers before CUDA
  * 12.4 know neither count nor sizes: there, whatever the kernel declares beyond the arguments given
  * is zero.
+ *
+ * <pre>{@code
+ * // __global__ void axpy(int n, float a, const float* x, float* y)
+ * axpy.launch(CudaGrid.covering(n, 256), n, 2f, x, y);
+ * }</pre>
  */
 public final class CudaFunction extends CudaObject {
   private static final int PREFERRED_SHARED_MEMORY_CARVEOUT = 9;
@@ -77,25 +85,42 @@ public final class CudaFunction extends CudaObject {
   }
 
   /**
-   * Queues the kernel and returns. The arguments may be closed straight away: their release waits
-   * for the kernel.
+   * Queues the kernel on the grid's stream. It returns without waiting for the GPU. The arguments
+   * may be closed straight away: their release waits for the kernel.
    *
+   * <p>CUDA functions: {@code cuLaunchKernel}, {@code cuLaunchKernelEx}.
+   *
+   * @param grid the blocks, the threads of each, and the stream
+   * @param arguments one for each parameter, of the same size: boxed primitives, {@link
+   *     CudaArgument}s such as buffers, or null for a null pointer
    * @throws IllegalArgumentException if the arguments do not match the kernel, or if they or the
    *     stream are on another device
    * @throws IllegalStateException if the module, the stream or an argument is closed
-   * @throws CudaException if the grid exceeds a limit
+   * @throws CudaException if the grid exceeds a limit of the kernel or the device
    */
   public void launch(CudaGrid grid, @Nullable Object @Nullable ... arguments) {
-    if (Recorder.current() == null) {
-      grid.launch(Arguments.pack(kernel, grid, orOneNull(arguments), /* prepared= */ false));
-    } else {
-      prepare(grid, arguments).launch();
-    }
+    WorkQueue queue = WorkQueue.current();
+    @Nullable Object[] values = orOneNull(arguments);
+    LaunchFrame frame = Arguments.pack(kernel, grid, values, /* prepared= */ queue.keepsWork());
+    queue.submit(frame.stream(), new LaunchWork(frame, this, values, 0));
   }
 
-  /** Checks a launch once, as {@link #launch} does, so that it can be repeated at least cost. */
+  /**
+   * Checks and packs a launch once, so that it can be changed and repeated at the least cost.
+   * Nothing runs until {@link CudaLaunch#launch}.
+   *
+   * @param arguments one for each parameter, of the same size: boxed primitives, {@link
+   *     CudaArgument}s such as buffers, or null for a null pointer
+   * @return a launch that owns nothing, and needs no closing
+   * @throws IllegalArgumentException if the arguments do not match the kernel, or if they or the
+   *     stream are on another device
+   * @throws IllegalStateException if the module, the stream or an argument is closed
+   */
   public CudaLaunch prepare(CudaGrid grid, @Nullable Object @Nullable ... arguments) {
-    return new CudaLaunch(this, kernel, grid, orOneNull(arguments));
+    @Nullable Object[] values = orOneNull(arguments);
+    LaunchFrame frame = Arguments.pack(kernel, grid, values, /* prepared= */ true);
+    return new CudaLaunch(
+        new LaunchWork(frame, this, Arrays.copyOf(values, values.length, Object[].class), 0), grid);
   }
 
   /** Java passes a lone null in place of the array. */
@@ -103,63 +128,102 @@ public final class CudaFunction extends CudaObject {
     return arguments == null ? new Object[1] : arguments;
   }
 
-  /** The name in the module. */
+  /** The kernel's name in the compiled code, which for C++ is mangled. */
   public String getName() {
     return kernel.name();
   }
 
-  /** The size of each parameter in bytes, unless the driver is older than CUDA 12.4. */
+  /**
+   * The size in bytes of each of the kernel's parameters.
+   *
+   * <p>CUDA function: {@code cuFuncGetParamInfo}.
+   *
+   * @return empty if the driver is older than CUDA 12.4
+   */
   public Optional<List<Integer>> getParameterSizes() {
     return Optional.ofNullable(kernel.parameterSizes())
         .map(sizes -> Arrays.stream(sizes).boxed().toList());
   }
 
-  /** Reads an attribute. */
+  /**
+   * Reads a property of the compiled kernel, such as its registers.
+   *
+   * <p>CUDA function: {@code cuFuncGetAttribute}.
+   *
+   * @throws IllegalStateException if the module is closed
+   */
   public int getAttribute(Attribute attribute) {
     return Native.functionAttribute(kernel.owner().id(), kernel.index(), attribute.code);
   }
 
-  /** Sets this kernel's preference, which overrides the device's. */
+  /**
+   * Hints how this kernel should split on-chip memory between L1 cache and shared memory. It
+   * overrides the device's preference.
+   *
+   * <p>CUDA function: {@code cuFuncSetCacheConfig}.
+   *
+   * @throws IllegalStateException if the module is closed
+   */
   public void setCacheConfig(CudaCacheConfig config) {
     Native.functionSetCacheConfig(kernel.owner().id(), kernel.index(), config.ordinal());
   }
 
   /**
-   * Hints how much of the on-chip memory should be shared memory.
+   * Hints how much of the on-chip memory should be shared memory while this kernel runs. The rest
+   * is L1 cache.
    *
-   * @throws IllegalArgumentException unless {@code percent} is from 0 to 100
+   * <p>CUDA function: {@code cuFuncSetAttribute}.
+   *
+   * @param percent from 0 to 100
+   * @throws IllegalArgumentException if it is outside that range
+   * @throws IllegalStateException if the module is closed
    */
   public void setSharedMemoryCarveout(int percent) {
-    if (percent < 0 || percent > 100) {
-      throw new IllegalArgumentException("A carveout of " + percent + " is no percentage");
-    }
+    Ranges.within("The carveout in percent", percent, 0, 100);
     Native.functionSetAttribute(
         kernel.owner().id(), kernel.index(), PREFERRED_SHARED_MEMORY_CARVEOUT, percent);
   }
 
   /**
-   * The occupancy: how many blocks of this size and dynamic shared memory one multiprocessor runs
-   * at once.
+   * The occupancy: how many blocks of this kernel one multiprocessor can run at once.
    *
+   * <p>CUDA function: {@code cuOccupancyMaxActiveBlocksPerMultiprocessor}.
+   *
+   * @param threads in each block, at least 1
+   * @param sharedBytes each block's dynamic shared memory
    * @throws IllegalArgumentException if there are no threads, or the shared memory is negative
+   * @throws IllegalStateException if the module is closed
    */
   public int getActiveBlocksPerMultiprocessor(int threads, int sharedBytes) {
     if (threads < 1) {
-      throw new IllegalArgumentException("A block cannot have " + threads + " threads");
+      throw new IllegalArgumentException("A block needs at least 1 thread, not " + threads);
     }
     return Native.functionActiveBlocks(
         kernel.owner().id(), kernel.index(), threads, CudaGrid.checkedShared(sharedBytes));
   }
 
-  /** A block size that reaches the highest occupancy, with no dynamic shared memory. */
+  /**
+   * A block size that keeps the most threads of this kernel running at once, with no dynamic shared
+   * memory.
+   *
+   * <p>CUDA function: {@code cuOccupancyMaxPotentialBlockSize}.
+   *
+   * @return threads in a block
+   * @throws IllegalStateException if the module is closed
+   */
   public int suggestBlockSize() {
     return suggestBlockSize(0);
   }
 
   /**
-   * A block size that reaches the highest occupancy with this much dynamic shared memory.
+   * A block size that keeps the most threads of this kernel running at once.
    *
-   * @throws IllegalArgumentException if that is negative
+   * <p>CUDA function: {@code cuOccupancyMaxPotentialBlockSize}.
+   *
+   * @param sharedBytes each block's dynamic shared memory
+   * @return threads in a block
+   * @throws IllegalArgumentException if the shared memory is negative
+   * @throws IllegalStateException if the module is closed
    */
   public int suggestBlockSize(int sharedBytes) {
     return Native.functionSuggestBlockSize(

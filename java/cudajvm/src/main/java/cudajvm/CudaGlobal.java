@@ -1,6 +1,6 @@
 package cudajvm;
 
-import cudajvm.internal.Region;
+import cudajvm.internal.memory.Region;
 
 /** A {@code __device__} or {@code __constant__} variable. It is a view of its module. */
 public final class CudaGlobal extends CudaMemory {
@@ -11,7 +11,7 @@ public final class CudaGlobal extends CudaMemory {
     this.name = name;
   }
 
-  /** The name in the module. */
+  /** The variable's name in the compiled code, which for C++ may be mangled. */
   public String getName() {
     return name;
   }

@@ -1,19 +1,20 @@
 package cudajvm;
 
-import cudajvm.internal.Handle;
-import cudajvm.internal.LaunchFrame;
-import cudajvm.internal.Seam;
+import cudajvm.internal.Internals;
+import cudajvm.internal.jni.Handle;
+import cudajvm.internal.launch.LaunchFrame;
+import cudajvm.internal.support.Ranges;
 import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How a kernel is launched: what CUDA C writes between {@code <<<} and {@code >>>}. Immutable. A
- * size that cannot work on any device throws {@link IllegalArgumentException}. A grid of no blocks
- * launches nothing, so empty input needs no special case.
+ * How many threads run a kernel, and on which stream: what CUDA C writes between {@code <<<} and
+ * {@code >>>}. A grid is a number of blocks, each of the same number of threads. Immutable. A grid
+ * of no blocks launches nothing, so empty input needs no special case.
  *
  * <pre>{@code
- * CudaGrid.covering(n, 256).withSharedMemory(64 * 1024).on(stream)
+ * function.launch(CudaGrid.covering(n, 256).withSharedMemory(4096).on(stream), n, data);
  * }</pre>
  */
 public final class CudaGrid {
@@ -39,24 +40,51 @@ public final class CudaGrid {
     this.stream = stream;
   }
 
-  /** A row of {@code blocks} blocks of {@code threads} threads each. */
+  /**
+   * A one-dimensional grid on the default stream.
+   *
+   * @param blocks 0 or more
+   * @param threads in each block: at least 1, and a device takes at most 1024
+   * @throws IllegalArgumentException if there are no threads, or a number is negative
+   */
   public static CudaGrid of(int blocks, int threads) {
     return of(CudaDim.of(blocks), CudaDim.of(threads));
   }
 
-  /** Blocks and threads in up to three dimensions. */
+  /**
+   * A grid of up to three dimensions on the default stream.
+   *
+   * @param blocks along each axis
+   * @param threads of each block along each axis; a device takes at most 1024 in all
+   * @throws IllegalArgumentException if a block has no threads
+   */
   public static CudaGrid of(CudaDim blocks, CudaDim threads) {
     Objects.requireNonNull(blocks, "blocks");
     return new CudaGrid(blocks, checked(threads), 0, null, false, null);
   }
 
-  /** Enough blocks of {@code threads} threads to give each item a thread. */
+  /**
+   * A one-dimensional grid with enough blocks to give each item a thread. The last block may have
+   * spare threads, so the kernel must check its index.
+   *
+   * @param items 0 or more
+   * @param threads in each block: at least 1, and a device takes at most 1024
+   * @throws IllegalArgumentException if there are no threads, or the items are negative or need
+   *     2<sup>31</sup> blocks or more
+   */
   public static CudaGrid covering(long items, int threads) {
     CudaDim block = checked(CudaDim.of(threads));
     return of(CudaDim.of(blocksFor(items, threads)), block);
   }
 
-  /** Enough blocks to give each item a thread, in up to three dimensions. */
+  /**
+   * A grid with enough blocks along each axis to give each item a thread. Blocks at the edges may
+   * have spare threads, so the kernel must check its indexes.
+   *
+   * @param items along each axis
+   * @param threads of each block along each axis
+   * @throws IllegalArgumentException if a block has no threads
+   */
   public static CudaGrid covering(CudaDim items, CudaDim threads) {
     checked(threads);
     int x = blocksFor(items.x(), threads.x());
@@ -66,7 +94,8 @@ public final class CudaGrid {
 
   private static CudaDim checked(CudaDim threads) {
     if (threads.isEmpty()) {
-      throw new IllegalArgumentException("A block of " + threads + " has no threads");
+      throw new IllegalArgumentException(
+          "A block of " + threads + " has no threads: each size must be at least 1");
     }
     return threads;
   }
@@ -74,55 +103,70 @@ public final class CudaGrid {
   private static int blocksFor(long items, int threads) {
     if (items < 0 || items > (long) Integer.MAX_VALUE * threads) {
       throw new IllegalArgumentException(
-          "No grid covers " + items + " items with blocks of " + threads);
+          "No grid covers %s items with blocks of %s threads: the items must be from 0 to %s"
+              .formatted(items, threads, (long) Integer.MAX_VALUE * threads));
     }
     return (int) ((items + threads - 1) / threads);
   }
 
-  /** Gives each block dynamic shared memory. More than 48 KiB needs no further step. */
+  /**
+   * A copy of this grid that gives each block dynamic shared memory, which the kernel declares as
+   * {@code extern __shared__}. The launch raises the kernel's limit of 48 KiB if need be.
+   *
+   * @param bytes for each block
+   * @throws IllegalArgumentException if that is negative
+   */
   public CudaGrid withSharedMemory(int bytes) {
     return new CudaGrid(blocks, threads, checkedShared(bytes), cluster, cooperative, stream);
   }
 
   static int checkedShared(int bytes) {
-    if (bytes < 0) {
-      throw new IllegalArgumentException("Shared memory cannot be " + bytes + " bytes");
-    }
-    return bytes;
+    return (int) Ranges.byteCount("The size of shared memory", bytes);
   }
 
-  /** Groups the blocks in clusters of this size. Needs compute capability 9.0. */
+  /**
+   * A copy of this grid that groups its blocks in thread block clusters. The launch needs compute
+   * capability 9.0.
+   *
+   * @param size the blocks of a cluster along each axis
+   * @throws IllegalArgumentException unless the grid's blocks are a multiple of it along each axis
+   */
   public CudaGrid withCluster(CudaDim size) {
     if (size.isEmpty()
         || blocks.x() % size.x() != 0
         || blocks.y() % size.y() != 0
         || blocks.z() % size.z() != 0) {
       throw new IllegalArgumentException(
-          "Clusters of " + size + " do not divide " + blocks + " blocks");
+          "Clusters of "
+              + size
+              + " do not divide "
+              + blocks
+              + " blocks: along each axis, the blocks must be a multiple of the cluster's size");
     }
     return new CudaGrid(blocks, threads, sharedBytes, size, cooperative, stream);
   }
 
   /**
-   * Lets the blocks synchronize with each other. They must all fit on the device at once; see
-   * {@link CudaFunction#getActiveBlocksPerMultiprocessor}.
+   * A copy of this grid whose blocks may, or may not, synchronize with each other. For a
+   * cooperative launch they must all fit on the device at once; see {@link
+   * CudaFunction#getActiveBlocksPerMultiprocessor}.
    */
   public CudaGrid withCooperative(boolean on) {
     return new CudaGrid(blocks, threads, sharedBytes, cluster, on, stream);
   }
 
-  /** Launches on this stream instead of the default one. */
+  /** A copy of this grid that launches on a stream, in place of the default one. */
   public CudaGrid on(CudaStream stream) {
     Objects.requireNonNull(stream, "stream");
     return new CudaGrid(blocks, threads, sharedBytes, cluster, cooperative, stream);
   }
 
-  /** The number of blocks. */
+  /** The number of blocks along each axis. */
   public CudaDim getBlocks() {
     return blocks;
   }
 
-  /** The number of threads in a block. */
+  /** The number of threads in a block along each axis. */
   public CudaDim getThreads() {
     return threads;
   }
@@ -149,7 +193,7 @@ public final class CudaGrid {
 
   /** Changes nothing if the stream is refused. */
   void writeTo(LaunchFrame frame) {
-    Handle queue = stream == null ? null : Seam.handleOf(stream);
+    Handle queue = stream == null ? null : Internals.handleOf(stream);
     if (queue != null) {
       queue.requireDeviceOf(frame.kernel().owner());
     }
@@ -163,14 +207,6 @@ public final class CudaGrid {
     }
     frame.setSharedBytes(sharedBytes);
     frame.setFlags(cooperative ? LaunchFrame.COOPERATIVE : 0);
-  }
-
-  void launch(LaunchFrame frame) {
-    if (blocks.isEmpty()) {
-      frame.requireOpen();
-    } else {
-      frame.launch();
-    }
   }
 
   @Override

@@ -1,7 +1,7 @@
 package cudajvm;
 
-import cudajvm.internal.HostMemory;
-import cudajvm.internal.Region;
+import cudajvm.internal.memory.HostMemory;
+import cudajvm.internal.memory.Region;
 import java.nio.ByteBuffer;
 import java.util.Objects;
 
@@ -21,86 +21,171 @@ public abstract sealed class CudaHostBuffer extends CudaMemory implements AutoCl
     host = Objects.requireNonNull(region.host());
   }
 
-  /** A view of all the bytes, as {@link #asByteBuffer(long, long)} makes one. */
+  /**
+   * A little-endian NIO view of all the bytes, which is the fastest access in a loop. It does not
+   * wait for queued work. It stays valid after closing: the memory is then freed once this view,
+   * and all made from it, have been collected.
+   *
+   * @throws IllegalArgumentException if the buffer has 2 GiB or more
+   * @throws IllegalStateException if this object is closed
+   */
   public final ByteBuffer asByteBuffer() {
     return asByteBuffer(0, getSize());
   }
 
   /**
-   * A view of the bytes from {@code from} up to {@code to}, which is the fastest access in a loop.
-   * It stays valid after closing: the memory is then freed once the collector has found this view,
-   * and all made from it, unreachable.
+   * A little-endian NIO view of a range, which is the fastest access in a loop. It does not wait
+   * for queued work. It stays valid after closing: the memory is then freed once this view, and all
+   * made from it, have been collected.
    *
-   * @throws IllegalArgumentException if that is 2 GiB or more
+   * @param from the first byte
+   * @param to the byte after the last
+   * @throws IndexOutOfBoundsException if that is not a range of this buffer
+   * @throws IllegalArgumentException if it has 2 GiB or more
+   * @throws IllegalStateException if this object is closed
    */
   public final ByteBuffer asByteBuffer(long from, long to) {
     return host.view(from, to);
   }
 
-  /** Reads the byte at this byte. */
+  /**
+   * Reads a byte. It does not wait for queued work, so synchronize first.
+   *
+   * @param offset in bytes from the start
+   * @throws IndexOutOfBoundsException if that is outside the buffer
+   * @throws IllegalStateException if this object is closed
+   */
   public final byte getByte(long offset) {
     return (byte) host.get(offset, 1);
   }
 
-  /** Writes the byte at this byte. */
+  /**
+   * Writes a byte. It does not wait for queued work, so synchronize first.
+   *
+   * @param offset in bytes from the start
+   * @throws IndexOutOfBoundsException if that is outside the buffer
+   * @throws IllegalStateException if this object is closed
+   */
   public final void putByte(long offset, byte value) {
     host.put(offset, 1, value);
   }
 
-  /** Reads the short at this byte. */
+  /**
+   * Reads a little-endian value. It does not wait for queued work, so synchronize first.
+   *
+   * @param offset of the value's first byte, in bytes from the start; it need not be aligned
+   * @throws IndexOutOfBoundsException if the value would reach outside the buffer
+   * @throws IllegalStateException if this object is closed
+   */
   public final short getShort(long offset) {
     return (short) host.get(offset, 2);
   }
 
-  /** Writes the short at this byte. */
+  /**
+   * Writes a little-endian value. It does not wait for queued work, so synchronize first.
+   *
+   * @param offset of the value's first byte, in bytes from the start; it need not be aligned
+   * @throws IndexOutOfBoundsException if the value would reach outside the buffer
+   * @throws IllegalStateException if this object is closed
+   */
   public final void putShort(long offset, short value) {
     host.put(offset, 2, value);
   }
 
-  /** Reads the int at this byte. */
+  /**
+   * Reads a little-endian value. It does not wait for queued work, so synchronize first.
+   *
+   * @param offset of the value's first byte, in bytes from the start; it need not be aligned
+   * @throws IndexOutOfBoundsException if the value would reach outside the buffer
+   * @throws IllegalStateException if this object is closed
+   */
   public final int getInt(long offset) {
     return (int) host.get(offset, 4);
   }
 
-  /** Writes the int at this byte. */
+  /**
+   * Writes a little-endian value. It does not wait for queued work, so synchronize first.
+   *
+   * @param offset of the value's first byte, in bytes from the start; it need not be aligned
+   * @throws IndexOutOfBoundsException if the value would reach outside the buffer
+   * @throws IllegalStateException if this object is closed
+   */
   public final void putInt(long offset, int value) {
     host.put(offset, 4, value);
   }
 
-  /** Reads the long at this byte. */
+  /**
+   * Reads a little-endian value. It does not wait for queued work, so synchronize first.
+   *
+   * @param offset of the value's first byte, in bytes from the start; it need not be aligned
+   * @throws IndexOutOfBoundsException if the value would reach outside the buffer
+   * @throws IllegalStateException if this object is closed
+   */
   public final long getLong(long offset) {
     return host.get(offset, 8);
   }
 
-  /** Writes the long at this byte. */
+  /**
+   * Writes a little-endian value. It does not wait for queued work, so synchronize first.
+   *
+   * @param offset of the value's first byte, in bytes from the start; it need not be aligned
+   * @throws IndexOutOfBoundsException if the value would reach outside the buffer
+   * @throws IllegalStateException if this object is closed
+   */
   public final void putLong(long offset, long value) {
     host.put(offset, 8, value);
   }
 
-  /** Reads the float at this byte. */
+  /**
+   * Reads a little-endian value. It does not wait for queued work, so synchronize first.
+   *
+   * @param offset of the value's first byte, in bytes from the start; it need not be aligned
+   * @throws IndexOutOfBoundsException if the value would reach outside the buffer
+   * @throws IllegalStateException if this object is closed
+   */
   public final float getFloat(long offset) {
     return Float.intBitsToFloat((int) host.get(offset, 4));
   }
 
-  /** Writes the float at this byte. */
+  /**
+   * Writes a little-endian value. It does not wait for queued work, so synchronize first.
+   *
+   * @param offset of the value's first byte, in bytes from the start; it need not be aligned
+   * @throws IndexOutOfBoundsException if the value would reach outside the buffer
+   * @throws IllegalStateException if this object is closed
+   */
   public final void putFloat(long offset, float value) {
     host.put(offset, 4, Float.floatToRawIntBits(value));
   }
 
-  /** Reads the double at this byte. */
+  /**
+   * Reads a little-endian value. It does not wait for queued work, so synchronize first.
+   *
+   * @param offset of the value's first byte, in bytes from the start; it need not be aligned
+   * @throws IndexOutOfBoundsException if the value would reach outside the buffer
+   * @throws IllegalStateException if this object is closed
+   */
   public final double getDouble(long offset) {
     return Double.longBitsToDouble(host.get(offset, 8));
   }
 
-  /** Writes the double at this byte. */
+  /**
+   * Writes a little-endian value. It does not wait for queued work, so synchronize first.
+   *
+   * @param offset of the value's first byte, in bytes from the start; it need not be aligned
+   * @throws IndexOutOfBoundsException if the value would reach outside the buffer
+   * @throws IllegalStateException if this object is closed
+   */
   public final void putDouble(long offset, double value) {
     host.put(offset, 8, Double.doubleToRawLongBits(value));
   }
 
   /**
-   * Releases the memory, unless a view or a graph still has it. Blocks until queued work is done,
-   * since that may use it. If the device is busy again by then, the memory is given back later,
-   * when that stalls no other thread.
+   * Frees the memory, unless a NIO view or a graph still has it. It blocks until queued work is
+   * done, since that may use it. If the device is busy again by then, the memory is given back
+   * later, when that stalls no other thread. Closing again does nothing.
+   *
+   * <p>CUDA functions: {@code cuMemFreeHost}, {@code cuMemHostUnregister}, {@code cuMemFree}.
    */
   @Override
   public final void close() {

@@ -1,7 +1,7 @@
 package cudajvm;
 
-import cudajvm.internal.Native;
-import cudajvm.internal.NativeLibrary;
+import cudajvm.internal.Internals;
+import cudajvm.internal.jni.CheckedImage;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InvalidObjectException;
@@ -23,6 +23,12 @@ import org.jspecify.annotations.Nullable;
  * crashes on a truncated binary. It throws {@link IllegalArgumentException}, naming the cause, for
  * anything else than the kinds below, and for more than {@link #MAX_SIZE} bytes. PTX may have a
  * byte-order mark, any line ending, final NULs and any characters in its comments.
+ *
+ * <pre>{@code
+ * try (CudaModule module = CudaModule.load(gpu, CudaImage.read(Path.of("kernels.ptx")))) {
+ *   System.out.println(module.getFunctionNames());
+ * }
+ * }</pre>
  */
 public final class CudaImage implements Serializable {
   /** The size of the largest image: 512 MiB. */
@@ -31,14 +37,18 @@ public final class CudaImage implements Serializable {
   private static final long serialVersionUID = 1L;
   private static final int READ_SIZE = 256 << 10;
 
+  static {
+    Internals.registerImageReader(image -> ((CudaImage) image).checked);
+  }
+
   /** The code as it was given, which is the whole serial form. */
   private final byte[] bytes;
 
-  private final transient Kind kind;
+  private final transient CheckedImage checked;
 
   /** What an image holds. */
   public enum Kind {
-    // In the order of the core's image::Kind.
+    // In the order of image::Kind in the Rust core.
 
     /** Assembly text, which the driver compiles for the device. */
     PTX,
@@ -57,27 +67,39 @@ public final class CudaImage implements Serializable {
   /** Keeps the array. */
   CudaImage(byte[] bytes, String subject) {
     checkSize(bytes.length, subject);
-    NativeLibrary.require();
+
     this.bytes = bytes;
-    kind = Kind.values()[Native.imageCheck(bytes, subject)];
+    checked = CheckedImage.of(bytes, subject);
   }
 
-  /** An image of a copy of these bytes. */
+  /**
+   * An image of a copy of these bytes. Its {@link Kind} is found from the content.
+   *
+   * @throws IllegalArgumentException if they are not GPU code, are damaged, or are more than {@link
+   *     #MAX_SIZE}
+   */
   public static CudaImage of(byte[] bytes) {
     checkSize(bytes.length, "The image");
     return new CudaImage(bytes.clone(), "The image");
   }
 
-  /** An image of PTX text. */
+  /**
+   * An image of PTX, the assembly text that {@code nvcc -ptx} writes. For CUDA C++ source, see
+   * {@code cudajvm.compile.CudaProgram}.
+   *
+   * @throws IllegalArgumentException if the text is not PTX, or is longer than {@link #MAX_SIZE}
+   */
   public static CudaImage of(String ptx) {
     checkSize(ptx.length(), "The text");
     return new CudaImage(ptx.getBytes(StandardCharsets.UTF_8), "The text");
   }
 
   /**
-   * Reads a file.
+   * Reads an image from a file. Its {@link Kind} is found from the content, not from the name.
    *
-   * @throws IOException if it cannot be read
+   * @throws IOException if the file cannot be read
+   * @throws IllegalArgumentException if it is not GPU code, is damaged, or is larger than {@link
+   *     #MAX_SIZE}
    */
   public static CudaImage read(Path file) throws IOException {
     String subject = "The file " + file;
@@ -91,9 +113,11 @@ public final class CudaImage implements Serializable {
   }
 
   /**
-   * Reads a stream to its end, and leaves it open.
+   * Reads an image from a stream, to its end, and leaves the stream open.
    *
-   * @throws IOException if it cannot be read
+   * @throws IOException if the stream cannot be read
+   * @throws IllegalArgumentException if it is not GPU code, is damaged, or is longer than {@link
+   *     #MAX_SIZE}
    */
   public static CudaImage read(InputStream stream) throws IOException {
     return read(stream, "The stream");
@@ -116,10 +140,13 @@ public final class CudaImage implements Serializable {
   }
 
   /**
-   * Reads a resource, found as by {@link Class#getResourceAsStream}. A named module must open the
-   * resource's package to {@code cudajvm}.
+   * Reads an image from a class-path resource. A named module must open the resource's package to
+   * {@code cudajvm}.
    *
-   * @throws IllegalArgumentException if there is no such resource
+   * @param anchor the class that finds it, as in {@link Class#getResourceAsStream}
+   * @param name relative to the anchor's package, unless it begins with a slash
+   * @throws IllegalArgumentException if there is no such resource, or it is not GPU code, is
+   *     damaged or is too large
    * @throws UncheckedIOException if it cannot be read
    */
   public static CudaImage ofResource(Class<?> anchor, String name) {
@@ -142,9 +169,9 @@ public final class CudaImage implements Serializable {
     }
   }
 
-  /** What this holds. */
+  /** The kind of code that this holds, as found from its content. */
   public Kind getKind() {
-    return kind;
+    return Kind.values()[checked.kind()];
   }
 
   /** The size in bytes. */
@@ -166,9 +193,8 @@ public final class CudaImage implements Serializable {
     Files.write(file, bytes);
   }
 
-  /** The array itself, for entries, which only read it. */
-  byte[] bytes() {
-    return bytes;
+  CheckedImage checked() {
+    return checked;
   }
 
   /** Images are equal if their bytes are. */
@@ -184,7 +210,7 @@ public final class CudaImage implements Serializable {
 
   @Override
   public String toString() {
-    return "CudaImage[" + kind + ", " + bytes.length + " bytes]";
+    return "CudaImage[" + getKind() + ", " + bytes.length + " bytes]";
   }
 
   /** Checks the bytes again, and takes a copy that the rest of the stream cannot share. */

@@ -1,6 +1,8 @@
 package cudajvm;
 
-import cudajvm.internal.JitOption;
+import cudajvm.internal.jni.JitOption;
+import cudajvm.internal.jni.JitSetting;
+import cudajvm.internal.support.Ranges;
 import java.util.EnumMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -9,6 +11,13 @@ import org.jspecify.annotations.Nullable;
  * Options for the driver's PTX compiler and linker. Immutable: each {@code with} method returns a
  * new value, and throws {@link IllegalArgumentException} for one that cannot work. Logs and wall
  * time need no option; see {@link CudaJitReport}.
+ *
+ * <pre>{@code
+ * CudaJitOptions options = CudaJitOptions.defaults().withMaxRegisters(32).withVerboseLog(true);
+ * try (CudaModule module = CudaModule.load(gpu, image, options)) {
+ *   System.out.println(module.getJitReport().getInfoLog());
+ * }
+ * }</pre>
  */
 public final class CudaJitOptions {
   private static final CudaJitOptions DEFAULTS = new CudaJitOptions(new EnumMap<>(JitOption.class));
@@ -42,52 +51,87 @@ public final class CudaJitOptions {
     this.values = values;
   }
 
-  /** Leaves everything to the driver. */
+  /** Options that leave everything to the driver. */
   public static CudaJitOptions defaults() {
     return DEFAULTS;
   }
 
-  /** Limits the registers of each thread. */
+  /**
+   * A copy that limits the registers of each thread ({@code CU_JIT_MAX_REGISTERS}).
+   *
+   * @param registers from 1 to 255
+   * @throws IllegalArgumentException if that is outside the range
+   */
   public CudaJitOptions withMaxRegisters(int registers) {
-    return with(JitOption.MAX_REGISTERS, inRange("The register limit", registers, 1, 255));
+    return with(JitOption.MAX_REGISTERS, Ranges.registerLimit(registers));
   }
 
-  /** Limits resources so that blocks of this size can run. It excludes a target. */
+  /**
+   * A copy that limits each kernel's resources so that blocks of this size can run ({@code
+   * CU_JIT_THREADS_PER_BLOCK}).
+   *
+   * @param threads from 1 to 1024
+   * @throws IllegalArgumentException if that is outside the range, or a target is set
+   */
   public CudaJitOptions withThreadsPerBlock(int threads) {
-    return with(JitOption.THREADS_PER_BLOCK, inRange("Threads per block", threads, 1, 1024));
+    return with(JitOption.THREADS_PER_BLOCK, Ranges.within("Threads per block", threads, 1, 1024));
   }
 
-  /** Sets the optimization level, from 0 to the default of 4. */
+  /**
+   * A copy with another optimization level ({@code CU_JIT_OPTIMIZATION_LEVEL}).
+   *
+   * @param level from 0 to 4, which is the default
+   * @throws IllegalArgumentException if that is outside the range
+   */
   public CudaJitOptions withOptimizationLevel(int level) {
-    return with(JitOption.OPTIMIZATION_LEVEL, inRange("The optimization level", level, 0, 4));
+    return with(JitOption.OPTIMIZATION_LEVEL, Ranges.within("The optimization level", level, 0, 4));
   }
 
-  /** Compiles for this target instead of the device's own. It excludes threads per block. */
+  /**
+   * A copy that compiles for a target in place of the device's own ({@code CU_JIT_TARGET}). It
+   * suits a module or a whole link, but not one input.
+   *
+   * @throws IllegalArgumentException if threads per block are set
+   */
   public CudaJitOptions withTarget(CudaTarget target) {
     return with(JitOption.TARGET, target.code());
   }
 
-  /** Chooses among a fatbin's entries. It applies to loading, not to linking. */
+  /**
+   * A copy that says what to load from a fatbin with no cubin for exactly this device ({@code
+   * CU_JIT_FALLBACK_STRATEGY}). A linker refuses it.
+   */
   public CudaJitOptions withFallback(Fallback fallback) {
     return with(JitOption.FALLBACK, fallback.ordinal());
   }
 
-  /** Generates debug information. */
+  /**
+   * A copy that does, or does not, generate debug information ({@code CU_JIT_GENERATE_DEBUG_INFO}).
+   */
   public CudaJitOptions withDebugInfo(boolean enabled) {
     return with(JitOption.DEBUG_INFO, enabled ? 1 : 0);
   }
 
-  /** Generates line numbers for profilers. */
+  /**
+   * A copy that does, or does not, generate line numbers for profilers ({@code
+   * CU_JIT_GENERATE_LINE_INFO}).
+   */
   public CudaJitOptions withLineInfo(boolean enabled) {
     return with(JitOption.LINE_INFO, enabled ? 1 : 0);
   }
 
-  /** Sets how loads are cached. */
+  /**
+   * A copy that says whether loads from global memory go through the L1 cache ({@code
+   * CU_JIT_CACHE_MODE}).
+   */
   public CudaJitOptions withCacheMode(CacheMode mode) {
     return with(JitOption.CACHE_MODE, mode.ordinal());
   }
 
-  /** Logs each kernel's registers and memory. */
+  /**
+   * A copy that does, or does not, write each kernel's registers and memory to {@link
+   * CudaJitReport#getInfoLog} ({@code CU_JIT_LOG_VERBOSE}).
+   */
   public CudaJitOptions withVerboseLog(boolean enabled) {
     return with(JitOption.VERBOSE_LOG, enabled ? 1 : 0);
   }
@@ -96,36 +140,29 @@ public final class CudaJitOptions {
     EnumMap<JitOption, Integer> changed = new EnumMap<>(values);
     changed.put(option, value);
     if (changed.containsKey(JitOption.TARGET) && changed.containsKey(JitOption.THREADS_PER_BLOCK)) {
-      throw new IllegalArgumentException("A target and threads per block exclude each other");
+      throw new IllegalArgumentException(
+          "withTarget and withThreadsPerBlock exclude each other: the driver takes only one");
     }
     return new CudaJitOptions(changed);
   }
 
-  private static int inRange(String what, int value, int least, int most) {
-    if (value < least || value > most) {
-      throw new IllegalArgumentException(
-          what + " must be from " + least + " to " + most + ", not " + value);
-    }
-    return value;
-  }
-
-  int[] forModule() {
+  JitSetting[] forModule() {
     Map<JitOption, Integer> all = new EnumMap<>(values);
     all.put(JitOption.WALL_TIME, 0);
     all.put(JitOption.INFO_LOG_SIZE, LOG_SIZE);
     all.put(JitOption.ERROR_LOG_SIZE, LOG_SIZE);
-    return JitOption.pairs(all);
+    return JitOption.settings(all);
   }
 
-  int[] forLinker() {
+  JitSetting[] forLinker() {
     refuse(JitOption.FALLBACK, "A fallback applies to loading a module, not to linking");
     return forModule();
   }
 
-  int[] forInput() {
+  JitSetting[] forInput() {
     refuse(JitOption.FALLBACK, "A fallback applies to loading a module, not to linking");
     refuse(JitOption.TARGET, "A target applies to the whole link: give it to CudaLinker.create");
-    return JitOption.pairs(values);
+    return JitOption.settings(values);
   }
 
   private void refuse(JitOption option, String reason) {

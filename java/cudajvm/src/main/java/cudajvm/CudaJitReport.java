@@ -1,6 +1,6 @@
 package cudajvm;
 
-import cudajvm.internal.JitOutput;
+import cudajvm.internal.jni.JitOutput;
 import java.time.Duration;
 
 /**

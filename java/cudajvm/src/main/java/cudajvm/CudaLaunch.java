@@ -1,87 +1,76 @@
 package cudajvm;
 
-import cudajvm.internal.Handle;
-import cudajvm.internal.Kernel;
-import cudajvm.internal.LaunchFrame;
-import cudajvm.internal.Recorder;
-import cudajvm.internal.Seam;
+import cudajvm.internal.launch.LaunchFrame;
+import cudajvm.internal.launch.Scalars;
+import cudajvm.internal.queue.LaunchWork;
+import cudajvm.internal.queue.WorkQueue;
 import java.lang.invoke.MethodType;
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A checked launch that can be repeated and changed without allocating. It owns nothing. Threads
- * may launch it at once, but none may use it while another changes it.
+ * A checked launch, from {@link CudaFunction#prepare}, that can be changed and repeated without
+ * allocating. It owns nothing. Threads may launch it at once, but none may use it while another
+ * changes it.
  *
- * <p>Each {@code set} returns this launch. It throws {@link IndexOutOfBoundsException} for an index
- * that the kernel lacks and {@link IllegalArgumentException} for a value of another size, and then
- * changes nothing. Launches already queued keep their values.
+ * <pre>{@code
+ * CudaLaunch repeated = function.prepare(grid, data, 0);
+ * for (int i = 0; i < 1000; i++) {
+ *   repeated.set(1, i).launch();
+ * }
+ * }</pre>
  */
 public final class CudaLaunch extends CudaObject {
   // Unlike the other zeros, these two would be boxed anew each time.
   private static final Float A_FLOAT = 0f;
   private static final Double A_DOUBLE = 0d;
 
-  private final CudaFunction function;
+  private final LaunchWork work;
   private final LaunchFrame frame;
   private final int[] sizes;
 
   /**
-   * Of a primitive only the type counts, so that a change need not box it. The frame has its bits.
+   * The values of the work. A primitive there is only a sample of its type, so no change boxes one.
    */
   private final @Nullable Object[] arguments;
 
   private CudaGrid grid;
 
-  CudaLaunch(CudaFunction function, Kernel kernel, CudaGrid grid, @Nullable Object[] arguments) {
-    super(Arguments.pack(kernel, grid, arguments, /* prepared= */ true));
-    frame = (LaunchFrame) Seam.coreOf(this);
-    this.function = function;
-    this.arguments = Arrays.copyOf(arguments, arguments.length, Object[].class);
+  CudaLaunch(LaunchWork work, CudaGrid grid) {
+    super(work);
+    this.work = work;
+    frame = work.frame();
+    arguments = work.values();
     this.grid = grid;
     sizes = new int[arguments.length];
     for (int i = 0; i < sizes.length; i++) {
-      sizes[i] = Arguments.size(kernel, i, arguments[i]);
+      sizes[i] = Arguments.size(frame.kernel(), i, arguments[i]);
     }
   }
 
   /**
-   * Queues the kernel and returns.
+   * Queues the kernel with its present grid and arguments. It returns without waiting for the GPU.
+   * It allocates nothing on the Java heap.
+   *
+   * <p>CUDA functions: {@code cuLaunchKernel}, {@code cuLaunchKernelEx}.
    *
    * @throws IllegalStateException if the module, the stream or an argument has been closed
-   * @throws CudaException if the grid exceeds a limit
+   * @throws IllegalArgumentException if an argument needs peer access that has been disabled
+   * @throws CudaException if the grid exceeds a limit of the kernel or the device
    */
   public void launch() {
-    if (Recorder.current() == null || !record()) {
-      grid.launch(frame);
-    }
+    WorkQueue.current().submit(frame.stream(), work);
   }
 
-  private boolean record() {
-    Handle stream = Seam.handleOf(grid.getStream().orElseGet(getDevice()::getDefaultStream));
-    Recorder recorder = Recorder.of(stream);
-    if (recorder != null) {
-      recorder.launch(stream, this);
-    }
-    return recorder != null;
-  }
-
-  /** The kernel. */
+  /** The kernel that this launches. */
   public CudaFunction getFunction() {
-    return function;
+    return (CudaFunction) work.function();
   }
 
   /** A copy of the arguments of the next launch, with primitives boxed. */
   public List<@Nullable Object> getArguments() {
-    List<@Nullable Object> values = new ArrayList<>();
-    for (int i = 0; i < arguments.length; i++) {
-      values.add(Scalars.withBits(arguments[i], frame.word(frame.start(i))));
-    }
-    return Collections.unmodifiableList(values);
+    return work.arguments();
   }
 
   /** The grid of the next launch. */
@@ -89,54 +78,143 @@ public final class CudaLaunch extends CudaObject {
     return grid;
   }
 
-  /** Replaces the grid, and with it the stream. */
+  /**
+   * Replaces the grid, and with it the stream, for later launches.
+   *
+   * @return this launch
+   * @throws IllegalArgumentException if the stream is on another device
+   * @throws IllegalStateException if the stream is closed
+   */
   public CudaLaunch setGrid(CudaGrid grid) {
     grid.writeTo(frame);
     this.grid = grid;
     return this;
   }
 
-  /** Replaces an argument of 1 byte. */
+  /**
+   * Replaces an argument for later launches. Those already queued keep their values, and a call
+   * that throws changes nothing.
+   *
+   * @param index of the kernel's parameter, from 0
+   * @return this launch
+   * @throws IndexOutOfBoundsException if the kernel has no such parameter
+   * @throws IllegalArgumentException if the parameter's size in bytes is not that of the value's
+   *     type
+   */
   public CudaLaunch set(int index, boolean value) {
     return setBits(index, false, value ? 1 : 0);
   }
 
-  /** Replaces an argument of 1 byte. */
+  /**
+   * Replaces an argument for later launches. Those already queued keep their values, and a call
+   * that throws changes nothing.
+   *
+   * @param index of the kernel's parameter, from 0
+   * @return this launch
+   * @throws IndexOutOfBoundsException if the kernel has no such parameter
+   * @throws IllegalArgumentException if the parameter's size in bytes is not that of the value's
+   *     type
+   */
   public CudaLaunch set(int index, byte value) {
     return setBits(index, (byte) 0, value);
   }
 
-  /** Replaces an argument of 2 bytes. */
+  /**
+   * Replaces an argument for later launches. Those already queued keep their values, and a call
+   * that throws changes nothing.
+   *
+   * @param index of the kernel's parameter, from 0
+   * @return this launch
+   * @throws IndexOutOfBoundsException if the kernel has no such parameter
+   * @throws IllegalArgumentException if the parameter's size in bytes is not that of the value's
+   *     type
+   */
   public CudaLaunch set(int index, char value) {
     return setBits(index, '0', value);
   }
 
-  /** Replaces an argument of 2 bytes. */
+  /**
+   * Replaces an argument for later launches. Those already queued keep their values, and a call
+   * that throws changes nothing.
+   *
+   * @param index of the kernel's parameter, from 0
+   * @return this launch
+   * @throws IndexOutOfBoundsException if the kernel has no such parameter
+   * @throws IllegalArgumentException if the parameter's size in bytes is not that of the value's
+   *     type
+   */
   public CudaLaunch set(int index, short value) {
     return setBits(index, (short) 0, value);
   }
 
-  /** Replaces an argument of 4 bytes. */
+  /**
+   * Replaces an argument for later launches. Those already queued keep their values, and a call
+   * that throws changes nothing.
+   *
+   * @param index of the kernel's parameter, from 0
+   * @return this launch
+   * @throws IndexOutOfBoundsException if the kernel has no such parameter
+   * @throws IllegalArgumentException if the parameter's size in bytes is not that of the value's
+   *     type
+   */
   public CudaLaunch set(int index, int value) {
     return setBits(index, 0, value);
   }
 
-  /** Replaces an argument of 8 bytes. */
+  /**
+   * Replaces an argument for later launches. Those already queued keep their values, and a call
+   * that throws changes nothing.
+   *
+   * @param index of the kernel's parameter, from 0
+   * @return this launch
+   * @throws IndexOutOfBoundsException if the kernel has no such parameter
+   * @throws IllegalArgumentException if the parameter's size in bytes is not that of the value's
+   *     type
+   */
   public CudaLaunch set(int index, long value) {
     return setBits(index, 0L, value);
   }
 
-  /** Replaces an argument of 4 bytes. */
+  /**
+   * Replaces an argument for later launches. Those already queued keep their values, and a call
+   * that throws changes nothing.
+   *
+   * @param index of the kernel's parameter, from 0
+   * @return this launch
+   * @throws IndexOutOfBoundsException if the kernel has no such parameter
+   * @throws IllegalArgumentException if the parameter's size in bytes is not that of the value's
+   *     type
+   */
   public CudaLaunch set(int index, float value) {
     return setBits(index, A_FLOAT, Float.floatToRawIntBits(value));
   }
 
-  /** Replaces an argument of 8 bytes. */
+  /**
+   * Replaces an argument for later launches. Those already queued keep their values, and a call
+   * that throws changes nothing.
+   *
+   * @param index of the kernel's parameter, from 0
+   * @return this launch
+   * @throws IndexOutOfBoundsException if the kernel has no such parameter
+   * @throws IllegalArgumentException if the parameter's size in bytes is not that of the value's
+   *     type
+   */
   public CudaLaunch set(int index, double value) {
     return setBits(index, A_DOUBLE, Double.doubleToRawLongBits(value));
   }
 
-  /** Replaces a pointer or a struct. */
+  /**
+   * Replaces a pointer, texture, surface or struct argument for later launches. Those already
+   * queued keep their values, and a call that throws changes nothing.
+   *
+   * @param index of the kernel's parameter, from 0
+   * @param value null for a null pointer
+   * @return this launch
+   * @throws IndexOutOfBoundsException if the kernel has no such parameter
+   * @throws IllegalArgumentException if the parameter has another size, or the value is on another
+   *     device
+   * @throws IllegalStateException if the value is closed
+   */
   public CudaLaunch set(int index, @Nullable CudaArgument value) {
     int size = Arguments.size(frame.kernel(), index, value);
     if (size != sizes[Objects.checkIndex(index, sizes.length)]) {

@@ -1,12 +1,13 @@
 package cudajvm;
 
-import cudajvm.internal.Handle;
-import cudajvm.internal.HandleKind;
-import cudajvm.internal.JitOutput;
-import cudajvm.internal.Native;
-import cudajvm.internal.Opening;
-import cudajvm.internal.Seam;
-import cudajvm.internal.TimedNative;
+import cudajvm.internal.Internals;
+import cudajvm.internal.jni.Handle;
+import cudajvm.internal.jni.HandleKind;
+import cudajvm.internal.jni.JitOutput;
+import cudajvm.internal.jni.JitSetting;
+import cudajvm.internal.jni.Native;
+import cudajvm.internal.jni.Opening;
+import cudajvm.internal.jni.TimedNative;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Objects;
@@ -20,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <pre>{@code
  * try (CudaLinker linker = CudaLinker.create(gpu)) {
- *   CudaImage linked = linker.add(caller).add(callee).complete();
+ *   CudaImage linked = linker.add(caller).add(Path.of("callee.ptx")).complete();
  * }
  * }</pre>
  */
@@ -34,57 +35,102 @@ public final class CudaLinker extends CudaObject implements AutoCloseable {
     super(handle);
   }
 
-  /** Starts a link with the default options. */
+  /**
+   * Starts a link for a device, with the default options. The caller closes the result.
+   *
+   * <p>CUDA function: {@code cuLinkCreate}.
+   */
   public static CudaLinker create(CudaDevice device) {
     return create(device, CudaJitOptions.defaults());
   }
 
   /**
-   * Starts a link.
+   * Starts a link for a device, with options for all its inputs. The caller closes the result.
+   *
+   * <p>CUDA function: {@code cuLinkCreate}.
    *
    * @throws IllegalArgumentException if the options have a fallback
    */
   public static CudaLinker create(CudaDevice device, CudaJitOptions options) {
     int ordinal = device.getOrdinal();
-    int[] pairs = options.forLinker();
+    JitSetting[] settings = options.forLinker();
     return Opening.open(
-        ordinal, HandleKind.LINKER, () -> Native.linkerCreate(ordinal, pairs), CudaLinker::new);
+        ordinal, HandleKind.LINKER, () -> Native.linkerCreate(ordinal, settings), CudaLinker::new);
   }
 
-  /** Adds an input that logs call "input 1", "input 2" and so on. */
+  /**
+   * Adds PTX or relocatable binary code, which logs call "input 1", "input 2" and so on. It blocks
+   * while the driver compiles PTX.
+   *
+   * <p>CUDA function: {@code cuLinkAddData}.
+   *
+   * @return this linker
+   * @throws CudaException with the log, if the input does not compile or does not suit the device
+   * @throws IllegalArgumentException if it is LTO-IR
+   * @throws IllegalStateException after {@link #complete} or closing
+   */
   public CudaLinker add(CudaImage input) {
     return addInput(input, null, CudaJitOptions.defaults());
   }
 
-  /** Adds an input under a name for the logs. */
+  /**
+   * Adds PTX or relocatable binary code. It blocks while the driver compiles PTX.
+   *
+   * <p>CUDA function: {@code cuLinkAddData}.
+   *
+   * @param name what logs and messages call it
+   * @return this linker
+   * @throws CudaException with the log, if the input does not compile or does not suit the device
+   * @throws IllegalArgumentException if it is LTO-IR
+   * @throws IllegalStateException after {@link #complete} or closing
+   */
   public CudaLinker add(CudaImage input, String name) {
     return add(input, name, CudaJitOptions.defaults());
   }
 
   /**
-   * Adds an input under a name for the logs, with options for compiling just this input.
+   * Adds PTX or relocatable binary code. It blocks while the driver compiles PTX.
    *
-   * @throws CudaException with the log, if it does not compile or does not suit the device
-   * @throws IllegalArgumentException if the options have a target or a fallback
-   * @throws IllegalStateException after {@link #complete}, even a failed one
+   * <p>CUDA function: {@code cuLinkAddData}.
+   *
+   * @param name what logs and messages call it
+   * @param options for compiling just this input
+   * @return this linker
+   * @throws CudaException with the log, if the input does not compile or does not suit the device
+   * @throws IllegalArgumentException if it is LTO-IR, or the options have a target or a fallback
+   * @throws IllegalStateException after {@link #complete} or closing
    */
   public CudaLinker add(CudaImage input, String name, CudaJitOptions options) {
     return addInput(input, Objects.requireNonNull(name, "name"), options);
   }
 
   /**
-   * Adds a file, as {@link CudaImage#read(Path)} reads it.
+   * Adds a file of PTX or relocatable binary code. It blocks while the driver compiles PTX.
    *
-   * @throws IOException if it cannot be read
+   * <p>CUDA function: {@code cuLinkAddData}.
+   *
+   * @return this linker
+   * @throws IOException if the file cannot be read
+   * @throws CudaException with the log, if it does not compile or does not suit the device
+   * @throws IllegalArgumentException if it is not GPU code, or is LTO-IR
+   * @throws IllegalStateException after {@link #complete} or closing
    */
   public CudaLinker add(Path file) throws IOException {
     return add(file, CudaJitOptions.defaults());
   }
 
   /**
-   * Adds a file, with options for compiling just this input.
+   * Adds a file of PTX or relocatable binary code. It blocks while the driver compiles PTX.
    *
-   * @throws IOException if it cannot be read
+   * <p>CUDA function: {@code cuLinkAddData}.
+   *
+   * @param options for compiling just this input
+   * @return this linker
+   * @throws IOException if the file cannot be read
+   * @throws CudaException with the log, if it does not compile or does not suit the device
+   * @throws IllegalArgumentException if it is not GPU code or is LTO-IR, or the options have a
+   *     target or a fallback
+   * @throws IllegalStateException after {@link #complete} or closing
    */
   public CudaLinker add(Path file, CudaJitOptions options) throws IOException {
     return addInput(CudaImage.read(file), file.toString(), options);
@@ -94,12 +140,12 @@ public final class CudaLinker extends CudaObject implements AutoCloseable {
     Native.requireSpareStack();
     lock.lock();
     try {
-      long id = Seam.handleOf(this).id();
+      long id = Internals.handleOf(this).id();
       if (sealed) {
         throw new IllegalStateException("A link takes no more inputs after complete()");
       }
       String shown = name == null ? "input " + (inputs + 1) : name;
-      TimedNative.linkerAdd(id, input.bytes(), shown, options.forInput(), new JitOutput());
+      TimedNative.linkerAdd(id, input.checked(), shown, options.forInput(), new JitOutput());
       inputs++;
       return this;
     } finally {
@@ -108,18 +154,22 @@ public final class CudaLinker extends CudaObject implements AutoCloseable {
   }
 
   /**
-   * Links the inputs. The cubin outlives the linker, and further calls return it again.
+   * Links the inputs, and blocks meanwhile. The linker then takes no more inputs, even if this
+   * fails.
    *
+   * <p>CUDA function: {@code cuLinkComplete}.
+   *
+   * @return a cubin that outlives the linker; further calls return it again
    * @throws CudaException with the log, if a symbol is undefined or defined twice
-   * @throws IllegalStateException if there is no input
+   * @throws IllegalStateException if there is no input, or the linker is closed
    */
   public CudaImage complete() {
     Native.requireSpareStack();
     lock.lock();
     try {
-      long id = Seam.handleOf(this).id();
+      long id = Internals.handleOf(this).id();
       if (inputs == 0) {
-        throw new IllegalStateException("The link has no input");
+        throw new IllegalStateException("The link has no input: call add first");
       }
       if (result == null) {
         // The driver refuses further inputs even if this fails.
@@ -132,15 +182,24 @@ public final class CudaLinker extends CudaObject implements AutoCloseable {
     }
   }
 
-  /** The logs and the time of all steps so far. */
+  /**
+   * The logs and the time of all steps of this link so far.
+   *
+   * @throws IllegalStateException if this object is closed
+   */
   public CudaJitReport getJitReport() {
     JitOutput output = new JitOutput();
-    Native.linkerReport(Seam.handleOf(this).id(), output);
+    Native.linkerReport(Internals.handleOf(this).id(), output);
     return new CudaJitReport(output);
   }
 
+  /**
+   * Releases the linker. A cubin from {@link #complete} stays valid. Closing again does nothing.
+   *
+   * <p>CUDA function: {@code cuLinkDestroy}.
+   */
   @Override
   public void close() {
-    Seam.handleOf(this).close();
+    Internals.handleOf(this).close();
   }
 }

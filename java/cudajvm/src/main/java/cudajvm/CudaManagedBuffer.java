@@ -1,13 +1,24 @@
 package cudajvm;
 
-import cudajvm.internal.HostMemory;
-import cudajvm.internal.Native;
-import cudajvm.internal.Region;
-import cudajvm.internal.Seam;
+import cudajvm.internal.Internals;
+import cudajvm.internal.jni.Native;
+import cudajvm.internal.memory.HostMemory;
+import cudajvm.internal.memory.Region;
+import cudajvm.internal.queue.Work;
+import cudajvm.internal.queue.WorkQueue;
 
 /**
  * Memory whose pages move to whichever processor touches them. Prefetching and advice only change
  * the speed, and act on whole pages. A range outside throws {@link IndexOutOfBoundsException}.
+ *
+ * <pre>{@code
+ * try (CudaManagedBuffer cell = CudaManagedBuffer.allocate(gpu, 4)) {
+ *   cell.putInt(0, 21);
+ *   function.launch(grid, cell);
+ *   gpu.synchronize();
+ *   System.out.println(cell.getInt(0));
+ * }
+ * }</pre>
  */
 public final class CudaManagedBuffer extends CudaHostBuffer {
   /** How memory will be used. "The device" is the buffer's own. */
@@ -45,49 +56,109 @@ public final class CudaManagedBuffer extends CudaHostBuffer {
   }
 
   /**
-   * Allocates {@code size} bytes, whose content is undefined.
+   * Allocates managed memory, which both Java and kernels can use directly. Its content is
+   * undefined. The caller closes the result.
    *
+   * <p>CUDA function: {@code cuMemAllocManaged}.
+   *
+   * @param size in bytes; it may be 0
    * @throws IllegalArgumentException if the size is negative
-   * @throws CudaException if the host may not touch such memory while the device runs, as under WSL
+   * @throws CudaException if memory is short, or if the host may not touch such memory while the
+   *     device runs, as under WSL
    */
   public static CudaManagedBuffer allocate(CudaDevice device, long size) {
     return HostMemory.managed(
         device.getOrdinal(), CudaBuffer.checkedSize(size), CudaManagedBuffer::new);
   }
 
-  /** Queues the move of all pages to the stream's device. */
+  /**
+   * Queues the move of all pages to the stream's device, so that a kernel need not fault them in.
+   * It returns without waiting for the GPU.
+   *
+   * <p>CUDA function: {@code cuMemPrefetchAsync}.
+   *
+   * @throws IllegalStateException if the buffer or the stream is closed, or this thread is
+   *     capturing a graph
+   */
   public void prefetchToDevice(CudaStream stream) {
     prefetchToDevice(stream, 0, getSize());
   }
 
-  /** Queues the move of a range to the stream's device. */
+  /**
+   * Queues the move of a range's pages to the stream's device, so that a kernel need not fault them
+   * in. It returns without waiting for the GPU.
+   *
+   * <p>CUDA function: {@code cuMemPrefetchAsync}.
+   *
+   * @param from the first byte
+   * @param to the byte after the last
+   * @throws IndexOutOfBoundsException if that is not a range of this buffer
+   * @throws IllegalStateException if the buffer or the stream is closed, or this thread is
+   *     capturing a graph
+   */
   public void prefetchToDevice(CudaStream stream, long from, long to) {
     prefetch(stream, from, to, false);
   }
 
-  /** Queues the move of all pages to the host. */
+  /**
+   * Queues the move of all pages to the host, so that Java need not fault them in. It returns
+   * without waiting for the GPU.
+   *
+   * <p>CUDA function: {@code cuMemPrefetchAsync}.
+   *
+   * @throws IllegalStateException if the buffer or the stream is closed, or this thread is
+   *     capturing a graph
+   */
   public void prefetchToHost(CudaStream stream) {
     prefetchToHost(stream, 0, getSize());
   }
 
-  /** Queues the move of a range to the host. */
+  /**
+   * Queues the move of a range's pages to the host, so that Java need not fault them in. It returns
+   * without waiting for the GPU.
+   *
+   * <p>CUDA function: {@code cuMemPrefetchAsync}.
+   *
+   * @param from the first byte
+   * @param to the byte after the last
+   * @throws IndexOutOfBoundsException if that is not a range of this buffer
+   * @throws IllegalStateException if the buffer or the stream is closed, or this thread is
+   *     capturing a graph
+   */
   public void prefetchToHost(CudaStream stream, long from, long to) {
     prefetch(stream, from, to, true);
   }
 
   private void prefetch(CudaStream stream, long from, long to, boolean toHost) {
-    long queue = Seam.handleOf(stream).id();
+    Internals.handleOf(stream).requireOpen();
     if (slice(from, to).getSize() > 0) {
-      Native.hostPrefetch(region().owner().id(), queue, from, to - from, toHost);
+      Work prefetch =
+          on -> Native.hostPrefetch(region().owner().id(), on.id(), from, to - from, toHost);
+      WorkQueue.current().submit(Internals.handleOf(stream), prefetch);
     }
   }
 
-  /** Advises on all pages. */
+  /**
+   * Tells the driver how all pages will be used. It changes only the speed.
+   *
+   * <p>CUDA function: {@code cuMemAdvise}.
+   *
+   * @throws IllegalStateException if this object is closed
+   */
   public void advise(Advice advice) {
     advise(advice, 0, getSize());
   }
 
-  /** Advises on a range. */
+  /**
+   * Tells the driver how a range's pages will be used. It changes only the speed.
+   *
+   * <p>CUDA function: {@code cuMemAdvise}.
+   *
+   * @param from the first byte
+   * @param to the byte after the last
+   * @throws IndexOutOfBoundsException if that is not a range of this buffer
+   * @throws IllegalStateException if this object is closed
+   */
   public void advise(Advice advice, long from, long to) {
     int code = advice.code;
     if (slice(from, to).getSize() > 0) {

@@ -1,11 +1,12 @@
 package cudajvm;
 
-import cudajvm.internal.Handle;
-import cudajvm.internal.HandleKind;
-import cudajvm.internal.Native;
-import cudajvm.internal.Opening;
-import cudajvm.internal.Region;
-import cudajvm.internal.Seam;
+import cudajvm.internal.Internals;
+import cudajvm.internal.jni.Handle;
+import cudajvm.internal.jni.HandleKind;
+import cudajvm.internal.jni.Native;
+import cudajvm.internal.jni.Opening;
+import cudajvm.internal.queue.WorkQueue;
+import cudajvm.internal.support.Ranges;
 
 /**
  * Device memory that is allocated and freed in a stream's order, without waiting and at a fraction
@@ -15,6 +16,13 @@ import cudajvm.internal.Seam;
  * allocating stream has by then, and closing frees the memory after all streams that used it.
  * Closing blocks only if those were more than 64, or if a texture or a graph had the buffer. Giving
  * it to either of these blocks until the allocating stream is done.
+ *
+ * <pre>{@code
+ * try (CudaMemoryPool pool = CudaMemoryPool.create(gpu);
+ *     CudaBuffer scratch = pool.allocate(4L * n, stream)) {
+ *   function.launch(grid.on(stream), n, scratch);
+ * }
+ * }</pre>
  */
 public final class CudaMemoryPool extends CudaObject implements AutoCloseable {
   // The values of CUmemPool_attribute.
@@ -31,89 +39,160 @@ public final class CudaMemoryPool extends CudaObject implements AutoCloseable {
     this.handle = handle;
   }
 
-  /** An empty pool, which grows on demand and keeps what it has until it is trimmed or closed. */
+  /**
+   * Creates an empty pool, which grows on demand and keeps what it has until it is trimmed or
+   * closed. The caller closes the result.
+   *
+   * <p>CUDA function: {@code cuMemPoolCreate}.
+   *
+   * @throws CudaException if the device has no stream-ordered allocator
+   */
   public static CudaMemoryPool create(CudaDevice device) {
     int ordinal = device.getOrdinal();
     return Opening.open(
         ordinal, HandleKind.MEMORY_POOL, () -> Native.poolCreate(ordinal), CudaMemoryPool::new);
   }
 
-  /** Allocates in the order of the default stream. */
+  /**
+   * Allocates a buffer, with undefined content, in the order of the default stream. It returns
+   * without waiting for the GPU. The caller closes the result.
+   *
+   * <p>CUDA function: {@code cuMemAllocFromPoolAsync}.
+   *
+   * @param size in bytes; it may be 0
+   * @throws IllegalArgumentException if the size is negative
+   * @throws CudaException if the device is out of memory
+   * @throws IllegalStateException if this object is closed
+   */
   public CudaBuffer allocate(long size) {
     return allocate(size, getDevice().getDefaultStream());
   }
 
   /**
-   * Allocates {@code size} bytes, whose content is undefined, in the order of a stream. In a
-   * capture this adds an allocation node, and closing the buffer there adds its free.
+   * Allocates a buffer, with undefined content, in the order of a stream. It returns without
+   * waiting for the GPU. The caller closes the result. In a capture this adds an allocation node,
+   * and closing the buffer there adds its free.
    *
+   * <p>CUDA function: {@code cuMemAllocFromPoolAsync}.
+   *
+   * @param size in bytes; it may be 0
    * @throws IllegalArgumentException if the size is negative, or the stream is on another device
    * @throws CudaException if the device is out of memory
+   * @throws IllegalStateException if the pool or the stream is closed
    */
   public CudaBuffer allocate(long size, CudaStream stream) {
-    Handle queue = Seam.handleOf(stream);
+    Handle queue = Internals.handleOf(stream);
     queue.requireDeviceOf(handle);
-    return Region.allocate(handle, queue, CudaBuffer.checkedSize(size), CudaBuffer::new);
-  }
-
-  /** The bytes that the pool may keep when a stream, an event or the device is synchronized. */
-  public long getReleaseThreshold() {
-    return Native.poolFigure(handle.id(), RELEASE_THRESHOLD);
+    return WorkQueue.current()
+        .allocate(handle, queue, CudaBuffer.checkedSize(size), CudaBuffer::new);
   }
 
   /**
-   * Makes each later synchronization give back the unused memory above this many bytes.
+   * How many bytes the pool may keep when a stream, an event or the device is synchronized. At
+   * first there is no limit.
    *
+   * <p>CUDA function: {@code cuMemPoolGetAttribute}.
+   *
+   * @throws IllegalStateException if this object is closed
+   */
+  public long getReleaseThreshold() {
+    return Native.poolAttribute(handle.id(), RELEASE_THRESHOLD);
+  }
+
+  /**
+   * Makes each later synchronization give unused memory back to the device, until the pool has no
+   * more than this.
+   *
+   * <p>CUDA function: {@code cuMemPoolSetAttribute}.
+   *
+   * @param bytes 0 or more
    * @throws IllegalArgumentException if that is negative
+   * @throws IllegalStateException if this object is closed
    */
   public void setReleaseThreshold(long bytes) {
-    Native.poolSetFigure(handle.id(), RELEASE_THRESHOLD, checked(bytes));
+    Native.poolSetAttribute(handle.id(), RELEASE_THRESHOLD, checked(bytes));
   }
 
   /**
-   * Gives back unused memory until at most this many bytes are left, as far as it can. A free
-   * counts once a synchronization has seen it.
+   * Gives unused memory back to the device now, as far as it can. A closed buffer counts as unused
+   * once its stream has got as far as its free. It does not block.
    *
+   * <p>CUDA function: {@code cuMemPoolTrimTo}.
+   *
+   * @param bytes how much the pool may keep
    * @throws IllegalArgumentException if that is negative
+   * @throws IllegalStateException if this object is closed
    */
   public void trimTo(long bytes) {
     Native.poolTrim(handle.id(), checked(bytes));
   }
 
   private static long checked(long bytes) {
-    if (bytes < 0) {
-      throw new IllegalArgumentException("A pool cannot keep " + bytes + " bytes");
-    }
-    return bytes;
+    return Ranges.byteCount("The size that a pool keeps", bytes);
   }
 
-  /** The bytes in its buffers. */
+  /**
+   * How many bytes the pool's buffers have now.
+   *
+   * <p>CUDA function: {@code cuMemPoolGetAttribute}.
+   *
+   * @throws IllegalStateException if this object is closed
+   */
   public long getUsedBytes() {
-    return Native.poolFigure(handle.id(), USED);
+    return Native.poolAttribute(handle.id(), USED);
   }
 
-  /** The bytes that it has taken from the device. */
+  /**
+   * How many bytes the pool has taken from the device, whether or not a buffer has them.
+   *
+   * <p>CUDA function: {@code cuMemPoolGetAttribute}.
+   *
+   * @throws IllegalStateException if this object is closed
+   */
   public long getReservedBytes() {
-    return Native.poolFigure(handle.id(), RESERVED);
+    return Native.poolAttribute(handle.id(), RESERVED);
   }
 
-  /** The most that {@link #getUsedBytes} has been since the last reset. */
+  /**
+   * The most bytes that the pool's buffers have had at once, since {@link #resetPeaks}.
+   *
+   * <p>CUDA function: {@code cuMemPoolGetAttribute}.
+   *
+   * @throws IllegalStateException if this object is closed
+   */
   public long getPeakUsedBytes() {
-    return Native.poolFigure(handle.id(), PEAK_USED);
+    return Native.poolAttribute(handle.id(), PEAK_USED);
   }
 
-  /** The most that {@link #getReservedBytes} has been since the last reset. */
+  /**
+   * The most bytes that the pool has held from the device, since {@link #resetPeaks}.
+   *
+   * <p>CUDA function: {@code cuMemPoolGetAttribute}.
+   *
+   * @throws IllegalStateException if this object is closed
+   */
   public long getPeakReservedBytes() {
-    return Native.poolFigure(handle.id(), PEAK_RESERVED);
+    return Native.poolAttribute(handle.id(), PEAK_RESERVED);
   }
 
-  /** Starts both peaks afresh. */
+  /**
+   * Starts the peaks of used and of reserved bytes afresh.
+   *
+   * <p>CUDA function: {@code cuMemPoolSetAttribute}.
+   *
+   * @throws IllegalStateException if this object is closed
+   */
   public void resetPeaks() {
-    Native.poolSetFigure(handle.id(), PEAK_USED, 0);
-    Native.poolSetFigure(handle.id(), PEAK_RESERVED, 0);
+    Native.poolSetAttribute(handle.id(), PEAK_USED, 0);
+    Native.poolSetAttribute(handle.id(), PEAK_RESERVED, 0);
   }
 
-  /** Releases the pool without waiting. Its open buffers stay usable, and it goes with the last. */
+  /**
+   * Releases the pool without waiting. Its open buffers stay usable, and its memory goes back with
+   * the last of them. Closing again does nothing.
+   *
+   * <p>CUDA function: {@code cuMemPoolDestroy}.
+   */
   @Override
   public void close() {
     handle.close();

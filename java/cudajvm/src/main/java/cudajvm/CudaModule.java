@@ -1,12 +1,14 @@
 package cudajvm;
 
-import cudajvm.internal.Handle;
-import cudajvm.internal.JitOutput;
-import cudajvm.internal.Kernel;
-import cudajvm.internal.LoadedModule;
-import cudajvm.internal.Native;
-import cudajvm.internal.Region;
-import cudajvm.internal.Seam;
+import cudajvm.internal.Internals;
+import cudajvm.internal.jni.GlobalSymbol;
+import cudajvm.internal.jni.Handle;
+import cudajvm.internal.jni.JitOutput;
+import cudajvm.internal.jni.JitSetting;
+import cudajvm.internal.jni.Native;
+import cudajvm.internal.launch.Kernel;
+import cudajvm.internal.launch.LoadedModule;
+import cudajvm.internal.memory.Region;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -20,10 +22,17 @@ import java.util.concurrent.ConcurrentHashMap;
  * {@code extern "C"}. A module that {@code cudajvm.compile} loaded also knows the expressions given
  * to its program. The same name gives the same object, from then on at the cost of a map lookup. A
  * missing name throws a {@link CudaException} that lists the names that exist.
+ *
+ * <pre>{@code
+ * try (CudaModule module = CudaModule.load(gpu, image)) {
+ *   module.getGlobal("factor").copyFrom(new float[] {2.5f});
+ *   module.getFunction("scale").launch(grid, data);
+ * }
+ * }</pre>
  */
 public final class CudaModule extends CudaObject implements AutoCloseable {
   static {
-    Seam.register(CudaModule.class, LoadedModule.class, CudaModule::new);
+    Internals.register(CudaModule.class, LoadedModule.class, CudaModule::new);
   }
 
   private final Handle handle;
@@ -39,40 +48,71 @@ public final class CudaModule extends CudaObject implements AutoCloseable {
     linkNames = loaded.linkNames();
   }
 
-  /** Loads with the default options. */
+  /**
+   * Loads PTX, a cubin or a fatbin on a device. The caller closes the result. It blocks until the
+   * device's queued work is done, and while the driver compiles. If another thread starts a kernel
+   * meanwhile, the driver holds up every thread until that has ended, so a server should load its
+   * modules first.
+   *
+   * <p>CUDA function: {@code cuModuleLoadDataEx}.
+   *
+   * @throws CudaException with the log, if the code does not compile or does not suit the device
+   * @throws IllegalArgumentException if the image is of a kind that must be linked first
+   */
   public static CudaModule load(CudaDevice device, CudaImage image) {
     return load(device, image, CudaJitOptions.defaults());
   }
 
   /**
-   * Loads PTX, a cubin or a fatbin. Blocks until the device's queued work is done, and while the
-   * driver compiles. If another thread starts a kernel meanwhile, the driver holds up every thread
-   * until that has ended, so a server should load its modules first.
+   * Loads PTX, a cubin or a fatbin on a device. The caller closes the result. It blocks until the
+   * device's queued work is done, and while the driver compiles. If another thread starts a kernel
+   * meanwhile, the driver holds up every thread until that has ended, so a server should load its
+   * modules first.
+   *
+   * <p>CUDA function: {@code cuModuleLoadDataEx}.
    *
    * @throws CudaException with the log, if the code does not compile or does not suit the device
    * @throws IllegalArgumentException if the image is of a kind that must be linked first
    */
   public static CudaModule load(CudaDevice device, CudaImage image, CudaJitOptions options) {
-    int[] pairs = options.forModule();
+    JitSetting[] settings = options.forModule();
     return LoadedModule.load(
-        device.getOrdinal(), image.bytes(), pairs, new JitOutput(), CudaModule::new);
+        device.getOrdinal(),
+        image.checked(),
+        image.getSize(),
+        settings,
+        new JitOutput(),
+        CudaModule::new);
   }
 
-  /** The logs and the time of loading. */
+  /** What the driver's compiler reported while loading: its logs and its time. */
   public CudaJitReport getJitReport() {
-    return new CudaJitReport(((LoadedModule) Seam.coreOf(this)).output());
+    return new CudaJitReport(((LoadedModule) Internals.backingOf(this)).output());
   }
 
   /**
-   * The names of the kernels, sorted.
+   * The names of the module's kernels in the compiled code, sorted.
+   *
+   * <p>CUDA function: {@code cuModuleEnumerateFunctions}.
    *
    * @throws CudaException if the driver is older than CUDA 12.4
+   * @throws IllegalStateException if this object is closed
    */
   public List<String> getFunctionNames() {
     return List.of(Native.moduleFunctionNames(handle.id()));
   }
 
-  /** Looks up a {@code __global__} function. */
+  /**
+   * Looks up a kernel, that is, a {@code __global__} function. The same name gives the same object,
+   * which is valid until the module is closed.
+   *
+   * <p>CUDA function: {@code cuModuleGetFunction}.
+   *
+   * @param name as in the compiled code, which is mangled unless it is {@code extern "C"}; or an
+   *     expression that was given to {@code CudaProgram.withName}
+   * @throws CudaException if there is none; the message lists the names that exist
+   * @throws IllegalStateException if this object is closed
+   */
   public CudaFunction getFunction(String name) {
     handle.requireOpen();
     CudaFunction known = functions.get(name);
@@ -85,7 +125,17 @@ public final class CudaModule extends CudaObject implements AutoCloseable {
     return keep(functions, name, found);
   }
 
-  /** Looks up a {@code __device__} or {@code __constant__} variable. */
+  /**
+   * Looks up a {@code __device__} or {@code __constant__} variable, as memory that can be copied
+   * and passed to kernels. It is valid until the module is closed.
+   *
+   * <p>CUDA function: {@code cuModuleGetGlobal}.
+   *
+   * @param name as in the compiled code, or an expression that was given to {@code
+   *     CudaProgram.withName}
+   * @throws CudaException if there is none; the message lists the names that exist
+   * @throws IllegalStateException if this object is closed
+   */
   public CudaGlobal getGlobal(String name) {
     long id = handle.id();
     String linkName = linkNames.getOrDefault(name, name);
@@ -93,12 +143,22 @@ public final class CudaModule extends CudaObject implements AutoCloseable {
     if (known != null) {
       return known;
     }
-    long[] place = Native.moduleGlobal(id, linkName);
+    GlobalSymbol symbol = Native.moduleGlobal(id, linkName);
     return keep(
-        globals, linkName, new CudaGlobal(linkName, new Region(handle, place[0], place[1])));
+        globals,
+        linkName,
+        new CudaGlobal(linkName, new Region(handle, symbol.address(), symbol.size())));
   }
 
-  /** Looks up a {@code .texref} of PTX. */
+  /**
+   * Looks up a texture that PTX declares as a {@code .texref}. It is valid until the module is
+   * closed.
+   *
+   * <p>CUDA function: {@code cuModuleGetTexRef}.
+   *
+   * @throws CudaException if there is none of this name
+   * @throws IllegalStateException if this object is closed
+   */
   public CudaTextureReference getTextureReference(String name) {
     long id = handle.id();
     CudaTextureReference known = textures.get(name);
@@ -108,7 +168,15 @@ public final class CudaModule extends CudaObject implements AutoCloseable {
             textures, name, new CudaTextureReference(handle, name, Native.moduleTexture(id, name)));
   }
 
-  /** Looks up a {@code .surfref} of PTX. */
+  /**
+   * Looks up a surface that PTX declares as a {@code .surfref}. It is valid until the module is
+   * closed.
+   *
+   * <p>CUDA function: {@code cuModuleGetSurfRef}.
+   *
+   * @throws CudaException if there is none of this name
+   * @throws IllegalStateException if this object is closed
+   */
   public CudaSurfaceReference getSurfaceReference(String name) {
     long id = handle.id();
     CudaSurfaceReference known = surfaces.get(name);
@@ -127,7 +195,13 @@ public final class CudaModule extends CudaObject implements AutoCloseable {
     return handle.isClosed();
   }
 
-  /** Unloads the code. Blocks until the device's queued work is done. */
+  /**
+   * Unloads the code, which ends the use of its functions, globals and references. It blocks until
+   * the device's queued work is done. A graph that uses the module keeps it alive. Closing again
+   * does nothing.
+   *
+   * <p>CUDA function: {@code cuModuleUnload}.
+   */
   @Override
   public void close() {
     handle.close();

@@ -1,7 +1,7 @@
 package cudajvm;
 
-import cudajvm.internal.Closing;
-import cudajvm.internal.SingleFlight;
+import cudajvm.internal.jni.SingleFlight;
+import cudajvm.internal.support.Closing;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
@@ -11,6 +11,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * Modules by device and key, each loaded once however many threads ask. The cache owns them, and
  * closes them when it is closed.
+ *
+ * <pre>{@code
+ * CudaModule module = cache.get(gpu, "blur", device -> CudaModule.load(device, image));
+ * }</pre>
  *
  * @param <K> the keys, compared by {@code equals}
  */
@@ -29,10 +33,11 @@ public final class CudaModuleCache<K> implements AutoCloseable {
   }
 
   /**
-   * The module for this device and key. If there is none, or someone closed it, one caller runs
-   * {@code loader} and the others block. What the loader throws reaches its caller and is not
-   * remembered.
+   * The module for a device and a key. If there is none, or someone closed it, one caller runs the
+   * loader and the others block. What the loader throws reaches its caller and is not remembered.
    *
+   * @param loader loads the module on the device that it is given
+   * @return a module that the cache owns and closes
    * @throws IllegalArgumentException if the loader's module is on another device; it is closed
    * @throws IllegalStateException if the cache is closed, even while the loader runs
    */
@@ -81,8 +86,8 @@ public final class CudaModuleCache<K> implements AutoCloseable {
   }
 
   /**
-   * Closes every module, even if one fails. Blocks as {@link CudaModule#close} does, but not for a
-   * loader that is running: its module is closed when it returns.
+   * Closes every module, even if one fails, and blocks until their devices' queued work is done. It
+   * does not wait for a loader that is running: that module is closed when the loader returns.
    */
   @Override
   public void close() {

@@ -1,12 +1,21 @@
 package cudajvm;
 
-import cudajvm.internal.HostMemory;
-import cudajvm.internal.Region;
+import cudajvm.internal.memory.HostMemory;
+import cudajvm.internal.memory.Region;
 import java.nio.ByteBuffer;
 
 /**
- * Host memory that cannot be paged out, so copies run at the link's full rate and can be queued;
- * see {@link CudaMemory#queueCopyFrom}. A kernel that uses it directly goes over the link.
+ * Host memory that the operating system cannot page out, so the GPU can read and write it by
+ * itself. Copies to and from it run at the full rate of the link, and can overlap other work. A
+ * kernel that uses it directly goes over the link. The caller closes it.
+ *
+ * <pre>{@code
+ * try (CudaPinnedBuffer host = CudaPinnedBuffer.allocate(gpu, 4L * values.length)) {
+ *   host.asByteBuffer().asFloatBuffer().put(values);
+ *   data.on(stream).queueCopyFrom(host);
+ *   stream.synchronize();
+ * }
+ * }</pre>
  */
 public final class CudaPinnedBuffer extends CudaHostBuffer {
   private CudaPinnedBuffer(Region region) {
@@ -14,8 +23,12 @@ public final class CudaPinnedBuffer extends CudaHostBuffer {
   }
 
   /**
-   * Allocates {@code size} bytes, whose content is undefined. Pinning is slow, so reuse the result.
+   * Allocates pinned host memory, whose content is undefined. The caller closes the result. Pinning
+   * is slow, so reuse it.
    *
+   * <p>CUDA function: {@code cuMemHostAlloc}.
+   *
+   * @param size in bytes; it may be 0
    * @throws IllegalArgumentException if the size is negative
    * @throws CudaException if that much cannot be pinned
    */
@@ -25,8 +38,11 @@ public final class CudaPinnedBuffer extends CudaHostBuffer {
   }
 
   /**
-   * Pins the remaining bytes of a direct buffer where they lie, and keeps it reachable until they
-   * are released. The buffer itself stays usable throughout, and afterwards.
+   * Pins the remaining bytes of a direct buffer where they lie, and keeps the buffer reachable
+   * until they are unpinned. The caller closes the result. The buffer itself stays usable
+   * throughout, and afterwards.
+   *
+   * <p>CUDA function: {@code cuMemHostRegister}.
    *
    * @throws IllegalArgumentException if it is empty, read-only, not direct, or of an Arena
    * @throws CudaException if some of it is pinned already

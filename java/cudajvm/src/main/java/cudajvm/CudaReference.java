@@ -1,7 +1,7 @@
 package cudajvm;
 
-import cudajvm.internal.Handle;
-import cudajvm.internal.Seam;
+import cudajvm.internal.Internals;
+import cudajvm.internal.jni.Handle;
 
 /**
  * A texture or surface that a module declares by name. It is a view of its module. The {@code bind}
@@ -18,14 +18,19 @@ public abstract sealed class CudaReference extends CudaObject
     this.rawHandle = rawHandle;
   }
 
-  /** The name in the module. */
+  /** The name that the module's PTX declares. */
   public final String getName() {
     return name;
   }
 
-  /** The CUtexref or CUsurfref, for other libraries. It is valid until the module closes. */
+  /**
+   * The {@code CUtexref} or {@code CUsurfref}, for other CUDA libraries. It is valid until the
+   * module is closed.
+   *
+   * @throws IllegalStateException if the module is closed
+   */
   public final long getRawHandle() {
-    Seam.handleOf(this).requireOpen();
+    Internals.handleOf(this).requireOpen();
     return rawHandle;
   }
 

@@ -1,27 +1,37 @@
 package cudajvm;
 
-import cudajvm.internal.Callback;
-import cudajvm.internal.Completions;
-import cudajvm.internal.Handle;
-import cudajvm.internal.HandleKind;
-import cudajvm.internal.Native;
-import cudajvm.internal.Opening;
-import cudajvm.internal.Recorder;
-import cudajvm.internal.Seam;
-import cudajvm.internal.TimedNative;
+import cudajvm.internal.Internals;
+import cudajvm.internal.jni.Completions;
+import cudajvm.internal.jni.Handle;
+import cudajvm.internal.jni.HandleKind;
+import cudajvm.internal.jni.Native;
+import cudajvm.internal.jni.Opening;
+import cudajvm.internal.jni.TimedNative;
+import cudajvm.internal.queue.CallbackWork;
+import cudajvm.internal.queue.WorkQueue;
 import java.time.Duration;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.LongSupplier;
 
 /**
- * A queue of GPU work, which runs in order. The caller closes it. Work gets here through {@link
- * CudaGrid#on} and {@link CudaMemory#on}.
+ * A queue of GPU work, which runs in the order of its queuing while the caller goes on. Work on
+ * different streams may overlap. Work gets here through {@link CudaGrid#on} and {@link
+ * CudaMemory#on}. The caller closes it.
+ *
+ * <pre>{@code
+ * try (CudaStream own = CudaStream.create(gpu)) {
+ *   data.on(own).fillFloat(1);
+ *   function.launch(grid.on(own), data);
+ *   own.synchronize();
+ * }
+ * }</pre>
  */
 public final class CudaStream extends CudaObject implements AutoCloseable {
   private static final int NON_BLOCKING = 1;
 
   static {
-    Seam.register(CudaStream.class, Handle.class, CudaStream::new);
+    Internals.register(CudaStream.class, Handle.class, CudaStream::new);
   }
 
   private final Handle handle;
@@ -31,33 +41,59 @@ public final class CudaStream extends CudaObject implements AutoCloseable {
     this.handle = handle;
   }
 
-  /** A stream that is ordered with the default stream, so a plain copy sees its earlier work. */
+  /**
+   * Creates a stream that is ordered with the default stream: each waits for the other's earlier
+   * work, so a copy that names no stream sees this one's results. The caller closes the result.
+   *
+   * <p>CUDA function: {@code cuStreamCreateWithPriority}.
+   */
   public static CudaStream create(CudaDevice device) {
     return create(device, 0);
   }
 
   /**
-   * Such a stream with a priority. Lower numbers are more urgent; the driver clamps them to {@link
-   * CudaDevice#getGreatestStreamPriority} and {@link CudaDevice#getLeastStreamPriority}.
+   * Creates a stream with a priority. It is ordered with the default stream: each waits for the
+   * other's earlier work. The caller closes the result.
+   *
+   * <p>CUDA function: {@code cuStreamCreateWithPriority}.
+   *
+   * @param priority lower numbers are more urgent; the driver clamps it to the range from {@link
+   *     CudaDevice#getGreatestStreamPriority} to {@link CudaDevice#getLeastStreamPriority}
    */
   public static CudaStream create(CudaDevice device, int priority) {
     return open(device, () -> Native.streamCreate(device.getOrdinal(), 0, priority));
   }
 
-  /** A stream that neither waits for the default stream nor holds it back. */
+  /**
+   * Creates a stream that neither waits for the default stream nor holds it back. The caller closes
+   * the result.
+   *
+   * <p>CUDA function: {@code cuStreamCreateWithPriority}.
+   */
   public static CudaStream createNonBlocking(CudaDevice device) {
     return createNonBlocking(device, 0);
   }
 
-  /** Such a stream with a priority, as in {@link #create(CudaDevice, int)}. */
+  /**
+   * Creates a stream with a priority, which neither waits for the default stream nor holds it back.
+   * The caller closes the result.
+   *
+   * <p>CUDA function: {@code cuStreamCreateWithPriority}.
+   *
+   * @param priority lower numbers are more urgent; the driver clamps it to the range from {@link
+   *     CudaDevice#getGreatestStreamPriority} to {@link CudaDevice#getLeastStreamPriority}
+   */
   public static CudaStream createNonBlocking(CudaDevice device, int priority) {
     return open(device, () -> Native.streamCreate(device.getOrdinal(), NON_BLOCKING, priority));
   }
 
   /**
-   * Uses another library's CUstream. Closing the result leaves that stream alone. The caller
-   * vouches that it is a stream, and stays one until then.
+   * Uses a stream of another CUDA library. Closing the result leaves that stream alone.
    *
+   * <p>CUDA function: {@code cuStreamGetCtx}.
+   *
+   * @param rawHandle a {@code CUstream}, which the caller must keep alive until the result is
+   *     closed; a wrong one can end the JVM
    * @throws IllegalArgumentException if it is not in the device's primary context, or is {@code
    *     CU_STREAM_PER_THREAD}
    */
@@ -69,41 +105,57 @@ public final class CudaStream extends CudaObject implements AutoCloseable {
     return Opening.open(device.getOrdinal(), HandleKind.STREAM, entry, CudaStream::new);
   }
 
-  /** The priority, as the driver clamped it. */
+  /**
+   * This stream's priority, as the driver clamped it. Lower numbers are more urgent.
+   *
+   * <p>CUDA function: {@code cuStreamGetPriority}.
+   *
+   * @throws IllegalStateException if this object is closed
+   */
   public int getPriority() {
     return Native.streamPriority(handle.id());
   }
 
-  /** Whether this is independent of the default stream. */
+  /**
+   * Whether this stream is independent of the default stream.
+   *
+   * <p>CUDA function: {@code cuStreamGetFlags}.
+   *
+   * @throws IllegalStateException if this object is closed
+   */
   public boolean isNonBlocking() {
     return (Native.streamFlags(handle.id()) & NON_BLOCKING) != 0;
   }
 
   /**
-   * The CUstream, for other libraries. It is valid until this closes.
+   * The {@code CUstream}, for other CUDA libraries. It is valid until this stream is closed.
    *
-   * @throws IllegalStateException in the body of a capture of this stream, since work that is given
-   *     this handle would run at once and be missing from the graph
+   * @throws IllegalStateException if it is closed, or in the body of a capture of this stream,
+   *     where work given to the handle would run at once and be missing from the graph
    */
   public long getRawHandle() {
-    Recorder recorder = Recorder.of(handle);
-    if (recorder != null && recorder.standsIn(handle)) {
-      throw new IllegalStateException(
-          "Work that another library queues on this stream's raw handle would run now, and be"
-              + " missing from the graph. Give it capture.getStream().getRawHandle()");
-    }
-    return Native.streamRawHandle(handle.id());
+    return WorkQueue.current().rawHandle(handle);
   }
 
-  /** Whether all work queued so far is done. */
+  /**
+   * Whether all work queued here so far is done. It does not block.
+   *
+   * <p>CUDA function: {@code cuStreamQuery}.
+   *
+   * @throws IllegalStateException if the stream is closed, or this thread is capturing a graph
+   * @throws CudaFaultException if work on the device has faulted
+   */
   public boolean isDone() {
     return Native.streamIsDone(handle.id());
   }
 
   /**
-   * Blocks until all work queued so far is done. It ignores interrupts, and keeps the thread's
-   * flag.
+   * Blocks until all work queued here so far is done. It ignores interrupts, and keeps the thread's
+   * interrupt flag. It does what {@code cuStreamSynchronize} does, but parks the thread.
    *
+   * <p>CUDA functions: {@code cuStreamQuery}, {@code cuEventQuery}.
+   *
+   * @throws IllegalStateException if the stream is closed, or this thread is capturing a graph
    * @throws CudaFaultException if work on the device has faulted
    */
   public void synchronize() {
@@ -111,14 +163,17 @@ public final class CudaStream extends CudaObject implements AutoCloseable {
   }
 
   /**
-   * Blocks until all work queued so far is done, or for at most {@code timeout}. Giving up does not
-   * stop the work.
+   * Blocks until all work queued here so far is done, or until the timeout. Giving up does not stop
+   * the work.
    *
-   * @param timeout zero or less only looks
+   * <p>CUDA functions: {@code cuStreamQuery}, {@code cuEventQuery}.
+   *
+   * @param timeout how long to wait; zero or less only checks
    * @return true if the work is done, and false if the time ran out
    * @throws InterruptedException if the thread is interrupted before or while it waits; that clears
    *     its flag
    * @throws CudaFaultException if work on the device has faulted
+   * @throws IllegalStateException if the stream is closed, or this thread is capturing a graph
    * @since 0.2.0
    */
   public boolean synchronize(Duration timeout) throws InterruptedException {
@@ -126,40 +181,55 @@ public final class CudaStream extends CudaObject implements AutoCloseable {
   }
 
   /**
-   * A future that completes once all work queued so far is done, or fails with a {@link
-   * CudaFaultException}. No thread of the caller's waits meanwhile. Dependents run on a daemon
-   * thread of this library, and may call CUDA and block. Cancelling it does not stop the work.
+   * A future that completes once all work queued here so far is done. It does not block. Its
+   * dependents run on a daemon thread of this library, and may call CUDA and block. Cancelling it
+   * does not stop the work.
+   *
+   * <p>CUDA functions: {@code cuEventRecord}, {@code cuEventQuery}.
+   *
+   * @return a future that fails with {@link CudaFaultException} if the work faults
+   * @throws IllegalStateException if the stream is closed, or this thread is capturing a graph
    */
   public CompletableFuture<Void> whenDone() {
     return Completions.whenDone(handle);
   }
 
   /**
-   * Holds back later work, not the caller, until the event's latest record is reached. The event
-   * may be on another device.
+   * Holds back this stream's later work until the GPU has reached an event's latest record. It does
+   * not block the caller.
+   *
+   * <p>CUDA function: {@code cuStreamWaitEvent}.
+   *
+   * @param event which may be on another device
+   * @throws IllegalStateException if either is closed, or in a capture that did not record the
+   *     event
    */
   public void waitFor(CudaEvent event) {
-    Recorder recorder = Recorder.of(handle);
-    if (recorder == null) {
-      Native.streamWaitFor(handle.id(), Seam.handleOf(event).id());
-    } else {
-      recorder.waitFor(handle, Seam.handleOf(event));
-    }
+    WorkQueue.current().waitForEvent(handle, Internals.handleOf(event));
   }
 
   /**
-   * Runs {@code action} once, after the work queued so far and before the work queued later. It
-   * runs on the driver's thread, so it must not wait for GPU work, and a CUDA call from it throws
-   * {@link CudaException}; {@link #whenDone} has neither limit. Closing objects is allowed.
+   * Runs Java code once, after the work queued here so far and before the work queued later. It
+   * returns without waiting for the GPU.
    *
-   * <p>What it throws goes to the uncaught-exception handler, which runs on another thread. After a
-   * device fault it still runs, and the handler gets the fault.
+   * <p>The code runs on the driver's thread, so it must not wait for GPU work, and a CUDA call from
+   * it throws {@link CudaException}; {@link #whenDone} has neither limit. It may close objects.
+   * What it throws goes to the uncaught-exception handler, on another thread. After a device fault
+   * it still runs, and the handler gets the fault.
+   *
+   * <p>CUDA function: {@code cuStreamAddCallback}.
+   *
+   * @throws IllegalStateException if this object is closed
    */
   public void addCallback(Runnable action) {
-    Callback.add(handle, action);
+    WorkQueue.current().submit(handle, new CallbackWork(Objects.requireNonNull(action, "action")));
   }
 
-  /** Releases the stream without waiting. Its queued work still runs. */
+  /**
+   * Releases the stream without waiting. Its queued work still runs. Closing again does nothing.
+   *
+   * <p>CUDA function: {@code cuStreamDestroy}.
+   */
   @Override
   public void close() {
     handle.close();

@@ -1,6 +1,7 @@
 package cudajvm;
 
-import cudajvm.internal.Handle;
+import cudajvm.internal.jni.Handle;
+import cudajvm.internal.launch.Scalars;
 import java.lang.reflect.Array;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -11,14 +12,14 @@ import org.jspecify.annotations.Nullable;
  * A struct to pass by value, laid out as CUDA C lays it out. Immutable. It owns nothing: memory
  * that it points to must be open when a kernel is launched with it.
  *
- * <pre>{@code
- * // struct Span { int length; const float* data; float2 range; };
- * CudaStruct.of(n, buffer, CudaStruct.vector(0f, 1f))
- * }</pre>
- *
  * <p>Factories throw {@link IllegalArgumentException} for an empty struct, a field of another type
  * than those named, arrays nested more than 64 deep, and more than the 32,764 bytes that a kernel
  * can take.
+ *
+ * <pre>{@code
+ * // struct Span { int length; const float* data; float2 range; };
+ * function.launch(grid, CudaStruct.of(n, data, CudaStruct.vector(0f, 1f)));
+ * }</pre>
  */
 public final class CudaStruct implements CudaArgument {
   private static final int MAX_SIZE = 32_764;
@@ -48,8 +49,13 @@ public final class CudaStruct implements CudaArgument {
   }
 
   /**
-   * A struct of these fields, in order. A field is anything that a launch takes, or an array of
-   * such things, which lies inline. A Java {@code byte} is C's {@code char}.
+   * A struct of these fields, each at its natural alignment. A Java {@code byte} is C's {@code
+   * char}.
+   *
+   * @param fields in the order of their declaration: anything that a launch takes, or an array of
+   *     such things, which lies inline
+   * @throws IllegalArgumentException if there is no field, one is of another type, arrays nest more
+   *     than 64 deep, or the struct has more than 32,764 bytes
    */
   public static CudaStruct of(@Nullable Object... fields) {
     Layout layout = new Layout();
@@ -59,7 +65,10 @@ public final class CudaStruct implements CudaArgument {
 
   /**
    * A built-in vector type such as {@code float4} or {@code int2}, which is aligned more strictly
-   * than a struct of the same fields. It takes one to four numbers of one primitive type.
+   * than a struct of the same fields.
+   *
+   * @param components one to four numbers of one primitive type
+   * @throws IllegalArgumentException for any others
    */
   public static CudaStruct vector(Number... components) {
     int count = components.length;
@@ -73,10 +82,15 @@ public final class CudaStruct implements CudaArgument {
     return count == 3 ? fields : fields.alignedTo(Math.min(16, fields.size));
   }
 
-  /** This struct as if declared with {@code __align__(alignment)}, a power of two. */
+  /**
+   * A copy of this struct as if declared with {@code __align__(alignment)}, which may add padding.
+   *
+   * @param alignment in bytes
+   * @throws IllegalArgumentException unless it is a power of two
+   */
   public CudaStruct alignedTo(int alignment) {
     if (alignment <= 0 || Integer.bitCount(alignment) != 1) {
-      throw new IllegalArgumentException("An alignment of " + alignment + " is no power of two");
+      throw new IllegalArgumentException("An alignment must be a power of two, not " + alignment);
     }
     Layout layout = new Layout();
     layout.place(0, alignment);
@@ -84,12 +98,12 @@ public final class CudaStruct implements CudaArgument {
     return new CudaStruct(layout);
   }
 
-  /** What C calls {@code sizeof}. */
+  /** The size in bytes, with padding: what C calls {@code sizeof}. */
   public int getSize() {
     return size;
   }
 
-  /** What C calls {@code alignof}. */
+  /** The alignment in bytes: what C calls {@code alignof}. */
   public int getAlignment() {
     return alignment;
   }

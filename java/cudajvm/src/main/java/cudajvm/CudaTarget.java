@@ -20,10 +20,11 @@ public final class CudaTarget {
   }
 
   /**
-   * Parses a name. The suffix {@code a} adds the features of just that architecture, and {@code f}
-   * those of its family.
+   * Parses a target's name. The suffix {@code a} adds the features of just that architecture, and
+   * {@code f} those of its family.
    *
-   * @throws IllegalArgumentException if the name is not of that form
+   * @param name such as {@code sm_90}, {@code sm_90a} or {@code sm_100f}
+   * @throws IllegalArgumentException if it is not of that form
    */
   public static CudaTarget of(String name) {
     Matcher parts = NAME.matcher(name);
@@ -35,9 +36,11 @@ public final class CudaTarget {
   }
 
   /**
-   * The target of a compute capability.
+   * The target of a compute capability, such as {@code sm_90} for 9 and 0.
    *
-   * @throws IllegalArgumentException if there can be no such capability
+   * @param major from 1 to 999
+   * @param minor from 0 to 9
+   * @throws IllegalArgumentException if one is outside its range
    */
   public static CudaTarget of(int major, int minor) {
     if (major < 1 || major > 999 || minor < 0 || minor > 9) {
@@ -46,12 +49,12 @@ public final class CudaTarget {
     return new CudaTarget(10 * major + minor, "");
   }
 
-  /** The 9 of 9.0. */
+  /** The major number of the compute capability: 8 for {@code sm_86}. */
   public int getMajor() {
     return number / 10;
   }
 
-  /** The 0 of 9.0. */
+  /** The minor number of the compute capability: 6 for {@code sm_86}. */
   public int getMinor() {
     return number % 10;
   }

@@ -1,6 +1,6 @@
 package cudajvm;
 
-import cudajvm.internal.Handle;
+import cudajvm.internal.jni.Handle;
 
 /** A texture that PTX declares as a {@code .texref}. It is a view of its module. */
 public final class CudaTextureReference extends CudaReference {

@@ -1,6 +1,7 @@
 package cudajvm.testing;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import cudajvm.CudaBuffer;
 import cudajvm.CudaDevice;
@@ -10,7 +11,7 @@ import cudajvm.CudaImage;
 import cudajvm.CudaMemory;
 import cudajvm.CudaModule;
 import cudajvm.CudaStream;
-import cudajvm.internal.Native;
+import cudajvm.internal.jni.Native;
 import java.util.Collections;
 import java.util.Deque;
 import java.util.List;
@@ -74,6 +75,12 @@ public abstract class DeviceTest {
 
   protected CudaStream nonBlocking() {
     return keep(CudaStream.createNonBlocking(gpu));
+  }
+
+  /** Skips the test on a card that has no clusters of so many blocks. */
+  protected void assumeClustersOf(int blocks) {
+    int major = gpu.getComputeCapability().getMajor();
+    assumeTrue(major >= 9 && (blocks <= 8 || major <= 10), "The card has no such clusters");
   }
 
   protected CudaBuffer allocate(long size) {

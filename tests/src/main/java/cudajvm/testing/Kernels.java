@@ -1,10 +1,17 @@
 package cudajvm.testing;
 
+import cudajvm.CudaDevice;
 import cudajvm.CudaImage;
+import cudajvm.CudaTarget;
+import cudajvm.compile.CudaCompileOptions;
+import cudajvm.compile.CudaLtoLinker;
+import cudajvm.compile.CudaProgram;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** The files of tests/kernels. */
 public final class Kernels {
@@ -13,13 +20,33 @@ public final class Kernels {
   /** Has an unknown opcode on line 12. */
   public static final String BROKEN = HEADER + ".entry k()\n{" + "\n".repeat(7) + "nonsense;\n}\n";
 
+  private static final Map<String, CudaImage> FOR_DEVICE = new ConcurrentHashMap<>();
+
   private Kernels() {}
 
+  /** The halves of a link are relocatable. The other is made from its PTX, which is much faster. */
+  private static CudaImage compile(String cubin) {
+    CudaTarget target = CudaDevice.get(0).getComputeCapability();
+    if (cubin.equals("kernels.cubin")) {
+      return CudaLtoLinker.create(target).add(image("kernels.ptx")).linkToCubin().getImage();
+    }
+    return CudaProgram.of(text(cubin.replace(".cubin", ".cu")))
+        .withOptions(CudaCompileOptions.defaults().withRelocatableCode(true))
+        .compileToCubin(target)
+        .getImage();
+  }
+
+  /** A name such as "callee.cubin", with no architecture in it, is compiled for device 0. */
   public static CudaImage image(String name) {
-    return CudaImage.ofResource(Kernels.class, "/kernels/" + name);
+    return name.matches("\\w+\\.cubin")
+        ? FOR_DEVICE.computeIfAbsent(name, Kernels::compile)
+        : CudaImage.ofResource(Kernels.class, "/kernels/" + name);
   }
 
   public static byte[] bytes(String name) {
+    if (name.matches("\\w+\\.cubin")) {
+      return image(name).toByteArray();
+    }
     try (InputStream stream = Kernels.class.getResourceAsStream("/kernels/" + name)) {
       return stream.readAllBytes();
     } catch (IOException e) {

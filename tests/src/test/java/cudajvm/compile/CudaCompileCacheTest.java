@@ -17,8 +17,10 @@ import static org.junit.jupiter.api.Assertions.assertNotEquals;
 import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import cudajvm.internal.jni.ToolOutput;
 import cudajvm.testing.ChildJvm;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
@@ -165,8 +167,11 @@ class CudaCompileCacheTest {
   void theFormatIsVersion1() {
     byte[][] parts = {{1, 2}, {}};
     String stored = "434a564d" + "00000001" + "00000002" + "000000020102" + "00000000" + "d532f9a1";
-    assertEquals(stored, HexFormat.of().formatHex(CacheEntry.encode("key", parts)));
-    assertArrayEquals(parts, CacheEntry.decode("key", HexFormat.of().parseHex(stored)));
+    ToolOutput read = CacheEntry.decode("key", HexFormat.of().parseHex(stored));
+    assertArrayEquals(parts[0], read.image());
+    assertArrayEquals(parts[1], read.log().getBytes(StandardCharsets.UTF_8));
+    assertEquals(parts.length - 2, read.linkNames().length);
+    assertEquals(stored, HexFormat.of().formatHex(CacheEntry.encode("key", read)));
   }
 
   @Test

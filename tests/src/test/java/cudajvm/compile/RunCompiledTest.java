@@ -8,6 +8,7 @@ import static cudajvm.compile.Sources.SM_80;
 import static cudajvm.compile.Sources.STORE;
 import static cudajvm.compile.Sources.WHOLE;
 import static cudajvm.compile.Sources.program;
+import static cudajvm.testing.Checks.assertMentions;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertSame;
@@ -18,6 +19,7 @@ import cudajvm.CudaImage;
 import cudajvm.CudaLinker;
 import cudajvm.CudaModule;
 import cudajvm.CudaTarget;
+import cudajvm.testing.ChildJvm;
 import cudajvm.testing.DeviceTest;
 import cudajvm.testing.Kernels;
 import cudajvm.testing.OnGpu;
@@ -53,7 +55,15 @@ class RunCompiledTest extends DeviceTest {
         List.of(true, CudaImage.Kind.CUBIN, target),
         List.of(again.isFromCache(), again.getImage().getKind(), again.getTarget()));
     assertEquals(4711, run(again.load(gpu), "k"));
-    assertEquals(4711, run(WHOLE.compileToPtx(SM_80).load(gpu), "k"));
+    assertEquals(4711, run(WHOLE.compileToPtx(CudaTarget.of(7, 5)).load(gpu), "k"));
+  }
+
+  @Test
+  void theTutorialRuns() throws Exception {
+    assertMentions(
+        new ChildJvm().run("cudajvm.examples.FirstSteps"),
+        "squared 1000000 numbers",
+        "the same result");
   }
 
   @Test
@@ -106,8 +116,7 @@ class RunCompiledTest extends DeviceTest {
   }
 
   @ParameterizedTest
-  @ValueSource(
-      strings = {"callee.ptx", "callee.sm_90.cubin", "callee.fatbin", "callee.o", "callee.a"})
+  @ValueSource(strings = {"callee.ptx", "callee.cubin", "callee.fatbin", "callee.o", "callee.a"})
   void bothLinkersJoinCompiledSourceWithEveryKind(String name) {
     CudaImage linked =
         keep(CudaLinker.create(gpu))
@@ -129,7 +138,10 @@ class RunCompiledTest extends DeviceTest {
       CudaFatbinBuilder builder =
           CudaFatbinBuilder.create(
               CudaFatbinOptions.defaults().withCompression(compression).withCompressAll(all));
-      builder.add(storing.apply(1).compileToCubin(SM_80)).add(storing.apply(2).compileToPtx(SM_80));
+      CudaTarget other = target.getMajor() == 8 ? CudaTarget.of(9, 0) : SM_80;
+      builder
+          .add(storing.apply(1).compileToCubin(other))
+          .add(storing.apply(2).compileToPtx(CudaTarget.of(7, 5)));
       assertEquals(2, run(CudaModule.load(gpu, builder.build()), "k"));
       builder.add(storing.apply(3).compileToCubin(target));
       assertEquals(3, run(CudaModule.load(gpu, builder.build()), "k"));

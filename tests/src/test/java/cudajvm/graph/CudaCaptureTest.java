@@ -188,7 +188,7 @@ class CudaCaptureTest extends GraphTest {
               assertFails(
                   IllegalArgumentException.class,
                   () -> capture.add(other, CudaOperation.empty()),
-                  "see fork");
+                  "capture.fork()");
               cell.on(stream).fillInt(1);
             });
     assertEquals(List.of(Kind.FILL), kindsOf(captured));

@@ -53,25 +53,31 @@ class NodeKindsTest extends GraphTest {
   }
 
   @Test
-  void aLaunchTakesStructsSharedMemoryClustersAndCooperation() {
-    CudaBuffer sum = allocate(8);
+  void aLaunchTakesClusters() {
+    assumeClustersOf(4);
     CudaBuffer shape = allocate(12);
+    CudaFunction function = load(Kernels.image("cluster.ptx")).getFunction("clusterShape");
+    graph.add(CudaOperation.launch(function, CudaGrid.of(8, 1).withCluster(CudaDim.of(4)), shape));
+    run(graph);
+    assertArrayEquals(new int[] {4, 1, 1}, ints(shape));
+  }
+
+  @Test
+  void aLaunchTakesStructsSharedMemoryAndCooperation() {
+    CudaBuffer sum = allocate(8);
     CudaBuffer votes = keep(CudaBuffer.of(gpu, new int[1]));
     CudaBuffer seen = allocate(4 * 8);
     CudaBuffer values = keep(CudaBuffer.of(gpu, new int[] {5, 6, 7}));
-    CudaFunction clusterShape = load(Kernels.image("cluster.ptx")).getFunction("clusterShape");
+
     graph.add(CudaOperation.launch(kernel("sumSpan"), ONE, cell, CudaStruct.of(3, values)));
-    CudaGrid large = CudaGrid.of(1, 128).withSharedMemory(100_000);
-    graph.add(CudaOperation.launch(kernel("sumShared"), large, sum, 25_000));
-    graph.add(
-        CudaOperation.launch(clusterShape, CudaGrid.of(8, 1).withCluster(CudaDim.of(4)), shape));
+    CudaGrid large = CudaGrid.of(1, 128).withSharedMemory(60_000);
+    graph.add(CudaOperation.launch(kernel("sumShared"), large, sum, 15_000));
     graph.add(
         CudaOperation.launch(
             kernel("vote"), CudaGrid.of(8, 32).withCooperative(true), votes, seen));
     run(graph);
     assertEquals(18, take());
-    assertArrayEquals(new long[] {25_000L * 24_999 / 2}, longs(sum));
-    assertArrayEquals(new int[] {4, 1, 1}, ints(shape));
+    assertArrayEquals(new long[] {15_000L * 14_999 / 2}, longs(sum));
     assertArrayEquals(new int[] {8, 8, 8, 8, 8, 8, 8, 8}, ints(seen));
   }
 

@@ -261,13 +261,13 @@ class StructureTest extends GraphTest {
   @Test
   void whatConditionalsForbidIsNamed() {
     CudaCondition condition = graph.createCondition(0);
-    assertFails(STATE, graph::instantiate, "steers no conditional node");
+    assertFails(STATE, graph::instantiate, "no conditional node uses");
     assertFails(
         ARGUMENT, () -> kernel("putLong").launch(ONE, cell, condition), "only by its nodes");
     CudaGraph other = keep(CudaGraph.create(gpu));
     assertFails(ARGUMENT, () -> other.addIf(condition), "another graph or body");
     CudaGraphBody body = bodyOf(graph.addIf(condition));
-    assertFails(ARGUMENT, () -> graph.addIf(condition), "steers node 0 (if) already");
+    assertFails(ARGUMENT, () -> graph.addIf(condition), "already controls node 0 (if)");
     assertFails(STATE, graph::copy, "conditional nodes", "be copied");
     assertFails(
         STATE, () -> other.add(CudaOperation.child(graph)), "conditional nodes", "be a child");
@@ -299,7 +299,7 @@ class StructureTest extends GraphTest {
     assertFails(STATE, body::getNodes, "removed with node 0 (if)");
     assertFails(STATE, () -> body.add(CudaOperation.empty()), "removed");
     assertFails(STATE, deep::getDependents, "removed");
-    assertFails(STATE, graph::instantiate, "steers no conditional node");
+    assertFails(STATE, graph::instantiate, "no conditional node uses");
     var next = graph.addIf(condition);
     bodyOf(bodyOf(next).addIf(bodyOf(next).createCondition(1))).add(put(cell, 2));
     assertFails(STATE, () -> graph.remove(next), "has a condition");

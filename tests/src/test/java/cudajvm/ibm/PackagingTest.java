@@ -10,6 +10,7 @@ import java.io.File;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -137,5 +138,21 @@ class PackagingTest {
                 path.add(classes.toString()).toString(),
                 "-m");
     assertEquals("CudaDevice[1]", child.run("app/app.Main"));
+  }
+
+  @Test
+  void theJarCarriesTheNoticesOfItsRustDependencies() throws Exception {
+    try (var jar = new java.util.jar.JarFile(ChildJvm.jarOf(cudajvm.Cuda.class).toFile())) {
+      byte[] notices =
+          jar.getInputStream(jar.getEntry("META-INF/THIRD-PARTY-NOTICES.txt")).readAllBytes();
+      assertMentions(
+          new String(notices, StandardCharsets.UTF_8),
+          "==== cudarc ",
+          "==== libloading ",
+          "==== ruzstd ",
+          "Permission is hereby granted",
+          "The Rust standard library, jni ",
+          "Apache License");
+    }
   }
 }

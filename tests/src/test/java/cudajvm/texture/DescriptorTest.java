@@ -1,12 +1,11 @@
 package cudajvm.texture;
 
 import static cudajvm.testing.Checks.assertFails;
-import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import cudajvm.CudaDim;
-import java.util.Arrays;
+import cudajvm.internal.jni.ArrayDescriptor;
 import java.util.List;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
@@ -16,12 +15,13 @@ class DescriptorTest {
 
   @Test
   void shapesHaveTheDriversNumbers() {
-    assertArrayEquals(new long[] {5, 0, 0, 1, 4, 0}, CudaArrayDescriptor.of(RGBA, 5).toNative());
-    assertArrayEquals(
-        new long[] {5, 0, 3, 1, 4, 1}, CudaArrayDescriptor.of(RGBA, 5).withLayers(3).toNative());
+    assertEquals(new ArrayDescriptor(5, 0, 0, 1, 4, 0), CudaArrayDescriptor.of(RGBA, 5).toNative());
+    assertEquals(
+        new ArrayDescriptor(5, 0, 3, 1, 4, 1),
+        CudaArrayDescriptor.of(RGBA, 5).withLayers(3).toNative());
     CudaArrayDescriptor cubes =
         CudaArrayDescriptor.cubemap(RGBA, 4).withLayers(2).withSurfaceAccess(true);
-    assertArrayEquals(new long[] {4, 4, 12, 1, 4, 7}, cubes.toNative());
+    assertEquals(new ArrayDescriptor(4, 4, 12, 1, 4, 7), cubes.toNative());
     assertEquals(
         List.of(2, 2, CudaDim.of(4, 4, 12)),
         List.of(cubes.getDimensions(), cubes.getLayers(), cubes.getExtent()));
@@ -43,7 +43,7 @@ class DescriptorTest {
         "volume");
     assertFails(
         IllegalArgumentException.class,
-        () -> CudaArrayDescriptor.fromNative(new long[] {1, 0, 0, 0xB0, 1, 0}),
+        () -> CudaArrayDescriptor.fromNative(new ArrayDescriptor(1, 0, 0, 0xB0, 1, 0)),
         "0xb0");
   }
 
@@ -66,10 +66,8 @@ class DescriptorTest {
         IllegalArgumentException.class,
         () -> plain.withAddressMode(CudaSampler.AddressMode.WRAP).toNative(RGBA, 2, 1),
         "normalized coordinates");
-    assertArrayEquals(
-        new long[] {3, 1, 1},
-        Arrays.copyOf(
-            plain.withAddressMode(CudaSampler.AddressMode.BORDER).toNative(RGBA, 1, 1), 3));
+    var row = plain.withAddressMode(CudaSampler.AddressMode.BORDER).toNative(RGBA, 1, 1);
+    assertEquals(List.of(3, 1, 1), List.of(row.modeX(), row.modeY(), row.modeZ()));
     assertEquals(plain, floats.withReadMode(CudaSampler.ReadMode.INTEGER));
   }
 

@@ -1,11 +1,13 @@
 package cudajvm.compile;
 
+import cudajvm.internal.jni.ToolOutput;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.Arrays;
 import java.util.HexFormat;
+import java.util.stream.Stream;
 import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
 
@@ -40,7 +42,12 @@ final class CacheEntry {
     return HexFormat.of().formatHex(digest.digest());
   }
 
-  static byte[] encode(String key, byte[][] parts) {
+  static byte[] encode(String key, ToolOutput output) {
+    Stream<String> texts = Stream.concat(Stream.of(output.log()), Stream.of(output.linkNames()));
+    byte[][] parts =
+        Stream.concat(
+                Stream.of(output.image()), texts.map(text -> text.getBytes(StandardCharsets.UTF_8)))
+            .toArray(byte[][]::new);
     int size = Arrays.stream(parts).mapToInt(part -> Integer.BYTES + part.length).sum();
     ByteBuffer file = ByteBuffer.allocate(4 * Integer.BYTES + size);
     file.putInt(MAGIC).putInt(VERSION).putInt(parts.length);
@@ -51,7 +58,7 @@ final class CacheEntry {
   }
 
   /** Returns null if the file is damaged, or is of another key or version. */
-  static byte @Nullable [][] decode(String key, byte[] bytes) {
+  static @Nullable ToolOutput decode(String key, byte[] bytes) {
     ByteBuffer file = ByteBuffer.wrap(bytes);
     if (bytes.length < 4 * Integer.BYTES
         || file.getInt() != MAGIC
@@ -64,7 +71,12 @@ final class CacheEntry {
       parts[i] = new byte[file.getInt()];
       file.get(parts[i]);
     }
-    return parts;
+    String[] texts =
+        Arrays.stream(parts)
+            .skip(1)
+            .map(part -> new String(part, StandardCharsets.UTF_8))
+            .toArray(String[]::new);
+    return new ToolOutput(parts[0], texts[0], Arrays.copyOfRange(texts, 1, texts.length));
   }
 
   private static int checksum(String key, byte[] file) {

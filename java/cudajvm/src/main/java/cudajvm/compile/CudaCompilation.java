@@ -4,9 +4,9 @@ import cudajvm.CudaDevice;
 import cudajvm.CudaImage;
 import cudajvm.CudaModule;
 import cudajvm.CudaTarget;
-import cudajvm.internal.LoadedModule;
-import cudajvm.internal.Seam;
-import java.nio.charset.StandardCharsets;
+import cudajvm.internal.Internals;
+import cudajvm.internal.jni.ToolOutput;
+import cudajvm.internal.launch.LoadedModule;
 import java.util.Map;
 
 /** The result of compiling or linking: an image and what is known about it. Immutable. */
@@ -17,22 +17,21 @@ public final class CudaCompilation {
   private final Map<String, String> linkNames;
   private final boolean fromCache;
 
-  /** {@code parts} are the image and the log, as entries return them. */
   CudaCompilation(
-      byte[][] parts, CudaTarget target, Map<String, String> linkNames, boolean fromCache) {
-    image = CudaImage.of(parts[0]);
-    log = new String(parts[1], StandardCharsets.UTF_8);
+      ToolOutput result, CudaTarget target, Map<String, String> linkNames, boolean fromCache) {
+    image = CudaImage.of(result.image());
+    log = result.log();
     this.target = target;
     this.linkNames = Map.copyOf(linkNames);
     this.fromCache = fromCache;
   }
 
-  /** The code. */
+  /** The compiled or linked code, ready to load, link or store. */
   public CudaImage getImage() {
     return image;
   }
 
-  /** What it was compiled for. */
+  /** The architecture that it was compiled or linked for. */
   public CudaTarget getTarget() {
     return target;
   }
@@ -53,14 +52,19 @@ public final class CudaCompilation {
   }
 
   /**
-   * Loads the image as {@link CudaModule#load} does. The caller closes the module, whose lookups
-   * also take the expressions of {@link #getLinkNames}.
+   * Loads the image on a device. The caller closes the result. Its lookups also take the C++
+   * expressions of {@link #getLinkNames}. It blocks until the device's queued work is done.
+   *
+   * <p>CUDA function: {@code cuModuleLoadDataEx}.
+   *
+   * @throws cudajvm.CudaException if the code does not suit the device
+   * @throws IllegalArgumentException if it is LTO-IR, which must be linked first
    */
   public CudaModule load(CudaDevice device) {
     CudaModule plain = CudaModule.load(device, image);
     try {
-      LoadedModule loaded = (LoadedModule) Seam.coreOf(plain);
-      return Seam.wrap(
+      LoadedModule loaded = (LoadedModule) Internals.backingOf(plain);
+      return Internals.wrap(
           CudaModule.class, new LoadedModule(loaded.owner(), loaded.output(), linkNames));
     } catch (RuntimeException | Error e) {
       try (plain) {

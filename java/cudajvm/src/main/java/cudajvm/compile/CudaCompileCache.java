@@ -1,6 +1,8 @@
 package cudajvm.compile;
 
-import cudajvm.internal.SingleFlight;
+import cudajvm.internal.jni.SingleFlight;
+import cudajvm.internal.jni.ToolOutput;
+import cudajvm.internal.support.Ranges;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -23,13 +25,17 @@ import org.jspecify.annotations.Nullable;
  * compiler. Any number of processes may share a cache, and may be killed at any time. A damaged
  * entry is compiled again. A cache that cannot be read or written, or that another user could write
  * to, is passed over: it never fails a compilation.
+ *
+ * <pre>{@code
+ * program.withCache(CudaCompileCache.at(Path.of("cache")).withMaxSize(64 << 20)).compileFor(gpu);
+ * }</pre>
  */
 public final class CudaCompileCache {
   private static final long DEFAULT_SIZE = 256 << 20;
   private static final CudaCompileCache NONE = new CudaCompileCache(null, 0);
   private static final Set<PosixFilePermission> PRIVATE =
       PosixFilePermissions.fromString("rwx------");
-  private static final SingleFlight<String, byte[][]> COMPILING = new SingleFlight<>();
+  private static final SingleFlight<String, ToolOutput> COMPILING = new SingleFlight<>();
 
   /** Who owns the files that this process makes. */
   private static volatile @Nullable UserPrincipal self;
@@ -64,34 +70,33 @@ public final class CudaCompileCache {
     return new CudaCompileCache(folder.resolve("compiled-v" + CacheEntry.VERSION), DEFAULT_SIZE);
   }
 
-  /** Keeps nothing. */
+  /** A cache that keeps nothing, so that every program is compiled anew. */
   public static CudaCompileCache none() {
     return NONE;
   }
 
   /**
-   * Bounds the size in bytes. The entries that were used longest ago go first.
+   * A copy of this cache with another limit on its size. The entries that were used longest ago go
+   * first.
    *
-   * @throws IllegalArgumentException if it is negative
+   * @param bytes for all entries together
+   * @throws IllegalArgumentException if that is negative
    */
   public CudaCompileCache withMaxSize(long bytes) {
-    if (bytes < 0) {
-      throw new IllegalArgumentException("A cache cannot have " + bytes + " bytes");
-    }
-    return new CudaCompileCache(folder, bytes);
+    return new CudaCompileCache(folder, Ranges.byteCount("A cache's size", bytes));
   }
 
   /** The entry for a key. Of the threads that miss it together, only one compiles. */
-  byte[][] get(String key, Supplier<byte[][]> compile) {
+  ToolOutput get(String key, Supplier<ToolOutput> compile) {
     return COMPILING.get(
         key + " in " + this,
         () -> {
-          byte[][] parts = read(key);
-          if (parts == null) {
-            parts = compile.get();
-            write(key, parts);
+          ToolOutput result = read(key);
+          if (result == null) {
+            result = compile.get();
+            write(key, result);
           }
-          return parts;
+          return result;
         });
   }
 
@@ -99,7 +104,7 @@ public final class CudaCompileCache {
     return folder != null;
   }
 
-  private byte @Nullable [][] read(String key) {
+  private @Nullable ToolOutput read(String key) {
     if (folder == null) {
       return null;
     }
@@ -115,7 +120,7 @@ public final class CudaCompileCache {
     }
   }
 
-  private void write(String key, byte[][] parts) {
+  private void write(String key, ToolOutput result) {
     if (folder == null) {
       return;
     }
@@ -123,7 +128,7 @@ public final class CudaCompileCache {
       Files.createDirectories(folder, PosixFilePermissions.asFileAttribute(PRIVATE));
       if (isPrivate(folder, key)) {
         // A reader sees the old entry or the whole new one. After a power cut the checksum tells.
-        byte[] entry = CacheEntry.encode(key, parts);
+        byte[] entry = CacheEntry.encode(key, result);
         Path partial = Files.createTempFile(folder, key, ".tmp");
         try {
           Files.write(partial, entry);
@@ -141,7 +146,7 @@ public final class CudaCompileCache {
     }
   }
 
-  private byte @Nullable [][] passOver(Exception cause) {
+  private @Nullable ToolOutput passOver(Exception cause) {
     System.getLogger("cudajvm").log(System.Logger.Level.DEBUG, "Passed over " + this, cause);
     return null;
   }

@@ -1,5 +1,6 @@
 package cudajvm.compile;
 
+import cudajvm.internal.support.Ranges;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -11,6 +12,10 @@ import org.jspecify.annotations.Nullable;
  * Options for compiling CUDA C++. Immutable: each {@code with} method returns a new value, and
  * throws {@link IllegalArgumentException} for one that cannot work. The target is no option, but a
  * parameter of {@link CudaProgram}'s methods.
+ *
+ * <pre>{@code
+ * program.withOptions(CudaCompileOptions.defaults().withDefine("TILE", 32).withFastMath(true));
+ * }</pre>
  */
 public final class CudaCompileOptions {
   private static final CudaCompileOptions DEFAULTS = new CudaCompileOptions(Map.of(), List.of());
@@ -44,27 +49,41 @@ public final class CudaCompileOptions {
     this.raw = raw;
   }
 
-  /** Leaves everything to NVRTC. */
+  /** Options that leave everything to NVRTC, the run-time compiler. */
   public static CudaCompileOptions defaults() {
     return DEFAULTS;
   }
 
-  /** Sets the language's version. */
+  /** A copy with another version of C++ ({@code --std}). */
   public CudaCompileOptions withStandard(Standard standard) {
     return with("std", "--std=c++" + standard.name().substring("CPP_".length()));
   }
 
-  /** Defines a macro as 1. */
+  /**
+   * A copy that defines a macro as 1 ({@code -D}).
+   *
+   * @throws IllegalArgumentException if the name is not a C identifier
+   */
   public CudaCompileOptions withDefine(String name) {
     return withDefine(name, "1");
   }
 
-  /** Defines a macro as an integer. */
+  /**
+   * A copy that defines a macro as an integer ({@code -D}).
+   *
+   * @throws IllegalArgumentException if the name is not a C identifier
+   */
   public CudaCompileOptions withDefine(String name, long value) {
     return withDefine(name, Long.toString(value));
   }
 
-  /** Defines a macro as one line of code, which may hold spaces, commas and quotes. */
+  /**
+   * A copy that defines a macro as code ({@code -D}).
+   *
+   * @param value one line, which may hold spaces, commas and quotes
+   * @throws IllegalArgumentException if the name is not a C identifier, or the value has a line
+   *     break or a NUL
+   */
   public CudaCompileOptions withDefine(String name, String value) {
     if (!MACRO.matcher(name).matches()) {
       throw new IllegalArgumentException("\"" + name + "\" is not the name of a macro");
@@ -74,34 +93,53 @@ public final class CudaCompileOptions {
     return with("D" + name, "-D" + name + "=" + value);
   }
 
-  /** Trades accuracy for speed in floating-point functions, division and square roots. */
+  /**
+   * A copy that does, or does not, trade accuracy for speed in floating-point functions, division
+   * and square roots ({@code --use_fast_math}).
+   */
   public CudaCompileOptions withFastMath(boolean enabled) {
     return withFlag("--use_fast_math", enabled);
   }
 
-  /** Generates line numbers for profilers. */
+  /**
+   * A copy that does, or does not, generate line numbers for profilers ({@code
+   * --generate-line-info}).
+   */
   public CudaCompileOptions withLineInfo(boolean enabled) {
     return withFlag("--generate-line-info", enabled);
   }
 
-  /** Generates debug information, and turns optimization off. */
+  /**
+   * A copy that does, or does not, generate debug information and turn optimization off ({@code
+   * --device-debug}).
+   */
   public CudaCompileOptions withDebugInfo(boolean enabled) {
     return withFlag("--device-debug", enabled);
   }
 
-  /** Limits the registers of each thread. */
+  /**
+   * A copy that limits the registers of each thread ({@code --maxrregcount}).
+   *
+   * @param registers from 1 to 255
+   * @throws IllegalArgumentException if that is outside the range
+   */
   public CudaCompileOptions withMaxRegisters(int registers) {
-    return with("registers", "--maxrregcount=" + Registers.checked(registers));
+    return with("registers", "--maxrregcount=" + Ranges.registerLimit(registers));
   }
 
-  /** Generates code for a linker, which may use and offer functions of other sources. */
+  /**
+   * A copy that does, or does not, generate code for a linker, which may call and offer functions
+   * of other sources ({@code --relocatable-device-code}).
+   */
   public CudaCompileOptions withRelocatableCode(boolean enabled) {
     return withFlag("--relocatable-device-code=true", enabled);
   }
 
   /**
-   * Appends one option as NVRTC's manual spells it. One that names a file or folder turns the cache
-   * off; {@link CudaProgram#withIncludeFolder} does not.
+   * A copy with one more option, as NVRTC's manual spells it. One that names a file or folder turns
+   * the cache off; {@link CudaProgram#withIncludeFolder} does not.
+   *
+   * @throws IllegalArgumentException if it sets the architecture
    */
   public CudaCompileOptions withRawOption(String option) {
     if (option.matches("\\s*(-arch|--gpu-architecture)\\b.*")) {

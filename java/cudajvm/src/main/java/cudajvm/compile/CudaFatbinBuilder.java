@@ -2,7 +2,9 @@ package cudajvm.compile;
 
 import cudajvm.CudaImage;
 import cudajvm.CudaTarget;
-import cudajvm.internal.Native;
+import cudajvm.internal.Internals;
+import cudajvm.internal.jni.CheckedImage;
+import cudajvm.internal.jni.Native;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -10,6 +12,14 @@ import java.util.Objects;
 /**
  * Packs code for several targets into one fatbin, from which the driver picks what suits a device.
  * It only collects its entries until it builds, and may build again. Not thread-safe.
+ *
+ * <pre>{@code
+ * CudaImage fatbin =
+ *     CudaFatbinBuilder.create()
+ *         .add(program.compileToCubin(CudaTarget.of("sm_90")))
+ *         .add(program.compileToPtx(CudaTarget.of("sm_75")))
+ *         .build();
+ * }</pre>
  */
 public final class CudaFatbinBuilder {
   private final CudaFatbinOptions options;
@@ -21,26 +31,34 @@ public final class CudaFatbinBuilder {
     this.options = Objects.requireNonNull(options, "options");
   }
 
-  /** Starts a fatbin with the default options. */
+  /** An empty builder with the default options. It needs no GPU and no closing. */
   public static CudaFatbinBuilder create() {
     return create(CudaFatbinOptions.defaults());
   }
 
-  /** Starts a fatbin. */
+  /** An empty builder with these options. It needs no GPU and no closing. */
   public static CudaFatbinBuilder create(CudaFatbinOptions options) {
     return new CudaFatbinBuilder(options);
   }
 
-  /** Adds a compilation's image for its own target. */
+  /**
+   * Adds compiled code for the target that it was compiled for.
+   *
+   * @return this builder
+   * @throws IllegalArgumentException for a second image of this kind and target, or a cubin among
+   *     32-bit entries
+   */
   public CudaFatbinBuilder add(CudaCompilation compilation) {
     return add(compilation.getImage(), compilation.getTarget());
   }
 
   /**
-   * Adds PTX, a cubin or LTO-IR for the target that it was compiled for.
+   * Adds PTX, a cubin or LTO-IR.
    *
-   * @throws IllegalArgumentException for another kind, a second image of this kind and target, or a
-   *     cubin among 32-bit entries
+   * @param target the one that it was compiled for
+   * @return this builder
+   * @throws IllegalArgumentException for another kind of image, a second one of this kind and
+   *     target, or a cubin among 32-bit entries
    */
   public CudaFatbinBuilder add(CudaImage image, CudaTarget target) {
     CudaImage.Kind kind = image.getKind();
@@ -61,8 +79,9 @@ public final class CudaFatbinBuilder {
   }
 
   /**
-   * Adds the relocatable PTX of a host object from {@code nvcc -dc}, for the targets that it has.
+   * Adds the relocatable PTX in a host object from {@code nvcc -dc}, for each target that it has.
    *
+   * @return this builder
    * @throws IllegalArgumentException if the image is not an object
    */
   public CudaFatbinBuilder addRelocatablePtx(CudaImage object) {
@@ -75,18 +94,24 @@ public final class CudaFatbinBuilder {
   }
 
   /**
-   * Writes the fatbin. Blocks while it compresses.
+   * Makes the fatbin of all that was added, and blocks while it compresses.
    *
-   * @throws cudajvm.CudaException if a cubin is for another target than it was added for
-   * @throws IllegalArgumentException if PTX is
+   * <p>CUDA function: {@code nvFatbinGet}.
+   *
+   * @throws cudajvm.CudaException if a cubin is for another target than it was added for, or
+   *     nvFatbin is not installed
+   * @throws IllegalArgumentException if PTX is for another target than it was added for
    * @throws IllegalStateException if nothing was added
    */
   public CudaImage build() {
     if (inputs.isEmpty()) {
-      throw new IllegalStateException("The fatbin has no entry");
+      throw new IllegalStateException("The fatbin has no entry: call add first");
     }
-    Tool.FATBIN.open();
-    byte[][] images = inputs.stream().map(it -> it.image().toByteArray()).toArray(byte[][]::new);
+    Tool.NVFATBIN.open();
+    CheckedImage[] images =
+        inputs.stream()
+            .map(it -> Internals.checkedImageOf(it.image()))
+            .toArray(CheckedImage[]::new);
     String[] targets = inputs.stream().map(Input::target).toArray(String[]::new);
     return CudaImage.of(Native.fatbinBuild(images, targets, options.arguments()));
   }

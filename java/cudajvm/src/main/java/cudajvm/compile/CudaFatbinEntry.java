@@ -2,15 +2,15 @@ package cudajvm.compile;
 
 import cudajvm.CudaImage;
 import cudajvm.CudaTarget;
-import cudajvm.internal.Native;
+import cudajvm.internal.Internals;
+import cudajvm.internal.jni.FatbinEntry;
+import cudajvm.internal.jni.Native;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.IntStream;
 
 /** One piece of code in a fatbin. Immutable. */
 public final class CudaFatbinEntry {
-  private static final int COLUMNS = 5;
 
   private final Kind kind;
   private final Optional<CudaTarget> target;
@@ -31,20 +31,21 @@ public final class CudaFatbinEntry {
     OTHER
   }
 
-  private CudaFatbinEntry(int[] row) {
+  private CudaFatbinEntry(FatbinEntry entry) {
     kind =
-        switch (row[0]) {
+        switch (entry.kind()) {
           case 1 -> Kind.PTX;
           case 2 -> Kind.CUBIN;
           case 8 -> Kind.LTO_IR;
           case 64 -> Kind.RELOCATABLE_PTX;
           default -> Kind.OTHER;
         };
-    String suffix = row[2] == 0 ? "" : Character.toString(row[2]);
-    boolean hasTarget = row[1] >= 10 && row[1] <= 9999;
-    target = hasTarget ? Optional.of(CudaTarget.of("sm_" + row[1] + suffix)) : Optional.empty();
-    size = row[3];
-    compressed = row[4] != 0;
+    int number = entry.architecture();
+    boolean hasTarget = number >= 10 && number <= 9999;
+    target =
+        hasTarget ? Optional.of(CudaTarget.of("sm_" + number + entry.suffix())) : Optional.empty();
+    size = entry.size();
+    compressed = entry.compressed();
   }
 
   /**
@@ -53,19 +54,21 @@ public final class CudaFatbinEntry {
    * @throws IllegalArgumentException if the image is not a fatbin
    */
   public static List<CudaFatbinEntry> list(CudaImage fatbin) {
-    int[] table = Native.fatbinEntries(fatbin.toByteArray());
-    return IntStream.range(0, table.length / COLUMNS)
-        .mapToObj(
-            i -> new CudaFatbinEntry(Arrays.copyOfRange(table, i * COLUMNS, (i + 1) * COLUMNS)))
+    return Arrays.stream(Native.fatbinEntries(Internals.checkedImageOf(fatbin)))
+        .map(CudaFatbinEntry::new)
         .toList();
   }
 
-  /** What this holds. */
+  /** The kind of code in this entry. */
   public Kind getKind() {
     return kind;
   }
 
-  /** The target that it is filed under. Only an entry that is not code has none. */
+  /**
+   * The architecture that this entry is filed under.
+   *
+   * @return empty only for an entry that is not code
+   */
   public Optional<CudaTarget> getTarget() {
     return target;
   }

@@ -60,15 +60,15 @@ public final class CudaFatbinOptions {
     return DEFAULTS;
   }
 
-  /** Sets the size of addresses. */
+  /** A copy that marks the entries as having 32-bit or 64-bit addresses. */
   public CudaFatbinOptions withAddressSize(AddressSize size) {
     return with("bits", "-" + size.name().substring("BITS_".length()));
   }
 
   /**
-   * Sets the compression.
+   * A copy with another way of compressing the entries.
    *
-   * @throws IllegalArgumentException for NONE, if everything is to be compressed
+   * @throws IllegalArgumentException for NONE, if {@link #withCompressAll} is on
    */
   public CudaFatbinOptions withCompression(Compression compression) {
     return with(
@@ -82,7 +82,7 @@ public final class CudaFatbinOptions {
   }
 
   /**
-   * Compresses even the cubins that would be left as they are.
+   * A copy that does, or does not, also compress the cubins, which are otherwise left as they are.
    *
    * @throws IllegalArgumentException if compression is off
    */
@@ -90,18 +90,19 @@ public final class CudaFatbinOptions {
     return with("all", enabled ? "-compress-all" : null);
   }
 
-  /** Sets the language. */
+  /** A copy that marks the entries as written in this language. */
   public CudaFatbinOptions withLanguage(Language language) {
     return with("language", "-" + lowerCase(language));
   }
 
-  /** Sets the host. */
+  /** A copy that marks the entries as made for this operating system. */
   public CudaFatbinOptions withHost(Host host) {
     return with("host", "-host=" + lowerCase(host));
   }
 
   /**
-   * Marks the entries as having debug information. Unless compression is off, it compresses all.
+   * A copy that does, or does not, mark the entries as having debug information. Such entries are
+   * all compressed, unless compression is off.
    */
   public CudaFatbinOptions withDebugInfo(boolean enabled) {
     return with("debug", enabled ? "-g" : null);

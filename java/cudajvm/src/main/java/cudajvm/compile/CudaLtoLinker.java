@@ -2,8 +2,12 @@ package cudajvm.compile;
 
 import cudajvm.CudaImage;
 import cudajvm.CudaTarget;
-import cudajvm.internal.Flight;
-import cudajvm.internal.Native;
+import cudajvm.internal.Internals;
+import cudajvm.internal.jni.CheckedImage;
+import cudajvm.internal.jni.Native;
+import cudajvm.internal.jni.ToolOutput;
+import cudajvm.internal.support.Flight;
+import cudajvm.internal.support.Ranges;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -37,23 +41,39 @@ public final class CudaLtoLinker {
     options.add("-arch=" + target);
   }
 
-  /** Starts a link. */
+  /** Starts a link for an architecture. It needs no GPU and no closing. */
   public static CudaLtoLinker create(CudaTarget target) {
     return new CudaLtoLinker(target);
   }
 
-  /** Adds a compilation's image, and passes its C++ expressions on to the result. */
+  /**
+   * Adds compiled code, and passes the C++ expressions of its program on to the result. Nothing is
+   * linked yet.
+   *
+   * @return this linker
+   */
   public CudaLtoLinker add(CudaCompilation input) {
     linkNames.putAll(input.getLinkNames());
     return add(input.getImage());
   }
 
-  /** Adds an input that messages call "input 1", "input 2" and so on. */
+  /**
+   * Adds LTO-IR, PTX or relocatable binary code, which messages call "input 1", "input 2" and so
+   * on. Nothing is linked yet.
+   *
+   * @return this linker
+   */
   public CudaLtoLinker add(CudaImage input) {
     return add(input, "input " + (images.size() + 1));
   }
 
-  /** Adds an input under a name for messages. Of a library, only what is needed is taken. */
+  /**
+   * Adds LTO-IR, PTX or relocatable binary code. Nothing is linked yet. Of a library, only what is
+   * needed is taken.
+   *
+   * @param name what messages call it
+   * @return this linker
+   */
   public CudaLtoLinker add(CudaImage input, String name) {
     Objects.requireNonNull(name, "name");
     images.add(Objects.requireNonNull(input, "input"));
@@ -62,37 +82,52 @@ public final class CudaLtoLinker {
   }
 
   /**
-   * Adds a file, as {@link CudaImage#read(Path)} reads it.
+   * Reads and adds a file of LTO-IR, PTX or relocatable binary code. Nothing is linked yet.
    *
-   * @throws IOException if it cannot be read
+   * @return this linker
+   * @throws IOException if the file cannot be read
+   * @throws IllegalArgumentException if it is not GPU code, or is damaged
    */
   public CudaLtoLinker add(Path file) throws IOException {
     return add(CudaImage.read(file), file.toString());
   }
 
   /**
-   * Limits the registers of each thread.
+   * Limits the registers of each thread ({@code -maxrregcount}).
    *
-   * @throws IllegalArgumentException unless that is from 1 to 255
+   * @param registers from 1 to 255
+   * @return this linker
+   * @throws IllegalArgumentException if that is outside the range
    */
   public CudaLtoLinker setMaxRegisters(int registers) {
-    return addRawOption("-maxrregcount=" + Registers.checked(registers));
+    return addRawOption("-maxrregcount=" + Ranges.registerLimit(registers));
   }
 
-  /** Appends one option as nvJitLink's manual spells it, such as {@code -lineinfo}. */
+  /**
+   * Appends one option as nvJitLink's manual spells it, such as {@code -lineinfo}.
+   *
+   * @return this linker
+   * @throws IllegalArgumentException if it sets the architecture
+   */
   public CudaLtoLinker addRawOption(String option) {
     if (option.strip().startsWith("-arch")) {
-      throw new IllegalArgumentException("The target is " + target + "; it excludes " + option);
+      throw new IllegalArgumentException(
+          "The target is "
+              + target
+              + ", as given to create, so it cannot be set by the option "
+              + option);
     }
     options.add(option);
     return this;
   }
 
   /**
-   * Links to machine code. Blocks, also while other threads link.
+   * Links the inputs to machine code. It blocks meanwhile, and while other threads link.
+   *
+   * <p>CUDA functions: {@code nvJitLinkComplete}, {@code nvJitLinkGetLinkedCubin}.
    *
    * @throws cudajvm.CudaException with the log, if a symbol is undefined or an input does not suit
-   *     the target
+   *     the target; or if nvJitLink is not installed
    * @throws IllegalArgumentException if an input is not relocatable, and so would be left out
    * @throws IllegalStateException if there is no input
    */
@@ -100,26 +135,36 @@ public final class CudaLtoLinker {
     return link(CudaImage.Kind.CUBIN);
   }
 
-  /** Links to PTX, as {@link #linkToCubin} does. Every input must hold LTO-IR. */
+  /**
+   * Links the inputs, which must all hold LTO-IR, to PTX. It blocks meanwhile, and while other
+   * threads link.
+   *
+   * <p>CUDA functions: {@code nvJitLinkComplete}, {@code nvJitLinkGetLinkedPtx}.
+   *
+   * @throws cudajvm.CudaException with the log, if a symbol is undefined or an input does not suit
+   *     the target; or if nvJitLink is not installed
+   * @throws IllegalArgumentException if an input has no LTO-IR
+   * @throws IllegalStateException if there is no input
+   */
   public CudaCompilation linkToPtx() {
     return link(CudaImage.Kind.PTX);
   }
 
   private CudaCompilation link(CudaImage.Kind kind) {
     if (images.isEmpty()) {
-      throw new IllegalStateException("The link has no input");
+      throw new IllegalStateException("The link has no input: call add first");
     }
-    Tool.JIT_LINK.open();
-    byte[][] parts;
+    Tool.NVJITLINK.open();
+    ToolOutput result;
     try (Flight.Span span = Flight.link("nvJitLink")) {
-      parts =
+      result =
           Native.ltoLink(
-              images.stream().map(CudaImage::toByteArray).toArray(byte[][]::new),
+              images.stream().map(Internals::checkedImageOf).toArray(CheckedImage[]::new),
               names.toArray(String[]::new),
               CudaProgram.architecture(target),
               options.toArray(String[]::new),
               kind.ordinal());
     }
-    return new CudaCompilation(parts, target, linkNames, false);
+    return new CudaCompilation(result, target, linkNames, false);
   }
 }

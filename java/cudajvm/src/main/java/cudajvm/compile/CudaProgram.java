@@ -4,11 +4,11 @@ import cudajvm.CudaDevice;
 import cudajvm.CudaImage;
 import cudajvm.CudaModule;
 import cudajvm.CudaTarget;
-import cudajvm.internal.Flight;
-import cudajvm.internal.Native;
+import cudajvm.internal.jni.Native;
+import cudajvm.internal.jni.ToolOutput;
+import cudajvm.internal.support.Flight;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -27,12 +27,6 @@ import org.jspecify.annotations.Nullable;
  * CUDA C++ source, with its headers and options. Immutable: each {@code with} method returns a new
  * value.
  *
- * <pre>{@code
- * try (CudaModule module = CudaProgram.of(source).withName("ns::scale<float>").load(gpu)) {
- *   module.getFunction("ns::scale<float>").launch(grid, data, 2f);
- * }
- * }</pre>
- *
  * <p>A quoted header is looked for beside the file that includes it. Then any header is looked for
  * among those in memory, in the folders in the order given, and in the toolkit. Headers are read
  * each time that the program is compiled.
@@ -41,6 +35,12 @@ import org.jspecify.annotations.Nullable;
  * The factories throw {@link IllegalArgumentException} for anything else. Compiling blocks, and
  * throws a {@link cudajvm.CudaException} whose log has the file and line of each error. Source that
  * nests more than 50,000 levels deep is refused with an {@link IllegalArgumentException}.
+ *
+ * <pre>{@code
+ * try (CudaModule module = CudaProgram.of(source).withName("ns::scale<float>").load(gpu)) {
+ *   module.getFunction("ns::scale<float>").launch(grid, data, 2f);
+ * }
+ * }</pre>
  */
 public final class CudaProgram {
   private static final String UNNAMED = "source.cu";
@@ -72,15 +72,21 @@ public final class CudaProgram {
     this.cache = Objects.requireNonNull(cache, "cache");
   }
 
-  /** A program of this text, which logs call "source.cu". */
+  /**
+   * A program of CUDA C++ text, which logs call "source.cu". Nothing is compiled yet.
+   *
+   * @throws IllegalArgumentException if the text is empty, or holds NUL characters
+   */
   public static CudaProgram of(String source) {
     return at(null, source);
   }
 
   /**
-   * Reads a file.
+   * Reads a program from a UTF-8 file, whose quoted headers are looked for beside it. Nothing is
+   * compiled yet.
    *
-   * @throws IOException if it cannot be read
+   * @throws IOException if the file cannot be read
+   * @throws IllegalArgumentException if it is empty, is not text, or is larger than 64 MiB
    */
   public static CudaProgram read(Path file) throws IOException {
     Location location = new Location.OnDisk(file.toAbsolutePath().toFile());
@@ -92,10 +98,13 @@ public final class CudaProgram {
   }
 
   /**
-   * Reads a resource, found as by {@link Class#getResourceAsStream}. A named module must open the
-   * resource's package to {@code cudajvm}.
+   * Reads a program from a class-path resource, whose quoted headers are looked for beside it. A
+   * named module must open the resource's package to {@code cudajvm}.
    *
-   * @throws IllegalArgumentException if there is no such resource
+   * @param anchor the class that finds it, as in {@link Class#getResourceAsStream}
+   * @param name relative to the anchor's package, unless it begins with a slash
+   * @throws IllegalArgumentException if there is no such resource, or it is empty, is not text, or
+   *     is larger than 64 MiB
    * @throws UncheckedIOException if it cannot be read
    */
   public static CudaProgram ofResource(Class<?> anchor, String name) {
@@ -130,8 +139,10 @@ public final class CudaProgram {
   }
 
   /**
-   * Adds a header from memory, under a name such as "util/math.h".
+   * A copy of this program with one more header in memory.
    *
+   * @param name what an {@code #include} calls it, such as "util/math.h"
+   * @param header its text
    * @throws IllegalArgumentException if the name is empty, or is the source's own
    */
   public CudaProgram withHeader(String name, String header) {
@@ -145,7 +156,7 @@ public final class CudaProgram {
   }
 
   /**
-   * Adds a folder to search for headers.
+   * A copy of this program that also looks for headers in a folder, after those given before.
    *
    * @throws IllegalArgumentException if it is not a folder
    */
@@ -156,7 +167,13 @@ public final class CudaProgram {
     return searching(new Location.OnDisk(folder.toAbsolutePath().resolve("any").toFile()));
   }
 
-  /** Adds a folder of the class path to search for headers, named as a resource would be. */
+  /**
+   * A copy of this program that also looks for headers in a folder of the class path, after those
+   * given before.
+   *
+   * @param anchor the class that finds it, as in {@link Class#getResourceAsStream}
+   * @param folder relative to the anchor's package, unless it begins with a slash
+   */
   public CudaProgram withIncludeResources(Class<?> anchor, String folder) {
     return searching(Location.OnClassPath.of(anchor, folder.isEmpty() ? "any" : folder + "/any"));
   }
@@ -168,8 +185,13 @@ public final class CudaProgram {
   }
 
   /**
-   * Makes a kernel or a variable known by its C++ expression, such as {@code ns::scale<float>} or
-   * {@code &ns::total}. It instantiates a template. The module's lookups then take the same text.
+   * A copy of this program whose module can look up a kernel or a variable by its C++ expression,
+   * in place of its mangled name. Naming a template instantiates it.
+   *
+   * <p>CUDA function: {@code nvrtcAddNameExpression}.
+   *
+   * @param expression such as {@code ns::scale<float>} or {@code &ns::total}
+   * @throws IllegalArgumentException if it is blank, or has several lines
    */
   public CudaProgram withName(String expression) {
     if (expression.isBlank() || expression.lines().count() > 1) {
@@ -180,24 +202,42 @@ public final class CudaProgram {
     return new CudaProgram(location, text, headers, folders, more, options, cache);
   }
 
-  /** Replaces the options. */
+  /** A copy of this program with these compiler options in place of its own. */
   public CudaProgram withOptions(CudaCompileOptions options) {
     return new CudaProgram(location, text, headers, folders, expressions, options, cache);
   }
 
-  /** Replaces the cache, which is {@link CudaCompileCache#standard} at first. */
+  /**
+   * A copy of this program with another cache for compiled code. At first it has {@link
+   * CudaCompileCache#standard}.
+   */
   public CudaProgram withCache(CudaCompileCache cache) {
     return new CudaProgram(location, text, headers, folders, expressions, options, cache);
   }
 
-  /** Compiles for a device and loads the result. The caller closes the module. */
+  /**
+   * Compiles this program for a device, and loads the result. The caller closes the result. Loading
+   * waits for the device's queued work. It blocks while NVRTC compiles, unless the cache has the
+   * result.
+   *
+   * <p>CUDA functions: {@code nvrtcCompileProgram}, {@code cuModuleLoadDataEx}.
+   *
+   * @throws cudajvm.CudaException with the log, which has the file and line of each error; or if
+   *     NVRTC is not installed
+   */
   public CudaModule load(CudaDevice device) {
     return compileFor(device).load(device);
   }
 
   /**
-   * Compiles to the device's cubin, which even a driver somewhat older than NVRTC can load. For a
-   * device that NVRTC is too old to know, it compiles to PTX.
+   * Compiles this program to the device's own machine code, which even a driver somewhat older than
+   * NVRTC can load. For a device that NVRTC is too old to know, it compiles to PTX. It blocks while
+   * NVRTC compiles, unless the cache has the result.
+   *
+   * <p>CUDA function: {@code nvrtcCompileProgram}.
+   *
+   * @throws cudajvm.CudaException with the log, which has the file and line of each error; or if
+   *     NVRTC is not installed
    */
   public CudaCompilation compileFor(CudaDevice device) {
     CudaTarget own = device.getComputeCapability();
@@ -213,19 +253,48 @@ public final class CudaProgram {
   }
 
   /**
-   * Compiles to PTX, which a driver at least as new as NVRTC runs on this target and later ones.
+   * Compiles this program to PTX, which a driver at least as new as NVRTC runs on this target and
+   * on later ones. It needs no GPU. It blocks while NVRTC compiles, unless the cache has the
+   * result.
+   *
+   * <p>CUDA function: {@code nvrtcCompileProgram}.
+   *
+   * @throws cudajvm.CudaException with the log, which has the file and line of each error; or if
+   *     NVRTC is not installed
+   * @throws IllegalArgumentException if NVRTC does not know the target, or the source nests too
+   *     deeply
    */
   public CudaCompilation compileToPtx(CudaTarget target) {
     return compile(
         CudaImage.Kind.PTX, target, "-arch=" + target.toString().replace("sm_", "compute_"));
   }
 
-  /** Compiles to machine code for one architecture. */
+  /**
+   * Compiles this program to machine code for one architecture. It needs no GPU. It blocks while
+   * NVRTC compiles, unless the cache has the result.
+   *
+   * <p>CUDA function: {@code nvrtcCompileProgram}.
+   *
+   * @throws cudajvm.CudaException with the log, which has the file and line of each error; or if
+   *     NVRTC is not installed
+   * @throws IllegalArgumentException if NVRTC does not know the target, or the source nests too
+   *     deeply
+   */
   public CudaCompilation compileToCubin(CudaTarget target) {
     return compile(CudaImage.Kind.CUBIN, target, "-arch=" + target);
   }
 
-  /** Compiles to input for {@link CudaLtoLinker}. */
+  /**
+   * Compiles this program to LTO-IR, the input for link-time optimisation by {@link CudaLtoLinker}.
+   * It needs no GPU. It blocks while NVRTC compiles, unless the cache has the result.
+   *
+   * <p>CUDA function: {@code nvrtcCompileProgram}.
+   *
+   * @throws cudajvm.CudaException with the log, which has the file and line of each error; or if
+   *     NVRTC is not installed
+   * @throws IllegalArgumentException if NVRTC does not know the target, or the source nests too
+   *     deeply
+   */
   public CudaCompilation compileToLtoIr(CudaTarget target) {
     return compile(CudaImage.Kind.LTO_IR, target, "-arch=" + target, "-dlto");
   }
@@ -259,14 +328,14 @@ public final class CudaProgram {
     boolean repeatable =
         !snapshot.computesIncludes() && !snapshot.readsClock() && !options.usesFiles();
     AtomicBoolean compiledHere = new AtomicBoolean();
-    Supplier<byte[][]> compile =
+    Supplier<ToolOutput> compile =
         () -> {
           compiledHere.set(true);
           try (Flight.Span span = Flight.compile(names[0], target.toString())) {
             return Native.nvrtcCompile(names, texts, flags, wanted, kind.ordinal());
           }
         };
-    byte[][] parts =
+    ToolOutput result =
         repeatable
             ? cache.get(
                 CacheEntry.key(new String[] {nvrtc.identity()}, names, texts, flags, wanted),
@@ -275,9 +344,9 @@ public final class CudaProgram {
     boolean fromCache = cache.isOn() && !compiledHere.get();
     Map<String, String> linkNames = new HashMap<>();
     for (int i = 0; i < wanted.length; i++) {
-      linkNames.put(wanted[i], new String(parts[2 + i], StandardCharsets.UTF_8));
+      linkNames.put(wanted[i], result.linkNames()[i]);
     }
-    return new CudaCompilation(parts, target, linkNames, fromCache);
+    return new CudaCompilation(result, target, linkNames, fromCache);
   }
 
   @Override

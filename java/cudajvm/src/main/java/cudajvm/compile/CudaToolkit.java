@@ -35,12 +35,24 @@ public final class CudaToolkit {
     }
   }
 
-  /** NVRTC's version, such as "13.0". */
+  /**
+   * The version of NVRTC, the run-time compiler, such as "13.0".
+   *
+   * <p>CUDA function: {@code nvrtcVersion}.
+   *
+   * @throws cudajvm.CudaException if it is not installed
+   */
   public static String getCompilerVersion() {
     return Nvrtc.get().version();
   }
 
-  /** The architectures that NVRTC compiles for, oldest first. */
+  /**
+   * The architectures that the installed NVRTC compiles for, oldest first.
+   *
+   * <p>CUDA function: {@code nvrtcGetSupportedArchs}.
+   *
+   * @throws cudajvm.CudaException if it is not installed
+   */
   public static List<CudaTarget> getTargets() {
     return Nvrtc.get().targets();
   }

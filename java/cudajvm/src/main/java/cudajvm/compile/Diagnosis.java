@@ -46,8 +46,8 @@ final class Diagnosis {
     }
     System.out.println("Only the package cudajvm.compile needs these:");
     report("NVRTC", () -> CudaToolkit.getCompilerVersion() + ", " + Tool.NVRTC.open());
-    report("nvJitLink", Tool.JIT_LINK::open);
-    report("nvFatbin", Tool.FATBIN::open);
+    report("nvJitLink", Tool.NVJITLINK::open);
+    report("nvFatbin", Tool.NVFATBIN::open);
     return works;
   }
 

@@ -1,7 +1,8 @@
 package cudajvm.compile;
 
 import cudajvm.CudaTarget;
-import cudajvm.internal.Native;
+import cudajvm.internal.jni.Native;
+import cudajvm.internal.jni.Version;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -36,8 +37,8 @@ record Nvrtc(String version, List<CudaTarget> targets, List<Path> includes, Stri
   }
 
   private static Nvrtc describe(Path library) {
-    int[] numbers = Native.nvrtcVersion();
-    String version = numbers[0] + "." + numbers[1];
+    Version numbers = Native.nvrtcVersion();
+    String version = numbers.major() + "." + numbers.minor();
     List<CudaTarget> targets =
         Arrays.stream(Native.nvrtcTargets())
             .sorted()

@@ -1,8 +1,8 @@
 package cudajvm.compile;
 
 import cudajvm.Cuda;
-import cudajvm.internal.Native;
-import cudajvm.internal.NativeLibrary;
+import cudajvm.internal.jni.Native;
+import cudajvm.internal.jni.NativeLibrary;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -13,13 +13,13 @@ import java.util.stream.Stream;
 
 /** NVIDIA's optional libraries, and where they are looked for. */
 enum Tool {
-  // In the order of the core's toolkit::TOOLS.
+  // In the order of toolkit::TOOLS in the Rust core.
   NVRTC(
       "libnvrtc.so.",
       "cuda_nvrtc",
       "nvidia-cuda-nvrtc nvidia-cuda-runtime nvidia-cuda-crt nvidia-cuda-cccl"),
-  JIT_LINK("libnvJitLink.so.", "nvjitlink", "nvidia-nvjitlink"),
-  FATBIN("libnvfatbin.so.", "nvfatbin", "nvidia-nvfatbin");
+  NVJITLINK("libnvJitLink.so.", "nvjitlink", "nvidia-nvjitlink"),
+  NVFATBIN("libnvfatbin.so.", "nvfatbin", "nvidia-nvfatbin");
 
   private static final String PROPERTY = "cudajvm.toolkit";
   private static final Map<Tool, Path> OPENED = new ConcurrentHashMap<>();

@@ -1,18 +1,22 @@
 package cudajvm.graph;
 
-import cudajvm.CudaLaunch;
-import cudajvm.CudaMemory;
 import cudajvm.CudaStream;
 import cudajvm.graph.CudaOperation.Kind;
-import cudajvm.internal.Backed;
-import cudajvm.internal.Handle;
-import cudajvm.internal.HandleKind;
-import cudajvm.internal.Native;
-import cudajvm.internal.Opening;
-import cudajvm.internal.Recorder;
-import cudajvm.internal.Region;
-import cudajvm.internal.Seam;
-import cudajvm.texture.CudaCopy;
+import cudajvm.internal.Internals;
+import cudajvm.internal.jni.CapturedGraph;
+import cudajvm.internal.jni.ForeignNode;
+import cudajvm.internal.jni.GraphEdge;
+import cudajvm.internal.jni.Handle;
+import cudajvm.internal.jni.HandleKind;
+import cudajvm.internal.jni.Native;
+import cudajvm.internal.jni.Opening;
+import cudajvm.internal.memory.DeviceMemory;
+import cudajvm.internal.memory.Region;
+import cudajvm.internal.queue.DriverQueue;
+import cudajvm.internal.queue.NodeWork;
+import cudajvm.internal.queue.RunningCaptures;
+import cudajvm.internal.queue.Work;
+import cudajvm.internal.queue.WorkQueue;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -20,13 +24,15 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.LongSupplier;
 
 /**
- * Turns one thread's stream calls into nodes. The caller's streams and events never enter the
- * driver's capture: private ones stand in for them, so no other thread can disturb it.
+ * The queue of a thread that captures: it turns work into nodes. The caller's streams and events
+ * never enter the driver's capture: private ones stand in for them, so no other thread can disturb
+ * it.
  */
-final class Capture extends Recorder {
+final class Capture implements WorkQueue {
   private static final int DISABLE_TIMING = 2;
 
   private final int device;
@@ -76,11 +82,11 @@ final class Capture extends Recorder {
     try {
       Handle origin = newStream();
       streams.put(captured, origin);
-      Native.captureRun(graph.tree.handle.id(), origin.id(), () -> record(() -> runBody(body)));
+      RunningCaptures.run(graph.tree.handle, origin, this, () -> runBody(body));
     } finally {
       discardOwn();
     }
-    survey();
+    readBack();
   }
 
   /** It needs no heap and cannot fail. */
@@ -93,28 +99,26 @@ final class Capture extends Recorder {
 
   private void runBody(Consumer<CudaCapture> body) {
     body.accept(new CudaCapture(this));
-    ownStreams.stream().skip(1).forEach(fork -> order(fork, ownStreams.get(0)));
+    ownStreams.stream().skip(1).forEach(fork -> link(fork, ownStreams.get(0)));
   }
 
   /** Learns the edges, and the nodes of other libraries. */
-  private void survey() {
+  private void readBack() {
     Tree tree = graph.tree;
-    int[] survey = Native.captureSurvey(tree.handle.id());
+    CapturedGraph captured = Native.captureRead(tree.handle.id());
     synchronized (tree) {
-      int at = 1;
-      for (; at <= survey[0]; at++) {
-        int code = survey[at];
+      for (ForeignNode node : captured.foreignNodes()) {
         // The driver's kind covers all batches of memory operations, not just barriers.
         Kind kind =
             Arrays.stream(Kind.values())
-                .filter(it -> it.code == code && it != Kind.BARRIER)
+                .filter(it -> it.code == node.kind() && it != Kind.BARRIER)
                 .findAny()
                 .orElse(Kind.OTHER);
-        graph.adopt(tree.nextNumber, new CudaOperation.Plain(kind), Footprint.of(kind));
+        graph.adopt(node.number(), new CudaOperation.Plain(kind), Footprint.of(kind));
       }
-      for (; at < survey.length; at += 2) {
-        CudaNode<?> from = Objects.requireNonNull(tree.nodes.get(survey[at]));
-        Objects.requireNonNull(tree.nodes.get(survey[at + 1])).follow(from);
+      for (GraphEdge edge : captured.edges()) {
+        CudaNode<?> from = Objects.requireNonNull(tree.nodes.get(edge.from()));
+        Objects.requireNonNull(tree.nodes.get(edge.to())).follow(from);
       }
     }
   }
@@ -141,19 +145,20 @@ final class Capture extends Recorder {
         });
   }
 
-  private void order(Handle earlier, Handle later) {
+  /** Orders two of the capture's own streams. */
+  private void link(Handle earlier, Handle later) {
     Handle mark = events.computeIfAbsent(earlier, key -> newEvent());
     Native.captureRecord(earlier.id(), mark.id());
     Native.captureWait(later.id(), mark.id());
   }
 
-  /** The caller's share is apart from the capture's, so closing a fork early loses nothing. */
+  /** The caller gets a view of the stream, so closing a fork early loses nothing. */
   private CudaStream lend(Handle stream) {
-    return Seam.wrap(CudaStream.class, Handle.viewOf(stream));
+    return Internals.wrap(CudaStream.class, Handle.viewOf(stream));
   }
 
   private void requireRunning() {
-    if (!equals(current())) {
+    if (!equals(WorkQueue.current())) {
       throw new IllegalStateException("A capture can be used only inside its body, on its thread");
     }
   }
@@ -166,7 +171,7 @@ final class Capture extends Recorder {
   CudaStream fork() {
     requireRunning();
     Handle fork = newStream();
-    order(ownStreams.get(0), fork);
+    link(ownStreams.get(0), fork);
     return lend(fork);
   }
 
@@ -174,14 +179,15 @@ final class Capture extends Recorder {
     requireRunning();
     Handle own = streams.get(stream.id());
     if (own == null) {
-      throw new IllegalArgumentException("The stream is not one of this capture's; see fork");
+      throw new IllegalArgumentException(
+          "The stream is not one of this capture's. Use capture.getStream() or capture.fork()");
     }
     return own;
   }
 
   private CudaGraphBody.Place endOf(Handle stream) {
     long own = own(stream).id();
-    return (after, operation) -> Native.captureAdd(graph.tree.handle.id(), own, after, operation);
+    return (after, parameters) -> Native.captureAdd(graph.tree.handle.id(), own, after, parameters);
   }
 
   <T extends CudaOperation> CudaNode<T> add(Handle stream, T operation) {
@@ -192,77 +198,50 @@ final class Capture extends Recorder {
     return node;
   }
 
-  @Override
-  protected boolean takes(Handle stream) {
+  /** Calls on any other stream go to the driver's queue, and are refused there. */
+  private boolean takes(Handle stream) {
     return streams.containsKey(stream.id());
   }
 
   @Override
-  public boolean standsIn(Handle stream) {
-    return !own(stream).hasId(stream.id());
-  }
-
-  @Override
-  protected void follow(Handle later, Handle earlier) {
-    if (!own(later).equals(own(earlier))) {
-      order(own(earlier), own(later));
-    }
-  }
-
-  @Override
-  public void launch(Handle stream, Backed prepared) {
-    CudaLaunch launch = (CudaLaunch) prepared;
-    add(
-        stream,
-        CudaOperation.launch(
-            launch.getFunction(), launch.getGrid(), launch.getArguments().toArray()));
-  }
-
-  @Override
-  public void copyBox(Handle stream, Backed copy) {
-    add(stream, CudaOperation.copy((CudaCopy) copy));
-  }
-
-  @Override
-  public void copy(Region target, Region source) {
-    add(target.stream(), new CudaOperation.Copy(view(source), view(target)));
-  }
-
-  @Override
-  public void fill(Region target, long value, int width) {
-    int low = (int) value;
-    int high = (int) (value >>> Integer.SIZE);
-    if (width < Long.BYTES) {
-      int bits = (int) (value & ((1L << (Byte.SIZE * width)) - 1));
-      add(target.stream(), new CudaOperation.Fill(view(target), bits, width, width));
-    } else if (low == high) {
-      add(target.stream(), CudaOperation.fillInt(view(target), low));
+  public void submit(Handle stream, Work work) {
+    if (work.forCapture() instanceof NodeWork kept && takes(stream)) {
+      add(stream, CudaOperation.describing(kept));
     } else {
-      add(target.stream(), new CudaOperation.Fill(view(target), low, 4, 8));
-      add(
-          target.stream(),
-          new CudaOperation.Fill(view(target.slice(4, target.size())), high, 4, 8));
+      DriverQueue.INSTANCE.submit(stream, work);
     }
   }
 
-  /** A view that stays usable after the capture's streams have closed. */
-  private static CudaMemory view(Region region) {
-    return Seam.wrap(CudaMemory.class, region.withoutStream());
+  @Override
+  public boolean keepsWork() {
+    return true;
   }
 
   @Override
-  public void callback(Handle stream, Runnable action) {
-    add(stream, CudaOperation.host(action));
+  public void order(Handle earlier, Handle later) {
+    if (!takes(later) || !takes(earlier)) {
+      DriverQueue.INSTANCE.order(earlier, later);
+    } else if (!own(later).equals(own(earlier))) {
+      link(own(earlier), own(later));
+    }
   }
 
   @Override
   public void recordEvent(Handle stream, Handle event) {
+    if (!takes(stream)) {
+      DriverQueue.INSTANCE.recordEvent(stream, event);
+      return;
+    }
     event.requireOpen();
     Native.captureRecord(own(stream).id(), events.computeIfAbsent(event, key -> newEvent()).id());
   }
 
   @Override
-  public void waitFor(Handle stream, Handle event) {
+  public void waitForEvent(Handle stream, Handle event) {
+    if (!takes(stream)) {
+      DriverQueue.INSTANCE.waitForEvent(stream, event);
+      return;
+    }
     event.requireOpen();
     Handle mark = events.get(event);
     if (mark == null) {
@@ -274,16 +253,32 @@ final class Capture extends Recorder {
   }
 
   @Override
-  public Region allocate(Handle stream, long size) {
+  public <T> T allocate(Handle pool, Handle stream, long size, Function<Region, T> wrap) {
+    pool.requireOpen();
+    if (!takes(stream)) {
+      return DriverQueue.INSTANCE.allocate(pool, stream, size, wrap);
+    } else if (size == 0) {
+      return DeviceMemory.allocate(device, 0, wrap);
+    }
     Handle own = own(stream);
     CudaNode<CudaOperation.Allocation> node =
         graph.addAllocation(endOf(own), size, owner -> free(own, owner), List.of());
-    return Encoding.regionOf(node.getOperation().getMemory());
+    return wrap.apply(Encoding.regionOf(node.getOperation().getMemory()));
+  }
+
+  @Override
+  public long rawHandle(Handle stream) {
+    if (takes(stream) && !own(stream).hasId(stream.id())) {
+      throw new IllegalStateException(
+          "Work that another library queues on this stream's raw handle would run now, and be"
+              + " missing from the graph. Give it capture.getStream().getRawHandle()");
+    }
+    return DriverQueue.INSTANCE.rawHandle(stream);
   }
 
   /** Memory that is closed anywhere else lasts until the next launch. */
   private void free(Handle stream, Handle owner) {
-    if (equals(current())) {
+    if (equals(WorkQueue.current())) {
       graph.addFree(
           endOf(stream),
           Objects.requireNonNull(graph.tree.allocations.get(owner)),

@@ -2,13 +2,19 @@ package cudajvm.graph;
 
 import cudajvm.CudaArgument;
 import cudajvm.CudaObject;
-import cudajvm.internal.RawObject;
+import cudajvm.internal.memory.RawObject;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The value that steers one conditional node. It is a view of its graph. A kernel of that graph
+ * The value that controls one conditional node. It is a view of its graph. A kernel of that graph
  * receives it as a {@code cudaGraphConditionalHandle}, and sets it with {@code
  * cudaGraphSetConditional}.
+ *
+ * <pre>{@code
+ * CudaCondition again = graph.createCondition(1);
+ * CudaGraphBody body = graph.addWhile(again).getOperation().getBody();
+ * body.add(CudaOperation.launch(step, grid, again, x)); // The kernel sets it to 0 to stop.
+ * }</pre>
  */
 public final class CudaCondition extends CudaObject implements CudaArgument {
   /** What source for NVRTC, which has no headers, needs in order to set a condition. */

@@ -43,12 +43,12 @@ public final class CudaConditional extends CudaOperation {
     this.bodies = List.copyOf(bodies);
   }
 
-  /** How the condition chooses. */
+  /** Whether this is an if, an if-else, a while or a switch. */
   public Form getForm() {
     return form;
   }
 
-  /** The value that chooses. */
+  /** The value that decides which body runs, and how often. */
   public CudaCondition getCondition() {
     return condition;
   }

@@ -7,12 +7,17 @@ import cudajvm.CudaObject;
 import cudajvm.CudaStream;
 import cudajvm.graph.CudaOperation.Allocation;
 import cudajvm.graph.CudaOperation.Kind;
-import cudajvm.internal.Callback;
-import cudajvm.internal.Handle;
-import cudajvm.internal.Native;
-import cudajvm.internal.Opening;
-import cudajvm.internal.Region;
-import cudajvm.internal.Seam;
+import cudajvm.internal.Internals;
+import cudajvm.internal.jni.Callback;
+import cudajvm.internal.jni.Handle;
+import cudajvm.internal.jni.Native;
+import cudajvm.internal.jni.Opening;
+import cudajvm.internal.jni.UpdateRefusal;
+import cudajvm.internal.memory.Region;
+import cudajvm.internal.queue.DriverQueue;
+import cudajvm.internal.queue.Work;
+import cudajvm.internal.queue.WorkQueue;
+import java.util.BitSet;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.IntStream;
@@ -24,22 +29,33 @@ import java.util.stream.IntStream;
  * <p>A change affects later launches only. Nodes are named by those of the graph that was
  * instantiated, which must still be open and hold them; others throw {@link
  * IllegalArgumentException}.
+ *
+ * <pre>{@code
+ * try (CudaExecutableGraph executable = graph.instantiate()) {
+ *   for (int i = 0; i < 1000; i++) {
+ *     executable.launch(stream);
+ *   }
+ * }
+ * }</pre>
  */
 public final class CudaExecutableGraph extends CudaObject implements AutoCloseable {
   private final Handle handle;
   private final Handle defaultStream;
   private final Tree source;
 
-  /** The number after the last node that was instantiated. */
-  private final int instantiated;
+  /** The numbers of the nodes that were instantiated. */
+  private final BitSet instantiated;
+
+  /** Made once, so that a launch allocates nothing. */
+  private final Work launch = this::launchInTurn;
 
   /** By their owners, the allocations that outlast a launch. */
   private final Set<Handle> unfreed;
 
+  private final GraphMemory memory;
+
   /** Whether the allocations and conditions in use are still those of the source. */
   private volatile boolean usesSource = true;
-
-  private volatile boolean launched;
 
   /**
    * The driver lets one thread at a time use an executable, and a launch may wait for room in the
@@ -55,8 +71,9 @@ public final class CudaExecutableGraph extends CudaObject implements AutoCloseab
     this.handle = handle;
     this.source = source;
     defaultStream = Handle.defaultStream(handle.device());
-    instantiated = source.nextNumber;
+    instantiated = source.numbers();
     unfreed = source.unfreed();
+    memory = GraphMemory.of(source);
     peers = toArray(source.peers());
   }
 
@@ -64,34 +81,59 @@ public final class CudaExecutableGraph extends CudaObject implements AutoCloseab
     return devices.stream().mapToInt(Integer::intValue).toArray();
   }
 
-  /** A callback must not wait for the turn. It gets a lock of its own, and the core refuses it. */
+  /**
+   * A callback must not wait for the turn. It gets a lock of its own, and the Rust core refuses it.
+   */
   private Object turn() {
     return Callback.isRunning() ? new Object() : turn;
   }
 
-  /** Queues the graph on the default stream and returns. */
+  /**
+   * Queues all the graph's work on the default stream. It returns without waiting for the GPU.
+   *
+   * <p>CUDA function: {@code cuGraphLaunch}.
+   *
+   * @throws IllegalStateException if this object is closed
+   * @throws cudajvm.CudaException if the device lacks the memory for the graph's allocations
+   */
   public void launch() {
     launchOn(defaultStream);
   }
 
   /**
-   * Queues the graph and returns. It allocates nothing on the Java heap.
+   * Queues all the graph's work on a stream. It returns without waiting for the GPU. It allocates
+   * nothing on the Java heap.
+   *
+   * <p>CUDA function: {@code cuGraphLaunch}.
    *
    * @throws IllegalArgumentException if the stream is on another device
+   * @throws IllegalStateException if the executable or the stream is closed, or this thread is
+   *     capturing a graph
+   * @throws cudajvm.CudaException if the device lacks the memory for the graph's allocations
    */
   public void launch(CudaStream stream) {
-    launchOn(Seam.handleOf(stream));
+    launchOn(Internals.handleOf(stream));
   }
 
   private void launchOn(Handle stream) {
     stream.requireDeviceOf(handle);
+    makeRoom();
     for (int drains = 0; ; drains++) {
       try {
-        launchInTurn(stream);
+        WorkQueue.current().submit(stream, launch);
         return;
       } catch (CudaException e) {
         Opening.drainOrThrow(e, drains);
       }
+    }
+  }
+
+  /** A capture must not wait for memory, and will refuse the launch anyway. */
+  private void makeRoom() {
+    if (memory.mostBytes() > 0
+        && WorkQueue.current() == DriverQueue.INSTANCE
+        && !Native.executableWasLaunched(handle.id())) {
+      memory.makeRoom(handle.device());
     }
   }
 
@@ -106,25 +148,45 @@ public final class CudaExecutableGraph extends CudaObject implements AutoCloseab
       }
       Native.executableLaunch(handle.id(), stream.id());
     }
-    if (!launched) {
-      launched = true;
-    }
   }
 
-  /** Queues the set-up that the first launch would otherwise do, and runs no node. */
+  /**
+   * Queues the set-up that the first launch would otherwise do, and runs no node. It returns
+   * without waiting for the GPU.
+   *
+   * <p>CUDA function: {@code cuGraphUpload}.
+   *
+   * @throws IllegalArgumentException if the stream is on another device
+   * @throws IllegalStateException if the executable or the stream is closed
+   * @throws cudajvm.CudaException if the device lacks the memory for the graph's allocations
+   */
   public void upload(CudaStream stream) {
-    Handle queue = Seam.handleOf(stream);
+    Handle queue = Internals.handleOf(stream);
     queue.requireDeviceOf(handle);
+    makeRoom();
+    WorkQueue.current().submit(queue, this::uploadInTurn);
+  }
+
+  private void uploadInTurn(Handle stream) {
     synchronized (turn()) {
-      Native.executableUpload(handle.id(), queue.id());
+      Native.executableUpload(handle.id(), stream.id());
     }
   }
 
   /**
-   * Gives a node other parameters: a launch, linear copy, fill, host, child or event node. A launch
-   * keeps its cluster, cooperation and priority, and a child its shape.
+   * Gives a node other parameters in later launches. It must be a launch, linear copy, fill, host,
+   * child or event node. A launch keeps its cluster, cooperation and priority, and a child its
+   * shape.
    *
-   * @throws IllegalArgumentException if CUDA cannot make such a change
+   * <p>CUDA functions: {@code cuGraphExecKernelNodeSetParams}, {@code
+   * cuGraphExecMemcpyNodeSetParams}, {@code cuGraphExecMemsetNodeSetParams}.
+   *
+   * @param node of the graph that was instantiated, which must still be open and hold it
+   * @param operation of the same kind as the node's
+   * @throws IllegalArgumentException if the node is of another graph, or CUDA cannot make such a
+   *     change
+   * @throws IllegalStateException if the executable, its graph or something that the operation uses
+   *     is closed
    * @throws cudajvm.CudaException if the driver refuses, as for a copy between other kinds of
    *     memory
    */
@@ -133,7 +195,10 @@ public final class CudaExecutableGraph extends CudaObject implements AutoCloseab
     try (Encoding encoding = Encoding.of(operation, handle)) {
       if (encoding.footprint().kind() == Kind.EMPTY || node.footprint.kind() == Kind.EMPTY) {
         throw new IllegalArgumentException(
-            "Work of no size cannot replace or be replaced in " + node + "; see setEnabled");
+            "Cannot change "
+                + node
+                + " to or from work of no size (0 bytes or 0 blocks). To skip a node, use"
+                + " setEnabled");
       }
       synchronized (turn()) {
         setInTurn(node, encoding);
@@ -148,9 +213,9 @@ public final class CudaExecutableGraph extends CudaObject implements AutoCloseab
         if (!usesSource) {
           throw Rules.foreignUse(node);
         }
-        Rules.requireInReach(source, used, Set.of(node), instantiated);
+        Rules.requireInReach(source, used, Set.of(node), instantiated::get);
       }
-      Native.executableSet(handle.id(), source.handle.id(), node.number, encoding.toArray());
+      Native.executableSet(handle.id(), source.handle.id(), node.number, encoding.parameters());
       Set<Integer> added = encoding.footprint().peers();
       if (!added.isEmpty()) {
         peers =
@@ -168,8 +233,8 @@ public final class CudaExecutableGraph extends CudaObject implements AutoCloseab
     } else if (before instanceof CudaOperation.BoxCopy || after instanceof CudaOperation.BoxCopy) {
       throw new IllegalArgumentException("A strided copy can be changed only by update");
     } else if (before instanceof CudaOperation.Launch old
-        && after instanceof CudaOperation.Launch launch
-        && !attributesOf(old).equals(attributesOf(launch))) {
+        && after instanceof CudaOperation.Launch next
+        && !attributesOf(old).equals(attributesOf(next))) {
       throw new IllegalArgumentException(
           "A launch node's cluster, cooperation and priority cannot change");
     }
@@ -180,7 +245,16 @@ public final class CudaExecutableGraph extends CudaObject implements AutoCloseab
     return List.of(grid.getCluster(), grid.isCooperative(), launch.getPriority());
   }
 
-  /** Makes a launch, copy or fill node do nothing, or do its work again. Its edges stay. */
+  /**
+   * Makes a launch, copy or fill node do nothing in later launches, or do its work again. Its edges
+   * stay.
+   *
+   * <p>CUDA function: {@code cuGraphNodeSetEnabled}.
+   *
+   * @param node of the graph that was instantiated, which must still be open and hold it
+   * @throws IllegalArgumentException if the node is of another kind or graph
+   * @throws IllegalStateException if the executable or its graph is closed
+   */
   public void setEnabled(CudaNode<?> node, boolean enabled) {
     requireSwitchable(node);
     synchronized (turn()) {
@@ -188,7 +262,15 @@ public final class CudaExecutableGraph extends CudaObject implements AutoCloseab
     }
   }
 
-  /** Whether a launch, copy or fill node does its work. */
+  /**
+   * Whether a launch, copy or fill node does its work in later launches.
+   *
+   * <p>CUDA function: {@code cuGraphNodeGetEnabled}.
+   *
+   * @param node of the graph that was instantiated, which must still be open and hold it
+   * @throws IllegalArgumentException if the node is of another kind or graph
+   * @throws IllegalStateException if the executable or its graph is closed
+   */
   public boolean isEnabled(CudaNode<?> node) {
     requireSwitchable(node);
     synchronized (turn()) {
@@ -209,21 +291,25 @@ public final class CudaExecutableGraph extends CudaObject implements AutoCloseab
     if (!node.body.tree.equals(source)) {
       throw new IllegalArgumentException(
           "This " + node + " belongs to another graph than the one instantiated");
-    } else if (node.number >= instantiated) {
-      throw new IllegalArgumentException(
-          "This " + node + " was added after the graph was instantiated");
     }
     synchronized (source) {
       node.body.requireOwn(node);
     }
+    if (!instantiated.get(node.number)) {
+      throw new IllegalArgumentException(
+          "This " + node + " was added after the graph was instantiated");
+    }
   }
 
   /**
-   * Takes all parameters from a graph of the same shape, whose nodes and edges were added in the
-   * same order. That is much cheaper than instantiating it. Disabled nodes stay disabled.
+   * Takes every node's parameters from another graph, for later launches. That is much cheaper than
+   * instantiating it. Disabled nodes stay disabled.
    *
+   * <p>CUDA function: {@code cuGraphExecUpdate}.
+   *
+   * @param graph of the same shape, whose nodes and edges were added in the same order
    * @throws CudaUpdateException with the reason and the node, if the graph does not fit
-   * @throws IllegalStateException as {@link CudaGraph#instantiate} does
+   * @throws IllegalStateException if either is closed, or if the graph could not be instantiated
    */
   public void update(CudaGraph graph) {
     graph.tree.handle.requireDeviceOf(handle);
@@ -241,10 +327,10 @@ public final class CudaExecutableGraph extends CudaObject implements AutoCloseab
         throw new CudaUpdateException(
             CudaUpdateException.Reason.NOT_SUPPORTED, "an allocation has no free node", null);
       }
-      int[] refusal = Native.executableUpdate(handle.id(), tree.handle.id());
+      UpdateRefusal refusal = Native.executableUpdate(handle.id(), tree.handle.id());
       if (refusal != null) {
         throw new CudaUpdateException(
-            CudaUpdateException.Reason.of(refusal[0]), tree.nodes.get(refusal[1]));
+            CudaUpdateException.Reason.of(refusal.reason()), tree.nodes.get(refusal.node()));
       }
       usesSource = tree.equals(source);
       peers = toArray(tree.peers());
@@ -252,33 +338,43 @@ public final class CudaExecutableGraph extends CudaObject implements AutoCloseab
   }
 
   /**
-   * The memory of an allocation that no node frees, for work that comes after a launch and before
-   * the next. It is a view of this executable.
+   * The memory of an allocation that no node frees, for work that comes after one launch and before
+   * the next. It is valid until this executable is closed.
    *
    * @throws IllegalArgumentException if a node frees it, or it is of another graph
-   * @throws IllegalStateException before the first launch
+   * @throws IllegalStateException before the first launch, or after closing
    */
   public CudaMemory getMemory(CudaNode<Allocation> allocation) {
     handle.requireOpen();
     Region region = Encoding.regionOf(allocation.getOperation().getMemory());
     if (!unfreed.contains(region.owner())) {
       throw new IllegalArgumentException(
-          "The memory of " + allocation + " does not outlast a launch of this graph");
-    } else if (!launched) {
+          "The memory of "
+              + allocation
+              + " does not outlast a launch: a node frees it, or it belongs to another graph");
+    } else if (!Native.executableWasLaunched(handle.id())) {
       throw new IllegalStateException(
           "The memory of " + allocation + " does not exist before the first launch");
     }
-    return Seam.wrap(CudaMemory.class, new Region(handle, region.address(), region.size()));
+    return Internals.wrap(CudaMemory.class, new Region(handle, region.address(), region.size()));
   }
 
-  /** The CUgraphExec, for other libraries or a kernel. It is valid until this closes. */
+  /**
+   * The {@code CUgraphExec}, for other CUDA libraries or a kernel. It is valid until this
+   * executable is closed.
+   *
+   * @throws IllegalStateException if this object is closed
+   */
   public long getRawHandle() {
     return Native.executableRawHandle(handle.id());
   }
 
   /**
-   * Releases the executable. Launches under way still finish. It blocks until the device's work is
-   * done only if the graph allocates, or can be launched from the device.
+   * Releases the executable. Launches under way still finish. It blocks until the device's queued
+   * work is done only if the graph allocates, or can be launched from the device. Closing again
+   * does nothing.
+   *
+   * <p>CUDA function: {@code cuGraphExecDestroy}.
    */
   @Override
   public void close() {

@@ -2,12 +2,13 @@ package cudajvm.graph;
 
 import cudajvm.CudaDevice;
 import cudajvm.CudaStream;
-import cudajvm.internal.Callback;
-import cudajvm.internal.Handle;
-import cudajvm.internal.HandleKind;
-import cudajvm.internal.Native;
-import cudajvm.internal.Opening;
-import cudajvm.internal.Seam;
+import cudajvm.internal.Internals;
+import cudajvm.internal.jni.Callback;
+import cudajvm.internal.jni.Handle;
+import cudajvm.internal.jni.HandleKind;
+import cudajvm.internal.jni.Native;
+import cudajvm.internal.jni.Opening;
+import java.util.BitSet;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
@@ -18,10 +19,12 @@ import java.util.function.Consumer;
  * leaves its copies and executables working.
  *
  * <pre>{@code
- * try (CudaGraph graph = CudaGraph.create(gpu)) {
- *   var zero = graph.add(CudaOperation.fillInt(total, 0));
- *   graph.add(CudaOperation.launch(sum, grid, n, values, total), zero);
- *   return graph.instantiate();
+ * try (CudaGraph work = CudaGraph.create(gpu)) {
+ *   var zero = work.add(CudaOperation.fillFloat(y, 0));
+ *   work.add(CudaOperation.launch(axpy, grid, n, 2f, x, y), zero);
+ *   try (CudaExecutableGraph executable = work.instantiate()) {
+ *     executable.launch();
+ *   }
  * }
  * }</pre>
  */
@@ -29,15 +32,19 @@ public final class CudaGraph extends CudaGraphBody implements AutoCloseable {
   /** The handle of the graph that this is a copy of, or 0. Handles are never given twice. */
   private final long original;
 
-  /** The number after the last node that was copied. */
-  private int copied;
+  /** The numbers of the nodes that were copied. */
+  private final BitSet copied = new BitSet();
 
   CudaGraph(Handle handle, long original) {
     super(new Tree(handle), 0);
     this.original = original;
   }
 
-  /** A graph with no nodes. */
+  /**
+   * Creates a graph with no nodes. The caller closes the result.
+   *
+   * <p>CUDA function: {@code cuGraphCreate}.
+   */
   public static CudaGraph create(CudaDevice device) {
     int ordinal = device.getOrdinal();
     return Opening.open(
@@ -47,27 +54,40 @@ public final class CudaGraph extends CudaGraphBody implements AutoCloseable {
         handle -> new CudaGraph(handle, 0));
   }
 
-  /** Captures the work that {@code body} queues on the device's default stream. */
+  /**
+   * Runs {@code body} on this thread, and makes a graph of the work that it queues on the device's
+   * default stream and on the capture's own streams. None of that work runs now. The caller closes
+   * the result. It may first wait, briefly, for another thread that waits for the whole device.
+   *
+   * <p>CUDA functions: {@code cuStreamBeginCapture}, {@code cuStreamEndCapture}.
+   *
+   * @throws IllegalStateException from any call in the body that cannot be captured, such as a wait
+   */
   public static CudaGraph capture(CudaDevice device, Consumer<CudaCapture> body) {
     return capture(device.getDefaultStream(), body);
   }
 
   /**
    * Runs {@code body} on this thread, and makes a graph of the work that it queues on this stream
-   * and on the capture's own. None of that work runs now. Other threads may go on using the stream,
-   * and so may this one afterwards, even if the body throws. It may first give way, briefly, to
-   * another thread that waits for the whole device.
+   * and on the capture's own. None of that work runs now. The caller closes the result. Other
+   * threads may go on using the stream, and so may this one afterwards, even if the body throws. It
+   * may first wait, briefly, for another thread that waits for the whole device.
    *
-   * @throws IllegalStateException from any call in the body that cannot be captured
+   * <p>CUDA functions: {@code cuStreamBeginCapture}, {@code cuStreamEndCapture}.
+   *
+   * @throws IllegalStateException if the stream is closed, and from any call in the body that
+   *     cannot be captured, such as a wait
    */
   public static CudaGraph capture(CudaStream stream, Consumer<CudaCapture> body) {
-    return Capture.run(Seam.handleOf(stream), Objects.requireNonNull(body, "body"));
+    return Capture.run(Internals.handleOf(stream), Objects.requireNonNull(body, "body"));
   }
 
   /**
-   * An independent graph with the same nodes and edges, for the caller to close.
+   * Makes an independent graph with the same nodes and edges. The caller closes the result.
    *
-   * @throws IllegalStateException if this has allocation, free or conditional nodes
+   * <p>CUDA function: {@code cuGraphClone}.
+   *
+   * @throws IllegalStateException if this is closed, or has allocation, free or conditional nodes
    */
   public CudaGraph copy() {
     return copyFor("be copied");
@@ -86,7 +106,7 @@ public final class CudaGraph extends CudaGraphBody implements AutoCloseable {
     }
   }
 
-  /** Enters the nodes and edges that the core has copied. */
+  /** Enters the nodes and edges that the Rust core has copied. */
   private CudaGraph mirror(CudaGraph copy) {
     Map<CudaNode<?>, CudaNode<?>> twins = new HashMap<>();
     nodes.forEach(it -> twins.put(it, copy.adopt(it.number, it.getOperation(), it.footprint)));
@@ -94,38 +114,52 @@ public final class CudaGraph extends CudaGraphBody implements AutoCloseable {
       CudaNode<?> twin = Objects.requireNonNull(twins.get(node));
       node.dependencies.forEach(it -> twin.follow(Objects.requireNonNull(twins.get(it))));
     }
-    copy.copied = tree.nextNumber;
+    copy.copied.or(tree.numbers());
     return copy;
   }
 
   /**
-   * The node here that {@link #copy} made of one in the original, which may be closed.
+   * Finds the node here that {@link #copy} made of another.
    *
-   * @throws IllegalArgumentException if there is none
+   * @param node of the original graph, which may be closed
+   * @throws IllegalArgumentException if this graph has no copy of it
+   * @throws IllegalStateException if the graph is closed
    */
   @SuppressWarnings("unchecked") // A twin has the very operation of its original.
   public <T extends CudaOperation> CudaNode<T> findCopyOf(CudaNode<T> node) {
     synchronized (tree) {
       requireOpen();
       CudaNode<?> twin = tree.nodes.get(node.number);
-      if (twin == null || node.number >= copied || !node.body.tree.handle.hasId(original)) {
+      if (twin == null || !copied.get(node.number) || !node.body.tree.handle.hasId(original)) {
         throw new IllegalArgumentException("This graph has no copy of " + node);
       }
       return (CudaNode<T>) twin;
     }
   }
 
-  /** Makes an executable with the default options. */
+  /**
+   * Makes an executable of the graph as it is now; later changes to the graph do not reach it. The
+   * caller closes the result.
+   *
+   * <p>CUDA function: {@code cuGraphInstantiateWithParams}.
+   *
+   * @throws IllegalStateException if the graph is closed, if a node may run outside the life of an
+   *     allocation that it uses, if a condition has no node or a loop cannot end, or if the graph
+   *     has allocation or conditional nodes and an open executable
+   */
   public CudaExecutableGraph instantiate() {
     return instantiate(CudaGraphOptions.defaults());
   }
 
   /**
-   * Makes an executable of the graph as it is now, for the caller to close.
+   * Makes an executable of the graph as it is now; later changes to the graph do not reach it. The
+   * caller closes the result.
    *
-   * @throws IllegalStateException if a node may run outside the life of an allocation that it uses,
-   *     if a condition steers nothing or a loop cannot end, or if the graph has allocation or
-   *     conditional nodes and an open executable
+   * <p>CUDA function: {@code cuGraphInstantiateWithParams}.
+   *
+   * @throws IllegalStateException if the graph is closed, if a node may run outside the life of an
+   *     allocation that it uses, if a condition has no node or a loop cannot end, or if the graph
+   *     has allocation or conditional nodes and an open executable
    */
   public CudaExecutableGraph instantiate(CudaGraphOptions options) {
     return Opening.withRetry(() -> instantiateOnce(options));
@@ -141,7 +175,12 @@ public final class CudaGraph extends CudaGraphBody implements AutoCloseable {
       return Opening.open(
           tree.handle.device(),
           HandleKind.EXECUTABLE_GRAPH,
-          () -> Native.executableCreate(tree.handle.id(), options.toFlags(tree)),
+          () ->
+              Native.executableCreate(
+                  tree.handle.id(),
+                  options.toFlags(tree),
+                  !tree.allocations.isEmpty(),
+                  tree.unfreedAddresses()),
           handle -> {
             CudaExecutableGraph executable = new CudaExecutableGraph(handle, tree);
             tree.executable = handle;
@@ -150,14 +189,23 @@ public final class CudaGraph extends CudaGraphBody implements AutoCloseable {
     }
   }
 
-  /** The graph in Graphviz's DOT language, with conditionals' bodies and children in boxes. */
+  /**
+   * The graph as text in Graphviz's DOT language, with conditionals' bodies and children in boxes.
+   *
+   * @throws IllegalStateException if the graph is closed
+   */
   public String toDot() {
     synchronized (tree) {
       return Dot.of(getNodes());
     }
   }
 
-  /** Releases the graph without waiting. What only it kept alive is released soon after. */
+  /**
+   * Releases the graph without waiting. Its copies and executables keep working, and what only it
+   * kept alive is released soon after. Closing again does nothing.
+   *
+   * <p>CUDA function: {@code cuGraphDestroy}.
+   */
   @Override
   public void close() {
     try {

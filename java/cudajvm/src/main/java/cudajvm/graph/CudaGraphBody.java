@@ -5,16 +5,18 @@ import cudajvm.graph.CudaConditional.Form;
 import cudajvm.graph.CudaOperation.Allocation;
 import cudajvm.graph.CudaOperation.Free;
 import cudajvm.graph.CudaOperation.Kind;
-import cudajvm.internal.Handle;
-import cudajvm.internal.HandleKind;
-import cudajvm.internal.Native;
-import cudajvm.internal.RawObject;
-import cudajvm.internal.Region;
+import cudajvm.internal.jni.AddedNode;
+import cudajvm.internal.jni.Handle;
+import cudajvm.internal.jni.HandleKind;
+import cudajvm.internal.jni.Native;
+import cudajvm.internal.jni.NodeParameters;
+import cudajvm.internal.memory.RawObject;
+import cudajvm.internal.memory.Region;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
-import java.util.function.LongFunction;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -41,11 +43,9 @@ public sealed class CudaGraphBody extends CudaObject permits CudaGraph {
   final Set<CudaNode<?>> nodes = new LinkedHashSet<>();
   @Nullable CudaNode<CudaConditional> parent;
 
-  /**
-   * Where the core puts a node: given its dependencies and operation, it gives what graphAdd does.
-   */
+  /** Where a node goes: into a body, or at the end of a captured stream. */
   interface Place {
-    long[] add(int[] after, long[] operation);
+    AddedNode add(int[] after, NodeParameters parameters);
   }
 
   CudaGraphBody(Tree tree, int number) {
@@ -55,10 +55,17 @@ public sealed class CudaGraphBody extends CudaObject permits CudaGraph {
   }
 
   /**
-   * Adds a node that runs after others.
+   * Adds a node, which keeps alive all that its operation uses. Nothing runs until an executable is
+   * launched. It blocks only for a pool's buffer whose allocation is still queued.
    *
-   * @throws IllegalStateException if something that it uses is closed, or if it is a child that has
-   *     allocation, free or conditional nodes
+   * <p>CUDA functions: {@code cuGraphAddKernelNode}, {@code cuGraphAddMemcpyNode}, {@code
+   * cuGraphAddMemsetNode}, {@code cuGraphAddHostNode}, {@code cuGraphAddChildGraphNode}.
+   *
+   * @param after the nodes of this body that must end before it starts
+   * @throws IllegalArgumentException if a node is of another graph or body, or the operation is on
+   *     another device or not allowed here
+   * @throws IllegalStateException if the graph or something that the operation uses is closed, or
+   *     if it is a child that has allocation, free or conditional nodes
    * @throws cudajvm.CudaException if a grid exceeds a limit
    */
   public final <T extends CudaOperation> CudaNode<T> add(T operation, CudaNode<?>... after) {
@@ -68,15 +75,21 @@ public sealed class CudaGraphBody extends CudaObject permits CudaGraph {
   final <T extends CudaOperation> CudaNode<T> add(
       Place place, T operation, List<CudaNode<?>> after) {
     try (Encoding encoding = Encoding.of(operation, tree.handle)) {
-      return insert(place, encoding, after, output -> operation);
+      return insert(place, encoding, after, added -> operation);
     }
   }
 
   /**
-   * Adds a node that allocates memory for later nodes, with undefined content. If no node frees it,
-   * it lasts until the next launch, or until the executable closes.
+   * Adds a node that allocates memory, with undefined content, for the nodes that depend on it. If
+   * no node frees it, it lasts until the next launch, or until the executable is closed.
    *
-   * @throws IllegalArgumentException unless the size is positive
+   * <p>CUDA function: {@code cuGraphAddMemAllocNode}.
+   *
+   * @param size in bytes, at least 1
+   * @param after the nodes of this body that must end before it starts
+   * @throws IllegalArgumentException if the size is not positive, a node is of another graph, or
+   *     this is a conditional's body
+   * @throws IllegalStateException if the graph is closed
    */
   public final CudaNode<Allocation> addAllocation(long size, CudaNode<?>... after) {
     return addAllocation(this::addHere, size, null, List.of(after));
@@ -85,26 +98,31 @@ public sealed class CudaGraphBody extends CudaObject permits CudaGraph {
   final CudaNode<Allocation> addAllocation(
       Place place, long size, @Nullable Consumer<Handle> onClose, List<CudaNode<?>> after) {
     if (size <= 0) {
-      throw new IllegalArgumentException("An allocation node cannot have " + size + " bytes");
+      throw new IllegalArgumentException(
+          "An allocation node needs at least 1 byte, and cannot have " + size + " bytes");
     }
     Handle owner = Handle.insideGraph(tree.handle.device(), HandleKind.GRAPH_BUFFER, onClose);
     synchronized (tree) {
       CudaNode<Allocation> node =
           insert(
               place,
-              Encoding.plain(Kind.ALLOCATION, size),
+              Encoding.plain(Kind.ALLOCATION, new NodeParameters.Allocation(size)),
               after,
-              address -> new Allocation(new Region(owner, address, size)));
+              added -> new Allocation(new Region(owner, added.address(), size)));
       tree.allocations.put(owner, node);
       return node;
     }
   }
 
   /**
-   * Adds a node that frees an allocation. It depends on that by itself, and must come after all
-   * nodes that use the memory.
+   * Adds a node that frees an allocation. It depends on the allocation's node by itself.
    *
-   * @throws IllegalStateException if another node frees it, or the graph has been instantiated
+   * <p>CUDA function: {@code cuGraphAddMemFreeNode}.
+   *
+   * @param after every node that uses the memory, or nodes that come after those
+   * @throws IllegalArgumentException if a node is of another graph or body
+   * @throws IllegalStateException if another node frees it, or the graph is closed or has been
+   *     instantiated
    */
   public final CudaNode<Free> addFree(CudaNode<Allocation> allocation, CudaNode<?>... after) {
     return addFree(this::addHere, allocation, List.of(after));
@@ -129,15 +147,25 @@ public sealed class CudaGraphBody extends CudaObject permits CudaGraph {
       }
       List<CudaNode<?>> all = Stream.concat(Stream.of(allocation), after.stream()).toList();
       CudaNode<Free> node =
-          insert(place, Encoding.plain(Kind.FREE, memory.address()), all, output -> free);
+          insert(
+              place,
+              Encoding.plain(Kind.FREE, new NodeParameters.Free(memory.address())),
+              all,
+              added -> free);
       tree.frees.put(memory.owner(), node);
       return node;
     }
   }
 
   /**
-   * Makes the value for one conditional node of this body. It is {@code initialValue} at the start
-   * of each launch of the graph. Needs a driver for CUDA 12.4.
+   * Creates the value that controls one conditional node of this body. Kernels take it as an
+   * argument, and set it.
+   *
+   * <p>CUDA function: {@code cuGraphConditionalHandleCreate}.
+   *
+   * @param initialValue what it is at the start of each launch of the graph
+   * @throws cudajvm.CudaException if the driver is older than CUDA 12.4
+   * @throws IllegalStateException if the graph is closed
    */
   public final CudaCondition createCondition(int initialValue) {
     synchronized (tree) {
@@ -153,24 +181,70 @@ public sealed class CudaGraphBody extends CudaObject permits CudaGraph {
     }
   }
 
-  /** Adds a node whose body runs if the condition is not 0. */
+  /**
+   * Adds a node whose body runs once if the condition is not 0.
+   *
+   * <p>CUDA function: {@code cuGraphAddNode}.
+   *
+   * @param condition from this body's {@link #createCondition}, and used by no other node
+   * @param after the nodes of this body that must end before it starts
+   * @return the node, whose operation has the empty bodies to fill
+   * @throws IllegalArgumentException if the condition or a node does not belong here, or
+   *     conditionals nest deeper than 64
+   * @throws IllegalStateException if the graph is closed
+   */
   public final CudaNode<CudaConditional> addIf(CudaCondition condition, CudaNode<?>... after) {
     return addConditional(Form.IF, condition, 1, after);
   }
 
-  /** Adds a node with a second body, for a condition of 0. Needs a driver for CUDA 12.8. */
+  /**
+   * Adds a node whose first body runs if the condition is not 0, and whose second runs otherwise.
+   *
+   * <p>CUDA function: {@code cuGraphAddNode}.
+   *
+   * @param condition from this body's {@link #createCondition}, and used by no other node
+   * @param after the nodes of this body that must end before it starts
+   * @return the node, whose operation has the empty bodies to fill
+   * @throws IllegalArgumentException if the condition or a node does not belong here, or
+   *     conditionals nest deeper than 64
+   * @throws IllegalStateException if the graph is closed
+   * @throws cudajvm.CudaException if the driver is older than CUDA 12.8
+   */
   public final CudaNode<CudaConditional> addIfElse(CudaCondition condition, CudaNode<?>... after) {
     return addConditional(Form.IF_ELSE, condition, 2, after);
   }
 
-  /** Adds a node whose body runs while the condition is not 0. A kernel there must set it. */
+  /**
+   * Adds a node whose body runs again and again while the condition is not 0. A kernel in the body
+   * must set it.
+   *
+   * <p>CUDA function: {@code cuGraphAddNode}.
+   *
+   * @param condition from this body's {@link #createCondition}, and used by no other node
+   * @param after the nodes of this body that must end before it starts
+   * @return the node, whose operation has the empty bodies to fill
+   * @throws IllegalArgumentException if the condition or a node does not belong here, or
+   *     conditionals nest deeper than 64
+   * @throws IllegalStateException if the graph is closed
+   */
   public final CudaNode<CudaConditional> addWhile(CudaCondition condition, CudaNode<?>... after) {
     return addConditional(Form.WHILE, condition, 1, after);
   }
 
   /**
-   * Adds a node with 1 to 65,536 bodies, of which the condition picks one by its number, or none.
-   * Needs a driver for CUDA 12.8.
+   * Adds a node that runs the body whose index is the condition's value, or none if there is no
+   * such body.
+   *
+   * <p>CUDA function: {@code cuGraphAddNode}.
+   *
+   * @param condition from this body's {@link #createCondition}, and used by no other node
+   * @param cases the number of bodies, from 1 to 65,536
+   * @param after the nodes of this body that must end before it starts
+   * @return the node, whose operation has the empty bodies to fill
+   * @throws IllegalArgumentException if the condition or a node does not belong here, or
+   *     conditionals nest deeper than 64
+   * @throws IllegalStateException if the graph is closed
+   * @throws cudajvm.CudaException if the driver is older than CUDA 12.8
    */
   public final CudaNode<CudaConditional> addSwitch(
       CudaCondition condition, int cases, CudaNode<?>... after) {
@@ -190,16 +264,21 @@ public sealed class CudaGraphBody extends CudaObject permits CudaGraph {
       if (!condition.body.equals(this)) {
         throw new IllegalArgumentException("The condition was created by another graph or body");
       } else if (condition.node != null) {
-        throw new IllegalArgumentException("The condition steers " + condition.node + " already");
+        throw new IllegalArgumentException(
+            "The condition already controls "
+                + condition.node
+                + ". Create one for each conditional node");
       }
       Encoding encoding =
-          Encoding.plain(Kind.CONDITIONAL, condition.object.bits(), form.code, bodies);
+          Encoding.plain(
+              Kind.CONDITIONAL,
+              new NodeParameters.Conditional(condition.object.bits(), form.code, bodies));
       CudaNode<CudaConditional> node =
           insert(
               this::addHere,
               encoding,
               List.of(after),
-              first -> new CudaConditional(form, condition, bodiesFrom((int) first, bodies)));
+              added -> new CudaConditional(form, condition, bodiesFrom(added.firstBody(), bodies)));
       node.bodies().forEach(body -> body.parent = node);
       condition.node = node;
       return node;
@@ -212,12 +291,12 @@ public sealed class CudaGraphBody extends CudaObject permits CudaGraph {
         .toList();
   }
 
-  private long[] addHere(int[] after, long[] operation) {
-    return Native.graphAdd(tree.handle.id(), number, after, operation);
+  private AddedNode addHere(int[] after, NodeParameters parameters) {
+    return Native.graphAdd(tree.handle.id(), number, after, parameters);
   }
 
   private <T extends CudaOperation> CudaNode<T> insert(
-      Place place, Encoding encoding, List<CudaNode<?>> after, LongFunction<T> operation) {
+      Place place, Encoding encoding, List<CudaNode<?>> after, Function<AddedNode, T> operation) {
     Native.requireSpareStack();
     synchronized (tree) {
       requireOpen();
@@ -228,8 +307,8 @@ public sealed class CudaGraphBody extends CudaObject permits CudaGraph {
       Rules.requireWithinLimits(encoding.footprint(), levelsAround());
       int[] numbers = after.stream().distinct().mapToInt(node -> node.number).toArray();
       try {
-        long[] added = place.add(numbers, encoding.toArray());
-        CudaNode<T> node = adopt((int) added[0], operation.apply(added[1]), encoding.footprint());
+        AddedNode added = place.add(numbers, encoding.parameters());
+        CudaNode<T> node = adopt(added.number(), operation.apply(added), encoding.footprint());
         after.forEach(node::follow);
         return node;
       } catch (OutOfMemoryError | StackOverflowError e) {
@@ -243,7 +322,7 @@ public sealed class CudaGraphBody extends CudaObject permits CudaGraph {
     return parent == null ? 0 : 1 + parent.body.levelsAround();
   }
 
-  /** Enters a node that the core has. */
+  /** Enters a node that the Rust core has made. */
   final <T extends CudaOperation> CudaNode<T> adopt(int number, T operation, Footprint footprint) {
     CudaNode<T> node = new CudaNode<>(this, number, operation, footprint);
     nodes.add(node);
@@ -252,9 +331,13 @@ public sealed class CudaGraphBody extends CudaObject permits CudaGraph {
   }
 
   /**
-   * Makes {@code to} wait for {@code from}, unless it has that edge already.
+   * Adds an edge, unless it exists: {@code to} will start only after {@code from} has ended.
    *
-   * @throws IllegalArgumentException if that would make a cycle
+   * <p>CUDA function: {@code cuGraphAddDependencies}.
+   *
+   * @throws IllegalArgumentException if that would make a cycle, or a node is of another graph or
+   *     body
+   * @throws IllegalStateException if the graph is closed
    */
   public final void addDependency(CudaNode<?> from, CudaNode<?> to) {
     synchronized (tree) {
@@ -269,10 +352,12 @@ public sealed class CudaGraphBody extends CudaObject permits CudaGraph {
   }
 
   /**
-   * Removes an edge.
+   * Removes the edge by which {@code to} waits for {@code from}.
+   *
+   * <p>CUDA function: {@code cuGraphRemoveDependencies}.
    *
    * @throws IllegalArgumentException if there is none
-   * @throws IllegalStateException if the graph has allocation or free nodes
+   * @throws IllegalStateException if the graph is closed, or has allocation or free nodes
    */
   public final void removeDependency(CudaNode<?> from, CudaNode<?> to) {
     synchronized (tree) {
@@ -289,11 +374,14 @@ public sealed class CudaGraphBody extends CudaObject permits CudaGraph {
   }
 
   /**
-   * Removes a node with its edges and bodies. Executables keep theirs. A conditional's condition
-   * stays, and needs another node.
+   * Removes a node with its edges and bodies. Existing executables keep theirs. A conditional's
+   * condition stays, and needs another node.
    *
-   * @throws IllegalStateException if the graph has allocation or free nodes, or a body of the node
-   *     has made a condition
+   * <p>CUDA function: {@code cuGraphDestroyNode}.
+   *
+   * @throws IllegalArgumentException if a node is of another graph or body
+   * @throws IllegalStateException if the graph is closed or has allocation or free nodes, or a body
+   *     of the node has made a condition
    */
   public final void remove(CudaNode<?> node) {
     synchronized (tree) {
@@ -317,7 +405,12 @@ public sealed class CudaGraphBody extends CudaObject permits CudaGraph {
     }
   }
 
-  /** The nodes, in the order of their adding, without those in conditionals and children. */
+  /**
+   * A list of this body's nodes, in the order of their adding, without those inside conditionals
+   * and children.
+   *
+   * @throws IllegalStateException if the graph is closed
+   */
   public final List<CudaNode<?>> getNodes() {
     synchronized (tree) {
       requireOpen();
@@ -325,14 +418,22 @@ public sealed class CudaGraphBody extends CudaObject permits CudaGraph {
     }
   }
 
-  /** The nodes that depend on none. */
+  /**
+   * A list of this body's nodes that depend on no other.
+   *
+   * @throws IllegalStateException if the graph is closed
+   */
   public final List<CudaNode<?>> getRoots() {
     synchronized (tree) {
       return getNodes().stream().filter(node -> node.dependencies.isEmpty()).toList();
     }
   }
 
-  /** All edges between those nodes. */
+  /**
+   * A list of all dependencies between this body's nodes.
+   *
+   * @throws IllegalStateException if the graph is closed
+   */
   public final List<Edge> getEdges() {
     synchronized (tree) {
       return getNodes().stream()

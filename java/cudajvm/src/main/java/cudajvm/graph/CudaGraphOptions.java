@@ -17,19 +17,26 @@ public final class CudaGraphOptions {
     this.flags = flags;
   }
 
-  /** Kernels have the priority of the launch's stream, and only the host launches the graph. */
+  /**
+   * Options under which kernels have the priority of the launch's stream, and only the host
+   * launches the graph.
+   */
   public static CudaGraphOptions defaults() {
     return DEFAULTS;
   }
 
-  /** Each kernel has the priority of its node; see {@link CudaOperation.Launch#withPriority}. */
+  /**
+   * A copy under which each kernel does, or does not, have the priority of its own node; see {@link
+   * CudaOperation.Launch#withPriority}.
+   */
   public CudaGraphOptions withNodePriorities(boolean on) {
     return with(USE_NODE_PRIORITY, on);
   }
 
   /**
-   * Kernels of other graphs made with this option may launch it, by its raw handle, once it is
-   * uploaded. It may then hold only launches, linear copies, fills and children of those.
+   * A copy under which kernels may, or may not, launch the executable by its raw handle, once it is
+   * uploaded. They must be in graphs that have this option too. The graph may then hold only
+   * launches, linear copies, fills and children of those.
    */
   public CudaGraphOptions withDeviceLaunch(boolean on) {
     return with(DEVICE_LAUNCH, on);

@@ -13,7 +13,7 @@ import java.util.Set;
 public final class CudaNode<T extends CudaOperation> {
   final CudaGraphBody body;
 
-  /** The core's number for it, which a copy of the graph keeps. */
+  /** The number that the Rust core gave it, which a copy of the graph keeps. */
   final int number;
 
   final Footprint footprint;
@@ -35,12 +35,20 @@ public final class CudaNode<T extends CudaOperation> {
     return operation;
   }
 
-  /** The nodes that this one waits for. */
+  /**
+   * A list of the nodes that must end before this one starts.
+   *
+   * @throws IllegalStateException if the node was removed, or its graph is closed
+   */
   public List<CudaNode<?>> getDependencies() {
     return read(dependencies);
   }
 
-  /** The nodes that wait for this one. */
+  /**
+   * A list of the nodes that start only after this one has ended.
+   *
+   * @throws IllegalStateException if the node was removed, or its graph is closed
+   */
   public List<CudaNode<?>> getDependents() {
     return read(dependents);
   }

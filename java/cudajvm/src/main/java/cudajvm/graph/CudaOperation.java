@@ -1,13 +1,21 @@
 package cudajvm.graph;
 
+import cudajvm.CudaDim;
 import cudajvm.CudaEvent;
 import cudajvm.CudaFunction;
 import cudajvm.CudaGrid;
 import cudajvm.CudaLaunch;
 import cudajvm.CudaMemory;
-import cudajvm.internal.Box;
-import cudajvm.internal.Region;
-import cudajvm.internal.Seam;
+import cudajvm.internal.Internals;
+import cudajvm.internal.launch.LaunchFrame;
+import cudajvm.internal.memory.Box;
+import cudajvm.internal.memory.Region;
+import cudajvm.internal.queue.BoxCopyWork;
+import cudajvm.internal.queue.CallbackWork;
+import cudajvm.internal.queue.CopyWork;
+import cudajvm.internal.queue.FillWork;
+import cudajvm.internal.queue.LaunchWork;
+import cudajvm.internal.queue.NodeWork;
 import cudajvm.texture.CudaCopy;
 import java.util.List;
 import java.util.Locale;
@@ -20,6 +28,11 @@ import org.jspecify.annotations.Nullable;
  * <p>The factories check their values as the direct calls do. A missing one throws a {@link
  * NullPointerException} that names it. Streams play no part: that of a grid or a view is ignored.
  * Allocations, frees and conditionals are made by {@link CudaGraphBody}.
+ *
+ * <pre>{@code
+ * var filled = graph.add(CudaOperation.fillFloat(x, 1));
+ * graph.add(CudaOperation.copy(x, y), filled);
+ * }</pre>
  */
 public abstract class CudaOperation {
   /** The kinds of node. Later versions may add more. */
@@ -65,11 +78,50 @@ public abstract class CudaOperation {
 
   private final Kind kind;
 
+  /** What a stream would do in its place, for the kinds that a stream has too. */
+  final @Nullable NodeWork work;
+
   CudaOperation(Kind kind) {
-    this.kind = kind;
+    this(kind, null);
   }
 
-  /** A kernel launch, with arguments as {@link CudaFunction#launch} takes them. */
+  private CudaOperation(Kind kind, @Nullable NodeWork work) {
+    this.kind = kind;
+    this.work = work;
+  }
+
+  /** How captured work shows in its graph. */
+  static CudaOperation describing(NodeWork work) {
+    if (work instanceof LaunchWork launch) {
+      return new Launch(launch);
+    } else if (work instanceof CopyWork copy) {
+      return new Copy(view(copy.source()), view(copy.target()));
+    } else if (work instanceof BoxCopyWork copy) {
+      return new BoxCopy(copy);
+    } else if (work instanceof FillWork fill) {
+      Region target = fill.target().withoutStream();
+      return new Fill(
+          view(target), new FillWork(target, fill.value(), fill.width(), fill.stride()));
+    } else if (work instanceof CallbackWork callback) {
+      return new Host(callback.action());
+    }
+    return new Plain(work);
+  }
+
+  /** A view that stays usable after the capture's streams have closed. */
+  private static CudaMemory view(Region region) {
+    return Internals.wrap(CudaMemory.class, region.withoutStream());
+  }
+
+  /**
+   * Describes a kernel launch, for a node. The grid's stream is ignored.
+   *
+   * @param arguments one for each parameter, of the same size: boxed primitives, buffers and the
+   *     like, or null for a null pointer
+   * @throws IllegalArgumentException if the arguments do not match the kernel, or are on another
+   *     device
+   * @throws IllegalStateException if the module or an argument is closed
+   */
   public static Launch launch(
       CudaFunction function, CudaGrid grid, @Nullable Object @Nullable ... arguments) {
     required(Kind.LAUNCH, "function", function);
@@ -78,11 +130,19 @@ public abstract class CudaOperation {
         CudaGrid.of(grid.getBlocks(), grid.getThreads())
             .withSharedMemory(grid.getSharedMemory())
             .withCooperative(grid.isCooperative());
-    return new Launch(
-        function.prepare(grid.getCluster().map(plain::withCluster).orElse(plain), arguments), 0);
+    CudaLaunch prepared =
+        function.prepare(grid.getCluster().map(plain::withCluster).orElse(plain), arguments);
+    return new Launch((LaunchWork) Internals.backingOf(prepared));
   }
 
-  /** A copy of all of {@code source} to the start of {@code target}. Either may be pinned. */
+  /**
+   * Describes a copy of all of {@code source} to the start of {@code target}, for a node. Either
+   * may be a pinned buffer.
+   *
+   * @throws IndexOutOfBoundsException if the source is larger than the target
+   * @throws IllegalArgumentException if the two overlap
+   * @throws IllegalStateException if either is closed
+   */
   public static Copy copy(CudaMemory source, CudaMemory target) {
     Region from = Encoding.regionOf(required(Kind.COPY, "source", source));
     Encoding.regionOf(required(Kind.COPY, "target", target)).checkCopyFrom(from);
@@ -90,81 +150,115 @@ public abstract class CudaOperation {
   }
 
   /**
-   * A strided copy, in up to three dimensions.
+   * Describes a strided copy in up to three dimensions, for a node.
    *
-   * @throws IllegalArgumentException if an end is a Java array or NIO buffer, not a pinned buffer
+   * @throws IllegalArgumentException if an end is a Java array or NIO buffer, and not a pinned
+   *     buffer
    */
   public static BoxCopy copy(CudaCopy copy) {
-    Box box = (Box) Seam.coreOf(required(Kind.COPY, "copy", copy));
+    Box box = (Box) Internals.backingOf(required(Kind.COPY, "copy", copy));
     if (box.from().owner() == null || box.to().owner() == null) {
       throw new IllegalArgumentException(
           "A copy node cannot use a Java array or NIO buffer. Use a CudaPinnedBuffer");
     }
-    return new BoxCopy(copy);
+    return new BoxCopy(new BoxCopyWork(box, copy, /* blocks= */ false));
   }
 
-  /** A fill of the whole memory. */
+  /** Describes setting every byte of the memory to a value, for a node. */
   public static Fill fillByte(CudaMemory target, byte value) {
-    return new Fill(target, Byte.toUnsignedInt(value), 1, 1);
+    return fill(target, value, Byte.BYTES);
   }
 
-  /** A fill of the whole memory, whose size and address must be multiples of 2. */
+  /**
+   * Describes setting every 2-byte element of the memory to a value, for a node.
+   *
+   * @throws IllegalArgumentException unless its size and address are multiples of 2
+   */
   public static Fill fillShort(CudaMemory target, short value) {
-    return new Fill(target, Short.toUnsignedInt(value), 2, 2);
+    return fill(target, value, Short.BYTES);
   }
 
-  /** A fill of the whole memory, whose size and address must be multiples of 4. */
+  /**
+   * Describes setting every 4-byte element of the memory to a value, for a node.
+   *
+   * @throws IllegalArgumentException unless its size and address are multiples of 4
+   */
   public static Fill fillInt(CudaMemory target, int value) {
-    return new Fill(target, value, 4, 4);
+    return fill(target, value, Integer.BYTES);
   }
 
-  /** A fill of the whole memory, whose size and address must be multiples of 4. */
+  /**
+   * Describes setting every 4-byte element of the memory to a value, for a node.
+   *
+   * @throws IllegalArgumentException unless its size and address are multiples of 4
+   */
   public static Fill fillFloat(CudaMemory target, float value) {
     return fillInt(target, Float.floatToRawIntBits(value));
   }
 
+  private static Fill fill(CudaMemory target, int bits, int width) {
+    Region region = Encoding.regionOf(required(Kind.FILL, "target", target));
+    return new Fill(target, FillWork.dense(region, bits, width));
+  }
+
   /**
-   * Java code that each launch runs on the driver's thread, with the limits of {@link
-   * cudajvm.CudaStream#addCallback}. What it throws goes to the uncaught-exception handler, and the
-   * graph goes on. After a device fault it does not run.
+   * Describes Java code that each launch runs on the driver's thread, for a node. The code must not
+   * call CUDA or wait for GPU work, but may close objects. What it throws goes to the
+   * uncaught-exception handler, and the graph goes on. After a device fault it does not run.
    */
   public static Host host(Runnable action) {
     return new Host(required(Kind.HOST, "action", action));
   }
 
-  /** All of another graph, as it is when the node is added. */
+  /**
+   * Describes all the work of another graph, for a node. The node gets a copy of that graph as it
+   * is when the node is added.
+   */
   public static Child child(CudaGraph graph) {
     return new Child(required(Kind.CHILD, "graph", graph));
   }
 
-  /** Does what {@link CudaEvent#record} does, in each launch. */
+  /**
+   * Describes recording an event in each launch, once the node's dependencies have ended. Streams,
+   * threads and other graphs can wait for that.
+   */
   public static Event recordEvent(CudaEvent event) {
     return new Event(Kind.RECORD_EVENT, event);
   }
 
-  /** Holds back the node's dependents until the event's latest record is reached. */
+  /**
+   * Describes a node that holds back its dependents until the GPU has reached an event's latest
+   * record.
+   */
   public static Event waitEvent(CudaEvent event) {
     return new Event(Kind.WAIT_EVENT, event);
   }
 
-  /** Makes the writes of earlier nodes visible within a scope before later nodes run. */
+  /**
+   * Describes a memory barrier, for a node: the writes of earlier nodes become visible within the
+   * scope before later nodes run.
+   */
   public static Barrier barrier(Barrier.Scope scope) {
     return new Barrier(required(Kind.BARRIER, "scope", scope));
   }
 
-  /** Does nothing. It joins many nodes to many others with few edges. */
+  /** Describes a node that does nothing. It joins many nodes to many others with few edges. */
   public static CudaOperation empty() {
     return new Plain(Kind.EMPTY);
   }
 
   static <T> T required(Kind kind, String what, @Nullable T value) {
     if (value == null) {
-      throw new NullPointerException("The " + kind.noun() + " node lacks its " + what);
+      throw new NullPointerException(
+          "The " + kind.noun() + " node lacks its " + what + ", which is null");
     }
     return value;
   }
 
-  /** The kind. Of a node that another library put into a capture, nothing more can be read. */
+  /**
+   * What kind of node this makes. Of a node that another library put into a capture, nothing more
+   * can be read.
+   */
   public final Kind getKind() {
     return kind;
   }
@@ -174,49 +268,66 @@ public abstract class CudaOperation {
     return kind.noun();
   }
 
-  /** An empty node, or another library's. */
+  /** An empty node, another library's, or work that has no class of its own here. */
   static final class Plain extends CudaOperation {
     Plain(Kind kind) {
       super(kind);
+    }
+
+    Plain(NodeWork work) {
+      super(Kind.OTHER, work);
     }
   }
 
   /** A kernel launch. */
   public static final class Launch extends CudaOperation {
     /** Never changed or handed out. */
-    final CudaLaunch prepared;
+    private final LaunchWork launch;
 
-    private final int priority;
-
-    private Launch(CudaLaunch prepared, int priority) {
-      super(Kind.LAUNCH);
-      this.prepared = prepared;
-      this.priority = priority;
+    private Launch(LaunchWork launch) {
+      super(Kind.LAUNCH, launch);
+      this.launch = launch;
     }
 
-    /** With a priority like a stream's, for {@link CudaGraphOptions#withNodePriorities}. */
+    /**
+     * A copy of this launch with a priority, which counts under {@link
+     * CudaGraphOptions#withNodePriorities}.
+     *
+     * @param priority lower numbers are more urgent, as for streams
+     */
     public Launch withPriority(int priority) {
-      return new Launch(prepared, priority);
+      return new Launch(
+          new LaunchWork(launch.frame(), launch.function(), launch.values(), priority));
     }
 
-    /** The kernel. */
+    /** The kernel that is launched. */
     public CudaFunction getFunction() {
-      return prepared.getFunction();
+      return (CudaFunction) launch.function();
     }
 
     /** The grid, which names no stream. */
     public CudaGrid getGrid() {
-      return prepared.getGrid();
+      LaunchFrame frame = launch.frame();
+      CudaGrid grid =
+          CudaGrid.of(dim(frame.blocks()), dim(frame.threads()))
+              .withSharedMemory(frame.sharedBytes())
+              .withCooperative(frame.isCooperative());
+      int[] cluster = frame.cluster();
+      return cluster == null ? grid : grid.withCluster(dim(cluster));
     }
 
-    /** The arguments. */
+    private static CudaDim dim(int[] sizes) {
+      return CudaDim.of(sizes[0], sizes[1], sizes[2]);
+    }
+
+    /** The kernel's arguments, with primitives boxed. */
     public List<@Nullable Object> getArguments() {
-      return prepared.getArguments();
+      return launch.arguments();
     }
 
     /** The priority, which is 0 unless one was given. */
     public int getPriority() {
-      return priority;
+      return launch.priority();
     }
 
     @Override
@@ -230,18 +341,20 @@ public abstract class CudaOperation {
     private final CudaMemory source;
     private final CudaMemory target;
 
-    Copy(CudaMemory source, CudaMemory target) {
-      super(Kind.COPY);
+    private Copy(CudaMemory source, CudaMemory target) {
+      super(
+          Kind.COPY,
+          new CopyWork(Encoding.regionOf(source), Encoding.regionOf(target), /* blocks= */ false));
       this.source = source;
       this.target = target;
     }
 
-    /** What is read, whose size is the copy's. */
+    /** The memory that is read, whose size is the copy's. */
     public CudaMemory getSource() {
       return source;
     }
 
-    /** What is written. */
+    /** The memory that is written. */
     public CudaMemory getTarget() {
       return target;
     }
@@ -256,9 +369,9 @@ public abstract class CudaOperation {
   public static final class BoxCopy extends CudaOperation {
     private final CudaCopy copy;
 
-    private BoxCopy(CudaCopy copy) {
-      super(Kind.COPY);
-      this.copy = copy;
+    private BoxCopy(BoxCopyWork work) {
+      super(Kind.COPY, work);
+      copy = (CudaCopy) work.copy();
     }
 
     /** The ends and the extent. */
@@ -275,39 +388,35 @@ public abstract class CudaOperation {
   /** A fill. */
   public static final class Fill extends CudaOperation {
     private final CudaMemory target;
-    private final int value;
-    private final int width;
-    private final int stride;
+    private final FillWork fill;
 
-    Fill(CudaMemory target, int value, int width, int stride) {
-      super(Kind.FILL);
-      Encoding.regionOf(required(Kind.FILL, "target", target)).countOf(width);
+    private Fill(CudaMemory target, FillWork fill) {
+      super(Kind.FILL, fill);
+      fill.target().countOf(fill.width());
       this.target = target;
-      this.value = value;
-      this.width = width;
-      this.stride = stride;
+      this.fill = fill;
     }
 
-    /** What is written. */
+    /** The memory that is written. */
     public CudaMemory getTarget() {
       return target;
     }
 
-    /** An element's bits. */
+    /** The bits that each element gets, in the low {@link #getWidth} bytes. */
     public int getValue() {
-      return value;
+      return fill.value();
     }
 
     /** An element's size: 1, 2 or 4 bytes. */
     public int getWidth() {
-      return width;
+      return fill.width();
     }
 
     /**
      * The bytes from element to element. A captured 8-byte fill is two nodes with a stride of 8.
      */
     public int getStride() {
-      return stride;
+      return fill.stride();
     }
 
     @Override
@@ -321,11 +430,11 @@ public abstract class CudaOperation {
     private final Runnable action;
 
     private Host(Runnable action) {
-      super(Kind.HOST);
+      super(Kind.HOST, new CallbackWork(action));
       this.action = action;
     }
 
-    /** The code. */
+    /** The Java code that each launch runs. */
     public Runnable getAction() {
       return action;
     }
@@ -355,7 +464,7 @@ public abstract class CudaOperation {
       this.event = required(kind, "event", event);
     }
 
-    /** The event. */
+    /** The event that is recorded or waited for. */
     public CudaEvent getEvent() {
       return event;
     }
@@ -378,7 +487,7 @@ public abstract class CudaOperation {
       this.scope = scope;
     }
 
-    /** The scope. */
+    /** Who sees the writes of earlier nodes. */
     public Scope getScope() {
       return scope;
     }
@@ -390,7 +499,7 @@ public abstract class CudaOperation {
 
     Allocation(Region region) {
       super(Kind.ALLOCATION);
-      memory = Seam.wrap(CudaMemory.class, region);
+      memory = Internals.wrap(CudaMemory.class, region);
     }
 
     /**

@@ -18,7 +18,7 @@ public final class CudaUpdateException extends IllegalArgumentException {
     /**
      * Parameters changed in a way that the driver cannot apply, such as a copy's kind of memory.
      */
-    PARAMETERS_CHANGED("a node's parameters changed too much"),
+    PARAMETERS_CHANGED("a node's parameters changed in a way that the driver cannot apply"),
     /** A launch's priority, cluster or cooperation changed. */
     ATTRIBUTES_CHANGED("a launch's attributes changed"),
     /** The driver cannot update such a node or graph. */

@@ -1,7 +1,7 @@
 package cudajvm.graph;
 
 import cudajvm.graph.CudaOperation.Kind;
-import cudajvm.internal.Handle;
+import cudajvm.internal.jni.Handle;
 import java.util.ArrayDeque;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -12,6 +12,7 @@ import java.util.Optional;
 import java.util.Queue;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.IntPredicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -104,21 +105,24 @@ final class Rules {
         users.computeIfAbsent(used, key -> new LinkedHashSet<>()).add(node);
       }
     }
-    users.forEach((used, nodes) -> requireInReach(tree, used, nodes, tree.nextNumber));
+    users.forEach((used, nodes) -> requireInReach(tree, used, nodes, number -> true));
     tree.conditions.forEach(
-        (key, condition) -> requireSteering(condition, users.getOrDefault(key, Set.of())));
+        (key, condition) -> requireUsed(condition, users.getOrDefault(key, Set.of())));
   }
 
-  /** Checks that an allocation or condition exists while its users run, among the first nodes. */
-  static void requireInReach(Tree tree, Handle used, Set<CudaNode<?>> users, int nodeCount) {
+  /**
+   * Checks that an allocation or condition exists while its users run. {@code counts} takes a
+   * node's number, and tells whether that node is to run.
+   */
+  static void requireInReach(Tree tree, Handle used, Set<CudaNode<?>> users, IntPredicate counts) {
     CudaCondition condition = tree.conditions.get(used);
-    if (condition != null && (condition.node == null || condition.node.number >= nodeCount)) {
+    if (condition != null && (condition.node == null || !counts.test(condition.node.number))) {
       throw unusedCondition();
     } else if (condition != null) {
       return;
     }
     CudaNode<?> allocation = tree.allocations.get(used);
-    if (allocation == null || allocation.number >= nodeCount) {
+    if (allocation == null || !counts.test(allocation.number)) {
       throw foreignUse(users.iterator().next());
     }
     Set<CudaNode<?>> outermost = users.stream().map(Rules::outermost).collect(Collectors.toSet());
@@ -147,10 +151,12 @@ final class Rules {
   }
 
   private static IllegalStateException unusedCondition() {
-    return new IllegalStateException("The graph has a condition that steers no conditional node");
+    return new IllegalStateException(
+        "The graph has a condition that no conditional node uses. Give it to addIf, addIfElse,"
+            + " addWhile or addSwitch");
   }
 
-  private static void requireSteering(CudaCondition condition, Set<CudaNode<?>> users) {
+  private static void requireUsed(CudaCondition condition, Set<CudaNode<?>> users) {
     CudaNode<CudaConditional> node = condition.node;
     if (node == null) {
       throw unusedCondition();

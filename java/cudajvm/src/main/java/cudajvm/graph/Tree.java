@@ -1,7 +1,9 @@
 package cudajvm.graph;
 
 import cudajvm.graph.CudaOperation.Allocation;
-import cudajvm.internal.Handle;
+import cudajvm.internal.jni.Handle;
+import cudajvm.internal.memory.Region;
+import java.util.BitSet;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -27,10 +29,7 @@ final class Tree {
   /** The executable that was made last. */
   @Nullable Handle executable;
 
-  /** The number that the next node will get. */
-  int nextNumber;
-
-  /** An Error came between a change to the core's graph and the same change here. */
+  /** An Error came between a change to the Rust core's graph and the same change here. */
   boolean isDamaged;
 
   Tree(Handle handle) {
@@ -46,11 +45,28 @@ final class Tree {
 
   void register(CudaNode<?> node) {
     nodes.put(node.number, node);
-    nextNumber = node.number + 1;
+
     CudaOperation.Kind kind = node.footprint.kind();
     if (kind == CudaOperation.Kind.ALLOCATION || kind == CudaOperation.Kind.FREE) {
       memoryNode = node;
     }
+  }
+
+  /** The numbers of the nodes that it has now. */
+  BitSet numbers() {
+    BitSet numbers = new BitSet();
+    nodes.keySet().forEach(numbers::set);
+    return numbers;
+  }
+
+  /** The address of each allocation that no node frees. */
+  long[] unfreedAddresses() {
+    Set<Handle> unfreed = unfreed();
+    return allocations.values().stream()
+        .map(node -> Encoding.regionOf(node.getOperation().getMemory()))
+        .filter(memory -> unfreed.contains(memory.owner()))
+        .mapToLong(Region::address)
+        .toArray();
   }
 
   /** The owners of the allocations that no node frees. */

@@ -1,10 +1,12 @@
 package cudajvm.internal;
 
-/** Holds a public object's core where only {@link Seam} can reach it. */
-public abstract class Backed {
-  final Core core;
+import cudajvm.internal.jni.Backing;
 
-  protected Backed(Core core) {
-    this.core = core;
+/** Holds a public object's backing where only {@link Internals} can reach it. */
+public abstract class Backed {
+  final Backing backing;
+
+  protected Backed(Backing backing) {
+    this.backing = backing;
   }
 }

@@ -1,4 +1,7 @@
-/** What the API's packages and the facade share. Nothing here is API. */
+/**
+ * How the API's packages and the facade reach behind a public object. Nothing in this package or in
+ * those below it is API.
+ */
 @NullMarked
 package cudajvm.internal;
 

@@ -4,11 +4,11 @@ import cudajvm.CudaDevice;
 import cudajvm.CudaDim;
 import cudajvm.CudaMemory;
 import cudajvm.CudaObject;
-import cudajvm.internal.Flight;
-import cudajvm.internal.Handle;
-import cudajvm.internal.HandleKind;
-import cudajvm.internal.Native;
-import cudajvm.internal.Opening;
+import cudajvm.internal.jni.Handle;
+import cudajvm.internal.jni.HandleKind;
+import cudajvm.internal.jni.Native;
+import cudajvm.internal.jni.Opening;
+import cudajvm.internal.support.Flight;
 import java.nio.Buffer;
 import java.util.function.Function;
 
@@ -20,6 +20,13 @@ import java.util.function.Function;
  * <p>The copies here are of the whole array, with the other side tightly packed. They block, after
  * the default stream's earlier work. {@link CudaCopy} has boxes, pitches and streams, and says what
  * is thrown.
+ *
+ * <pre>{@code
+ * CudaFormat grey = CudaFormat.of(CudaFormat.Type.FLOAT, 1);
+ * try (CudaArray array = CudaArray.allocate(gpu, CudaArrayDescriptor.of(grey, width, height))) {
+ *   array.copyFrom(pixels);
+ * }
+ * }</pre>
  */
 public final class CudaArray extends CudaObject implements AutoCloseable {
   private final Handle owner;
@@ -37,9 +44,14 @@ public final class CudaArray extends CudaObject implements AutoCloseable {
   }
 
   /**
-   * Allocates an array, whose content is undefined.
+   * Allocates an array of this shape and format, whose content is undefined. The caller closes the
+   * result.
    *
-   * @throws IllegalArgumentException if it is past a limit of the device, which the message states
+   * <p>CUDA function: {@code cuArray3DCreate}.
+   *
+   * @throws IllegalArgumentException if a size is past a limit of the device, which the message
+   *     states
+   * @throws cudajvm.CudaException if the device is out of memory
    */
   public static CudaArray allocate(CudaDevice device, CudaArrayDescriptor descriptor) {
     return open(
@@ -64,15 +76,18 @@ public final class CudaArray extends CudaObject implements AutoCloseable {
   }
 
   /**
-   * Shows another library's CUarray. The caller vouches that it is one, on this device, for as long
-   * as it or a texture over it is used.
+   * A view of an array that another CUDA library owns. Closing the view does nothing.
    *
+   * <p>CUDA function: {@code cuArray3DGetDescriptor}.
+   *
+   * @param rawHandle a {@code CUarray} on this device, which the caller must keep alive for as long
+   *     as it or a texture over it is used; a wrong one can end the JVM
    * @throws IllegalArgumentException if the handle is 0, or the format is none of {@link
    *     CudaFormat}
    */
   public static CudaArray wrap(CudaDevice device, long rawHandle) {
     if (rawHandle == 0) {
-      throw new IllegalArgumentException("0 is no array");
+      throw new IllegalArgumentException("The raw handle of an array must not be 0");
     }
     return new CudaArray(Handle.foreign(device.getOrdinal()), rawHandle, true);
   }
@@ -82,7 +97,7 @@ public final class CudaArray extends CudaObject implements AutoCloseable {
     return descriptor;
   }
 
-  /** See {@link CudaArrayDescriptor#getExtent}. */
+  /** The size in elements. An unused dimension is 1, and z counts layers and faces. */
   public CudaDim getExtent() {
     return descriptor.getExtent();
   }
@@ -98,90 +113,244 @@ public final class CudaArray extends CudaObject implements AutoCloseable {
     return getElementCount() * descriptor.getFormat().elementSize();
   }
 
-  /** The CUarray, for other libraries. It is valid until the owner closes. */
+  /**
+   * The {@code CUarray}, for other CUDA libraries. It is valid until the array's owner is closed.
+   *
+   * @throws IllegalStateException if the owner is closed
+   */
   public long getRawHandle() {
     owner.requireOpen();
     return raw;
   }
 
-  /** Copies from a Java array. */
+  /**
+   * Fills this whole array from a Java array. It blocks until the data has arrived, after the
+   * default stream's earlier work.
+   *
+   * <p>CUDA function: {@code cuMemcpy3DAsync}.
+   *
+   * @param source one value for each channel of each element, row after row
+   * @throws IndexOutOfBoundsException unless it has exactly that length
+   * @throws IllegalArgumentException if its type cannot carry this array's format
+   * @throws IllegalStateException if an end is closed, or this thread is capturing a graph
+   */
   public void copyFrom(byte[] source) {
     CudaCopy.of(CudaCopyEnd.of(source), CudaCopyEnd.of(this)).run();
   }
 
-  /** Copies from a Java array. */
+  /**
+   * Fills this whole array from a Java array. It blocks until the data has arrived, after the
+   * default stream's earlier work.
+   *
+   * <p>CUDA function: {@code cuMemcpy3DAsync}.
+   *
+   * @param source one value for each channel of each element, row after row
+   * @throws IndexOutOfBoundsException unless it has exactly that length
+   * @throws IllegalArgumentException if its type cannot carry this array's format
+   * @throws IllegalStateException if an end is closed, or this thread is capturing a graph
+   */
   public void copyFrom(char[] source) {
     CudaCopy.of(CudaCopyEnd.of(source), CudaCopyEnd.of(this)).run();
   }
 
-  /** Copies from a Java array. */
+  /**
+   * Fills this whole array from a Java array. It blocks until the data has arrived, after the
+   * default stream's earlier work.
+   *
+   * <p>CUDA function: {@code cuMemcpy3DAsync}.
+   *
+   * @param source one value for each channel of each element, row after row
+   * @throws IndexOutOfBoundsException unless it has exactly that length
+   * @throws IllegalArgumentException if its type cannot carry this array's format
+   * @throws IllegalStateException if an end is closed, or this thread is capturing a graph
+   */
   public void copyFrom(short[] source) {
     CudaCopy.of(CudaCopyEnd.of(source), CudaCopyEnd.of(this)).run();
   }
 
-  /** Copies from a Java array. */
+  /**
+   * Fills this whole array from a Java array. It blocks until the data has arrived, after the
+   * default stream's earlier work.
+   *
+   * <p>CUDA function: {@code cuMemcpy3DAsync}.
+   *
+   * @param source one value for each channel of each element, row after row
+   * @throws IndexOutOfBoundsException unless it has exactly that length
+   * @throws IllegalArgumentException if its type cannot carry this array's format
+   * @throws IllegalStateException if an end is closed, or this thread is capturing a graph
+   */
   public void copyFrom(int[] source) {
     CudaCopy.of(CudaCopyEnd.of(source), CudaCopyEnd.of(this)).run();
   }
 
-  /** Copies from a Java array. */
+  /**
+   * Fills this whole array from a Java array. It blocks until the data has arrived, after the
+   * default stream's earlier work.
+   *
+   * <p>CUDA function: {@code cuMemcpy3DAsync}.
+   *
+   * @param source one value for each channel of each element, row after row
+   * @throws IndexOutOfBoundsException unless it has exactly that length
+   * @throws IllegalArgumentException if its type cannot carry this array's format
+   * @throws IllegalStateException if an end is closed, or this thread is capturing a graph
+   */
   public void copyFrom(float[] source) {
     CudaCopy.of(CudaCopyEnd.of(source), CudaCopyEnd.of(this)).run();
   }
 
-  /** Copies from a NIO buffer's remaining values, and leaves its position. */
+  /**
+   * Fills this whole array from a NIO buffer's remaining values, and leaves its position alone. It
+   * blocks until the data has arrived, after the default stream's earlier work.
+   *
+   * <p>CUDA function: {@code cuMemcpy3DAsync}.
+   *
+   * @param source one value for each channel of each element, row after row
+   * @throws IndexOutOfBoundsException unless exactly that many remain
+   * @throws IllegalArgumentException if its type cannot carry this array's format
+   * @throws IllegalStateException if an end is closed, or this thread is capturing a graph
+   */
   public void copyFrom(Buffer source) {
     CudaCopy.of(CudaCopyEnd.of(source), CudaCopyEnd.of(this)).run();
   }
 
-  /** Copies from linear device memory. */
+  /**
+   * Fills this whole array from the start of linear memory, whose rows are tightly packed. It
+   * blocks until the data has arrived, after the default stream's earlier work.
+   *
+   * <p>CUDA function: {@code cuMemcpy3DAsync}.
+   *
+   * @throws IndexOutOfBoundsException if the memory is too small
+   * @throws IllegalArgumentException if it is on another device
+   * @throws IllegalStateException if an end is closed, or this thread is capturing a graph
+   */
   public void copyFrom(CudaMemory source) {
     CudaCopy.of(CudaCopyEnd.of(source), CudaCopyEnd.of(this)).run();
   }
 
-  /** Copies all of another array of the same format to this one's corner. */
+  /**
+   * Copies all of another array into this one, at (0, 0, 0). It blocks until the data has arrived,
+   * after the default stream's earlier work.
+   *
+   * <p>CUDA function: {@code cuMemcpy3DAsync}.
+   *
+   * @throws IndexOutOfBoundsException if it is larger along any axis
+   * @throws IllegalArgumentException if it has another format, or is on another device
+   * @throws IllegalStateException if an end is closed, or this thread is capturing a graph
+   */
   public void copyFrom(CudaArray source) {
     CudaCopy.of(CudaCopyEnd.of(source), CudaCopyEnd.of(this)).run();
   }
 
-  /** Copies to a Java array. */
+  /**
+   * Copies this whole array to a Java array. It blocks until the data has arrived, after the
+   * default stream's earlier work.
+   *
+   * <p>CUDA function: {@code cuMemcpy3DAsync}.
+   *
+   * @param target gets one value for each channel of each element, row after row
+   * @throws IndexOutOfBoundsException unless it has exactly that length
+   * @throws IllegalArgumentException if its type cannot carry this array's format
+   * @throws IllegalStateException if an end is closed, or this thread is capturing a graph
+   */
   public void copyTo(byte[] target) {
     CudaCopy.of(CudaCopyEnd.of(this), CudaCopyEnd.of(target)).run();
   }
 
-  /** Copies to a Java array. */
+  /**
+   * Copies this whole array to a Java array. It blocks until the data has arrived, after the
+   * default stream's earlier work.
+   *
+   * <p>CUDA function: {@code cuMemcpy3DAsync}.
+   *
+   * @param target gets one value for each channel of each element, row after row
+   * @throws IndexOutOfBoundsException unless it has exactly that length
+   * @throws IllegalArgumentException if its type cannot carry this array's format
+   * @throws IllegalStateException if an end is closed, or this thread is capturing a graph
+   */
   public void copyTo(char[] target) {
     CudaCopy.of(CudaCopyEnd.of(this), CudaCopyEnd.of(target)).run();
   }
 
-  /** Copies to a Java array. */
+  /**
+   * Copies this whole array to a Java array. It blocks until the data has arrived, after the
+   * default stream's earlier work.
+   *
+   * <p>CUDA function: {@code cuMemcpy3DAsync}.
+   *
+   * @param target gets one value for each channel of each element, row after row
+   * @throws IndexOutOfBoundsException unless it has exactly that length
+   * @throws IllegalArgumentException if its type cannot carry this array's format
+   * @throws IllegalStateException if an end is closed, or this thread is capturing a graph
+   */
   public void copyTo(short[] target) {
     CudaCopy.of(CudaCopyEnd.of(this), CudaCopyEnd.of(target)).run();
   }
 
-  /** Copies to a Java array. */
+  /**
+   * Copies this whole array to a Java array. It blocks until the data has arrived, after the
+   * default stream's earlier work.
+   *
+   * <p>CUDA function: {@code cuMemcpy3DAsync}.
+   *
+   * @param target gets one value for each channel of each element, row after row
+   * @throws IndexOutOfBoundsException unless it has exactly that length
+   * @throws IllegalArgumentException if its type cannot carry this array's format
+   * @throws IllegalStateException if an end is closed, or this thread is capturing a graph
+   */
   public void copyTo(int[] target) {
     CudaCopy.of(CudaCopyEnd.of(this), CudaCopyEnd.of(target)).run();
   }
 
-  /** Copies to a Java array. */
+  /**
+   * Copies this whole array to a Java array. It blocks until the data has arrived, after the
+   * default stream's earlier work.
+   *
+   * <p>CUDA function: {@code cuMemcpy3DAsync}.
+   *
+   * @param target gets one value for each channel of each element, row after row
+   * @throws IndexOutOfBoundsException unless it has exactly that length
+   * @throws IllegalArgumentException if its type cannot carry this array's format
+   * @throws IllegalStateException if an end is closed, or this thread is capturing a graph
+   */
   public void copyTo(float[] target) {
     CudaCopy.of(CudaCopyEnd.of(this), CudaCopyEnd.of(target)).run();
   }
 
-  /** Copies to a NIO buffer's remaining values, and leaves its position. */
+  /**
+   * Copies this whole array to a NIO buffer's remaining values, and leaves its position alone. It
+   * blocks until the data has arrived, after the default stream's earlier work.
+   *
+   * <p>CUDA function: {@code cuMemcpy3DAsync}.
+   *
+   * @param target gets one value for each channel of each element, row after row
+   * @throws IndexOutOfBoundsException unless exactly that many remain
+   * @throws IllegalArgumentException if its type cannot carry this array's format
+   * @throws IllegalStateException if an end is closed, or this thread is capturing a graph
+   */
   public void copyTo(Buffer target) {
     CudaCopy.of(CudaCopyEnd.of(this), CudaCopyEnd.of(target)).run();
   }
 
-  /** Copies to linear device memory. */
+  /**
+   * Copies this whole array to the start of linear memory, with tightly packed rows. It blocks
+   * until the data has arrived, after the default stream's earlier work.
+   *
+   * <p>CUDA function: {@code cuMemcpy3DAsync}.
+   *
+   * @throws IndexOutOfBoundsException if the memory is too small
+   * @throws IllegalArgumentException if it is on another device
+   * @throws IllegalStateException if an end is closed, or this thread is capturing a graph
+   */
   public void copyTo(CudaMemory target) {
     CudaCopy.of(CudaCopyEnd.of(this), CudaCopyEnd.of(target)).run();
   }
 
   /**
-   * Gives the array up, unless this is a view. Textures, surfaces and references over it keep
-   * working. Otherwise it blocks until the device's queued work is done.
+   * Frees the array, unless this is a view. It blocks until the device's queued work is done, since
+   * that may use it. Closing again does nothing. Textures, surfaces and references over it keep
+   * working, and it is then freed after the last of them.
+   *
+   * <p>CUDA function: {@code cuArrayDestroy}.
    */
   @Override
   public void close() {

@@ -1,7 +1,8 @@
 package cudajvm.texture;
 
 import cudajvm.CudaDim;
-import java.util.Arrays;
+import cudajvm.internal.jni.ArrayDescriptor;
+import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -28,22 +29,40 @@ public final class CudaArrayDescriptor {
     this.flags = flags;
   }
 
-  /** A row. */
+  /**
+   * Describes a one-dimensional array.
+   *
+   * @param width in elements
+   * @throws IllegalArgumentException if that is less than 1
+   */
   public static CudaArrayDescriptor of(CudaFormat format, int width) {
     return new CudaArrayDescriptor(format, positive(width), 0, 0, 0);
   }
 
-  /** An image. */
+  /**
+   * Describes a two-dimensional array, such as an image. Sizes count elements.
+   *
+   * @throws IllegalArgumentException if one is less than 1
+   */
   public static CudaArrayDescriptor of(CudaFormat format, int width, int height) {
     return new CudaArrayDescriptor(format, positive(width), positive(height), 0, 0);
   }
 
-  /** A volume. */
+  /**
+   * Describes a three-dimensional array. Sizes count elements.
+   *
+   * @throws IllegalArgumentException if one is less than 1
+   */
   public static CudaArrayDescriptor of(CudaFormat format, int width, int height, int depth) {
     return new CudaArrayDescriptor(format, positive(width), positive(height), positive(depth), 0);
   }
 
-  /** Six square faces, in the order +x, -x, +y, -y, +z, -z. */
+  /**
+   * Describes a cubemap: six square faces, in the order +x, -x, +y, -y, +z, -z.
+   *
+   * @param side the width and height of a face, in elements
+   * @throws IllegalArgumentException if that is less than 1
+   */
   public static CudaArrayDescriptor cubemap(CudaFormat format, int side) {
     return new CudaArrayDescriptor(format, positive(side), side, FACES, CUBEMAP);
   }
@@ -55,19 +74,29 @@ public final class CudaArrayDescriptor {
     return size;
   }
 
-  /** A stack of such rows, images or cubemaps, between which nothing is interpolated. */
+  /**
+   * A copy that describes a stack of such 1D arrays, 2D arrays or cubemaps. A texture does not
+   * interpolate between layers.
+   *
+   * @throws IllegalArgumentException if there is less than 1 layer, or the array is
+   *     three-dimensional
+   */
   public CudaArrayDescriptor withLayers(int layers) {
     if (getDimensions() == 3) {
-      throw new IllegalArgumentException("A volume cannot have layers");
+      throw new IllegalArgumentException(
+          "A volume (a 3D array) cannot have layers: only 1D and 2D arrays and cubemaps can");
     }
     long slices = (long) positive(layers) * (isCubemap() ? FACES : 1);
     if (slices > Integer.MAX_VALUE) {
-      throw new IllegalArgumentException("No device takes " + layers + " layers");
+      throw new IllegalArgumentException(
+          layers + " layers of a cubemap are more than any device allows");
     }
     return new CudaArrayDescriptor(format, width, height, (int) slices, flags | LAYERED);
   }
 
-  /** Lets kernels write to the array through a surface. */
+  /**
+   * A copy that does, or does not, let kernels write to the array through a {@link CudaSurface}.
+   */
   public CudaArrayDescriptor withSurfaceAccess(boolean on) {
     return new CudaArrayDescriptor(
         format, width, height, depth, on ? flags | SURFACE : flags & ~SURFACE);
@@ -108,37 +137,37 @@ public final class CudaArrayDescriptor {
     return (flags & SURFACE) != 0;
   }
 
-  long[] toNative() {
-    return new long[] {width, height, depth, format.type().code, format.channels(), flags};
+  ArrayDescriptor toNative() {
+    return new ArrayDescriptor(width, height, depth, format.type().code, format.channels(), flags);
   }
 
-  static CudaArrayDescriptor fromNative(long[] fields) {
-    CudaFormat.Type type =
-        Arrays.stream(CudaFormat.Type.values())
-            .filter(it -> it.code == fields[3])
-            .findAny()
-            .orElseThrow(
-                () ->
-                    new IllegalArgumentException(
-                        "The array's format 0x"
-                            + Long.toHexString(fields[3])
-                            + " is not supported"));
-    return new CudaArrayDescriptor(
-        CudaFormat.of(type, (int) fields[4]),
-        (int) fields[0],
-        (int) fields[1],
-        (int) fields[2],
-        (int) fields[5]);
+  static CudaArrayDescriptor fromNative(ArrayDescriptor found) {
+    for (CudaFormat.Type type : CudaFormat.Type.values()) {
+      if (type.code == found.format()) {
+        return new CudaArrayDescriptor(
+            CudaFormat.of(type, found.channels()),
+            (int) found.width(),
+            (int) found.height(),
+            (int) found.depth(),
+            found.flags());
+      }
+    }
+    throw new IllegalArgumentException(
+        "The array's format 0x" + Integer.toHexString(found.format()) + " is not supported");
+  }
+
+  private List<Object> settings() {
+    return List.of(format, width, height, depth, flags);
   }
 
   @Override
   public boolean equals(@Nullable Object other) {
-    return other instanceof CudaArrayDescriptor that && Arrays.equals(toNative(), that.toNative());
+    return other instanceof CudaArrayDescriptor that && settings().equals(that.settings());
   }
 
   @Override
   public int hashCode() {
-    return Arrays.hashCode(toNative());
+    return settings().hashCode();
   }
 
   @Override

@@ -5,21 +5,12 @@ import cudajvm.CudaDeviceAttribute;
 import cudajvm.CudaDim;
 import cudajvm.CudaObject;
 import cudajvm.CudaStream;
-import cudajvm.internal.Box;
-import cudajvm.internal.Direction;
-import cudajvm.internal.Flight;
-import cudajvm.internal.Handle;
-import cudajvm.internal.HostBuffers;
-import cudajvm.internal.HostData;
-import cudajvm.internal.Native;
-import cudajvm.internal.Ordering;
-import cudajvm.internal.Recorder;
-import cudajvm.internal.Seam;
-import cudajvm.internal.Waits;
-import java.lang.ref.Reference;
-import java.nio.Buffer;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
+import cudajvm.internal.Internals;
+import cudajvm.internal.jni.Handle;
+import cudajvm.internal.memory.Box;
+import cudajvm.internal.queue.BoxCopyWork;
+import cudajvm.internal.queue.WorkQueue;
+import cudajvm.internal.support.Flight;
 import java.util.List;
 
 /**
@@ -29,7 +20,7 @@ import java.util.List;
  * stream's order too.
  *
  * <pre>{@code
- * CudaCopy.of(CudaCopyEnd.of(pixels).withPitch(1920).at(100, 50, 0), CudaCopyEnd.of(array),
+ * CudaCopy.of(CudaCopyEnd.of(pixels).withPitch(1920).at(100, 50, 0), CudaCopyEnd.of(tile),
  *     CudaDim.of(64, 64)).run();
  * }</pre>
  *
@@ -37,8 +28,6 @@ import java.util.List;
  * {@link IllegalArgumentException} if the ends' types or devices differ.
  */
 public final class CudaCopy extends CudaObject {
-  /** For the entry, when neither end is on the host. */
-  private static final ByteBuffer NO_HOST = ByteBuffer.allocateDirect(1);
 
   private final Placement from;
   private final Placement to;
@@ -57,7 +46,8 @@ public final class CudaCopy extends CudaObject {
       CudaCopyEnd source, CudaCopyEnd target, CudaDim extent, boolean exact) {
     CudaFormat format = source.format != null ? source.format : target.format;
     if (format == null) {
-      throw new IllegalArgumentException("Neither end says what it holds; see withFormat");
+      throw new IllegalArgumentException(
+          "Neither end of the copy has an element format. Give one with CudaCopyEnd.withFormat");
     } else if (target.format != null && !target.format.equals(format)) {
       throw new IllegalArgumentException(
           "The source holds " + format + ", but the target " + target.format);
@@ -72,31 +62,46 @@ public final class CudaCopy extends CudaObject {
     }
     Handle either = first != null && (second == null || !first.isPortable()) ? first : second;
     if (either == null) {
-      throw new IllegalArgumentException("One end must be on a device");
+      throw new IllegalArgumentException(
+          "Both ends of the copy are Java arrays or NIO buffers. One end must be on a device");
     }
 
     for (Placement end : List.of(from, to)) {
       Limits.atMost(
           CudaDevice.get(either.device()), "pitch", end.pitch(), CudaDeviceAttribute.MAX_PITCH);
     }
-    Box box = new Box(either, from.toNative(0, 0, 0), to.toNative(0, 0, 0), from.bytesOf(extent));
+    Box box = from.boxOf(either, from.toNative(0, 0, 0), to.toNative(0, 0, 0), extent);
     return new CudaCopy(from, to, extent, box);
   }
 
-  /** A copy of a box of this size. */
+  /**
+   * Checks a copy of a box of elements, which begins at each end's corner. Nothing is copied yet.
+   *
+   * @param extent the box's size in elements
+   * @throws IndexOutOfBoundsException if the box does not fit an end
+   * @throws IllegalArgumentException if it is empty, if the ends' formats or devices differ, if
+   *     neither has a format, or if both are Java's memory
+   */
   public static CudaCopy of(CudaCopyEnd source, CudaCopyEnd target, CudaDim extent) {
     return checked(source, target, extent, false);
   }
 
   /**
-   * A copy of everything from the source's corner on or, if the source has no shape of its own, of
-   * all that fits from the target's. Tightly packed Java memory must have exactly that length.
+   * Checks a copy of everything from the source's corner on. If the source is linear memory, it is
+   * of all that fits from the target's corner on. Nothing is copied yet.
+   *
+   * @throws IndexOutOfBoundsException if that does not fit the other end, or tightly packed Java
+   *     memory has another length
+   * @throws IllegalArgumentException if neither end is an array or a pitched buffer, or their
+   *     formats or devices differ
    */
   public static CudaCopy of(CudaCopyEnd source, CudaCopyEnd target) {
     CudaCopyEnd shaped = source.shape != null ? source : target;
     CudaDim shape = shaped.shape;
     if (shape == null) {
-      throw new IllegalArgumentException("Neither end has a shape, so the copy needs an extent");
+      throw new IllegalArgumentException(
+          "Neither end is an array or a pitched buffer, so the copy needs an extent: use"
+              + " CudaCopy.of(source, target, extent)");
     }
     // A corner outside leaves one element, which the check of the box then reports.
     CudaDim corner = shaped.corner;
@@ -118,134 +123,64 @@ public final class CudaCopy extends CudaObject {
     return to.end();
   }
 
-  /** The size of the box. */
+  /** The size of the box, in elements. */
   public CudaDim getExtent() {
     return extent;
   }
 
-  /** Copies after the default stream's earlier work, and blocks until the data has arrived. */
+  /**
+   * Copies the box. It blocks until the data has arrived, after the default stream's earlier work.
+   *
+   * <p>CUDA function: {@code cuMemcpy3DAsync}.
+   *
+   * @throws IllegalStateException if an end is closed, or this thread is capturing a graph
+   */
   public void run() {
     copy(Handle.defaultStream(box.owner().device()), true);
   }
 
-  /** Copies after this stream's earlier work, and blocks until the data has arrived. */
+  /**
+   * Copies the box after a stream's earlier work, and blocks until the data has arrived.
+   *
+   * <p>CUDA function: {@code cuMemcpy3DAsync}.
+   *
+   * @throws IllegalArgumentException if the stream is on another device
+   * @throws IllegalStateException if an end is closed, or this thread is capturing a graph
+   */
   public void run(CudaStream stream) {
-    copy(Seam.handleOf(stream), true);
+    copy(Internals.handleOf(stream), true);
   }
 
   /**
-   * Queues the copy and returns. Leave a pinned buffer alone until the stream has got that far.
+   * Starts an asynchronous copy of the box on a stream. It may be unfinished on return, so do not
+   * touch a pinned buffer until the stream has got that far.
    *
-   * @throws IllegalArgumentException if an end is Java's memory, and not a pinned buffer
+   * <p>CUDA function: {@code cuMemcpy3DAsync}.
+   *
+   * @throws IllegalArgumentException if an end is Java's memory that is not pinned, or the stream
+   *     is on another device
+   * @throws IllegalStateException if an end or the stream is closed
    */
   public void queue(CudaStream stream) {
-    copy(Seam.handleOf(stream), false);
+    copy(Internals.handleOf(stream), false);
   }
 
-  private void copy(Handle stream, boolean wait) {
+  private void copy(Handle stream, boolean blocks) {
     stream.requireDeviceOf(box.owner());
-    long bytes = box.extent()[0] * extent.y() * extent.z();
-    try (Flight.Span span = Flight.copy(stream.device(), "box", bytes)) {
-      Ordering.follow(stream, from.namedStream());
-      Ordering.follow(stream, to.namedStream());
-      route(stream, wait);
-      if (!wait) {
-        Ordering.follow(from.namedStream(), stream);
-        Ordering.follow(to.namedStream(), stream);
+    WorkQueue queue = WorkQueue.current();
+    boolean usesJavaMemory = from.owner() == null || to.owner() == null;
+    try (Flight.Span span = Flight.copy(stream.device(), "box", box.size())) {
+      queue.follow(stream, from.namedStream());
+      queue.follow(stream, to.namedStream());
+      queue.submit(
+          stream,
+          usesJavaMemory
+              ? new HostBoxCopy(from, to, extent, box, blocks)
+              : new BoxCopyWork(box, this, blocks));
+      if (!blocks) {
+        queue.follow(from.namedStream(), stream);
+        queue.follow(to.namedStream(), stream);
       }
     }
-  }
-
-  private void route(Handle stream, boolean wait) {
-    Direction direction = from.owner() == null ? Direction.TO_DEVICE : Direction.TO_HOST;
-    if (!((direction == Direction.TO_DEVICE ? from : to).end().memory instanceof Buffer buffer)) {
-      Recorder recorder = wait ? null : Recorder.of(stream);
-      if (recorder == null) {
-        Ordering.beforeCopy(stream, from.owner(), to.owner(), wait);
-        call(stream, box.from(), box.to(), extent, NO_HOST, wait);
-      } else {
-        recorder.copyBox(stream, this);
-      }
-      return;
-    } else if (Recorder.current() != null) {
-      throw Recorder.refusalOfJavaMemory();
-    }
-    try {
-      HostData data = HostBuffers.remainingOf(buffer, direction);
-      ByteBuffer direct = HostBuffers.bytesOf(buffer);
-      if (direct != null && HostBuffers.isPinned(stream.device(), direct)) {
-        Ordering.beforeCopy(stream, from.owner(), to.owner(), wait);
-        call(stream, box.from(), box.to(), extent, direct, wait);
-      } else if (!wait) {
-        throw new IllegalArgumentException(
-            "Only pinned host memory can be queued; use run(stream)");
-      } else {
-        HostBuffers.withPinned(
-            stream, box.owner(), pinned -> stage(stream, direction, data, pinned));
-      }
-    } finally {
-      Reference.reachabilityFence(buffer);
-    }
-  }
-
-  /** Cuts the box into parts that fit the pinned memory. */
-  private void stage(Handle stream, Direction direction, HostData data, ByteBuffer pinned) {
-    int room = HostBuffers.PINNED_SIZE / from.elementSize();
-    int width = Math.min(extent.x(), room);
-    int height = Math.min(extent.y(), room / width);
-    int depth = Math.min(extent.z(), room / width / height);
-    for (long z = 0; z < extent.z(); z += depth) {
-      for (long y = 0; y < extent.y(); y += height) {
-        for (long x = 0; x < extent.x(); x += width) {
-          CudaDim at = CudaDim.of((int) x, (int) y, (int) z);
-          CudaDim part =
-              CudaDim.of(
-                  Math.min(width, extent.x() - at.x()),
-                  Math.min(height, extent.y() - at.y()),
-                  Math.min(depth, extent.z() - at.z()));
-          Box.End packed = Box.End.host(0, (long) part.x() * from.elementSize(), part.y());
-          if (direction == Direction.TO_DEVICE) {
-            moveRows(from, direction, data, at, part, pinned);
-            call(stream, packed, to.toNative(at.x(), at.y(), at.z()), part, pinned, true);
-          } else {
-            call(stream, from.toNative(at.x(), at.y(), at.z()), packed, part, pinned, true);
-            moveRows(to, direction, data, at, part, pinned);
-          }
-        }
-      }
-    }
-  }
-
-  private static void moveRows(
-      Placement host,
-      Direction direction,
-      HostData data,
-      CudaDim at,
-      CudaDim part,
-      ByteBuffer pinned) {
-    int rowBytes = part.x() * host.elementSize();
-    int rowsAtOnce = host.pitch() == rowBytes ? part.y() : 1;
-    int bytes = rowBytes * rowsAtOnce;
-    for (int z = 0; z < part.z(); z++) {
-      for (int y = 0; y < part.y(); y += rowsAtOnce) {
-        ByteBuffer chunk =
-            pinned.slice((z * part.y() + y) * rowBytes, bytes).order(ByteOrder.LITTLE_ENDIAN);
-        data.move(direction, host.offsetOf(at.x(), at.y() + y, at.z() + z), chunk, bytes);
-      }
-    }
-  }
-
-  private void call(
-      Handle stream, Box.End source, Box.End target, CudaDim part, ByteBuffer host, boolean wait) {
-    Waits.await(
-        Native.boxCopy(
-            stream.id(),
-            source.ownerId(),
-            source.numbers(),
-            target.ownerId(),
-            target.numbers(),
-            from.bytesOf(part),
-            host,
-            wait));
   }
 }

@@ -59,13 +59,18 @@ public final class CudaCopyEnd {
     return new CudaCopyEnd(Objects.requireNonNull(memory), null, null, ORIGIN, 0, 0);
   }
 
-  /** An array. */
+  /** An end in an array, with that array's format and shape. The box begins at (0, 0, 0). */
   public static CudaCopyEnd of(CudaArray array) {
     return new CudaCopyEnd(
         array, array.getDescriptor().getFormat(), array.getExtent(), ORIGIN, 0, 0);
   }
 
-  /** Pitched device memory. */
+  /**
+   * An end in pitched device memory, with that buffer's format, shape and pitch. The box begins at
+   * (0, 0, 0).
+   *
+   * @throws IllegalStateException if the buffer is closed
+   */
   public static CudaCopyEnd of(CudaPitchedBuffer buffer) {
     long pitch = buffer.getPitchBytes() / buffer.getFormat().elementSize();
     return new CudaCopyEnd(
@@ -77,37 +82,58 @@ public final class CudaCopyEnd {
         buffer.getExtent().y());
   }
 
-  /** Linear device memory. */
+  /**
+   * An end in linear device or pinned memory. Its rows are tightly packed, unless {@link
+   * #withPitch(int)} says otherwise.
+   */
   public static CudaCopyEnd of(CudaMemory memory) {
     return linear(memory);
   }
 
-  /** A NIO buffer, which may be pinned. */
+  /**
+   * An end in a NIO buffer, from its present position on. The copy leaves the position alone. Its
+   * rows are tightly packed, unless {@link #withPitch(int)} says otherwise.
+   */
   public static CudaCopyEnd of(Buffer buffer) {
     return linear(buffer.duplicate());
   }
 
-  /** A Java array, with one value for each channel. */
+  /**
+   * An end in a Java array, which has one value for each channel of each element. Its rows are
+   * tightly packed, unless {@link #withPitch(int)} says otherwise.
+   */
   public static CudaCopyEnd of(byte[] values) {
     return linear(ByteBuffer.wrap(values));
   }
 
-  /** A Java array, with one value for each channel. */
+  /**
+   * An end in a Java array, which has one value for each channel of each element. Its rows are
+   * tightly packed, unless {@link #withPitch(int)} says otherwise.
+   */
   public static CudaCopyEnd of(char[] values) {
     return linear(CharBuffer.wrap(values));
   }
 
-  /** A Java array, with one value for each channel. */
+  /**
+   * An end in a Java array, which has one value for each channel of each element. Its rows are
+   * tightly packed, unless {@link #withPitch(int)} says otherwise.
+   */
   public static CudaCopyEnd of(short[] values) {
     return linear(ShortBuffer.wrap(values));
   }
 
-  /** A Java array, with one value for each channel. */
+  /**
+   * An end in a Java array, which has one value for each channel of each element. Its rows are
+   * tightly packed, unless {@link #withPitch(int)} says otherwise.
+   */
   public static CudaCopyEnd of(int[] values) {
     return linear(IntBuffer.wrap(values));
   }
 
-  /** A Java array, with one value for each channel. */
+  /**
+   * An end in a Java array, which has one value for each channel of each element. Its rows are
+   * tightly packed, unless {@link #withPitch(int)} says otherwise.
+   */
   public static CudaCopyEnd of(float[] values) {
     return linear(FloatBuffer.wrap(values));
   }
@@ -122,17 +148,35 @@ public final class CudaCopyEnd {
     return corner;
   }
 
-  /** Puts the box's corner here. In linear memory that needs a pitch. */
+  /**
+   * A copy of this end whose box begins at another corner, counted in elements. Linear memory then
+   * needs a pitch too.
+   *
+   * @throws IllegalArgumentException if a number is negative
+   */
   public CudaCopyEnd at(int x, int y, int z) {
     return new CudaCopyEnd(memory, format, shape, CudaDim.of(x, y, z), pitch, rows);
   }
 
-  /** Says that linear memory has this many elements from one row to the next. */
+  /**
+   * A copy of this end whose rows are not tightly packed.
+   *
+   * @param elements from the start of one row to the start of the next
+   * @throws IllegalArgumentException if that is less than 1, or the end is an array or a pitched
+   *     buffer
+   */
   public CudaCopyEnd withPitch(int elements) {
     return strided(elements, 0);
   }
 
-  /** Also says how many rows it has from one slice to the next. */
+  /**
+   * A copy of this end whose rows and slices are not tightly packed.
+   *
+   * @param elements from the start of one row to the start of the next
+   * @param rowsPerSlice from the start of one slice to the start of the next
+   * @throws IllegalArgumentException if either is less than 1, or the end is an array or a pitched
+   *     buffer
+   */
   public CudaCopyEnd withPitch(int elements, int rowsPerSlice) {
     return strided(elements, CudaArrayDescriptor.positive(rowsPerSlice));
   }
@@ -145,7 +189,12 @@ public final class CudaCopyEnd {
         memory, format, null, corner, CudaArrayDescriptor.positive(elements), rowsPerSlice);
   }
 
-  /** Says what linear memory holds, for a copy whose other end does not. */
+  /**
+   * A copy of this end that says what each element holds. It is needed when neither end is an array
+   * or a pitched buffer.
+   *
+   * @throws IllegalArgumentException if this end is one of those
+   */
   public CudaCopyEnd withFormat(CudaFormat format) {
     if (shape != null) {
       throw new IllegalArgumentException("An array or a pitched buffer has its own format");

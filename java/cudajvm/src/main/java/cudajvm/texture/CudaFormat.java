@@ -58,7 +58,13 @@ public record CudaFormat(Type type, int channels) {
     }
   }
 
-  /** The same as the constructor. */
+  /**
+   * The format of elements with so many channels of one type, such as 4 of {@code UINT8} for RGBA
+   * pixels.
+   *
+   * @param channels 1, 2 or 4
+   * @throws IllegalArgumentException for any other number
+   */
   public static CudaFormat of(Type type, int channels) {
     return new CudaFormat(type, channels);
   }

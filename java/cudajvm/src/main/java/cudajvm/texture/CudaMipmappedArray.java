@@ -3,8 +3,8 @@ package cudajvm.texture;
 import cudajvm.CudaDevice;
 import cudajvm.CudaDim;
 import cudajvm.CudaObject;
-import cudajvm.internal.Handle;
-import cudajvm.internal.Native;
+import cudajvm.internal.jni.Handle;
+import cudajvm.internal.jni.Native;
 import java.util.Objects;
 
 /**
@@ -24,9 +24,16 @@ public final class CudaMipmappedArray extends CudaObject implements AutoCloseabl
   }
 
   /**
-   * Allocates the levels, of which the descriptor gives the first. The caller fills each.
+   * Allocates all levels, whose content is undefined: the caller fills each. The caller closes the
+   * result.
    *
-   * @throws IllegalArgumentException if the size is past a limit, or does not give so many levels
+   * <p>CUDA function: {@code cuMipmappedArrayCreate}.
+   *
+   * @param descriptor of level 0, the largest
+   * @param levels from 1 up to the number at which the longest side is 1
+   * @throws IllegalArgumentException if a size is past a limit of the device, or does not give so
+   *     many levels
+   * @throws cudajvm.CudaException if the device is out of memory
    */
   public static CudaMipmappedArray allocate(
       CudaDevice device, CudaArrayDescriptor descriptor, int levels) {
@@ -54,21 +61,35 @@ public final class CudaMipmappedArray extends CudaObject implements AutoCloseabl
   }
 
   /**
-   * A view of one level, counted from 0.
+   * A view of one level, for copies and surfaces. It is valid until this array is closed.
    *
+   * <p>CUDA function: {@code cuMipmappedArrayGetLevel}.
+   *
+   * @param level counted from 0, the largest
    * @throws IndexOutOfBoundsException if there is no such level
+   * @throws IllegalStateException if this object is closed
    */
   public CudaArray getLevel(int level) {
     return new CudaArray(
         handle, Native.arrayLevel(handle.id(), Objects.checkIndex(level, levels)), true);
   }
 
-  /** The CUmipmappedArray, for other libraries. It is valid until this closes. */
+  /**
+   * The {@code CUmipmappedArray}, for other CUDA libraries. It is valid until this array is closed.
+   *
+   * @throws IllegalStateException if this object is closed
+   */
   public long getRawHandle() {
     return Native.arrayRawHandle(handle.id());
   }
 
-  /** Gives the array up, as {@link CudaArray#close} does. */
+  /**
+   * Frees the array with all its levels. It blocks until the device's queued work is done, since
+   * that may use it. Closing again does nothing. Textures over it keep working, and it is then
+   * freed after the last of them.
+   *
+   * <p>CUDA function: {@code cuMipmappedArrayDestroy}.
+   */
   @Override
   public void close() {
     handle.close();

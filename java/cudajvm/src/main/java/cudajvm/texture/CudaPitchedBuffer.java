@@ -7,7 +7,7 @@ import cudajvm.CudaDeviceAttribute;
 import cudajvm.CudaDim;
 import cudajvm.CudaMemory;
 import cudajvm.CudaObject;
-import cudajvm.internal.Seam;
+import cudajvm.internal.Internals;
 
 /**
  * Linear device memory whose rows are padded so that each is aligned for kernels and textures. The
@@ -20,7 +20,7 @@ public final class CudaPitchedBuffer extends CudaObject implements CudaArgument,
   private final long pitchBytes;
 
   private CudaPitchedBuffer(CudaBuffer buffer, CudaFormat format, CudaDim extent, long pitchBytes) {
-    super(Seam.coreOf(buffer));
+    super(Internals.backingOf(buffer));
     this.buffer = buffer;
     this.format = format;
     this.extent = extent;
@@ -28,9 +28,14 @@ public final class CudaPitchedBuffer extends CudaObject implements CudaArgument,
   }
 
   /**
-   * Allocates an image or a volume, whose content is undefined.
+   * Allocates an image or a volume with aligned rows, whose content is undefined. The caller closes
+   * the result.
    *
-   * @throws IllegalArgumentException if a size is 0, or the rows are past the device's limit
+   * <p>CUDA function: {@code cuMemAlloc}.
+   *
+   * @param extent in elements
+   * @throws IllegalArgumentException if a size is 0, or a row is longer than the device allows
+   * @throws cudajvm.CudaException if the device is out of memory
    */
   public static CudaPitchedBuffer allocate(CudaDevice device, CudaFormat format, CudaDim extent) {
     long row = (long) CudaArrayDescriptor.positive(extent.x()) * format.elementSize();
@@ -40,7 +45,7 @@ public final class CudaPitchedBuffer extends CudaObject implements CudaArgument,
     long pitch = (row + boundary - 1) / boundary * boundary;
     Limits.atMost(device, "pitch", pitch, CudaDeviceAttribute.MAX_PITCH);
     if (rows > Long.MAX_VALUE / pitch) {
-      throw new IllegalArgumentException("No device holds " + extent + " elements");
+      throw new IllegalArgumentException("The size of " + extent + " elements overflows a long");
     }
     return new CudaPitchedBuffer(CudaBuffer.allocate(device, pitch * rows), format, extent, pitch);
   }
@@ -50,7 +55,7 @@ public final class CudaPitchedBuffer extends CudaObject implements CudaArgument,
     return format;
   }
 
-  /** The size, without padding. */
+  /** The size in elements, without padding. */
   public CudaDim getExtent() {
     return extent;
   }
@@ -60,12 +65,21 @@ public final class CudaPitchedBuffer extends CudaObject implements CudaArgument,
     return pitchBytes;
   }
 
-  /** A view of all the bytes, with the padding. */
+  /**
+   * A view of all the bytes as linear memory, with the padding of each row.
+   *
+   * @throws IllegalStateException if this object is closed
+   */
   public CudaMemory getMemory() {
     return buffer.slice(0);
   }
 
-  /** Frees the memory, as {@link CudaBuffer#close} does. */
+  /**
+   * Frees the memory. It blocks until the device's queued work is done, since that may use it.
+   * Closing again does nothing.
+   *
+   * <p>CUDA functions: {@code cuMemFreeAsync}, {@code cuMemFree}.
+   */
   @Override
   public void close() {
     buffer.close();

@@ -1,16 +1,20 @@
 package cudajvm.texture;
 
+import cudajvm.internal.jni.TextureDescriptor;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
-import java.util.stream.LongStream;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * How a texture is read. Immutable: each {@code with} method returns a new value. Settings that do
  * not suit each other or the storage are refused when the texture is made.
+ *
+ * <pre>{@code
+ * CudaSampler smooth =
+ *     CudaSampler.defaults().withFilter(Filter.LINEAR).withReadMode(ReadMode.NORMALIZED_FLOAT);
+ * }</pre>
  */
 public final class CudaSampler {
   // The CU_TRSF flags.
@@ -74,47 +78,63 @@ public final class CudaSampler {
     this.border = border;
   }
 
-  /** Clamped, unfiltered, with coordinates in elements and integers read as they are. */
+  /**
+   * A sampler that clamps at the edges, takes the nearest element, counts coordinates in elements,
+   * and reads integers as they are.
+   */
   public static CudaSampler defaults() {
     return DEFAULTS;
   }
 
-  /** Sets the mode of all axes. */
+  /** A copy that says what a kernel reads outside the storage, along all axes. */
   public CudaSampler withAddressMode(AddressMode mode) {
     return withAddressModes(mode, mode, mode);
   }
 
-  /** Sets the mode of each axis. */
+  /** A copy that says what a kernel reads outside the storage, along each axis. */
   public CudaSampler withAddressModes(AddressMode x, AddressMode y, AddressMode z) {
     return new CudaSampler(List.of(x, y, z), filter, mipmapFilter, flags, border);
   }
 
-  /** Sets what a kernel gets under {@link AddressMode#BORDER}, in place of zeros. */
+  /**
+   * A copy that says what a kernel reads outside the storage under {@link AddressMode#BORDER}, in
+   * place of zeros. The four values are those that the kernel gets for the channels.
+   */
   public CudaSampler withBorderColor(double red, double green, double blue, double alpha) {
     return new CudaSampler(modes, filter, mipmapFilter, flags, List.of(red, green, blue, alpha));
   }
 
-  /** Sets the filter between elements, whose centres are at 0.5, 1.5 and so on. */
+  /**
+   * A copy that says what a kernel reads between elements, whose centres are at 0.5, 1.5 and so on.
+   */
   public CudaSampler withFilter(Filter filter) {
     return new CudaSampler(modes, filter, mipmapFilter, flags, border);
   }
 
-  /** Sets the filter between mipmap levels. */
+  /** A copy that says what a kernel reads between two levels of a mipmapped array. */
   public CudaSampler withMipmapFilter(Filter mipmapFilter) {
     return new CudaSampler(modes, filter, mipmapFilter, flags, border);
   }
 
-  /** Makes coordinates run from 0 to 1 across the storage. A mipmapped array needs it. */
+  /**
+   * A copy whose coordinates run from 0 to 1 across the storage, or else count elements. A
+   * mipmapped array, {@code WRAP} and {@code MIRROR} need the first.
+   */
   public CudaSampler withNormalizedCoordinates(boolean enabled) {
     return withFlag(NORMALIZED_FLAG, enabled);
   }
 
-  /** Sets how integers are read. */
+  /**
+   * A copy that says whether a kernel gets integer elements as integers, or as floats scaled to 1.
+   */
   public CudaSampler withReadMode(ReadMode mode) {
     return withFlag(READ_AS_INTEGER_FLAG, mode.equals(ReadMode.INTEGER));
   }
 
-  /** Turns sRGB into linear light before filtering. It takes UINT8, read as normalized floats. */
+  /**
+   * A copy that does, or does not, turn sRGB values into linear light before filtering. It needs
+   * {@code UINT8} elements and {@link ReadMode#NORMALIZED_FLOAT}.
+   */
   public CudaSampler withSrgb(boolean enabled) {
     return withFlag(SRGB_FLAG, enabled);
   }
@@ -133,7 +153,7 @@ public final class CudaSampler {
   }
 
   /** Checks the sampler against its storage, and gives it as entries take it. */
-  long[] toNative(CudaFormat format, int dimensions, int levels) {
+  TextureDescriptor toNative(CudaFormat format, int dimensions, int levels) {
     // The hardware samples a row as an image of height 1, and would blend in a border above it.
     List<AddressMode> modes = new ArrayList<>(this.modes);
     Collections.fill(modes.subList(dimensions, modes.size()), AddressMode.CLAMP);
@@ -155,15 +175,24 @@ public final class CudaSampler {
     int sent =
         (givesIntegers ? flags : flags & ~READ_AS_INTEGER_FLAG)
             | (levels > 1 ? EXACT_TRILINEAR_FLAG : 0);
-    return Stream.of(
-            modes.stream().mapToLong(AddressMode::ordinal),
-            LongStream.of(filter.ordinal(), mipmapFilter.ordinal(), sent, levels),
-            // The hardware hands the border's bits to the kernel as they are.
-            border.stream()
-                .mapToLong(
-                    it -> givesIntegers ? it.longValue() : Float.floatToIntBits(it.floatValue())))
-        .flatMapToLong(numbers -> numbers)
-        .toArray();
+    // The hardware hands the border's bits to the kernel as they are.
+    int[] bits =
+        border.stream()
+            .mapToInt(
+                it -> givesIntegers ? (int) it.longValue() : Float.floatToIntBits(it.floatValue()))
+            .toArray();
+    return new TextureDescriptor(
+        modes.get(0).ordinal(),
+        modes.get(1).ordinal(),
+        modes.get(2).ordinal(),
+        filter.ordinal(),
+        mipmapFilter.ordinal(),
+        sent,
+        levels,
+        bits[0],
+        bits[1],
+        bits[2],
+        bits[3]);
   }
 
   private List<Object> settings() {

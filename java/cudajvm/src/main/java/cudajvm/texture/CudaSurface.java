@@ -3,12 +3,18 @@ package cudajvm.texture;
 import cudajvm.CudaArgument;
 import cudajvm.CudaObject;
 import cudajvm.CudaSurfaceReference;
-import cudajvm.internal.HandleKind;
-import cudajvm.internal.RawObject;
+import cudajvm.internal.jni.HandleKind;
+import cudajvm.internal.memory.RawObject;
 
 /**
  * A way to read and write an array. A kernel receives it as a {@code cudaSurfaceObject_t}. The
  * caller closes it, and until then it keeps its array alive, even if that is closed.
+ *
+ * <pre>{@code
+ * try (CudaSurface surface = CudaSurface.of(canvas)) {
+ *   function.launch(grid, surface);
+ * }
+ * }</pre>
  */
 public final class CudaSurface extends CudaObject implements CudaArgument, AutoCloseable {
   private final RawObject object;
@@ -18,14 +24,33 @@ public final class CudaSurface extends CudaObject implements CudaArgument, AutoC
     this.object = object;
   }
 
-  /** A surface over an array made {@link CudaArrayDescriptor#withSurfaceAccess}. */
+  /**
+   * Creates a surface, through which kernels read and write an array. The caller closes the result.
+   * It keeps the array alive until then.
+   *
+   * <p>CUDA function: {@code cuSurfObjectCreate}.
+   *
+   * @throws IllegalArgumentException unless the array was made {@link
+   *     CudaArrayDescriptor#withSurfaceAccess}
+   * @throws IllegalStateException if it is closed
+   */
   public static CudaSurface of(CudaArray array) {
-    return writable(array).open(HandleKind.SURFACE, Storage.surface(), CudaSurface::new);
+    return writable(array).open(HandleKind.SURFACE, /* texture= */ null, CudaSurface::new);
   }
 
-  /** Binds a module's reference to such an array, as {@link CudaTexture#bind} does. */
+  /**
+   * Makes a module's surface reference read and write an array, in launches from now on. The module
+   * keeps the array alive until it is closed or the reference is bound again. A graph cannot run a
+   * kernel that uses a reference.
+   *
+   * <p>CUDA function: {@code cuSurfRefSetArray}.
+   *
+   * @throws IllegalArgumentException unless the array is on the module's device, and was made
+   *     {@link CudaArrayDescriptor#withSurfaceAccess}
+   * @throws IllegalStateException if either is closed
+   */
   public static void bind(CudaSurfaceReference reference, CudaArray array) {
-    writable(array).bind(reference, Storage.surface());
+    writable(array).bind(reference, /* texture= */ null);
   }
 
   private static Storage writable(CudaArray array) {
@@ -36,13 +61,23 @@ public final class CudaSurface extends CudaObject implements CudaArgument, AutoC
     return Storage.of(array);
   }
 
-  /** The CUsurfObject, for other libraries or device memory. It is valid until this closes. */
+  /**
+   * The {@code CUsurfObject}, for other CUDA libraries or for storing in device memory. It is valid
+   * until this surface is closed.
+   *
+   * @throws IllegalStateException if this object is closed
+   */
   public long getRawHandle() {
     object.owner().requireOpen();
     return object.bits();
   }
 
-  /** Releases the surface. Blocks until the device's queued work is done. */
+  /**
+   * Releases the surface. It blocks until the device's queued work is done, since that may use it.
+   * Closing again does nothing.
+   *
+   * <p>CUDA function: {@code cuSurfObjectDestroy}.
+   */
   @Override
   public void close() {
     object.owner().close();

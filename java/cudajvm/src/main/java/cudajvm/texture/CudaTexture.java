@@ -7,14 +7,21 @@ import cudajvm.CudaDim;
 import cudajvm.CudaMemory;
 import cudajvm.CudaObject;
 import cudajvm.CudaTextureReference;
-import cudajvm.internal.HandleKind;
-import cudajvm.internal.RawObject;
-import cudajvm.internal.Seam;
+import cudajvm.internal.Internals;
+import cudajvm.internal.jni.HandleKind;
+import cudajvm.internal.jni.ResourceDescriptor;
+import cudajvm.internal.memory.RawObject;
 
 /**
  * A way to read storage through the sampling hardware. A kernel receives it as a {@code
  * cudaTextureObject_t}. The caller closes it, and until then it keeps its storage alive, even if
  * that is closed.
+ *
+ * <pre>{@code
+ * try (CudaTexture texture = CudaTexture.of(tile, bilinear)) {
+ *   function.launch(grid, texture, out);
+ * }
+ * }</pre>
  */
 public final class CudaTexture extends CudaObject implements CudaArgument, AutoCloseable {
   private final RawObject object;
@@ -28,28 +35,66 @@ public final class CudaTexture extends CudaObject implements CudaArgument, AutoC
     return storage.open(HandleKind.TEXTURE, storage.sampledBy(sampler, levels), CudaTexture::new);
   }
 
-  /** A texture over an array. */
+  /**
+   * Creates a texture, through which kernels sample an array. The caller closes the result. It
+   * keeps its storage alive until then.
+   *
+   * <p>CUDA function: {@code cuTexObjectCreate}.
+   *
+   * @throws IllegalStateException if the storage is closed
+   * @throws IllegalArgumentException if the sampler does not suit the array's format
+   */
   public static CudaTexture of(CudaArray array, CudaSampler sampler) {
     return over(Storage.of(array), sampler, 1);
   }
 
-  /** A texture over all levels of an array. The sampler must have normalized coordinates. */
+  /**
+   * Creates a texture, through which kernels sample all levels of a mipmapped array. The caller
+   * closes the result. It keeps its storage alive until then.
+   *
+   * <p>CUDA function: {@code cuTexObjectCreate}.
+   *
+   * @throws IllegalStateException if the storage is closed
+   * @throws IllegalArgumentException if the sampler lacks normalized coordinates, or does not suit
+   *     the format
+   */
   public static CudaTexture of(CudaMipmappedArray array, CudaSampler sampler) {
     if (!sampler.isNormalized()) {
       throw new IllegalArgumentException("A mipmapped texture needs normalized coordinates");
     }
     Storage storage =
-        Storage.of(array, Storage.MIPMAPPED, array.getRawHandle(), array.getDescriptor());
+        Storage.of(
+            array,
+            new ResourceDescriptor.MipmappedArray(array.getRawHandle()),
+            array.getDescriptor());
     return over(storage, sampler, array.getLevelCount());
   }
 
-  /** A texture over a pitched image. */
+  /**
+   * Creates a texture, through which kernels sample a two-dimensional pitched buffer. The caller
+   * closes the result. It keeps its storage alive until then.
+   *
+   * <p>CUDA function: {@code cuTexObjectCreate}.
+   *
+   * @throws IllegalStateException if the storage is closed
+   * @throws IllegalArgumentException if the buffer is a volume or too large, or the sampler does
+   *     not suit its format
+   */
   public static CudaTexture of(CudaPitchedBuffer image, CudaSampler sampler) {
     return ofPitched(
         image.getMemory(), image.getFormat(), image.getExtent(), image.getPitchBytes(), sampler);
   }
 
-  /** A texture over aligned linear memory, which {@code tex1Dfetch} reads by index, unfiltered. */
+  /**
+   * Creates a texture over linear memory, which a kernel reads by index with {@code tex1Dfetch}.
+   * The caller closes the result. It keeps its storage alive until then.
+   *
+   * <p>CUDA function: {@code cuTexObjectCreate}.
+   *
+   * @throws IllegalStateException if the storage is closed
+   * @throws IllegalArgumentException if the sampler filters or has normalized coordinates, or the
+   *     memory is misaligned, too large, or not a whole number of elements
+   */
   public static CudaTexture ofLinear(CudaMemory memory, CudaFormat format, CudaSampler sampler) {
     long size = memory.getSize();
     if (sampler.interpolates() || sampler.isNormalized()) {
@@ -57,20 +102,28 @@ public final class CudaTexture extends CudaObject implements CudaArgument, AutoC
           "Linear memory takes no filter and no normalized coordinates");
     } else if (size == 0 || size % format.elementSize() != 0) {
       throw new IllegalArgumentException(
-          size + " bytes are not one or more whole elements of " + format);
+          "The memory must hold one or more whole elements of %s, which have %s bytes each, but it has %s bytes"
+              .formatted(format, format.elementSize(), size));
     }
     Limits.checkLinear(memory.getDevice(), format, size / format.elementSize());
-    return over(
-        new Storage(
-            Seam.handleOf(memory), Storage.LINEAR, alignedAddress(memory), format, 1, size, 0, 0),
-        sampler,
-        1);
+    ResourceDescriptor resource =
+        new ResourceDescriptor.Linear(
+            alignedAddress(memory), format.type().code, format.channels(), size);
+    return over(new Storage(Internals.handleOf(memory), resource, format, 1), sampler, 1);
   }
 
   /**
-   * A texture over an image in aligned linear memory, with an aligned pitch.
+   * Creates a texture, through which kernels sample an image in linear memory. The caller closes
+   * the result. It keeps its storage alive until then.
    *
+   * <p>CUDA function: {@code cuTexObjectCreate}.
+   *
+   * @param extent in elements, with a depth of 1
+   * @param pitchBytes from the start of one row to the start of the next
+   * @throws IllegalStateException if the storage is closed
    * @throws IndexOutOfBoundsException if the rows do not fit the pitch or the memory
+   * @throws IllegalArgumentException if the address or the pitch is misaligned, a size is past a
+   *     limit, or the sampler does not suit the format
    */
   public static CudaTexture ofPitched(
       CudaMemory memory, CudaFormat format, CudaDim extent, long pitchBytes, CudaSampler sampler) {
@@ -102,18 +155,15 @@ public final class CudaTexture extends CudaObject implements CudaArgument, AutoC
               + " bytes does not fit "
               + memory);
     }
-    return over(
-        new Storage(
-            Seam.handleOf(memory),
-            Storage.PITCHED,
+    ResourceDescriptor resource =
+        new ResourceDescriptor.Pitched(
             alignedAddress(memory),
-            format,
-            2,
+            format.type().code,
+            format.channels(),
             extent.x(),
             extent.y(),
-            pitchBytes),
-        sampler,
-        1);
+            pitchBytes);
+    return over(new Storage(Internals.handleOf(memory), resource, format, 2), sampler, 1);
   }
 
   private static long alignedAddress(CudaMemory memory) {
@@ -123,22 +173,38 @@ public final class CudaTexture extends CudaObject implements CudaArgument, AutoC
   }
 
   /**
-   * Makes a module's reference read an array, in launches from now on. The module keeps the array
-   * alive until it closes or the reference is bound again. A graph cannot run a kernel that uses a
-   * reference.
+   * Makes a module's texture reference read an array, in launches from now on. The module keeps the
+   * array alive until it is closed or the reference is bound again. A graph cannot run a kernel
+   * that uses a reference.
+   *
+   * <p>CUDA function: {@code cuTexRefSetArray}.
+   *
+   * @throws IllegalArgumentException if the array is on another device, or the sampler does not
+   *     suit its format
+   * @throws IllegalStateException if the array or the module is closed
    */
   public static void bind(CudaTextureReference reference, CudaArray array, CudaSampler sampler) {
     Storage storage = Storage.of(array);
     storage.bind(reference, storage.sampledBy(sampler, 1));
   }
 
-  /** The CUtexObject, for other libraries or device memory. It is valid until this closes. */
+  /**
+   * The {@code CUtexObject}, for other CUDA libraries or for storing in device memory. It is valid
+   * until this texture is closed.
+   *
+   * @throws IllegalStateException if this object is closed
+   */
   public long getRawHandle() {
     object.owner().requireOpen();
     return object.bits();
   }
 
-  /** Releases the texture. Blocks until the device's queued work is done. */
+  /**
+   * Releases the texture. It blocks until the device's queued work is done, since that may use it.
+   * Closing again does nothing.
+   *
+   * <p>CUDA function: {@code cuTexObjectDestroy}.
+   */
   @Override
   public void close() {
     object.owner().close();

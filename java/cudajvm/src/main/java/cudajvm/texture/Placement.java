@@ -3,11 +3,12 @@ package cudajvm.texture;
 import cudajvm.CudaDim;
 import cudajvm.CudaMemory;
 import cudajvm.CudaObject;
-import cudajvm.internal.Box;
-import cudajvm.internal.Element;
-import cudajvm.internal.Handle;
-import cudajvm.internal.Region;
-import cudajvm.internal.Seam;
+import cudajvm.internal.Internals;
+import cudajvm.internal.jni.BoxEnd;
+import cudajvm.internal.jni.Handle;
+import cudajvm.internal.memory.Box;
+import cudajvm.internal.memory.Element;
+import cudajvm.internal.memory.Region;
 import java.nio.Buffer;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
@@ -20,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  */
 record Placement(CudaCopyEnd end, int elementSize, long offset, long pitch, long rows) {
   /** {@code exact} demands that tightly packed Java memory has just the box's length. */
-  static Placement of(String role, CudaCopyEnd end, CudaFormat format, CudaDim box, boolean exact) {
+  static Placement of(String side, CudaCopyEnd end, CudaFormat format, CudaDim box, boolean exact) {
     CudaDim corner = end.corner;
     long right = (long) corner.x() + box.x();
     long bottom = (long) corner.y() + box.y();
@@ -29,7 +30,7 @@ record Placement(CudaCopyEnd end, int elementSize, long offset, long pitch, long
         "A box of " + box + " at (" + corner.x() + ", " + corner.y() + ", " + corner.z() + ")";
     CudaDim shape = end.shape;
     if (shape != null && (right > shape.x() || bottom > shape.y() || back > shape.z())) {
-      throw new IndexOutOfBoundsException(place + " lies outside the " + role + " of " + shape);
+      throw new IndexOutOfBoundsException(place + " lies outside the " + side + " of " + shape);
     }
     int size = format.elementSize();
     if (end.memory instanceof CudaArray) {
@@ -42,7 +43,7 @@ record Placement(CudaCopyEnd end, int elementSize, long offset, long pitch, long
       throw new IndexOutOfBoundsException(
           place
               + " lies outside the "
-              + role
+              + side
               + "'s "
               + rows
               + " rows with a pitch of "
@@ -66,7 +67,7 @@ record Placement(CudaCopyEnd end, int elementSize, long offset, long pitch, long
                   place,
                   format,
                   needed / format.type().size,
-                  role,
+                  side,
                   available / format.type().size));
     }
     long offset = ((corner.z() * rows + corner.y()) * pitch + corner.x()) * size;
@@ -89,19 +90,19 @@ record Placement(CudaCopyEnd end, int elementSize, long offset, long pitch, long
   }
 
   @Nullable Handle owner() {
-    return end.memory instanceof CudaObject object ? Seam.handleOf(object) : null;
+    return end.memory instanceof CudaObject object ? Internals.handleOf(object) : null;
   }
 
   /** The stream that the memory was given with {@code on}. */
   @Nullable Handle namedStream() {
     return end.memory instanceof CudaMemory memory
-        ? ((Region) Seam.coreOf(memory)).namedStream()
+        ? ((Region) Internals.backingOf(memory)).namedStream()
         : null;
   }
 
-  /** A box's size as the entry takes it. */
-  long[] bytesOf(CudaDim box) {
-    return new long[] {(long) box.x() * elementSize, box.y(), box.z()};
+  /** The box of this size between two ends, for the device of {@code owner} to copy. */
+  Box boxOf(Handle owner, Box.End from, Box.End to, CudaDim size) {
+    return new Box(owner, from, to, (long) size.x() * elementSize, size.y(), size.z());
   }
 
   /** The byte in linear memory of the element this far into the box. */
@@ -113,16 +114,14 @@ record Placement(CudaCopyEnd end, int elementSize, long offset, long pitch, long
   Box.End toNative(int x, int y, int z) {
     if (end.memory instanceof CudaArray array) {
       long left = ((long) end.corner.x() + x) * elementSize;
-      return Box.End.array(
-          Seam.handleOf(array),
-          array.getRawHandle(),
-          left,
-          (long) end.corner.y() + y,
-          (long) end.corner.z() + z);
+      return new Box.End(
+          owner(),
+          new BoxEnd.Array(
+              array.getRawHandle(), left, (long) end.corner.y() + y, (long) end.corner.z() + z));
     } else if (end.memory instanceof CudaMemory memory) {
-      return Box.End.linear(
-          Seam.handleOf(memory), memory.getAddress() + offsetOf(x, y, z), pitch, rows);
+      return new Box.End(
+          owner(), new BoxEnd.Linear(memory.getAddress() + offsetOf(x, y, z), pitch, rows));
     }
-    return Box.End.host(offsetOf(x, y, z), pitch, rows);
+    return new Box.End(null, new BoxEnd.Host(offsetOf(x, y, z), pitch, rows));
   }
 }

@@ -2,71 +2,47 @@ package cudajvm.texture;
 
 import cudajvm.CudaObject;
 import cudajvm.CudaReference;
-import cudajvm.internal.Handle;
-import cudajvm.internal.HandleKind;
-import cudajvm.internal.Native;
-import cudajvm.internal.Opening;
-import cudajvm.internal.Ordering;
-import cudajvm.internal.RawObject;
-import cudajvm.internal.Seam;
+import cudajvm.internal.Internals;
+import cudajvm.internal.jni.Handle;
+import cudajvm.internal.jni.HandleKind;
+import cudajvm.internal.jni.Native;
+import cudajvm.internal.jni.Opening;
+import cudajvm.internal.jni.ResourceDescriptor;
+import cudajvm.internal.jni.TextureDescriptor;
+import cudajvm.internal.memory.RawObject;
+import cudajvm.internal.transfer.Ordering;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
-/** What a texture or surface reads, as entries take it. */
-record Storage(
-    Handle owner,
-    int kind,
-    long raw,
-    CudaFormat format,
-    int dimensions,
-    long first,
-    long second,
-    long third) {
-  // The values of CUresourcetype.
-  static final int ARRAY = 0;
-  static final int MIPMAPPED = 1;
-  static final int LINEAR = 2;
-  static final int PITCHED = 3;
-
-  /** In place of a sampler. */
-  static long[] surface() {
-    return new long[0];
-  }
-
+/** What a texture or surface reads. A surface has null in place of a texture's descriptor. */
+record Storage(Handle owner, ResourceDescriptor resource, CudaFormat format, int dimensions) {
   static Storage of(CudaArray array) {
-    return of(array, ARRAY, array.getRawHandle(), array.getDescriptor());
+    return of(array, new ResourceDescriptor.Array(array.getRawHandle()), array.getDescriptor());
   }
 
-  static Storage of(CudaObject array, int kind, long raw, CudaArrayDescriptor shape) {
+  static Storage of(CudaObject array, ResourceDescriptor resource, CudaArrayDescriptor shape) {
     return new Storage(
-        Seam.handleOf(array), kind, raw, shape.getFormat(), shape.getDimensions(), 0, 0, 0);
+        Internals.handleOf(array), resource, shape.getFormat(), shape.getDimensions());
   }
 
-  long[] sampledBy(CudaSampler sampler, int levels) {
+  TextureDescriptor sampledBy(CudaSampler sampler, int levels) {
     return sampler.toNative(format, dimensions, levels);
   }
 
-  <T> T open(HandleKind what, long[] sampler, Function<RawObject, T> wrap) {
-    boolean hasFormat = kind >= LINEAR;
-    long[] fields = {
-      kind,
-      raw,
-      hasFormat ? format.type().code : 0,
-      hasFormat ? format.channels() : 0,
-      first,
-      second,
-      third
-    };
+  <T> T open(HandleKind kind, @Nullable TextureDescriptor texture, Function<RawObject, T> wrap) {
     Ordering.awaitAllocation(owner);
     return Opening.open(
         owner.device(),
-        what,
-        () -> Native.textureCreate(owner.device(), owner.id(), fields, sampler),
+        kind,
+        () -> Native.textureCreate(owner.device(), owner.id(), resource, texture),
         handle -> wrap.apply(new RawObject(handle, Native.textureRawHandle(handle.id()))));
   }
 
-  void bind(CudaReference reference, long[] sampler) {
-    Handle module = Seam.handleOf(reference);
+  /** Only an array can be bound. */
+  void bind(CudaReference reference, @Nullable TextureDescriptor texture) {
+    Handle module = Internals.handleOf(reference);
     owner.requireDeviceOf(module);
-    Native.moduleBind(module.id(), reference.getName(), owner.id(), raw, sampler);
+    long array = ((ResourceDescriptor.Array) resource).array();
+    Native.moduleBind(module.id(), reference.getName(), owner.id(), array, texture);
   }
 }

@@ -14,7 +14,7 @@ public final class Cuda4j {
   private Cuda4j() {}
 
   /**
-   * The device.
+   * The {@code cudajvm} device with the same number.
    *
    * @throws cudajvm.CudaException if there is no such device
    */
@@ -22,47 +22,59 @@ public final class Cuda4j {
     return (cudajvm.CudaDevice) behind(device, com.ibm.cuda.CudaDevice.class);
   }
 
-  /** The memory: a {@link cudajvm.CudaBuffer} unless {@code buffer} is a slice. */
+  /**
+   * The {@code cudajvm} memory behind this buffer: a {@link cudajvm.CudaBuffer} unless {@code
+   * buffer} is a slice.
+   */
   public static cudajvm.CudaMemory unwrap(com.ibm.cuda.CudaBuffer buffer) {
     return (cudajvm.CudaMemory) behind(buffer, com.ibm.cuda.CudaBuffer.class);
   }
 
-  /** The stream. */
+  /** The {@code cudajvm} stream behind this one. Closing either closes both. */
   public static cudajvm.CudaStream unwrap(com.ibm.cuda.CudaStream stream) {
     return (cudajvm.CudaStream) behind(stream, com.ibm.cuda.CudaStream.class);
   }
 
-  /** The event. */
+  /** The {@code cudajvm} event behind this one. Closing either closes both. */
   public static cudajvm.CudaEvent unwrap(com.ibm.cuda.CudaEvent event) {
     return (cudajvm.CudaEvent) behind(event, com.ibm.cuda.CudaEvent.class);
   }
 
-  /** The module. */
+  /** The {@code cudajvm} module behind this one. Closing it unloads this one too. */
   public static cudajvm.CudaModule unwrap(com.ibm.cuda.CudaModule module) {
     return (cudajvm.CudaModule) behind(module, com.ibm.cuda.CudaModule.class);
   }
 
-  /** The function. */
+  /** The {@code cudajvm} function behind this one, which is valid until the module is unloaded. */
   public static cudajvm.CudaFunction unwrap(com.ibm.cuda.CudaFunction function) {
     return (cudajvm.CudaFunction) behind(function, com.ibm.cuda.CudaFunction.class);
   }
 
-  /** The kernel's function. */
+  /**
+   * The {@code cudajvm} function that this kernel launches, which is valid until the module is
+   * unloaded.
+   */
   public static cudajvm.CudaFunction unwrap(com.ibm.cuda.CudaKernel kernel) {
     return (cudajvm.CudaFunction) behind(kernel, com.ibm.cuda.CudaKernel.class);
   }
 
-  /** The global, which can be read, written and passed. */
+  /** The {@code cudajvm} memory of this variable, which can be read, written and passed. */
   public static cudajvm.CudaGlobal unwrap(com.ibm.cuda.CudaGlobal global) {
     return (cudajvm.CudaGlobal) behind(global, com.ibm.cuda.CudaGlobal.class);
   }
 
-  /** The texture reference. */
+  /**
+   * The {@code cudajvm} reference behind this one, to which {@code CudaTexture.bind} gives an
+   * array.
+   */
   public static cudajvm.CudaTextureReference unwrap(com.ibm.cuda.CudaTexture texture) {
     return (cudajvm.CudaTextureReference) behind(texture, com.ibm.cuda.CudaTexture.class);
   }
 
-  /** The surface reference. */
+  /**
+   * The {@code cudajvm} reference behind this one, to which {@code CudaSurface.bind} gives an
+   * array.
+   */
   public static cudajvm.CudaSurfaceReference unwrap(com.ibm.cuda.CudaSurface surface) {
     return (cudajvm.CudaSurfaceReference) behind(surface, com.ibm.cuda.CudaSurface.class);
   }

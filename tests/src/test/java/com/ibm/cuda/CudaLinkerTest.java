@@ -30,7 +30,7 @@ class CudaLinkerTest extends FacadeTest {
     "PTX, callee.ptx",
     "PTX, callee.fatbin",
     "FATBINARY, callee.ptx",
-    "CUBIN, callee.sm_90.cubin",
+    "CUBIN, callee.cubin",
     "FATBINARY, callee.fatbin",
     "OBJECT, callee.o",
     "LIBRARY, callee.a"

@@ -1,11 +1,14 @@
 package com.ibm.cuda;
 
 import cudajvm.CudaMemory;
-import cudajvm.internal.Direction;
-import cudajvm.internal.Element;
-import cudajvm.internal.HostData;
-import cudajvm.internal.Region;
-import cudajvm.internal.Seam;
+import cudajvm.internal.Internals;
+import cudajvm.internal.memory.Direction;
+import cudajvm.internal.memory.Element;
+import cudajvm.internal.memory.HostData;
+import cudajvm.internal.memory.Region;
+import cudajvm.internal.queue.CopyWork;
+import cudajvm.internal.queue.FillWork;
+import cudajvm.internal.queue.HostCopyWork;
 import java.nio.Buffer;
 import java.nio.ByteBuffer;
 import java.nio.CharBuffer;
@@ -33,14 +36,21 @@ public final class CudaBuffer implements AutoCloseable {
   /** Whether this is a slice that was closed, which leaves its memory and other slices alone. */
   private volatile boolean dropped;
 
-  /** Allocates {@code byteCount} bytes, whose content is undefined. */
+  /**
+   * Allocates device memory, whose content is undefined. The caller closes it.
+   *
+   * <p>CUDA function: {@code cuMemAlloc}.
+   *
+   * @param byteCount its size, which may be 0
+   * @throws CudaException if there is no such device, or it is out of memory
+   */
   public CudaBuffer(CudaDevice device, long byteCount) throws CudaException {
     this(allocate(device.checked(), byteCount));
   }
 
   private CudaBuffer(CudaMemory memory) {
     this.memory = memory;
-    region = (Region) Seam.coreOf(memory);
+    region = (Region) Internals.backingOf(memory);
   }
 
   private static CudaMemory allocate(cudajvm.CudaDevice device, long size) throws CudaException {
@@ -65,18 +75,33 @@ public final class CudaBuffer implements AutoCloseable {
     return region;
   }
 
-  /** The slice from {@code fromOffset} to the end. */
+  /**
+   * A view from an offset to the end, which owns nothing. An offset of 0 gives this same object.
+   *
+   * @param fromOffset in bytes
+   * @throws IllegalArgumentException if that is past the end
+   * @throws IndexOutOfBoundsException if it is negative
+   * @throws IllegalStateException if this object is closed
+   */
   public CudaBuffer atOffset(long fromOffset) {
     return slice(fromOffset, getLength());
   }
 
-  /** A view of a range of bytes, which owns nothing. The whole range gives this same object. */
+  /**
+   * A view of a range, which owns nothing. The whole range gives this same object.
+   *
+   * @param fromOffset the first byte
+   * @param toOffset the byte after the last
+   * @throws IllegalArgumentException if the range ends before it begins
+   * @throws IndexOutOfBoundsException if it does not fit this buffer
+   * @throws IllegalStateException if this object is closed
+   */
   public CudaBuffer slice(long fromOffset, long toOffset) {
     if (fromOffset == 0 && toOffset == getLength()) {
       return this;
     }
     checkRange(getLength(), fromOffset, toOffset);
-    return new CudaBuffer(Seam.wrap(CudaMemory.class, open().slice(fromOffset, toOffset)));
+    return new CudaBuffer(Internals.wrap(CudaMemory.class, open().slice(fromOffset, toOffset)));
   }
 
   /** The size in bytes. It can be read after closing too. */
@@ -84,251 +109,760 @@ public final class CudaBuffer implements AutoCloseable {
     return region.size();
   }
 
-  /** Queues a copy of a range of the source's bytes. Between devices it blocks. */
+  /**
+   * Copies a range of another buffer to the start of this one, on the default stream. It returns
+   * without waiting, unless the two are on different devices.
+   *
+   * <p>CUDA function: {@code cuMemcpyAsync}.
+   *
+   * @param fromOffset the source's first byte
+   * @param toOffset the byte after its last
+   * @throws IllegalArgumentException if the range ends before it begins
+   * @throws IndexOutOfBoundsException if it does not fit either buffer
+   * @throws IllegalStateException if either is closed
+   * @throws CudaException if CUDA fails
+   */
   public void copyFrom(CudaBuffer source, long fromOffset, long toOffset) throws CudaException {
     checkRange(source.getLength(), fromOffset, toOffset);
     checkFit(toOffset - fromOffset, 1);
-    Family.RUNTIME.run(() -> open().copyFrom(source.open().slice(fromOffset, toOffset), false));
+    Region target = open();
+    Region range = source.open().slice(fromOffset, toOffset);
+    Family.RUNTIME.run(() -> CopyWork.submit(range, target, null, /* blocks= */ false));
   }
 
-  /** Copies a whole array to the device. */
+  /**
+   * Copies a whole array to the start of this buffer. It blocks until the data has arrived, after
+   * the default stream's earlier work.
+   *
+   * <p>CUDA function: {@code cuMemcpyHtoDAsync}.
+   *
+   * @throws IndexOutOfBoundsException if it does not fit
+   * @throws IllegalStateException if this object is closed
+   * @throws CudaException if CUDA fails
+   */
   public void copyFrom(byte[] array) throws CudaException {
     copyFrom(array, 0, array.length);
   }
 
-  /** Copies a range of an array to the device. */
+  /**
+   * Copies a range of an array to the start of this buffer. It blocks until the data has arrived,
+   * after the default stream's earlier work.
+   *
+   * <p>CUDA function: {@code cuMemcpyHtoDAsync}.
+   *
+   * @param fromIndex the index of the first element
+   * @param toIndex the index after the last
+   * @throws IllegalArgumentException if the range ends before it begins
+   * @throws IndexOutOfBoundsException if it does not fit the array or this buffer
+   * @throws IllegalStateException if this object is closed
+   * @throws CudaException if CUDA fails
+   */
   public void copyFrom(byte[] array, int fromIndex, int toIndex) throws CudaException {
     copy(Direction.TO_DEVICE, array, array.length, fromIndex, toIndex, 1);
   }
 
-  /** Copies a buffer's remaining elements to the device. */
+  /**
+   * Copies a NIO buffer's remaining elements to the start of this buffer, and moves its position to
+   * its limit. It blocks until the data has arrived, after the default stream's earlier work. The
+   * bytes of a direct buffer go as they lie, whatever its byte order; all others go by value.
+   *
+   * <p>CUDA function: {@code cuMemcpyHtoDAsync}.
+   *
+   * @throws IndexOutOfBoundsException if they do not fit
+   * @throws IllegalStateException if this object is closed
+   * @throws CudaException if CUDA fails
+   */
   public void copyFrom(ByteBuffer buffer) throws CudaException {
     copy(Direction.TO_DEVICE, buffer);
   }
 
-  /** Copies a whole array to the device. */
+  /**
+   * Copies a whole array to the start of this buffer. It blocks until the data has arrived, after
+   * the default stream's earlier work.
+   *
+   * <p>CUDA function: {@code cuMemcpyHtoDAsync}.
+   *
+   * @throws IndexOutOfBoundsException if it does not fit
+   * @throws IllegalStateException if this object is closed
+   * @throws CudaException if CUDA fails
+   */
   public void copyFrom(char[] array) throws CudaException {
     copyFrom(array, 0, array.length);
   }
 
-  /** Copies a range of an array to the device. */
+  /**
+   * Copies a range of an array to the start of this buffer. It blocks until the data has arrived,
+   * after the default stream's earlier work.
+   *
+   * <p>CUDA function: {@code cuMemcpyHtoDAsync}.
+   *
+   * @param fromIndex the index of the first element
+   * @param toIndex the index after the last
+   * @throws IllegalArgumentException if the range ends before it begins
+   * @throws IndexOutOfBoundsException if it does not fit the array or this buffer
+   * @throws IllegalStateException if this object is closed
+   * @throws CudaException if CUDA fails
+   */
   public void copyFrom(char[] array, int fromIndex, int toIndex) throws CudaException {
     copy(Direction.TO_DEVICE, array, array.length, fromIndex, toIndex, 2);
   }
 
-  /** Copies a buffer's remaining elements to the device. */
+  /**
+   * Copies a NIO buffer's remaining elements to the start of this buffer, and moves its position to
+   * its limit. It blocks until the data has arrived, after the default stream's earlier work. The
+   * bytes of a direct buffer go as they lie, whatever its byte order; all others go by value.
+   *
+   * <p>CUDA function: {@code cuMemcpyHtoDAsync}.
+   *
+   * @throws IndexOutOfBoundsException if they do not fit
+   * @throws IllegalStateException if this object is closed
+   * @throws CudaException if CUDA fails
+   */
   public void copyFrom(CharBuffer buffer) throws CudaException {
     copy(Direction.TO_DEVICE, buffer);
   }
 
-  /** Copies a whole array to the device. */
+  /**
+   * Copies a whole array to the start of this buffer. It blocks until the data has arrived, after
+   * the default stream's earlier work.
+   *
+   * <p>CUDA function: {@code cuMemcpyHtoDAsync}.
+   *
+   * @throws IndexOutOfBoundsException if it does not fit
+   * @throws IllegalStateException if this object is closed
+   * @throws CudaException if CUDA fails
+   */
   public void copyFrom(double[] array) throws CudaException {
     copyFrom(array, 0, array.length);
   }
 
-  /** Copies a range of an array to the device. */
+  /**
+   * Copies a range of an array to the start of this buffer. It blocks until the data has arrived,
+   * after the default stream's earlier work.
+   *
+   * <p>CUDA function: {@code cuMemcpyHtoDAsync}.
+   *
+   * @param fromIndex the index of the first element
+   * @param toIndex the index after the last
+   * @throws IllegalArgumentException if the range ends before it begins
+   * @throws IndexOutOfBoundsException if it does not fit the array or this buffer
+   * @throws IllegalStateException if this object is closed
+   * @throws CudaException if CUDA fails
+   */
   public void copyFrom(double[] array, int fromIndex, int toIndex) throws CudaException {
     copy(Direction.TO_DEVICE, array, array.length, fromIndex, toIndex, 8);
   }
 
-  /** Copies a buffer's remaining elements to the device. */
+  /**
+   * Copies a NIO buffer's remaining elements to the start of this buffer, and moves its position to
+   * its limit. It blocks until the data has arrived, after the default stream's earlier work. The
+   * bytes of a direct buffer go as they lie, whatever its byte order; all others go by value.
+   *
+   * <p>CUDA function: {@code cuMemcpyHtoDAsync}.
+   *
+   * @throws IndexOutOfBoundsException if they do not fit
+   * @throws IllegalStateException if this object is closed
+   * @throws CudaException if CUDA fails
+   */
   public void copyFrom(DoubleBuffer buffer) throws CudaException {
     copy(Direction.TO_DEVICE, buffer);
   }
 
-  /** Copies a whole array to the device. */
+  /**
+   * Copies a whole array to the start of this buffer. It blocks until the data has arrived, after
+   * the default stream's earlier work.
+   *
+   * <p>CUDA function: {@code cuMemcpyHtoDAsync}.
+   *
+   * @throws IndexOutOfBoundsException if it does not fit
+   * @throws IllegalStateException if this object is closed
+   * @throws CudaException if CUDA fails
+   */
   public void copyFrom(float[] array) throws CudaException {
     copyFrom(array, 0, array.length);
   }
 
-  /** Copies a range of an array to the device. */
+  /**
+   * Copies a range of an array to the start of this buffer. It blocks until the data has arrived,
+   * after the default stream's earlier work.
+   *
+   * <p>CUDA function: {@code cuMemcpyHtoDAsync}.
+   *
+   * @param fromIndex the index of the first element
+   * @param toIndex the index after the last
+   * @throws IllegalArgumentException if the range ends before it begins
+   * @throws IndexOutOfBoundsException if it does not fit the array or this buffer
+   * @throws IllegalStateException if this object is closed
+   * @throws CudaException if CUDA fails
+   */
   public void copyFrom(float[] array, int fromIndex, int toIndex) throws CudaException {
     copy(Direction.TO_DEVICE, array, array.length, fromIndex, toIndex, 4);
   }
 
-  /** Copies a buffer's remaining elements to the device. */
+  /**
+   * Copies a NIO buffer's remaining elements to the start of this buffer, and moves its position to
+   * its limit. It blocks until the data has arrived, after the default stream's earlier work. The
+   * bytes of a direct buffer go as they lie, whatever its byte order; all others go by value.
+   *
+   * <p>CUDA function: {@code cuMemcpyHtoDAsync}.
+   *
+   * @throws IndexOutOfBoundsException if they do not fit
+   * @throws IllegalStateException if this object is closed
+   * @throws CudaException if CUDA fails
+   */
   public void copyFrom(FloatBuffer buffer) throws CudaException {
     copy(Direction.TO_DEVICE, buffer);
   }
 
-  /** Copies a whole array to the device. */
+  /**
+   * Copies a whole array to the start of this buffer. It blocks until the data has arrived, after
+   * the default stream's earlier work.
+   *
+   * <p>CUDA function: {@code cuMemcpyHtoDAsync}.
+   *
+   * @throws IndexOutOfBoundsException if it does not fit
+   * @throws IllegalStateException if this object is closed
+   * @throws CudaException if CUDA fails
+   */
   public void copyFrom(int[] array) throws CudaException {
     copyFrom(array, 0, array.length);
   }
 
-  /** Copies a range of an array to the device. */
+  /**
+   * Copies a range of an array to the start of this buffer. It blocks until the data has arrived,
+   * after the default stream's earlier work.
+   *
+   * <p>CUDA function: {@code cuMemcpyHtoDAsync}.
+   *
+   * @param fromIndex the index of the first element
+   * @param toIndex the index after the last
+   * @throws IllegalArgumentException if the range ends before it begins
+   * @throws IndexOutOfBoundsException if it does not fit the array or this buffer
+   * @throws IllegalStateException if this object is closed
+   * @throws CudaException if CUDA fails
+   */
   public void copyFrom(int[] array, int fromIndex, int toIndex) throws CudaException {
     copy(Direction.TO_DEVICE, array, array.length, fromIndex, toIndex, 4);
   }
 
-  /** Copies a buffer's remaining elements to the device. */
+  /**
+   * Copies a NIO buffer's remaining elements to the start of this buffer, and moves its position to
+   * its limit. It blocks until the data has arrived, after the default stream's earlier work. The
+   * bytes of a direct buffer go as they lie, whatever its byte order; all others go by value.
+   *
+   * <p>CUDA function: {@code cuMemcpyHtoDAsync}.
+   *
+   * @throws IndexOutOfBoundsException if they do not fit
+   * @throws IllegalStateException if this object is closed
+   * @throws CudaException if CUDA fails
+   */
   public void copyFrom(IntBuffer buffer) throws CudaException {
     copy(Direction.TO_DEVICE, buffer);
   }
 
-  /** Copies a whole array to the device. */
+  /**
+   * Copies a whole array to the start of this buffer. It blocks until the data has arrived, after
+   * the default stream's earlier work.
+   *
+   * <p>CUDA function: {@code cuMemcpyHtoDAsync}.
+   *
+   * @throws IndexOutOfBoundsException if it does not fit
+   * @throws IllegalStateException if this object is closed
+   * @throws CudaException if CUDA fails
+   */
   public void copyFrom(long[] array) throws CudaException {
     copyFrom(array, 0, array.length);
   }
 
-  /** Copies a range of an array to the device. */
+  /**
+   * Copies a range of an array to the start of this buffer. It blocks until the data has arrived,
+   * after the default stream's earlier work.
+   *
+   * <p>CUDA function: {@code cuMemcpyHtoDAsync}.
+   *
+   * @param fromIndex the index of the first element
+   * @param toIndex the index after the last
+   * @throws IllegalArgumentException if the range ends before it begins
+   * @throws IndexOutOfBoundsException if it does not fit the array or this buffer
+   * @throws IllegalStateException if this object is closed
+   * @throws CudaException if CUDA fails
+   */
   public void copyFrom(long[] array, int fromIndex, int toIndex) throws CudaException {
     copy(Direction.TO_DEVICE, array, array.length, fromIndex, toIndex, 8);
   }
 
-  /** Copies a buffer's remaining elements to the device. */
+  /**
+   * Copies a NIO buffer's remaining elements to the start of this buffer, and moves its position to
+   * its limit. It blocks until the data has arrived, after the default stream's earlier work. The
+   * bytes of a direct buffer go as they lie, whatever its byte order; all others go by value.
+   *
+   * <p>CUDA function: {@code cuMemcpyHtoDAsync}.
+   *
+   * @throws IndexOutOfBoundsException if they do not fit
+   * @throws IllegalStateException if this object is closed
+   * @throws CudaException if CUDA fails
+   */
   public void copyFrom(LongBuffer buffer) throws CudaException {
     copy(Direction.TO_DEVICE, buffer);
   }
 
-  /** Copies a whole array to the device. */
+  /**
+   * Copies a whole array to the start of this buffer. It blocks until the data has arrived, after
+   * the default stream's earlier work.
+   *
+   * <p>CUDA function: {@code cuMemcpyHtoDAsync}.
+   *
+   * @throws IndexOutOfBoundsException if it does not fit
+   * @throws IllegalStateException if this object is closed
+   * @throws CudaException if CUDA fails
+   */
   public void copyFrom(short[] array) throws CudaException {
     copyFrom(array, 0, array.length);
   }
 
-  /** Copies a range of an array to the device. */
+  /**
+   * Copies a range of an array to the start of this buffer. It blocks until the data has arrived,
+   * after the default stream's earlier work.
+   *
+   * <p>CUDA function: {@code cuMemcpyHtoDAsync}.
+   *
+   * @param fromIndex the index of the first element
+   * @param toIndex the index after the last
+   * @throws IllegalArgumentException if the range ends before it begins
+   * @throws IndexOutOfBoundsException if it does not fit the array or this buffer
+   * @throws IllegalStateException if this object is closed
+   * @throws CudaException if CUDA fails
+   */
   public void copyFrom(short[] array, int fromIndex, int toIndex) throws CudaException {
     copy(Direction.TO_DEVICE, array, array.length, fromIndex, toIndex, 2);
   }
 
-  /** Copies a buffer's remaining elements to the device. */
+  /**
+   * Copies a NIO buffer's remaining elements to the start of this buffer, and moves its position to
+   * its limit. It blocks until the data has arrived, after the default stream's earlier work. The
+   * bytes of a direct buffer go as they lie, whatever its byte order; all others go by value.
+   *
+   * <p>CUDA function: {@code cuMemcpyHtoDAsync}.
+   *
+   * @throws IndexOutOfBoundsException if they do not fit
+   * @throws IllegalStateException if this object is closed
+   * @throws CudaException if CUDA fails
+   */
   public void copyFrom(ShortBuffer buffer) throws CudaException {
     copy(Direction.TO_DEVICE, buffer);
   }
 
-  /** Fills a whole array from the device. */
+  /**
+   * Fills a whole array from the start of this buffer. It blocks until the data has arrived, after
+   * the default stream's earlier work.
+   *
+   * <p>CUDA function: {@code cuMemcpyDtoHAsync}.
+   *
+   * @throws IndexOutOfBoundsException if this buffer is smaller
+   * @throws IllegalStateException if this object is closed
+   * @throws CudaException if CUDA fails
+   */
   public void copyTo(byte[] array) throws CudaException {
     copyTo(array, 0, array.length);
   }
 
-  /** Fills a range of an array from the device. */
+  /**
+   * Fills a range of an array from the start of this buffer. It blocks until the data has arrived,
+   * after the default stream's earlier work.
+   *
+   * <p>CUDA function: {@code cuMemcpyDtoHAsync}.
+   *
+   * @param fromIndex the index of the first element
+   * @param toIndex the index after the last
+   * @throws IllegalArgumentException if the range ends before it begins
+   * @throws IndexOutOfBoundsException if it does not fit the array or this buffer
+   * @throws IllegalStateException if this object is closed
+   * @throws CudaException if CUDA fails
+   */
   public void copyTo(byte[] array, int fromIndex, int toIndex) throws CudaException {
     copy(Direction.TO_HOST, array, array.length, fromIndex, toIndex, 1);
   }
 
-  /** Fills a writable buffer's remaining elements from the device. */
+  /**
+   * Fills a NIO buffer's remaining elements from the start of this buffer, and moves its position
+   * to its limit. It blocks until the data has arrived, after the default stream's earlier work.
+   * The bytes of a direct buffer go as they lie, whatever its byte order; all others go by value.
+   *
+   * <p>CUDA function: {@code cuMemcpyDtoHAsync}.
+   *
+   * @throws IndexOutOfBoundsException if this buffer is smaller
+   * @throws java.nio.ReadOnlyBufferException if the NIO buffer is read-only
+   * @throws IllegalStateException if this object is closed
+   * @throws CudaException if CUDA fails
+   */
   public void copyTo(ByteBuffer buffer) throws CudaException {
     copy(Direction.TO_HOST, buffer);
   }
 
-  /** Fills a whole array from the device. */
+  /**
+   * Fills a whole array from the start of this buffer. It blocks until the data has arrived, after
+   * the default stream's earlier work.
+   *
+   * <p>CUDA function: {@code cuMemcpyDtoHAsync}.
+   *
+   * @throws IndexOutOfBoundsException if this buffer is smaller
+   * @throws IllegalStateException if this object is closed
+   * @throws CudaException if CUDA fails
+   */
   public void copyTo(char[] array) throws CudaException {
     copyTo(array, 0, array.length);
   }
 
-  /** Fills a range of an array from the device. */
+  /**
+   * Fills a range of an array from the start of this buffer. It blocks until the data has arrived,
+   * after the default stream's earlier work.
+   *
+   * <p>CUDA function: {@code cuMemcpyDtoHAsync}.
+   *
+   * @param fromIndex the index of the first element
+   * @param toIndex the index after the last
+   * @throws IllegalArgumentException if the range ends before it begins
+   * @throws IndexOutOfBoundsException if it does not fit the array or this buffer
+   * @throws IllegalStateException if this object is closed
+   * @throws CudaException if CUDA fails
+   */
   public void copyTo(char[] array, int fromIndex, int toIndex) throws CudaException {
     copy(Direction.TO_HOST, array, array.length, fromIndex, toIndex, 2);
   }
 
-  /** Fills a writable buffer's remaining elements from the device. */
+  /**
+   * Fills a NIO buffer's remaining elements from the start of this buffer, and moves its position
+   * to its limit. It blocks until the data has arrived, after the default stream's earlier work.
+   * The bytes of a direct buffer go as they lie, whatever its byte order; all others go by value.
+   *
+   * <p>CUDA function: {@code cuMemcpyDtoHAsync}.
+   *
+   * @throws IndexOutOfBoundsException if this buffer is smaller
+   * @throws java.nio.ReadOnlyBufferException if the NIO buffer is read-only
+   * @throws IllegalStateException if this object is closed
+   * @throws CudaException if CUDA fails
+   */
   public void copyTo(CharBuffer buffer) throws CudaException {
     copy(Direction.TO_HOST, buffer);
   }
 
-  /** Fills a whole array from the device. */
+  /**
+   * Fills a whole array from the start of this buffer. It blocks until the data has arrived, after
+   * the default stream's earlier work.
+   *
+   * <p>CUDA function: {@code cuMemcpyDtoHAsync}.
+   *
+   * @throws IndexOutOfBoundsException if this buffer is smaller
+   * @throws IllegalStateException if this object is closed
+   * @throws CudaException if CUDA fails
+   */
   public void copyTo(double[] array) throws CudaException {
     copyTo(array, 0, array.length);
   }
 
-  /** Fills a range of an array from the device. */
+  /**
+   * Fills a range of an array from the start of this buffer. It blocks until the data has arrived,
+   * after the default stream's earlier work.
+   *
+   * <p>CUDA function: {@code cuMemcpyDtoHAsync}.
+   *
+   * @param fromIndex the index of the first element
+   * @param toIndex the index after the last
+   * @throws IllegalArgumentException if the range ends before it begins
+   * @throws IndexOutOfBoundsException if it does not fit the array or this buffer
+   * @throws IllegalStateException if this object is closed
+   * @throws CudaException if CUDA fails
+   */
   public void copyTo(double[] array, int fromIndex, int toIndex) throws CudaException {
     copy(Direction.TO_HOST, array, array.length, fromIndex, toIndex, 8);
   }
 
-  /** Fills a writable buffer's remaining elements from the device. */
+  /**
+   * Fills a NIO buffer's remaining elements from the start of this buffer, and moves its position
+   * to its limit. It blocks until the data has arrived, after the default stream's earlier work.
+   * The bytes of a direct buffer go as they lie, whatever its byte order; all others go by value.
+   *
+   * <p>CUDA function: {@code cuMemcpyDtoHAsync}.
+   *
+   * @throws IndexOutOfBoundsException if this buffer is smaller
+   * @throws java.nio.ReadOnlyBufferException if the NIO buffer is read-only
+   * @throws IllegalStateException if this object is closed
+   * @throws CudaException if CUDA fails
+   */
   public void copyTo(DoubleBuffer buffer) throws CudaException {
     copy(Direction.TO_HOST, buffer);
   }
 
-  /** Fills a whole array from the device. */
+  /**
+   * Fills a whole array from the start of this buffer. It blocks until the data has arrived, after
+   * the default stream's earlier work.
+   *
+   * <p>CUDA function: {@code cuMemcpyDtoHAsync}.
+   *
+   * @throws IndexOutOfBoundsException if this buffer is smaller
+   * @throws IllegalStateException if this object is closed
+   * @throws CudaException if CUDA fails
+   */
   public void copyTo(float[] array) throws CudaException {
     copyTo(array, 0, array.length);
   }
 
-  /** Fills a range of an array from the device. */
+  /**
+   * Fills a range of an array from the start of this buffer. It blocks until the data has arrived,
+   * after the default stream's earlier work.
+   *
+   * <p>CUDA function: {@code cuMemcpyDtoHAsync}.
+   *
+   * @param fromIndex the index of the first element
+   * @param toIndex the index after the last
+   * @throws IllegalArgumentException if the range ends before it begins
+   * @throws IndexOutOfBoundsException if it does not fit the array or this buffer
+   * @throws IllegalStateException if this object is closed
+   * @throws CudaException if CUDA fails
+   */
   public void copyTo(float[] array, int fromIndex, int toIndex) throws CudaException {
     copy(Direction.TO_HOST, array, array.length, fromIndex, toIndex, 4);
   }
 
-  /** Fills a writable buffer's remaining elements from the device. */
+  /**
+   * Fills a NIO buffer's remaining elements from the start of this buffer, and moves its position
+   * to its limit. It blocks until the data has arrived, after the default stream's earlier work.
+   * The bytes of a direct buffer go as they lie, whatever its byte order; all others go by value.
+   *
+   * <p>CUDA function: {@code cuMemcpyDtoHAsync}.
+   *
+   * @throws IndexOutOfBoundsException if this buffer is smaller
+   * @throws java.nio.ReadOnlyBufferException if the NIO buffer is read-only
+   * @throws IllegalStateException if this object is closed
+   * @throws CudaException if CUDA fails
+   */
   public void copyTo(FloatBuffer buffer) throws CudaException {
     copy(Direction.TO_HOST, buffer);
   }
 
-  /** Fills a whole array from the device. */
+  /**
+   * Fills a whole array from the start of this buffer. It blocks until the data has arrived, after
+   * the default stream's earlier work.
+   *
+   * <p>CUDA function: {@code cuMemcpyDtoHAsync}.
+   *
+   * @throws IndexOutOfBoundsException if this buffer is smaller
+   * @throws IllegalStateException if this object is closed
+   * @throws CudaException if CUDA fails
+   */
   public void copyTo(int[] array) throws CudaException {
     copyTo(array, 0, array.length);
   }
 
-  /** Fills a range of an array from the device. */
+  /**
+   * Fills a range of an array from the start of this buffer. It blocks until the data has arrived,
+   * after the default stream's earlier work.
+   *
+   * <p>CUDA function: {@code cuMemcpyDtoHAsync}.
+   *
+   * @param fromIndex the index of the first element
+   * @param toIndex the index after the last
+   * @throws IllegalArgumentException if the range ends before it begins
+   * @throws IndexOutOfBoundsException if it does not fit the array or this buffer
+   * @throws IllegalStateException if this object is closed
+   * @throws CudaException if CUDA fails
+   */
   public void copyTo(int[] array, int fromIndex, int toIndex) throws CudaException {
     copy(Direction.TO_HOST, array, array.length, fromIndex, toIndex, 4);
   }
 
-  /** Fills a writable buffer's remaining elements from the device. */
+  /**
+   * Fills a NIO buffer's remaining elements from the start of this buffer, and moves its position
+   * to its limit. It blocks until the data has arrived, after the default stream's earlier work.
+   * The bytes of a direct buffer go as they lie, whatever its byte order; all others go by value.
+   *
+   * <p>CUDA function: {@code cuMemcpyDtoHAsync}.
+   *
+   * @throws IndexOutOfBoundsException if this buffer is smaller
+   * @throws java.nio.ReadOnlyBufferException if the NIO buffer is read-only
+   * @throws IllegalStateException if this object is closed
+   * @throws CudaException if CUDA fails
+   */
   public void copyTo(IntBuffer buffer) throws CudaException {
     copy(Direction.TO_HOST, buffer);
   }
 
-  /** Fills a whole array from the device. */
+  /**
+   * Fills a whole array from the start of this buffer. It blocks until the data has arrived, after
+   * the default stream's earlier work.
+   *
+   * <p>CUDA function: {@code cuMemcpyDtoHAsync}.
+   *
+   * @throws IndexOutOfBoundsException if this buffer is smaller
+   * @throws IllegalStateException if this object is closed
+   * @throws CudaException if CUDA fails
+   */
   public void copyTo(long[] array) throws CudaException {
     copyTo(array, 0, array.length);
   }
 
-  /** Fills a range of an array from the device. */
+  /**
+   * Fills a range of an array from the start of this buffer. It blocks until the data has arrived,
+   * after the default stream's earlier work.
+   *
+   * <p>CUDA function: {@code cuMemcpyDtoHAsync}.
+   *
+   * @param fromIndex the index of the first element
+   * @param toIndex the index after the last
+   * @throws IllegalArgumentException if the range ends before it begins
+   * @throws IndexOutOfBoundsException if it does not fit the array or this buffer
+   * @throws IllegalStateException if this object is closed
+   * @throws CudaException if CUDA fails
+   */
   public void copyTo(long[] array, int fromIndex, int toIndex) throws CudaException {
     copy(Direction.TO_HOST, array, array.length, fromIndex, toIndex, 8);
   }
 
-  /** Fills a writable buffer's remaining elements from the device. */
+  /**
+   * Fills a NIO buffer's remaining elements from the start of this buffer, and moves its position
+   * to its limit. It blocks until the data has arrived, after the default stream's earlier work.
+   * The bytes of a direct buffer go as they lie, whatever its byte order; all others go by value.
+   *
+   * <p>CUDA function: {@code cuMemcpyDtoHAsync}.
+   *
+   * @throws IndexOutOfBoundsException if this buffer is smaller
+   * @throws java.nio.ReadOnlyBufferException if the NIO buffer is read-only
+   * @throws IllegalStateException if this object is closed
+   * @throws CudaException if CUDA fails
+   */
   public void copyTo(LongBuffer buffer) throws CudaException {
     copy(Direction.TO_HOST, buffer);
   }
 
-  /** Fills a whole array from the device. */
+  /**
+   * Fills a whole array from the start of this buffer. It blocks until the data has arrived, after
+   * the default stream's earlier work.
+   *
+   * <p>CUDA function: {@code cuMemcpyDtoHAsync}.
+   *
+   * @throws IndexOutOfBoundsException if this buffer is smaller
+   * @throws IllegalStateException if this object is closed
+   * @throws CudaException if CUDA fails
+   */
   public void copyTo(short[] array) throws CudaException {
     copyTo(array, 0, array.length);
   }
 
-  /** Fills a range of an array from the device. */
+  /**
+   * Fills a range of an array from the start of this buffer. It blocks until the data has arrived,
+   * after the default stream's earlier work.
+   *
+   * <p>CUDA function: {@code cuMemcpyDtoHAsync}.
+   *
+   * @param fromIndex the index of the first element
+   * @param toIndex the index after the last
+   * @throws IllegalArgumentException if the range ends before it begins
+   * @throws IndexOutOfBoundsException if it does not fit the array or this buffer
+   * @throws IllegalStateException if this object is closed
+   * @throws CudaException if CUDA fails
+   */
   public void copyTo(short[] array, int fromIndex, int toIndex) throws CudaException {
     copy(Direction.TO_HOST, array, array.length, fromIndex, toIndex, 2);
   }
 
-  /** Fills a writable buffer's remaining elements from the device. */
+  /**
+   * Fills a NIO buffer's remaining elements from the start of this buffer, and moves its position
+   * to its limit. It blocks until the data has arrived, after the default stream's earlier work.
+   * The bytes of a direct buffer go as they lie, whatever its byte order; all others go by value.
+   *
+   * <p>CUDA function: {@code cuMemcpyDtoHAsync}.
+   *
+   * @throws IndexOutOfBoundsException if this buffer is smaller
+   * @throws java.nio.ReadOnlyBufferException if the NIO buffer is read-only
+   * @throws IllegalStateException if this object is closed
+   * @throws CudaException if CUDA fails
+   */
   public void copyTo(ShortBuffer buffer) throws CudaException {
     copy(Direction.TO_HOST, buffer);
   }
 
-  /** Queues a fill of the first {@code count} elements. */
+  /**
+   * Sets the first bytes of this buffer to a value, on the default stream. It returns without
+   * waiting for the GPU.
+   *
+   * <p>CUDA function: {@code cuMemsetD8Async}.
+   *
+   * @param count how many elements
+   * @throws IndexOutOfBoundsException if they do not fit
+   * @throws IllegalStateException if this object is closed
+   * @throws CudaException if CUDA fails
+   */
   public void fillByte(byte value, long count) throws CudaException {
     fill(value, 1, count);
   }
 
-  /** Queues a fill of the first {@code count} elements. */
+  /**
+   * Sets the first 2-byte elements of this buffer to a value, on the default stream. It returns
+   * without waiting for the GPU.
+   *
+   * <p>CUDA function: {@code cuMemsetD16Async}.
+   *
+   * @param count how many elements
+   * @throws IndexOutOfBoundsException if they do not fit
+   * @throws IllegalStateException if this object is closed
+   * @throws CudaException if CUDA fails
+   */
   public void fillChar(char value, long count) throws CudaException {
     fill(value, 2, count);
   }
 
-  /** Queues a fill of the first {@code count} elements. */
+  /**
+   * Sets the first 4-byte elements of this buffer to a value, on the default stream. It returns
+   * without waiting for the GPU.
+   *
+   * <p>CUDA function: {@code cuMemsetD32Async}.
+   *
+   * @param count how many elements
+   * @throws IndexOutOfBoundsException if they do not fit
+   * @throws IllegalStateException if this object is closed
+   * @throws CudaException if CUDA fails
+   */
   public void fillFloat(float value, long count) throws CudaException {
     fill(Float.floatToRawIntBits(value), 4, count);
   }
 
-  /** Queues a fill of the first {@code count} elements. */
+  /**
+   * Sets the first 4-byte elements of this buffer to a value, on the default stream. It returns
+   * without waiting for the GPU.
+   *
+   * <p>CUDA function: {@code cuMemsetD32Async}.
+   *
+   * @param count how many elements
+   * @throws IndexOutOfBoundsException if they do not fit
+   * @throws IllegalStateException if this object is closed
+   * @throws CudaException if CUDA fails
+   */
   public void fillInt(int value, long count) throws CudaException {
     fill(value, 4, count);
   }
 
-  /** Queues a fill of the first {@code count} elements. */
+  /**
+   * Sets the first 2-byte elements of this buffer to a value, on the default stream. It returns
+   * without waiting for the GPU.
+   *
+   * <p>CUDA function: {@code cuMemsetD16Async}.
+   *
+   * @param count how many elements
+   * @throws IndexOutOfBoundsException if they do not fit
+   * @throws IllegalStateException if this object is closed
+   * @throws CudaException if CUDA fails
+   */
   public void fillShort(short value, long count) throws CudaException {
     fill(value, 2, count);
   }
 
   /**
    * Frees the memory, and blocks until the device's queued work is done. Closing a slice frees
-   * nothing, but ends the use of that slice.
+   * nothing, but ends the use of that slice. Closing again does nothing.
+   *
+   * <p>CUDA functions: {@code cuMemFreeAsync}, {@code cuMemFree}.
+   *
+   * @throws CudaException if CUDA fails
    */
   @Override
   public void close() throws CudaException {
@@ -343,7 +877,7 @@ public final class CudaBuffer implements AutoCloseable {
       throws CudaException {
     checkRange(length, from, to);
     checkFit(to - from, width);
-    Family.RUNTIME.run(() -> open().copy(direction, HostData.of(array, from, to)));
+    Family.RUNTIME.run(() -> HostCopyWork.submit(open(), direction, HostData.of(array, from, to)));
   }
 
   private void copy(Direction direction, Buffer buffer) throws CudaException {
@@ -361,16 +895,13 @@ public final class CudaBuffer implements AutoCloseable {
       // CUDA4J refuses only after it has copied, so a device's failure comes first.
       Family.RUNTIME.run(() -> memory.getDevice().getDefaultStream().synchronize());
     }
-    if (buffer.isDirect()) {
-      Family.RUNTIME.run(() -> target.copyBytes(direction, buffer));
-    } else {
-      Family.RUNTIME.run(() -> target.copyValues(direction, buffer));
-    }
+    Family.RUNTIME.run(
+        () -> HostCopyWork.submit(target, direction, buffer, /* asBytes= */ buffer.isDirect()));
   }
 
   private void fill(long bits, int width, long count) throws CudaException {
     checkFit(count, width);
-    Family.DRIVER.run(() -> open().fill(bits, width, count));
+    Family.DRIVER.run(() -> FillWork.submit(open(), bits, width, count));
   }
 
   private static void checkRange(long length, long from, long to) {

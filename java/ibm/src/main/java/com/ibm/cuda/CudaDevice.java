@@ -1,8 +1,8 @@
 package com.ibm.cuda;
 
-import cudajvm.internal.Native;
-import cudajvm.internal.Peers;
-import cudajvm.internal.Waits;
+import cudajvm.internal.jni.Native;
+import cudajvm.internal.jni.Waits;
+import cudajvm.internal.memory.Peers;
 import java.util.Arrays;
 import java.util.Objects;
 import java.util.function.ToIntFunction;
@@ -165,12 +165,23 @@ public final class CudaDevice {
     }
   }
 
-  /** Takes any number. A wrong one gives {@link CudaError#InvalidDevice} on first use. */
+  /**
+   * Names a GPU, without checking that it exists. A wrong number gives {@link
+   * CudaError#InvalidDevice} on first use.
+   *
+   * @param deviceId counted from 0
+   */
   public CudaDevice(int deviceId) {
     this.deviceId = deviceId;
   }
 
-  /** See {@link Cuda#getDeviceCount}. */
+  /**
+   * The number of GPUs that this process can see. It never throws.
+   *
+   * <p>CUDA function: {@code cuDeviceGetCount}.
+   *
+   * @return 0 if CUDA cannot be used
+   */
   public static int getCount() throws CudaException {
     return Cuda.getDeviceCount();
   }
@@ -214,33 +225,71 @@ public final class CudaDevice {
     return checked().getOrdinal();
   }
 
-  /** As {@link CudaStream#addCallback}, on the default stream. */
+  /**
+   * Runs Java code once, after the work queued on the default stream so far and before the work
+   * queued later, even after a fault. It returns without waiting for the GPU. The code runs on
+   * CUDA's thread and must not call CUDA. What it throws goes to the uncaught-exception handler,
+   * and so does a fault.
+   *
+   * <p>CUDA function: {@code cuStreamAddCallback}.
+   *
+   * @throws CudaException if there is no such device, or CUDA fails
+   */
   public void addCallback(Runnable callback) throws CudaException {
     Objects.requireNonNull(callback);
     CudaStream.addCallback(checked().getDefaultStream(), callback);
   }
 
-  /** Whether this device can be given access to the peer's memory. */
+  /**
+   * Whether this device's kernels could use another device's memory, after {@link
+   * #enablePeerAccess}.
+   *
+   * <p>CUDA function: {@code cuDeviceCanAccessPeer}.
+   *
+   * @throws CudaException if there is no such device, or CUDA fails
+   */
   public boolean canAccessPeer(CudaDevice peer) throws CudaException {
     Objects.requireNonNull(peer);
     return Family.RUNTIME.get(() -> checked().canAccessPeer(peer.checked()));
   }
 
-  /** Ends this device's access to the peer's memory. It fails if there is none. */
+  /**
+   * Ends the access of this device's kernels to the peer's memory. It blocks until this device's
+   * queued work is done.
+   *
+   * <p>CUDA function: {@code cuCtxDisablePeerAccess}.
+   *
+   * @throws CudaException if they have none
+   * @throws SecurityException if a security manager denies the {@link CudaPermission}
+   */
   public void disablePeerAccess(CudaDevice peer) throws CudaException {
     CudaPermission.check("peerAccess.disable");
     Objects.requireNonNull(peer);
     Family.RUNTIME.run(() -> Peers.disable(ordinal(), peer.ordinal()));
   }
 
-  /** Lets this device's kernels use the peer's memory. It fails if they already can. */
+  /**
+   * Lets this device's kernels use the peer's memory.
+   *
+   * <p>CUDA function: {@code cuCtxEnablePeerAccess}.
+   *
+   * @throws CudaException if they already can, or the two cannot be peers
+   * @throws SecurityException if a security manager denies the {@link CudaPermission}
+   */
   public void enablePeerAccess(CudaDevice peer) throws CudaException {
     CudaPermission.check("peerAccess.enable");
     Objects.requireNonNull(peer);
     Family.RUNTIME.run(() -> Native.deviceEnablePeerAccess(ordinal(), peer.ordinal()));
   }
 
-  /** Reads one of this class's attributes. Any other gives {@link CudaError#InvalidValue}. */
+  /**
+   * Reads a fixed property of the device.
+   *
+   * <p>CUDA function: {@code cuDeviceGetAttribute}.
+   *
+   * @param attribute one of this class's {@code ATTRIBUTE_} constants
+   * @throws CudaException with {@link CudaError#InvalidValue} for any other
+   */
   public int getAttribute(int attribute) throws CudaException {
     if (attribute == ATTRIBUTE_COMPUTE_CAPABILITY) {
       return 10 * getAttribute(ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)
@@ -253,7 +302,14 @@ public final class CudaDevice {
     return Family.RUNTIME.get(() -> checked().getAttribute(attribute));
   }
 
-  /** The cache preference of kernels that have none of their own. */
+  /**
+   * How kernels with no preference of their own split on-chip memory between L1 cache and shared
+   * memory.
+   *
+   * <p>CUDA function: {@code cuCtxGetCacheConfig}.
+   *
+   * @throws CudaException if there is no such device, or CUDA fails
+   */
   public CacheConfig getCacheConfig() throws CudaException {
     int code = Family.RUNTIME.get(() -> Native.deviceCacheConfig(ordinal()));
     return withCode(code, CacheConfig.values(), config -> config.code);
@@ -264,28 +320,60 @@ public final class CudaDevice {
     return deviceId;
   }
 
-  /** How many bytes no process has allocated, at this moment. */
+  /**
+   * How much of the device's memory no process has allocated, at this moment.
+   *
+   * <p>CUDA function: {@code cuMemGetInfo}.
+   *
+   * @return bytes
+   * @throws CudaException if there is no such device, or CUDA fails
+   */
   public long getFreeMemory() throws CudaException {
     return Family.RUNTIME.get(() -> checked().getFreeMemory());
   }
 
-  /** The most urgent stream priority, which is the lowest number. */
+  /**
+   * The most urgent priority that a stream can have, which is the lowest number.
+   *
+   * <p>CUDA function: {@code cuCtxGetStreamPriorityRange}.
+   *
+   * @throws CudaException if there is no such device, or CUDA fails
+   */
   public int getGreatestStreamPriority() throws CudaException {
     return Family.RUNTIME.get(() -> checked().getGreatestStreamPriority());
   }
 
-  /** The least urgent stream priority, which is the highest number. */
+  /**
+   * The least urgent priority that a stream can have, which is the highest number.
+   *
+   * <p>CUDA function: {@code cuCtxGetStreamPriorityRange}.
+   *
+   * @throws CudaException if there is no such device, or CUDA fails
+   */
   public int getLeastStreamPriority() throws CudaException {
     return Family.RUNTIME.get(() -> checked().getLeastStreamPriority());
   }
 
-  /** Reads a limit. */
+  /**
+   * Reads the present size of one of the device's adjustable resources.
+   *
+   * <p>CUDA function: {@code cuCtxGetLimit}.
+   *
+   * @return the size, in the unit that the limit names
+   * @throws CudaException if there is no such device, or it lacks this limit
+   */
   public long getLimit(Limit limit) throws CudaException {
     int code = limit.code;
     return Family.RUNTIME.get(() -> Native.deviceLimit(ordinal(), code));
   }
 
-  /** The product's name. */
+  /**
+   * The product's name, such as "NVIDIA H100 80GB HBM3".
+   *
+   * <p>CUDA function: {@code cuDeviceGetName}.
+   *
+   * @throws CudaException if there is no such device, or CUDA fails
+   */
   public String getName() throws CudaException {
     try {
       return checked().getName();
@@ -295,7 +383,13 @@ public final class CudaDevice {
     }
   }
 
-  /** The bank size of kernels that have none of their own. */
+  /**
+   * The width of the shared memory banks, for kernels that have none of their own.
+   *
+   * <p>CUDA function: {@code cuCtxGetSharedMemConfig}.
+   *
+   * @throws CudaException if there is no such device, or CUDA fails
+   */
   public SharedMemConfig getSharedMemConfig() throws CudaException {
     int code = Family.RUNTIME.get(() -> Native.deviceSharedBankConfig(ordinal()));
     return withCode(code, SharedMemConfig.values(), config -> config.code);
@@ -308,19 +402,43 @@ public final class CudaDevice {
         .orElseThrow();
   }
 
-  /** The size of the device's memory, in bytes. */
+  /**
+   * The size of the device's memory.
+   *
+   * <p>CUDA function: {@code cuDeviceTotalMem}.
+   *
+   * @return bytes
+   * @throws CudaException if there is no such device, or CUDA fails
+   */
   public long getTotalMemory() throws CudaException {
     return Family.RUNTIME.get(() -> checked().getTotalMemory());
   }
 
-  /** Sets the cache preference of kernels that have none of their own. */
+  /**
+   * Hints how kernels with no preference of their own should split on-chip memory between L1 cache
+   * and shared memory.
+   *
+   * <p>CUDA function: {@code cuCtxSetCacheConfig}.
+   *
+   * @throws CudaException if there is no such device, or CUDA fails
+   * @throws SecurityException if a security manager denies the {@link CudaPermission}
+   */
   public void setCacheConfig(CacheConfig config) throws CudaException {
     CudaPermission.check("configureDeviceCache");
     int code = config.code;
     Family.RUNTIME.run(() -> Native.deviceSetCacheConfig(ordinal(), code));
   }
 
-  /** Sets a limit. The value is read as unsigned. May block until the device's work is done. */
+  /**
+   * Sets the size of one of the device's adjustable resources. It blocks until the device's queued
+   * work is done.
+   *
+   * <p>CUDA function: {@code cuCtxSetLimit}.
+   *
+   * @param value in the unit that the limit names, and read as unsigned
+   * @throws CudaException if the driver refuses it
+   * @throws SecurityException if a security manager denies the {@link CudaPermission}
+   */
   public void setLimit(Limit limit, long value) throws CudaException {
     CudaPermission.check("setDeviceLimit");
     int code = limit.code;
@@ -331,14 +449,29 @@ public final class CudaDevice {
         });
   }
 
-  /** Sets the bank size of kernels that have none of their own. */
+  /**
+   * Sets the width of the shared memory banks for kernels that have none of their own, which
+   * current GPUs ignore.
+   *
+   * <p>CUDA function: {@code cuCtxSetSharedMemConfig}.
+   *
+   * @throws CudaException if there is no such device, or CUDA fails
+   * @throws SecurityException if a security manager denies the {@link CudaPermission}
+   */
   public void setSharedMemConfig(SharedMemConfig config) throws CudaException {
     CudaPermission.check("configureDeviceSharedMemory");
     int code = config.code;
     Family.RUNTIME.run(() -> Native.deviceSetSharedBankConfig(ordinal(), code));
   }
 
-  /** Blocks until all work on the device is done. A kernel's fault shows here. */
+  /**
+   * Blocks until all work queued on the device so far is done. It ignores interrupts, and keeps the
+   * thread's interrupt flag.
+   *
+   * <p>CUDA functions: {@code cuCtxRecordEvent}, {@code cuEventQuery}.
+   *
+   * @throws CudaException if a kernel has faulted, or there is no such device
+   */
   public void synchronize() throws CudaException {
     Family.RUNTIME.run(() -> checked().synchronize());
   }

@@ -1,9 +1,9 @@
 package com.ibm.cuda;
 
-import cudajvm.internal.Handle;
-import cudajvm.internal.HandleKind;
-import cudajvm.internal.Native;
-import cudajvm.internal.TimedNative;
+import cudajvm.internal.jni.Handle;
+import cudajvm.internal.jni.HandleKind;
+import cudajvm.internal.jni.Native;
+import cudajvm.internal.jni.TimedNative;
 import java.util.Objects;
 
 /** A mark in a stream, for waiting and for timing. */
@@ -22,12 +22,25 @@ public final class CudaEvent implements AutoCloseable {
 
   private final cudajvm.CudaEvent event;
 
-  /** An event with the default flags. */
+  /**
+   * Creates an event that keeps the time at which it is reached. The caller closes it.
+   *
+   * <p>CUDA function: {@code cuEventCreate}.
+   *
+   * @throws CudaException if there is no such device, or CUDA fails
+   */
   public CudaEvent(CudaDevice device) throws CudaException {
     this(device, FLAG_DEFAULT);
   }
 
-  /** An event with these flags. */
+  /**
+   * Creates an event. The caller closes it.
+   *
+   * <p>CUDA function: {@code cuEventCreate}.
+   *
+   * @param flags a sum of this class's {@code FLAG_} constants
+   * @throws CudaException if there is no such device, or the flags are invalid
+   */
   public CudaEvent(CudaDevice device, int flags) throws CudaException {
     int ordinal = device.ordinal();
     event =
@@ -46,35 +59,80 @@ public final class CudaEvent implements AutoCloseable {
     return Handles.open(event);
   }
 
-  /** The milliseconds from {@code earlier} to this. Both must have been reached, with timing. */
+  /**
+   * The time that passed on the GPU from an earlier event to this one. It does not block.
+   *
+   * <p>CUDA function: {@code cuEventElapsedTime}.
+   *
+   * @return milliseconds
+   * @throws CudaException unless both have timing, were recorded, and have been reached
+   * @throws IllegalStateException if either is closed
+   */
   public float elapsedTimeSince(CudaEvent earlier) throws CudaException {
     return Family.RUNTIME.get(() -> Native.eventMillisSince(handle().id(), earlier.handle().id()));
   }
 
-  /** Returns 0 if it was reached, {@link CudaError#NotReady} if not, or the code of a failure. */
+  /**
+   * Asks whether the GPU has reached this event's latest record. It does not block.
+   *
+   * <p>CUDA function: {@code cuEventQuery}.
+   *
+   * @return 0 if it has, {@link CudaError#NotReady} if not, or the code of a failure
+   * @throws IllegalStateException if this object is closed
+   */
   public int query() {
     return Family.query(() -> Native.eventIsDone(handle().id()));
   }
 
-  /** Marks the present end of the device's default stream. */
+  /**
+   * Places this event behind the work queued so far on the device's default stream. It returns
+   * without waiting for the GPU.
+   *
+   * <p>CUDA function: {@code cuEventRecord}.
+   *
+   * @throws IllegalStateException if this object is closed
+   * @throws CudaException if CUDA fails
+   */
   public void record(CudaDevice device) throws CudaException {
     Objects.requireNonNull(device);
     long id = handle().id();
     Family.RUNTIME.run(() -> Native.eventRecord(id, Handle.defaultStream(device.ordinal()).id()));
   }
 
-  /** Marks the present end of a stream. */
+  /**
+   * Places this event behind the work queued so far on a stream. It returns without waiting for the
+   * GPU.
+   *
+   * <p>CUDA function: {@code cuEventRecord}.
+   *
+   * @throws IllegalStateException if either is closed
+   * @throws CudaException if CUDA fails
+   */
   public void record(CudaStream stream) throws CudaException {
     long queue = stream.handle().id();
     Family.RUNTIME.run(() -> Native.eventRecord(handle().id(), queue));
   }
 
-  /** Blocks until the mark is reached. */
+  /**
+   * Blocks until the GPU has reached this event's latest record. It ignores interrupts, and keeps
+   * the thread's interrupt flag.
+   *
+   * <p>CUDA function: {@code cuEventQuery}.
+   *
+   * @throws IllegalStateException if this object is closed
+   * @throws CudaException if work on the device has faulted
+   */
   public void synchronize() throws CudaException {
     Family.RUNTIME.run(() -> TimedNative.eventSynchronize(handle()));
   }
 
-  /** Releases the event without waiting. */
+  /**
+   * Releases the event without waiting. Closing again does nothing.
+   *
+   * <p>CUDA function: {@code cuEventDestroy}.
+   *
+   * @throws CudaException if CUDA fails
+   */
   @Override
   public void close() throws CudaException {
     Family.RUNTIME.run(event::close);

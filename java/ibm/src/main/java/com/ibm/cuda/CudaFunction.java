@@ -1,8 +1,8 @@
 package com.ibm.cuda;
 
-import cudajvm.internal.Kernel;
-import cudajvm.internal.Native;
-import cudajvm.internal.Seam;
+import cudajvm.internal.Internals;
+import cudajvm.internal.jni.Native;
+import cudajvm.internal.launch.Kernel;
 
 /** A kernel of a module, valid until that is unloaded. {@link CudaKernel} launches it. */
 public final class CudaFunction {
@@ -33,7 +33,7 @@ public final class CudaFunction {
 
   CudaFunction(cudajvm.CudaFunction function) {
     this.function = function;
-    kernel = (Kernel) Seam.coreOf(function);
+    kernel = (Kernel) Internals.backingOf(function);
   }
 
   cudajvm.CudaFunction unwrap() {
@@ -44,7 +44,15 @@ public final class CudaFunction {
     return Handles.open(function).id();
   }
 
-  /** Reads one of this class's attributes. Any other gives {@link CudaError#InvalidValue}. */
+  /**
+   * Reads a property of the compiled kernel.
+   *
+   * <p>CUDA function: {@code cuFuncGetAttribute}.
+   *
+   * @param attribute one of this class's {@code ATTRIBUTE_} constants
+   * @throws CudaException with {@link CudaError#InvalidValue} for any other
+   * @throws IllegalStateException if the module is unloaded
+   */
   public int getAttribute(int attribute) throws CudaException {
     long module = module();
     if (attribute < ATTRIBUTE_MAX_THREADS_PER_BLOCK || attribute > ATTRIBUTE_BINARY_VERSION) {
@@ -53,13 +61,27 @@ public final class CudaFunction {
     return Family.DRIVER.get(() -> Native.functionAttribute(module, kernel.index(), attribute));
   }
 
-  /** Sets this kernel's cache preference. */
+  /**
+   * Hints how this kernel should split on-chip memory between L1 cache and shared memory.
+   *
+   * <p>CUDA function: {@code cuFuncSetCacheConfig}.
+   *
+   * @throws IllegalStateException if the module is unloaded
+   * @throws CudaException if CUDA fails
+   */
   public void setCacheConfig(CudaDevice.CacheConfig config) throws CudaException {
     int code = config.code;
     Family.DRIVER.run(() -> Native.functionSetCacheConfig(module(), kernel.index(), code));
   }
 
-  /** Sets this kernel's bank size, which current GPUs ignore. */
+  /**
+   * Sets the width of this kernel's shared memory banks, which current GPUs ignore.
+   *
+   * <p>CUDA function: {@code cuFuncSetSharedMemConfig}.
+   *
+   * @throws IllegalStateException if the module is unloaded
+   * @throws CudaException if CUDA fails
+   */
   public void setSharedMemConfig(CudaDevice.SharedMemConfig config) throws CudaException {
     int code = config.code;
     Family.DRIVER.run(() -> Native.functionSetSharedBankConfig(module(), kernel.index(), code));

@@ -30,42 +30,90 @@ public final class CudaGrid {
   /** The stream, or null for the default one. */
   public final @Nullable CudaStream stream;
 
-  /** A row of blocks. */
+  /**
+   * A one-dimensional grid on the default stream.
+   *
+   * @param gridDim the number of blocks
+   * @param blockDim the threads in each
+   */
   public CudaGrid(int gridDim, int blockDim) {
     this(new Dim3(gridDim), new Dim3(blockDim), 0, null);
   }
 
-  /** A row of blocks on a stream. */
+  /**
+   * A one-dimensional grid on a stream.
+   *
+   * @param gridDim the number of blocks
+   * @param blockDim the threads in each
+   * @param stream null for the default one
+   */
   public CudaGrid(int gridDim, int blockDim, @Nullable CudaStream stream) {
     this(new Dim3(gridDim), new Dim3(blockDim), 0, stream);
   }
 
-  /** A row of blocks with dynamic shared memory. */
+  /**
+   * A one-dimensional grid on the default stream.
+   *
+   * @param gridDim the number of blocks
+   * @param blockDim the threads in each
+   * @param sharedMemBytes each block's dynamic shared memory
+   */
   public CudaGrid(int gridDim, int blockDim, int sharedMemBytes) {
     this(new Dim3(gridDim), new Dim3(blockDim), sharedMemBytes, null);
   }
 
-  /** A row of blocks with dynamic shared memory, on a stream. */
+  /**
+   * A one-dimensional grid on a stream.
+   *
+   * @param gridDim the number of blocks
+   * @param blockDim the threads in each
+   * @param sharedMemBytes each block's dynamic shared memory
+   * @param stream null for the default one
+   */
   public CudaGrid(int gridDim, int blockDim, int sharedMemBytes, @Nullable CudaStream stream) {
     this(new Dim3(gridDim), new Dim3(blockDim), sharedMemBytes, stream);
   }
 
-  /** A grid in three dimensions. */
+  /**
+   * A grid of up to three dimensions on the default stream.
+   *
+   * @param gridDim the number of blocks
+   * @param blockDim the threads in each
+   */
   public CudaGrid(Dim3 gridDim, Dim3 blockDim) {
     this(gridDim, blockDim, 0, null);
   }
 
-  /** A grid in three dimensions on a stream. */
+  /**
+   * A grid of up to three dimensions on a stream.
+   *
+   * @param gridDim the number of blocks
+   * @param blockDim the threads in each
+   * @param stream null for the default one
+   */
   public CudaGrid(Dim3 gridDim, Dim3 blockDim, @Nullable CudaStream stream) {
     this(gridDim, blockDim, 0, stream);
   }
 
-  /** A grid in three dimensions with dynamic shared memory. */
+  /**
+   * A grid of up to three dimensions on the default stream.
+   *
+   * @param gridDim the number of blocks
+   * @param blockDim the threads in each
+   * @param sharedMemBytes each block's dynamic shared memory
+   */
   public CudaGrid(Dim3 gridDim, Dim3 blockDim, int sharedMemBytes) {
     this(gridDim, blockDim, sharedMemBytes, null);
   }
 
-  /** A grid in three dimensions with dynamic shared memory, on a stream. */
+  /**
+   * A grid of up to three dimensions on a stream.
+   *
+   * @param gridDim the number of blocks
+   * @param blockDim the threads in each
+   * @param sharedMemBytes each block's dynamic shared memory
+   * @param stream null for the default one
+   */
   public CudaGrid(Dim3 gridDim, Dim3 blockDim, int sharedMemBytes, @Nullable CudaStream stream) {
     gridDimX = gridDim.x;
     gridDimY = gridDim.y;

@@ -1,7 +1,8 @@
 package com.ibm.cuda;
 
-import cudajvm.internal.JitOption;
-import cudajvm.internal.JitOutput;
+import cudajvm.internal.jni.JitOption;
+import cudajvm.internal.jni.JitOutput;
+import cudajvm.internal.jni.JitSetting;
 import java.util.EnumMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -34,10 +35,10 @@ public final class CudaJitOptions implements Cloneable {
     PreferPtx
   }
 
-  /** No options. */
+  /** Options that leave everything to the driver, and ask for no logs. */
   public CudaJitOptions() {}
 
-  static int[] pairsOf(@Nullable CudaJitOptions options) throws CudaException {
+  static JitSetting[] settingsOf(@Nullable CudaJitOptions options) throws CudaException {
     Map<JitOption, Integer> sent = options == null ? Map.of() : options.snapshot();
     int level = sent.getOrDefault(JitOption.OPTIMIZATION_LEVEL, 0);
     if (level < 0 || level > 4) {
@@ -48,7 +49,7 @@ public final class CudaJitOptions implements Cloneable {
         || sent.getOrDefault(JitOption.ERROR_LOG_SIZE, 0) < 0) {
       throw new CudaException(CudaError.MemoryAllocation, "A log's size is negative");
     }
-    return JitOption.pairs(sent);
+    return JitOption.settings(sent);
   }
 
   static void refresh(@Nullable CudaJitOptions options, JitOutput output) {
@@ -101,67 +102,129 @@ public final class CudaJitOptions implements Cloneable {
     return output.wallMillis();
   }
 
-  /** Asks for the time. */
+  /**
+   * Asks the driver to measure its time, for {@link #getWallTime} ({@code CU_JIT_WALL_TIME}).
+   *
+   * @return this object
+   */
   public CudaJitOptions recordWallTime() {
     return set(JitOption.WALL_TIME, 0);
   }
 
-  /** Sets how loads are cached. Null means the default. */
+  /**
+   * Says whether loads from global memory go through the L1 cache ({@code CU_JIT_CACHE_MODE}).
+   *
+   * @param mode null for the default
+   * @return this object
+   */
   public CudaJitOptions setCacheMode(@Nullable CacheMode mode) {
     return set(JitOption.CACHE_MODE, mode == null ? 0 : mode.ordinal());
   }
 
-  /** Asks for an error log of this many bytes, counting its terminator. A longer one is cut. */
+  /**
+   * Asks for an error log, for {@link #getErrorLogBuffer}. A longer one is cut.
+   *
+   * @param size in bytes, counting the terminator
+   * @return this object
+   */
   public CudaJitOptions setErrorLogBufferSize(int size) {
     return set(JitOption.ERROR_LOG_SIZE, size);
   }
 
-  /** Generates debug information. */
+  /**
+   * Says whether to generate debug information ({@code CU_JIT_GENERATE_DEBUG_INFO}).
+   *
+   * @return this object
+   */
   public CudaJitOptions setGenerateDebugInfo(boolean enabled) {
     return set(JitOption.DEBUG_INFO, enabled ? 1 : 0);
   }
 
-  /** Generates line numbers for profilers. */
+  /**
+   * Says whether to generate line numbers for profilers ({@code CU_JIT_GENERATE_LINE_INFO}).
+   *
+   * @return this object
+   */
   public CudaJitOptions setGenerateLineInfo(boolean enabled) {
     return set(JitOption.LINE_INFO, enabled ? 1 : 0);
   }
 
-  /** Asks for an information log of this many bytes, counting its terminator. */
+  /**
+   * Asks for an information log, for {@link #getInfoLogBuffer}. A longer one is cut.
+   *
+   * @param size in bytes, counting the terminator
+   * @return this object
+   */
   public CudaJitOptions setInfoLogBufferSize(int size) {
     return set(JitOption.INFO_LOG_SIZE, size);
   }
 
-  /** Chooses among a fatbin's entries. Null means PTX. Linkers do not take it. */
+  /**
+   * Says what to load from a fatbin with no cubin for exactly this device ({@code
+   * CU_JIT_FALLBACK_STRATEGY}). Linkers do not take it.
+   *
+   * @param strategy null for PTX
+   * @return this object
+   */
   public CudaJitOptions setJitFallbackStrategy(@Nullable Fallback strategy) {
     return set(JitOption.FALLBACK, strategy == Fallback.PreferBinary ? 1 : 0);
   }
 
-  /** Logs each kernel's registers and memory. */
+  /**
+   * Says whether to write each kernel's registers and memory to the information log ({@code
+   * CU_JIT_LOG_VERBOSE}).
+   *
+   * @return this object
+   */
   public CudaJitOptions setLogVerbose(boolean enabled) {
     return set(JitOption.VERBOSE_LOG, enabled ? 1 : 0);
   }
 
-  /** Limits the registers of each thread; 0 sets no limit. */
+  /**
+   * Limits the registers of each thread ({@code CU_JIT_MAX_REGISTERS}).
+   *
+   * @param limit 0 for none
+   * @return this object
+   */
   public CudaJitOptions setMaxRegisters(int limit) {
     return set(JitOption.MAX_REGISTERS, limit);
   }
 
-  /** Sets the optimization level, from 0 to 4. */
+  /**
+   * Sets the optimization level ({@code CU_JIT_OPTIMIZATION_LEVEL}).
+   *
+   * @param level from 0 to 4; any other fails when the options are used
+   * @return this object
+   */
   public CudaJitOptions setOptimizationLevel(int level) {
     return set(JitOption.OPTIMIZATION_LEVEL, level);
   }
 
-  /** Compiles for this target, which no supported driver can; see {@link CudaJitTarget}. */
+  /**
+   * Compiles for this target ({@code CU_JIT_TARGET}). No supported driver still knows any of them;
+   * see {@link CudaJitTarget}.
+   *
+   * @return this object
+   */
   public CudaJitOptions setTarget(CudaJitTarget target) {
     return set(JitOption.TARGET, target.code);
   }
 
-  /** Compiles for the device in use, as happens by default. */
+  /**
+   * Compiles for the device in use, as happens by default ({@code CU_JIT_TARGET_FROM_CUCONTEXT}).
+   *
+   * @return this object
+   */
   public CudaJitOptions setTargetFromCuContext() {
     return set(JitOption.TARGET_FROM_CONTEXT, 0);
   }
 
-  /** Limits resources so that blocks of this size can run. It excludes a target. */
+  /**
+   * Limits each kernel's resources so that blocks of this size can run ({@code
+   * CU_JIT_THREADS_PER_BLOCK}). It excludes a target.
+   *
+   * @return this object
+   */
   public CudaJitOptions setThreadsPerBlock(int threads) {
     return set(JitOption.THREADS_PER_BLOCK, threads);
   }

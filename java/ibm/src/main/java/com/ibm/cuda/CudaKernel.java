@@ -1,10 +1,10 @@
 package com.ibm.cuda;
 
-import cudajvm.internal.Handle;
-import cudajvm.internal.Kernel;
-import cudajvm.internal.LaunchFrame;
-import cudajvm.internal.Region;
-import cudajvm.internal.Seam;
+import cudajvm.internal.Internals;
+import cudajvm.internal.jni.Handle;
+import cudajvm.internal.launch.Kernel;
+import cudajvm.internal.launch.LaunchFrame;
+import cudajvm.internal.memory.Region;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,6 +14,13 @@ import org.jspecify.annotations.Nullable;
  * Integers are sign-extended, so an {@code int} suits a 64-bit parameter, but a {@code double} is
  * garbage to a {@code float} one. A buffer is its address, and null is 0. Surplus arguments are
  * ignored.
+ *
+ * <pre>{@code
+ * try (var buffer = new com.ibm.cuda.CudaBuffer(new com.ibm.cuda.CudaDevice(0), 4 * 256)) {
+ *   new com.ibm.cuda.CudaKernel(module, "fill").launch(new com.ibm.cuda.CudaGrid(1, 256), buffer);
+ *   buffer.copyTo(new int[256]);
+ * }
+ * }</pre>
  */
 public class CudaKernel {
   private final CudaFunction function;
@@ -39,9 +46,10 @@ public class CudaKernel {
     private @Nullable Packed packed;
 
     /**
-     * This many unset slots.
+     * Arguments whose slots are all unset, and must be set before a launch.
      *
-     * @throws IllegalArgumentException unless the count is from 0 to 64
+     * @param count the number of slots, from 0 to 64
+     * @throws IllegalArgumentException if it is outside that range
      */
     public Parameters(int count) {
       if (count < 0 || count > Long.SIZE) {
@@ -53,9 +61,10 @@ public class CudaKernel {
     }
 
     /**
-     * A slot for each value.
+     * Arguments with one slot for each value.
      *
      * @throws IllegalArgumentException if one is not a boxed primitive, a buffer or null
+     * @throws IllegalStateException if a buffer is closed
      */
     public Parameters(@Nullable Object... values) {
       slots = new long[values.length];
@@ -69,7 +78,7 @@ public class CudaKernel {
       }
     }
 
-    /** An independent copy. */
+    /** Makes a copy of the arguments, which can be changed without changing the original. */
     public Parameters(Parameters that) {
       slots = that.slots.clone();
       owners = that.owners.clone();
@@ -96,89 +105,181 @@ public class CudaKernel {
       throw new IllegalArgumentException();
     }
 
-    /** An independent copy. */
+    /** Makes a copy of the arguments, which can be changed without changing the original. */
     @Override
     public Parameters clone() {
       return new Parameters(this);
     }
 
-    /** Adds a buffer's address as it is now, or 0 for null. */
+    /**
+     * Puts a buffer's address into the lowest unset slot.
+     *
+     * @param value null for a null pointer
+     * @return this object
+     * @throws IndexOutOfBoundsException if every slot is set
+     * @throws IllegalStateException if the buffer is closed
+     */
     public Parameters add(@Nullable CudaBuffer value) {
       return set(lowestUnset(), value);
     }
 
-    /** Adds a value. */
+    /**
+     * Puts a value into the lowest unset slot, which has 64 bits.
+     *
+     * @return this object
+     * @throws IndexOutOfBoundsException if every slot is set
+     */
     public Parameters add(byte value) {
       return set(lowestUnset(), value);
     }
 
-    /** Adds a value. */
+    /**
+     * Puts a value into the lowest unset slot, which has 64 bits.
+     *
+     * @return this object
+     * @throws IndexOutOfBoundsException if every slot is set
+     */
     public Parameters add(char value) {
       return set(lowestUnset(), value);
     }
 
-    /** Adds a value. */
+    /**
+     * Puts a value into the lowest unset slot, which has 64 bits.
+     *
+     * @return this object
+     * @throws IndexOutOfBoundsException if every slot is set
+     */
     public Parameters add(double value) {
       return set(lowestUnset(), value);
     }
 
-    /** Adds a value. */
+    /**
+     * Puts a value into the lowest unset slot, which has 64 bits.
+     *
+     * @return this object
+     * @throws IndexOutOfBoundsException if every slot is set
+     */
     public Parameters add(float value) {
       return set(lowestUnset(), value);
     }
 
-    /** Adds a value. */
+    /**
+     * Puts a value into the lowest unset slot, which has 64 bits.
+     *
+     * @return this object
+     * @throws IndexOutOfBoundsException if every slot is set
+     */
     public Parameters add(int value) {
       return set(lowestUnset(), value);
     }
 
-    /** Adds a value. */
+    /**
+     * Puts a value into the lowest unset slot, which has 64 bits.
+     *
+     * @return this object
+     * @throws IndexOutOfBoundsException if every slot is set
+     */
     public Parameters add(long value) {
       return set(lowestUnset(), value);
     }
 
-    /** Adds a value. */
+    /**
+     * Puts a value into the lowest unset slot, which has 64 bits.
+     *
+     * @return this object
+     * @throws IndexOutOfBoundsException if every slot is set
+     */
     public Parameters add(short value) {
       return set(lowestUnset(), value);
     }
 
-    /** Sets a buffer's address as it is now, or 0 for null. */
+    /**
+     * Puts a buffer's address into a slot, for later launches.
+     *
+     * @param index of the kernel's parameter, from 0
+     * @param value null for a null pointer
+     * @return this object
+     * @throws IndexOutOfBoundsException if there is no such slot
+     * @throws IllegalStateException if the buffer is closed
+     */
     public Parameters set(int index, @Nullable CudaBuffer value) {
       Region region = value == null ? null : value.open();
       return region == null ? put(index, 0, null) : put(index, region.address(), region.owner());
     }
 
-    /** Sets a value. */
+    /**
+     * Puts a value into a 64-bit slot, for later launches.
+     *
+     * @param index of the kernel's parameter, from 0
+     * @return this object
+     * @throws IndexOutOfBoundsException if there is no such slot
+     */
     public Parameters set(int index, byte value) {
       return put(index, value, null);
     }
 
-    /** Sets a value. */
+    /**
+     * Puts a value into a 64-bit slot, for later launches.
+     *
+     * @param index of the kernel's parameter, from 0
+     * @return this object
+     * @throws IndexOutOfBoundsException if there is no such slot
+     */
     public Parameters set(int index, char value) {
       return put(index, value, null);
     }
 
-    /** Sets a value. */
+    /**
+     * Puts a value into a 64-bit slot, for later launches.
+     *
+     * @param index of the kernel's parameter, from 0
+     * @return this object
+     * @throws IndexOutOfBoundsException if there is no such slot
+     */
     public Parameters set(int index, double value) {
       return put(index, Double.doubleToRawLongBits(value), null);
     }
 
-    /** Sets a value. */
+    /**
+     * Puts a value into a 64-bit slot, for later launches.
+     *
+     * @param index of the kernel's parameter, from 0
+     * @return this object
+     * @throws IndexOutOfBoundsException if there is no such slot
+     */
     public Parameters set(int index, float value) {
       return put(index, Float.floatToRawIntBits(value), null);
     }
 
-    /** Sets a value. */
+    /**
+     * Puts a value into a 64-bit slot, for later launches.
+     *
+     * @param index of the kernel's parameter, from 0
+     * @return this object
+     * @throws IndexOutOfBoundsException if there is no such slot
+     */
     public Parameters set(int index, int value) {
       return put(index, value, null);
     }
 
-    /** Sets a value. */
+    /**
+     * Puts a value into a 64-bit slot, for later launches.
+     *
+     * @param index of the kernel's parameter, from 0
+     * @return this object
+     * @throws IndexOutOfBoundsException if there is no such slot
+     */
     public Parameters set(int index, long value) {
       return put(index, value, null);
     }
 
-    /** Sets a value. */
+    /**
+     * Puts a value into a 64-bit slot, for later launches.
+     *
+     * @param index of the kernel's parameter, from 0
+     * @return this object
+     * @throws IndexOutOfBoundsException if there is no such slot
+     */
     public Parameters set(int index, short value) {
       return put(index, value, null);
     }
@@ -207,13 +308,21 @@ public class CudaKernel {
    * @throws IllegalArgumentException if the two are on different devices
    */
   public CudaKernel(CudaModule module, CudaFunction function) {
-    if (Seam.handleOf(module.unwrap()).device() != function.kernel.owner().device()) {
+    if (Internals.handleOf(module.unwrap()).device() != function.kernel.owner().device()) {
       throw new IllegalArgumentException();
     }
     this.function = function;
   }
 
-  /** A kernel for the function that {@link CudaModule#getFunction} finds. */
+  /**
+   * A kernel for one of a module's functions.
+   *
+   * <p>CUDA function: {@code cuModuleGetFunction}.
+   *
+   * @param functionName as in the compiled code, which for C++ is mangled
+   * @throws CudaException with code -500 if there is none
+   * @throws IllegalStateException if the module is unloaded
+   */
   public CudaKernel(CudaModule module, String functionName) throws CudaException {
     function = module.getFunction(functionName);
   }
@@ -222,12 +331,30 @@ public class CudaKernel {
     return function.unwrap();
   }
 
-  /** See {@link CudaFunction#getAttribute}. */
+  /**
+   * Reads a property of the compiled kernel.
+   *
+   * <p>CUDA function: {@code cuFuncGetAttribute}.
+   *
+   * @param attribute one of the {@code ATTRIBUTE_} constants of {@link CudaFunction}
+   * @throws CudaException with {@link CudaError#InvalidValue} for any other
+   * @throws IllegalStateException if the module is unloaded
+   */
   public final int getAttribute(int attribute) throws CudaException {
     return function.getAttribute(attribute);
   }
 
-  /** Queues the kernel and returns. Throws as {@link Parameters} and the other form do. */
+  /**
+   * Queues the kernel on the grid's stream. It returns without waiting for the GPU.
+   *
+   * <p>CUDA function: {@code cuLaunchKernel}.
+   *
+   * @param parameters boxed primitives, buffers or null, each of which fills a 64-bit slot
+   * @throws IllegalArgumentException for any other type, or if the kernel declares more; drivers
+   *     before CUDA 12.4 cannot tell, and there the missing ones are 0
+   * @throws IllegalStateException if the stream or a buffer is closed, or the module unloaded
+   * @throws CudaException if the grid exceeds a limit, or CUDA fails
+   */
   public final void launch(CudaGrid grid, @Nullable Object... parameters) throws CudaException {
     LaunchFrame frame = LaunchFrame.once(function.kernel, parameters.length, parameters.length);
     for (int i = 0; i < parameters.length; i++) {
@@ -243,11 +370,14 @@ public class CudaKernel {
   }
 
   /**
-   * Queues the kernel and returns.
+   * Queues the kernel on the grid's stream. It returns without waiting for the GPU.
+   *
+   * <p>CUDA function: {@code cuLaunchKernel}.
    *
    * @throws IllegalArgumentException if a slot is unset, or if the kernel declares more; drivers
    *     before CUDA 12.4 cannot tell, and there the missing ones are 0
    * @throws IllegalStateException if the stream or a buffer is closed, or the module unloaded
+   * @throws CudaException if the grid exceeds a limit, or CUDA fails
    */
   public final void launch(CudaGrid grid, Parameters parameters) throws CudaException {
     if (parameters.unset != 0) {
@@ -292,18 +422,32 @@ public class CudaKernel {
     frame.setThreads(grid.blockDimX, grid.blockDimY, grid.blockDimZ);
     frame.setCluster(0, 0, 0);
     frame.setSharedBytes(grid.sharedMemBytes);
-    frame.setFlags(LaunchFrame.AS_IS);
+    frame.setFlags(LaunchFrame.KEEP_LIMITS);
     for (int i = 0; i < count; i++) {
       frame.setStart(i, i);
     }
   }
 
-  /** See {@link CudaFunction#setCacheConfig}. */
+  /**
+   * Hints how this kernel should split on-chip memory between L1 cache and shared memory.
+   *
+   * <p>CUDA function: {@code cuFuncSetCacheConfig}.
+   *
+   * @throws IllegalStateException if the module is unloaded
+   * @throws CudaException if CUDA fails
+   */
   public final void setCacheConfig(CudaDevice.CacheConfig config) throws CudaException {
     function.setCacheConfig(config);
   }
 
-  /** See {@link CudaFunction#setSharedMemConfig}. */
+  /**
+   * Sets the width of this kernel's shared memory banks, which current GPUs ignore.
+   *
+   * <p>CUDA function: {@code cuFuncSetSharedMemConfig}.
+   *
+   * @throws IllegalStateException if the module is unloaded
+   * @throws CudaException if CUDA fails
+   */
   public final void setSharedMemConfig(CudaDevice.SharedMemConfig config) throws CudaException {
     function.setSharedMemConfig(config);
   }

@@ -1,12 +1,15 @@
 package com.ibm.cuda;
 
 import cudajvm.CudaImage;
-import cudajvm.internal.Handle;
-import cudajvm.internal.HandleKind;
-import cudajvm.internal.JitOutput;
-import cudajvm.internal.Native;
-import cudajvm.internal.Opening;
-import cudajvm.internal.TimedNative;
+import cudajvm.internal.Internals;
+import cudajvm.internal.jni.CheckedImage;
+import cudajvm.internal.jni.Handle;
+import cudajvm.internal.jni.HandleKind;
+import cudajvm.internal.jni.JitOutput;
+import cudajvm.internal.jni.JitSetting;
+import cudajvm.internal.jni.Native;
+import cudajvm.internal.jni.Opening;
+import cudajvm.internal.jni.TimedNative;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.Objects;
@@ -21,15 +24,28 @@ public final class CudaLinker {
   /** Receives the outputs. The driver works from its own copy of the inputs. */
   private final CudaJitOptions options;
 
-  /** Starts a link with no options. */
+  /**
+   * Starts a link for a device, with no options. The caller destroys it.
+   *
+   * <p>CUDA function: {@code cuLinkCreate}.
+   *
+   * @throws CudaException if there is no such device, or CUDA fails
+   */
   public CudaLinker(CudaDevice device) throws CudaException {
     this(device, null);
   }
 
-  /** Starts a link. The options are read now, and their outputs are refreshed by every step. */
+  /**
+   * Starts a link for a device. The caller destroys it.
+   *
+   * <p>CUDA function: {@code cuLinkCreate}.
+   *
+   * @param options null for none; they are read now, and every step refreshes their logs and time
+   * @throws CudaException if there is no such device, or an option is invalid
+   */
   public CudaLinker(CudaDevice device, @Nullable CudaJitOptions options) throws CudaException {
     Objects.requireNonNull(device);
-    int[] pairs = CudaJitOptions.pairsOf(options);
+    JitSetting[] settings = CudaJitOptions.settingsOf(options);
     int ordinal = device.ordinal();
     this.options = options == null ? new CudaJitOptions() : options;
     handle =
@@ -38,30 +54,51 @@ public final class CudaLinker {
                 Opening.open(
                     ordinal,
                     HandleKind.LINKER,
-                    () -> Native.linkerCreate(ordinal, pairs),
+                    () -> Native.linkerCreate(ordinal, settings),
                     it -> it));
     handle.ignoreLeak();
   }
 
-  /** Adds an input, under a name for the logs. Returns this linker. */
+  /**
+   * Adds an input to the link. It blocks while the driver compiles.
+   *
+   * <p>CUDA function: {@code cuLinkAddData}.
+   *
+   * @param type what the input is
+   * @param name what logs call it, or null
+   * @return this linker
+   * @throws CudaException if the input is damaged, is of another type, or does not compile
+   * @throws IllegalStateException after {@link #destroy}
+   */
   public CudaLinker add(CudaJitInputType type, byte[] data, @Nullable String name)
       throws CudaException {
     return add(type, data, name, null);
   }
 
-  /** Adds an input with its own options, which may not ask for logs, time or a target. */
+  /**
+   * Adds an input to the link. It blocks while the driver compiles.
+   *
+   * <p>CUDA function: {@code cuLinkAddData}.
+   *
+   * @param type what the input is
+   * @param name what logs call it, or null
+   * @param options for just this input, or null; they may not ask for logs, time or a target
+   * @return this linker
+   * @throws CudaException if the input is damaged, is of another type, or does not compile
+   * @throws IllegalStateException after {@link #destroy}
+   */
   public CudaLinker add(
       CudaJitInputType type, byte[] data, @Nullable String name, @Nullable CudaJitOptions options)
       throws CudaException {
     Objects.requireNonNull(type);
     Objects.requireNonNull(data);
     long id = Handles.open(handle).id();
-    int[] pairs = CudaJitOptions.pairsOf(options);
+    JitSetting[] settings = CudaJitOptions.settingsOf(options);
     String shown = name == null ? "input" : name.replace('\0', ' ');
     JitOutput output = new JitOutput();
     try {
-      byte[] code = checked(type, data).toByteArray();
-      Family.DRIVER.run(() -> TimedNative.linkerAdd(id, code, shown, pairs, output));
+      CheckedImage code = Internals.checkedImageOf(checked(type, data));
+      Family.DRIVER.run(() -> TimedNative.linkerAdd(id, code, shown, settings, output));
       return this;
     } catch (CudaException e) {
       throw asCuda4j(e);
@@ -71,13 +108,38 @@ public final class CudaLinker {
     }
   }
 
-  /** Reads a stream to its end, closes it, and adds the input. */
+  /**
+   * Reads an input to the end of a stream, closes that, and adds it to the link. It blocks while
+   * the driver compiles.
+   *
+   * <p>CUDA function: {@code cuLinkAddData}.
+   *
+   * @param type what the input is
+   * @param name what logs call it, or null
+   * @return this linker
+   * @throws CudaException if the input is damaged, is of another type, or does not compile
+   * @throws IllegalStateException after {@link #destroy}
+   * @throws IOException if the stream cannot be read
+   */
   public CudaLinker add(CudaJitInputType type, InputStream input, @Nullable String name)
       throws CudaException, IOException {
     return add(type, input, name, null);
   }
 
-  /** Reads a stream to its end, closes it, and adds the input with its own options. */
+  /**
+   * Reads an input to the end of a stream, closes that, and adds it to the link. It blocks while
+   * the driver compiles.
+   *
+   * <p>CUDA function: {@code cuLinkAddData}.
+   *
+   * @param type what the input is
+   * @param name what logs call it, or null
+   * @param options for just this input, or null; they may not ask for logs, time or a target
+   * @return this linker
+   * @throws CudaException if the input is damaged, is of another type, or does not compile
+   * @throws IllegalStateException after {@link #destroy}
+   * @throws IOException if the stream cannot be read
+   */
   public CudaLinker add(
       CudaJitInputType type,
       InputStream input,
@@ -96,7 +158,15 @@ public final class CudaLinker {
     return image;
   }
 
-  /** Links the inputs, and returns a cubin that stays valid after {@link #destroy}. */
+  /**
+   * Links the inputs, and blocks meanwhile.
+   *
+   * <p>CUDA function: {@code cuLinkComplete}.
+   *
+   * @return a cubin, which stays valid after {@link #destroy}
+   * @throws CudaException if a symbol is undefined or defined twice
+   * @throws IllegalStateException after {@link #destroy}
+   */
   public byte[] complete() throws CudaException {
     long id = Handles.open(handle).id();
     try {
@@ -119,7 +189,13 @@ public final class CudaLinker {
     CudaJitOptions.refresh(options, output);
   }
 
-  /** Releases the linker. Its logs and time can still be read. */
+  /**
+   * Releases the linker. Its logs and time can still be read. Destroying it again does nothing.
+   *
+   * <p>CUDA function: {@code cuLinkDestroy}.
+   *
+   * @throws CudaException if CUDA fails
+   */
   public void destroy() throws CudaException {
     Family.DRIVER.run(handle::close);
   }

@@ -1,8 +1,10 @@
 package com.ibm.cuda;
 
-import cudajvm.internal.JitOutput;
-import cudajvm.internal.LoadedModule;
-import cudajvm.internal.Seam;
+import cudajvm.CudaImage;
+import cudajvm.internal.Internals;
+import cudajvm.internal.jni.JitOutput;
+import cudajvm.internal.jni.JitSetting;
+import cudajvm.internal.launch.LoadedModule;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.HashMap;
@@ -49,32 +51,50 @@ public final class CudaModule {
     }
   }
 
-  /** Loads an image, which is not kept. */
+  /**
+   * Loads PTX, a cubin or a fatbin on a device. The caller unloads it. It blocks until the device's
+   * queued work is done, and while the driver compiles.
+   *
+   * <p>CUDA function: {@code cuModuleLoadDataEx}.
+   *
+   * @throws CudaException if the code is damaged, does not compile or does not suit the device
+   * @throws SecurityException if a security manager denies the {@link CudaPermission}
+   */
   public CudaModule(CudaDevice device, byte[] image) throws CudaException {
     this(device, image, null);
   }
 
-  /** Loads an image, and refreshes the options' outputs whether or not that succeeds. */
+  /**
+   * Loads PTX, a cubin or a fatbin on a device. The caller unloads it. It blocks until the device's
+   * queued work is done, and while the driver compiles.
+   *
+   * <p>CUDA function: {@code cuModuleLoadDataEx}.
+   *
+   * @param options null for none; their logs and time are refreshed whether or not it succeeds
+   * @throws CudaException if the code is damaged, does not compile or does not suit the device
+   * @throws SecurityException if a security manager denies the {@link CudaPermission}
+   */
   public CudaModule(CudaDevice device, byte[] image, @Nullable CudaJitOptions options)
       throws CudaException {
     CudaPermission.check("loadModule");
     Objects.requireNonNull(image);
     Objects.requireNonNull(device);
-    int[] pairs = CudaJitOptions.pairsOf(options);
+    JitSetting[] settings = CudaJitOptions.settingsOf(options);
     JitOutput output = new JitOutput();
     try {
       int ordinal = device.ordinal();
-      byte[] code = Images.check(image).toByteArray();
+      CudaImage code = Images.check(image);
       module =
           Handles.adopt(
               Family.DRIVER.get(
                   () ->
                       LoadedModule.load(
                           ordinal,
-                          code,
-                          pairs,
+                          Internals.checkedImageOf(code),
+                          code.getSize(),
+                          settings,
                           output,
-                          it -> Seam.wrap(cudajvm.CudaModule.class, it))));
+                          it -> Internals.wrap(cudajvm.CudaModule.class, it))));
     } catch (IllegalArgumentException e) {
       throw new CudaException(CudaError.InvalidKernelImage, e.getMessage());
     } finally {
@@ -82,12 +102,33 @@ public final class CudaModule {
     }
   }
 
-  /** Reads a stream to its end, closes it, and loads the image. */
+  /**
+   * Reads PTX, a cubin or a fatbin to the end of a stream, closes that, and loads the code on a
+   * device. The caller unloads it. It blocks until the device's queued work is done, and while the
+   * driver compiles.
+   *
+   * <p>CUDA function: {@code cuModuleLoadDataEx}.
+   *
+   * @throws CudaException if the code is damaged, does not compile or does not suit the device
+   * @throws SecurityException if a security manager denies the {@link CudaPermission}
+   * @throws IOException if the stream cannot be read
+   */
   public CudaModule(CudaDevice device, InputStream input) throws CudaException, IOException {
     this(device, input, null);
   }
 
-  /** Reads a stream to its end, closes it, and loads the image with options. */
+  /**
+   * Reads PTX, a cubin or a fatbin to the end of a stream, closes that, and loads the code on a
+   * device. The caller unloads it. It blocks until the device's queued work is done, and while the
+   * driver compiles.
+   *
+   * <p>CUDA function: {@code cuModuleLoadDataEx}.
+   *
+   * @param options null for none; their logs and time are refreshed whether or not it succeeds
+   * @throws CudaException if the code is damaged, does not compile or does not suit the device
+   * @throws SecurityException if a security manager denies the {@link CudaPermission}
+   * @throws IOException if the stream cannot be read
+   */
   public CudaModule(CudaDevice device, InputStream input, @Nullable CudaJitOptions options)
       throws CudaException, IOException {
     this(device, Images.readAndClose(input), options);
@@ -97,22 +138,58 @@ public final class CudaModule {
     return module;
   }
 
-  /** Looks up a kernel. */
+  /**
+   * Looks up a kernel. The same name gives the same object, which is valid until the module is
+   * unloaded.
+   *
+   * <p>CUDA function: {@code cuModuleGetFunction}.
+   *
+   * @param name as in the compiled code, which for C++ is mangled
+   * @throws CudaException with code -500 if there is none
+   * @throws IllegalStateException if the module is unloaded
+   */
   public CudaFunction getFunction(String name) throws CudaException {
     return find(functions, name, it -> new CudaFunction(module.getFunction(it)));
   }
 
-  /** Looks up a variable. */
+  /**
+   * Looks up a {@code __device__} or {@code __constant__} variable. The same name gives the same
+   * object, which is valid until the module is unloaded.
+   *
+   * <p>CUDA function: {@code cuModuleGetGlobal}.
+   *
+   * @param name as in the compiled code, which for C++ is mangled
+   * @throws CudaException with code -500 if there is none
+   * @throws IllegalStateException if the module is unloaded
+   */
   public CudaGlobal getGlobal(String name) throws CudaException {
     return find(globals, name, it -> new CudaGlobal(module.getGlobal(it)));
   }
 
-  /** Looks up a surface reference. */
+  /**
+   * Looks up a surface reference. The same name gives the same object, which is valid until the
+   * module is unloaded.
+   *
+   * <p>CUDA function: {@code cuModuleGetSurfRef}.
+   *
+   * @param name as in the compiled code, which for C++ is mangled
+   * @throws CudaException with code -500 if there is none
+   * @throws IllegalStateException if the module is unloaded
+   */
   public CudaSurface getSurface(String name) throws CudaException {
     return find(surfaces, name, it -> new CudaSurface(module.getSurfaceReference(it)));
   }
 
-  /** Looks up a texture reference. */
+  /**
+   * Looks up a texture reference. The same name gives the same object, which is valid until the
+   * module is unloaded.
+   *
+   * <p>CUDA function: {@code cuModuleGetTexRef}.
+   *
+   * @param name as in the compiled code, which for C++ is mangled
+   * @throws CudaException with code -500 if there is none
+   * @throws IllegalStateException if the module is unloaded
+   */
   public CudaTexture getTexture(String name) throws CudaException {
     return find(textures, name, it -> new CudaTexture(module.getTextureReference(it)));
   }
@@ -132,7 +209,14 @@ public final class CudaModule {
     }
   }
 
-  /** Releases the module, and with it its functions and kernels. Blocks while those still run. */
+  /**
+   * Releases the module, and with it its functions and kernels. It blocks until the device's queued
+   * work is done. Unloading it again does nothing.
+   *
+   * <p>CUDA function: {@code cuModuleUnload}.
+   *
+   * @throws CudaException if CUDA fails
+   */
   public void unload() throws CudaException {
     Family.DRIVER.run(module::close);
   }

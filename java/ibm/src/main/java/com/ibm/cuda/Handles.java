@@ -1,10 +1,10 @@
 package com.ibm.cuda;
 
 import cudajvm.CudaObject;
-import cudajvm.internal.Handle;
-import cudajvm.internal.HandleKind;
-import cudajvm.internal.Opening;
-import cudajvm.internal.Seam;
+import cudajvm.internal.Internals;
+import cudajvm.internal.jni.Handle;
+import cudajvm.internal.jni.HandleKind;
+import cudajvm.internal.jni.Opening;
 import java.util.function.LongSupplier;
 
 /** CUDA4J's lifetime rules, applied to cudajvm's objects. */
@@ -13,7 +13,7 @@ final class Handles {
 
   /** Takes a new object, which a program may leave open for good without being told. */
   static <T extends CudaObject> T adopt(T object) {
-    Seam.handleOf(object).ignoreLeak();
+    Internals.handleOf(object).ignoreLeak();
     return object;
   }
 
@@ -21,11 +21,12 @@ final class Handles {
   static <T extends CudaObject> T create(
       int device, HandleKind kind, LongSupplier entry, Class<T> type) throws CudaException {
     return adopt(
-        Family.RUNTIME.get(() -> Opening.open(device, kind, entry, it -> Seam.wrap(type, it))));
+        Family.RUNTIME.get(
+            () -> Opening.open(device, kind, entry, it -> Internals.wrap(type, it))));
   }
 
   static Handle open(CudaObject object) {
-    return open(Seam.handleOf(object));
+    return open(Internals.handleOf(object));
   }
 
   /** CUDA4J's exception has no message. */

@@ -1,0 +1,43 @@
+package cudajvm;
+
+import cudajvm.internal.memory.Element;
+import java.nio.ByteBuffer;
+
+/**
+ * Initializes the classes behind copies, waits and closes before their first use. That use might
+ * come with no stack or heap left, and a class whose initializer has failed is unusable for good.
+ */
+final class EarlyInitialization {
+  private EarlyInitialization() {}
+
+  static void run() {
+    String[] classes = {
+      "Internals",
+      "jni.Callback",
+      "jni.Completions",
+      "jni.Handle",
+      "jni.HandleKind",
+      "jni.LeakWatch",
+      "jni.Opening",
+      "jni.Waits",
+      "launch.LaunchFrame",
+      "memory.Direction",
+      "memory.HostMemory",
+      "queue.DriverQueue",
+      "queue.RunningCaptures",
+      "support.Flight",
+      "transfer.CopyThreads",
+      "transfer.Scratch",
+      "transfer.StagingPool"
+    };
+    try {
+      for (String name : classes) {
+        Class.forName("cudajvm.internal." + name);
+      }
+    } catch (ClassNotFoundException e) {
+      throw new AssertionError("The jar of cudajvm lacks a class", e);
+    }
+    // The compiler puts the table of a switch on an enum into a class of its own.
+    Element.BYTE.touch(ByteBuffer.allocate(1), 0);
+  }
+}

@@ -1,4 +1,0 @@
-package cudajvm.internal;
-
-/** The core of a texture or surface object, which a kernel receives as the driver's handle. */
-public record RawObject(Handle owner, long bits) implements Word {}

@@ -1,0 +1,50 @@
+package cudajvm.internal.memory;
+
+import cudajvm.internal.jni.Native;
+import java.nio.Buffer;
+import java.nio.ByteBuffer;
+import java.nio.ReadOnlyBufferException;
+
+/** A range of a NIO buffer that any thread may use. Its position plays no part. */
+public record BufferData(Element element, Buffer values, int first, int count) implements HostData {
+  /** The remaining elements. The caller keeps a direct buffer reachable while this is used. */
+  public static BufferData remainingOf(Buffer buffer, Direction direction) {
+    Element element = Element.of(buffer);
+    int limit = buffer.limit();
+    int position = usablePosition(buffer, limit, direction);
+    // A buffer of a confined Arena is closed to other threads, but a view of its bytes is not.
+    Buffer values =
+        buffer.isDirect() && position < limit
+            ? element.view(Native.hostBytes(buffer, element.width()).order(element.order(buffer)))
+            : buffer;
+    return new BufferData(element, values, position, limit - position);
+  }
+
+  /** Checks that the copy may touch the buffer, and returns where it starts. */
+  public static int usablePosition(Buffer buffer, int limit, Direction direction) {
+    if (direction == Direction.TO_HOST && buffer.isReadOnly()) {
+      throw new ReadOnlyBufferException();
+    }
+    int position = Math.min(buffer.position(), limit);
+    if (position < limit) {
+      // The JDK throws here if the buffer's Arena is closed or belongs to another thread.
+      Element.of(buffer).touch(buffer, position);
+    }
+    return position;
+  }
+
+  @Override
+  public long size() {
+    return (long) count * element.width();
+  }
+
+  @Override
+  public void move(Direction direction, long offset, ByteBuffer chunk, int bytes) {
+    int start = first + (int) (offset / element.width());
+    if (direction == Direction.TO_DEVICE) {
+      element.copy(values, start, element.view(chunk), 0, bytes / element.width());
+    } else {
+      element.copy(element.view(chunk), 0, values, start, bytes / element.width());
+    }
+  }
+}

@@ -1,0 +1,179 @@
+package cudajvm.internal.memory;
+
+import cudajvm.internal.jni.Handle;
+import cudajvm.internal.jni.HandleKind;
+import cudajvm.internal.jni.Native;
+import cudajvm.internal.jni.Opening;
+import cudajvm.internal.support.DaemonThreads;
+import cudajvm.internal.support.Flight;
+import cudajvm.internal.support.Privileged;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.Objects;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
+import java.util.function.LongSupplier;
+
+/**
+ * Java's access to pinned or managed memory. It holds a second handle to the memory, its share,
+ * which is closed when the last access under way has ended. Each NIO view holds another, which is
+ * closed when the view has been collected. So neither can dangle.
+ */
+public final class HostMemory {
+  /** A window reaches a long's width into the next, so no element is split. */
+  private static final int WINDOW = 1 << 30;
+
+  private static final HostViews VIEWS = new HostViews(new DaemonThreads("cudajvm-views"));
+
+  private final Handle owner;
+  private final long share;
+  private final long size;
+
+  private final ByteBuffer[] windows;
+
+  /** The accesses under way, and one more until closing. At 0 the windows are dead. */
+  private final AtomicInteger users = new AtomicInteger(1);
+
+  private final AtomicBoolean closed = new AtomicBoolean();
+
+  private HostMemory(Handle owner, long share, long size) {
+    this.owner = owner;
+    this.share = share;
+    this.size = size;
+    windows = new ByteBuffer[(int) (size / WINDOW) + 1];
+    for (int i = 0; i < windows.length; i++) {
+      long start = (long) i * WINDOW;
+      int length = (int) Math.min(WINDOW + Long.BYTES, size - start);
+      windows[i] = Native.hostView(share, start, length).order(ByteOrder.LITTLE_ENDIAN);
+    }
+  }
+
+  public static <T> T pinned(int device, long size, Function<Region, T> wrap) {
+    return allocate(
+        device, HandleKind.PINNED_BUFFER, size, () -> Native.hostPin(device, size), wrap);
+  }
+
+  public static <T> T managed(int device, long size, Function<Region, T> wrap) {
+    return allocate(
+        device, HandleKind.MANAGED_BUFFER, size, () -> Native.hostManage(device, size), wrap);
+  }
+
+  private static <T> T allocate(
+      int device, HandleKind kind, long size, LongSupplier entry, Function<Region, T> wrap) {
+    return Opening.open(
+        device,
+        kind,
+        () -> VIEWS.allocate(device, kind.noun, size, entry),
+        owner -> share(owner, size, wrap));
+  }
+
+  /** Pins all of a direct buffer, and holds it until the memory is released. */
+  public static <T> T registered(int device, ByteBuffer direct, Function<Region, T> wrap) {
+    if (Privileged.get(() -> Native.hostIsOfArena(direct))) {
+      throw new IllegalArgumentException(
+          "A buffer of an Arena cannot be registered, since the Arena could free it meanwhile");
+    }
+    return Opening.allocate(
+        device,
+        HandleKind.PINNED_BUFFER,
+        Flight.allocation(device, "registered buffer", direct.capacity()),
+        () -> Native.hostRegister(device, direct),
+        owner -> share(owner, direct.capacity(), wrap));
+  }
+
+  private static <T> T share(Handle owner, long size, Function<Region, T> wrap) {
+    long share = Native.share(owner.id());
+    try {
+      HostMemory memory = new HostMemory(owner, share, size);
+      return wrap.apply(new Region(owner, Native.hostAddress(share), size, null, memory));
+    } catch (RuntimeException | Error e) {
+      Native.discard(share);
+      throw e;
+    }
+  }
+
+  /** Reads {@code width} bytes, with the sign. */
+  public long get(long offset, int width) {
+    ByteBuffer window = enter(offset, width);
+    try {
+      int at = (int) (offset % WINDOW);
+      return switch (width) {
+        case 1 -> window.get(at);
+        case 2 -> window.getShort(at);
+        case 4 -> window.getInt(at);
+        default -> window.getLong(at);
+      };
+    } finally {
+      leave();
+    }
+  }
+
+  /** Writes the low {@code width} bytes. */
+  public void put(long offset, int width, long bits) {
+    ByteBuffer window = enter(offset, width);
+    try {
+      int at = (int) (offset % WINDOW);
+      switch (width) {
+        case 1 -> window.put(at, (byte) bits);
+        case 2 -> window.putShort(at, (short) bits);
+        case 4 -> window.putInt(at, (int) bits);
+        default -> window.putLong(at, bits);
+      }
+    } finally {
+      leave();
+    }
+  }
+
+  /** Copies on this thread, to or from the memory at a device address. */
+  public void copy(Direction direction, long address, HostData data) {
+    long offset = address - Native.hostAddress(owner.id());
+    enter(offset, data.size());
+    try {
+      for (long done = 0; done < data.size(); done += WINDOW) {
+        int bytes = (int) Math.min(WINDOW, data.size() - done);
+        ByteBuffer part =
+            Native.hostView(share, offset + done, bytes).order(ByteOrder.LITTLE_ENDIAN);
+        data.move(direction, done, part, bytes);
+      }
+    } finally {
+      leave();
+    }
+  }
+
+  /** A little-endian buffer that keeps the memory alive for as long as it is reachable. */
+  public ByteBuffer view(long from, long to) {
+    Objects.checkFromToIndex(from, to, size);
+    if (to - from > Integer.MAX_VALUE) {
+      throw new IllegalArgumentException(
+          "A ByteBuffer cannot show " + (to - from) + " bytes. Ask for a range of under 2 GiB");
+    }
+    Native.requireSpareStack();
+    return VIEWS.viewOf(Native.share(owner.id()), from, (int) (to - from));
+  }
+
+  /** The range is checked, and the result is valid until {@link #leave}. */
+  private ByteBuffer enter(long offset, long bytes) {
+    Objects.checkFromIndexSize(offset, bytes, size);
+    owner.requireOpen();
+    Native.requireSpareStack();
+    if (users.getAndUpdate(count -> count == 0 ? 0 : count + 1) == 0) {
+      throw new IllegalStateException("The buffer is closed");
+    }
+    return windows[(int) (offset / WINDOW)];
+  }
+
+  private void leave() {
+    if (users.decrementAndGet() == 0) {
+      Native.discard(share);
+    }
+  }
+
+  /** Gives up the share first, so that the owner is the last and frees at once. */
+  public void close() {
+    if (closed.compareAndSet(false, true)) {
+      leave();
+      owner.close();
+    }
+  }
+}

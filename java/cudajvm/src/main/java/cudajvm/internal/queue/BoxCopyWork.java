@@ -1,0 +1,47 @@
+package cudajvm.internal.queue;
+
+import cudajvm.internal.Backed;
+import cudajvm.internal.jni.Handle;
+import cudajvm.internal.jni.Native;
+import cudajvm.internal.jni.NodeParameters;
+import cudajvm.internal.jni.Waits;
+import cudajvm.internal.memory.Box;
+import cudajvm.internal.transfer.Ordering;
+import java.util.List;
+import java.util.Objects;
+
+/**
+ * A strided copy, of which neither end is Java's memory.
+ *
+ * @param copy the CudaCopy
+ */
+public record BoxCopyWork(Box box, Backed copy, boolean blocks) implements NodeWork {
+  @Override
+  public void enqueue(Handle stream) {
+    Ordering.beforeCopy(stream, box.from().owner(), box.to().owner(), blocks);
+    Waits.await(Native.boxCopy(stream.id(), box.toParameters(), null, blocks));
+  }
+
+  @Override
+  public Work forCapture() {
+    if (blocks) {
+      throw new IllegalStateException(
+          "A copy of a box that blocks cannot be captured. Use CudaCopy.queue");
+    }
+    return this;
+  }
+
+  @Override
+  public Node toNode(Handle graph) {
+    return nodeOf(box, graph);
+  }
+
+  static Node nodeOf(Box box, Handle graph) {
+    List<Handle> owners =
+        List.of(
+            Objects.requireNonNull(box.from().owner()), Objects.requireNonNull(box.to().owner()));
+    owners.forEach(owner -> owner.requireDeviceOf(graph));
+    NodeParameters parameters = new NodeParameters.Copy(box.toParameters());
+    return box.size() == 0 ? Node.empty() : new Node(parameters, owners);
+  }
+}

@@ -1,0 +1,50 @@
+package cudajvm.internal.queue;
+
+import cudajvm.internal.jni.Handle;
+import cudajvm.internal.jni.Native;
+import cudajvm.internal.memory.DeviceMemory;
+import cudajvm.internal.memory.Region;
+import java.util.function.Function;
+
+/**
+ * Puts work on the driver's streams. On a thread that is capturing, the Rust core refuses each of
+ * these calls, with a message that names it.
+ */
+public enum DriverQueue implements WorkQueue {
+  INSTANCE;
+
+  @Override
+  public void submit(Handle stream, Work work) {
+    work.enqueue(stream);
+  }
+
+  @Override
+  public boolean keepsWork() {
+    return false;
+  }
+
+  @Override
+  public void order(Handle earlier, Handle later) {
+    Native.streamFollow(later.id(), earlier.id());
+  }
+
+  @Override
+  public void recordEvent(Handle stream, Handle event) {
+    Native.eventRecord(event.id(), stream.id());
+  }
+
+  @Override
+  public void waitForEvent(Handle stream, Handle event) {
+    Native.streamWaitFor(stream.id(), event.id());
+  }
+
+  @Override
+  public <T> T allocate(Handle pool, Handle stream, long size, Function<Region, T> wrap) {
+    return DeviceMemory.allocateFrom(pool, stream, size, wrap);
+  }
+
+  @Override
+  public long rawHandle(Handle stream) {
+    return Native.streamRawHandle(stream.id());
+  }
+}

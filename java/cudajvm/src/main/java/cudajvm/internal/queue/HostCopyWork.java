@@ -1,0 +1,49 @@
+package cudajvm.internal.queue;
+
+import cudajvm.internal.jni.Handle;
+import cudajvm.internal.memory.Direction;
+import cudajvm.internal.memory.HostData;
+import cudajvm.internal.memory.Region;
+import cudajvm.internal.transfer.Routes;
+import java.nio.Buffer;
+
+/** A copy with a Java array or NIO buffer at one end. No graph can repeat one. */
+public interface HostCopyWork extends Work {
+  /** Copies between the start of a region and Java's memory, and blocks. */
+  static void submit(Region region, Direction direction, HostData data) {
+    WorkQueue.current().submit(region.stream(), new OfData(region, direction, data));
+  }
+
+  /**
+   * The same for a buffer's remaining elements. They go by value, or with {@code asBytes} as they
+   * lie in a direct buffer.
+   */
+  static void submit(Region region, Direction direction, Buffer buffer, boolean asBytes) {
+    WorkQueue.current().submit(region.stream(), new OfBuffer(region, direction, buffer, asBytes));
+  }
+
+  @Override
+  default Work forCapture() {
+    throw new IllegalStateException(
+        "A copy to or from a Java array or NIO buffer cannot be captured. Use a CudaPinnedBuffer");
+  }
+
+  record OfData(Region region, Direction direction, HostData data) implements HostCopyWork {
+    @Override
+    public void enqueue(Handle stream) {
+      Routes.copy(region, direction, data);
+    }
+  }
+
+  record OfBuffer(Region region, Direction direction, Buffer buffer, boolean asBytes)
+      implements HostCopyWork {
+    @Override
+    public void enqueue(Handle stream) {
+      if (asBytes) {
+        Routes.copyBytes(region, direction, buffer);
+      } else {
+        Routes.copyValues(region, direction, buffer);
+      }
+    }
+  }
+}

@@ -1,0 +1,43 @@
+package cudajvm.internal.queue;
+
+import cudajvm.internal.jni.Handle;
+import cudajvm.internal.memory.Region;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where a thread's stream work goes: to the driver, or into the graph that the thread is capturing.
+ * An operation is a {@link Work}, and its caller need not know which of the two it has. The other
+ * methods are those that make no node of their own in a capture.
+ */
+public interface WorkQueue {
+  /** This thread's. It allocates nothing, and makes no JNI call while no thread captures. */
+  static WorkQueue current() {
+    return RunningCaptures.ofThisThread();
+  }
+
+  void submit(Handle stream, Work work);
+
+  /** Whether it keeps the work that it is given, which then cannot be in reused memory. */
+  boolean keepsWork();
+
+  /** Puts the later work of one stream behind the earlier work of another, if both are given. */
+  default void follow(@Nullable Handle later, @Nullable Handle earlier) {
+    if (later != null && earlier != null && later.id() != earlier.id()) {
+      order(earlier, later);
+    }
+  }
+
+  /** {@link #follow} for two different streams. */
+  void order(Handle earlier, Handle later);
+
+  void recordEvent(Handle stream, Handle event);
+
+  void waitForEvent(Handle stream, Handle event);
+
+  /** Allocates from a pool in the stream's order. {@code wrap} makes the public object. */
+  <T> T allocate(Handle pool, Handle stream, long size, Function<Region, T> wrap);
+
+  /** The CUstream on which another library's work would join this queue. */
+  long rawHandle(Handle stream);
+}

@@ -1,0 +1,37 @@
+package cudajvm.internal.support;
+
+import java.util.concurrent.Executor;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+
+/** Makes threads that keep neither the JVM nor their creator's class loader alive. */
+public record DaemonThreads(String name) implements ThreadFactory {
+  @Override
+  public Thread newThread(Runnable work) {
+    return Privileged.get(() -> daemon(work));
+  }
+
+  /**
+   * Threads that start on need and end after 5 idle seconds. Work for which none can be had is
+   * dropped. With no queue, the caller wakes each thread itself, and not one thread the next.
+   */
+  public Executor pool(int most) {
+    return new ThreadPoolExecutor(
+        0,
+        most,
+        5,
+        TimeUnit.SECONDS,
+        new SynchronousQueue<>(),
+        this,
+        new ThreadPoolExecutor.DiscardPolicy());
+  }
+
+  private Thread daemon(Runnable work) {
+    Thread thread = new Thread(null, work, name, 0, false);
+    thread.setDaemon(true);
+    thread.setContextClassLoader(DaemonThreads.class.getClassLoader());
+    return thread;
+  }
+}

@@ -1,0 +1,80 @@
+package cudajvm.internal.transfer;
+
+import cudajvm.internal.jni.Handle;
+import cudajvm.internal.jni.HandleKind;
+import cudajvm.internal.jni.Native;
+import cudajvm.internal.memory.BufferData;
+import cudajvm.internal.memory.Direction;
+import cudajvm.internal.memory.Element;
+import cudajvm.internal.memory.HostData;
+import cudajvm.internal.memory.HostMemory;
+import cudajvm.internal.memory.Region;
+import cudajvm.internal.support.Flight;
+import java.lang.ref.Reference;
+import java.nio.Buffer;
+import java.nio.ByteBuffer;
+
+/** Chooses how a copy between the start of a region and Java's memory goes. Each blocks. */
+public final class Routes {
+  private Routes() {}
+
+  public static void copy(Region region, Direction direction, HostData data) {
+    region.requireUsable(data.size());
+    if (data.size() == 0) {
+      return;
+    }
+    Handle stream = region.stream();
+    HostMemory host = region.host();
+    try (Flight.Span span = Flight.copy(stream.device(), direction.words, data.size())) {
+      if (host == null || region.owner().kind() != HandleKind.PINNED_BUFFER) {
+        Transfer.run(region, direction, data);
+      } else {
+        Ordering.awaitEarlierWork(stream, region.owner());
+        host.copy(direction, region.address(), data);
+      }
+    }
+  }
+
+  /** Copies a buffer's remaining elements by value, and moves its position to its limit. */
+  public static void copyValues(Region region, Direction direction, Buffer buffer) {
+    if (region.host() == null && buffer.isDirect() && Element.of(buffer).isInDeviceOrder(buffer)) {
+      copyBytes(region, direction, buffer);
+      return;
+    }
+    int limit = buffer.limit();
+    try {
+      copy(region, direction, BufferData.remainingOf(buffer, direction));
+    } finally {
+      // A direct buffer is read through a view that does not keep it alive.
+      Reference.reachabilityFence(buffer);
+    }
+    buffer.position(limit);
+  }
+
+  /** As {@link #copyValues}, but takes a direct buffer's bytes as they lie, whatever its order. */
+  public static void copyBytes(Region region, Direction direction, Buffer direct) {
+    int width = Element.of(direct).width();
+    int limit = direct.limit();
+    int position = BufferData.usablePosition(direct, limit, direction);
+    int offset = Math.multiplyExact(position, width);
+    int bytes = Math.multiplyExact(limit - position, width);
+    region.requireUsable(bytes);
+    if (bytes > 0) {
+      try (Flight.Span span = Flight.copy(region.stream().device(), direction.words, bytes)) {
+        ByteBuffer memory =
+            direct instanceof ByteBuffer plain ? plain : Native.hostBytes(direct, width);
+        long pinned = Native.hostPinnedAddress(region.owner().device(), memory, offset, bytes);
+        if (pinned != 0) {
+          Ordering.beforeCopy(region.stream(), null, region.owner(), /* wait= */ true);
+          Transfer.runPinned(region, direction, pinned, bytes);
+        } else {
+          ByteBuffer shared = Transfer.mayUseHelpers(bytes) ? Native.hostBytes(memory, 1) : memory;
+          Transfer.run(region, direction, new BufferData(Element.BYTE, shared, offset, bytes));
+        }
+      } finally {
+        Reference.reachabilityFence(direct);
+      }
+    }
+    direct.position(limit);
+  }
+}

@@ -1,0 +1,53 @@
+//! What this side believes of Java's, for `BridgeTest` to check by reflection.
+
+use cudajvm_core::Result;
+use cudajvm_core::image::Kind;
+use cudajvm_core::toolkit::TOOLS;
+
+use super::{code, device, graph, image, launch, texture, toolkit};
+use crate::entry::{Entry, entry};
+use crate::handles::INSIDE_GRAPH;
+use crate::record::{Layout, Record};
+
+pub fn all() -> Vec<Entry> {
+    vec![entry("recordLayouts", record_layouts), entry("sharedConstants", shared_constants)]
+}
+
+fn record_layouts() -> Result<Vec<String>> {
+    let layouts = [
+        code::GlobalSymbol::layouts(),
+        code::JitSetting::layouts(),
+        device::PriorityRange::layouts(),
+        graph::AddedNode::layouts(),
+        graph::CapturedGraph::layouts(),
+        graph::ForeignNode::layouts(),
+        graph::GraphEdge::layouts(),
+        graph::NodeParameters::layouts(),
+        graph::UpdateRefusal::layouts(),
+        image::CheckedImage::layouts(),
+        image::FatbinEntry::layouts(),
+        texture::ArrayDescriptor::layouts(),
+        texture::BoxEnd::layouts(),
+        texture::BoxParameters::layouts(),
+        texture::ResourceDescriptor::layouts(),
+        texture::TextureDescriptor::layouts(),
+        toolkit::ToolOutput::layouts(),
+        toolkit::Version::layouts(),
+    ];
+    Ok(layouts.into_iter().flatten().map(Layout::describe).collect())
+}
+
+/// Each as `class name value`. An enum constant's value is its ordinal.
+fn shared_constants() -> Result<Vec<String>> {
+    let frame = launch::CONSTANTS
+        .map(|(name, value)| format!("cudajvm.internal.launch.LaunchFrame {name} {value}"));
+    let kinds = Kind::ALL.map(|kind| {
+        let name = format!("{kind:?}").replace("Ir", "_Ir").to_uppercase();
+        format!("cudajvm.CudaImage$Kind {name} {}", kind as i32)
+    });
+    let tools = TOOLS.iter().enumerate().map(|(ordinal, tool)| {
+        format!("cudajvm.compile.Tool {} {ordinal}", tool.name().to_uppercase())
+    });
+    let handle = format!("cudajvm.internal.jni.Handle INSIDE_GRAPH {INSIDE_GRAPH}");
+    Ok(frame.into_iter().chain(kinds).chain(tools).chain([handle]).collect())
+}

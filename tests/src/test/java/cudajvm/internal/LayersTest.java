@@ -1,0 +1,67 @@
+package cudajvm.internal;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import cudajvm.Cuda;
+import cudajvm.testing.ChildJvm;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
+import java.util.spi.ToolProvider;
+import org.junit.jupiter.api.Test;
+
+class LayersTest {
+  /** From the bottom up, as in docs/architecture.md. */
+  private static final List<String> LAYERS =
+      List.of(
+          "cudajvm.internal.support",
+          "cudajvm.internal.jni",
+          "cudajvm.internal",
+          "cudajvm.internal.memory",
+          "cudajvm.internal.transfer",
+          "cudajvm.internal.launch",
+          "cudajvm.internal.queue",
+          "cudajvm",
+          "cudajvm.compile",
+          "cudajvm.texture",
+          "cudajvm.graph");
+
+  @Test
+  void eachPackageUsesOnlyThoseBelowIt() throws Exception {
+    StringWriter report = new StringWriter();
+    PrintWriter writer = new PrintWriter(report);
+    String jar = ChildJvm.jarOf(Cuda.class).toString();
+    String annotations =
+        ChildJvm.jarOf(Class.forName("org.jspecify.annotations.Nullable")).toString();
+    int status =
+        ToolProvider.findFirst("jdeps")
+            .orElseThrow()
+            .run(
+                writer,
+                writer,
+                "-verbose:package",
+                "--multi-release",
+                "17",
+                "--module-path",
+                annotations,
+                jar);
+    assertEquals(0, status, report::toString);
+
+    List<MatchResult> uses =
+        Pattern.compile("(?m)^ +(cudajvm\\S*) +-> (cudajvm\\S*) ")
+            .matcher(report.toString())
+            .results()
+            .toList();
+    Set<String> seen = new HashSet<>();
+    for (MatchResult use : uses) {
+      seen.addAll(List.of(use.group(1), use.group(2)));
+      assertTrue(LAYERS.indexOf(use.group(1)) > LAYERS.indexOf(use.group(2)), use.group());
+    }
+    assertEquals(Set.copyOf(LAYERS), seen);
+  }
+}

@@ -102,7 +102,7 @@ public final class CudaFunction extends CudaObject {
     WorkQueue queue = WorkQueue.current();
     @Nullable Object[] values = orOneNull(arguments);
     LaunchFrame frame = Arguments.pack(kernel, grid, values, /* prepared= */ queue.keepsWork());
-    queue.submit(frame.stream(), new LaunchWork(frame, this, values, 0));
+    queue.launch(frame, this, values);
   }
 
   /**

@@ -153,7 +153,7 @@ final class Capture implements WorkQueue {
   }
 
   /** The caller gets a view of the stream, so closing a fork early loses nothing. */
-  private CudaStream lend(Handle stream) {
+  private CudaStream viewOf(Handle stream) {
     return Internals.wrap(CudaStream.class, Handle.viewOf(stream));
   }
 
@@ -165,14 +165,14 @@ final class Capture implements WorkQueue {
 
   CudaStream origin() {
     requireRunning();
-    return lend(ownStreams.get(0));
+    return viewOf(ownStreams.get(0));
   }
 
   CudaStream fork() {
     requireRunning();
     Handle fork = newStream();
     link(ownStreams.get(0), fork);
-    return lend(fork);
+    return viewOf(fork);
   }
 
   private Handle own(Handle stream) {

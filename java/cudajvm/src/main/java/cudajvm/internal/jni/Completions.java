@@ -118,7 +118,7 @@ public final class Completions {
         before = entry;
       }
     }
-    // However many there are, polling takes a fifth of a core at most.
+    // However many there are, polling takes a fifth of a CPU at most.
     return Math.max(pause, 4 * (System.nanoTime() - began));
   }
 

@@ -197,6 +197,15 @@ public final class LaunchFrame {
     return copy;
   }
 
+  /** The driver would refuse a grid of no blocks. */
+  public void launchUnlessEmpty() {
+    if (hasBlocks()) {
+      launch();
+    } else {
+      requireOpen();
+    }
+  }
+
   public void launch() {
     if (usesPeers) {
       requireOpen();

@@ -1,10 +1,13 @@
 package cudajvm.internal.queue;
 
+import cudajvm.internal.Backed;
 import cudajvm.internal.jni.Handle;
 import cudajvm.internal.jni.Native;
+import cudajvm.internal.launch.LaunchFrame;
 import cudajvm.internal.memory.DeviceMemory;
 import cudajvm.internal.memory.Region;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Puts work on the driver's streams. On a thread that is capturing, the Rust core refuses each of
@@ -16,6 +19,11 @@ public enum DriverQueue implements WorkQueue {
   @Override
   public void submit(Handle stream, Work work) {
     work.enqueue(stream);
+  }
+
+  @Override
+  public void launch(LaunchFrame frame, Backed function, @Nullable Object[] values) {
+    frame.launchUnlessEmpty();
   }
 
   @Override

@@ -38,11 +38,7 @@ public record LaunchWork(
   /** The frame names the stream already. */
   @Override
   public void enqueue(Handle stream) {
-    if (frame.hasBlocks()) {
-      frame.launch();
-    } else {
-      frame.requireOpen();
-    }
+    frame.launchUnlessEmpty();
   }
 
   @Override

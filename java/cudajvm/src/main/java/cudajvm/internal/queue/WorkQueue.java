@@ -1,14 +1,17 @@
 package cudajvm.internal.queue;
 
+import cudajvm.internal.Backed;
 import cudajvm.internal.jni.Handle;
+import cudajvm.internal.launch.LaunchFrame;
 import cudajvm.internal.memory.Region;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Where a thread's stream work goes: to the driver, or into the graph that the thread is capturing.
- * An operation is a {@link Work}, and its caller need not know which of the two it has. The other
- * methods are those that make no node of their own in a capture.
+ * An operation is a {@link Work}, and its caller need not know which of the two it has. Ordering,
+ * events and pool allocations have methods of their own, since a capture makes edges of the first
+ * two, and the last gives a result.
  */
 public interface WorkQueue {
   /** This thread's. It allocates nothing, and makes no JNI call while no thread captures. */
@@ -17,6 +20,11 @@ public interface WorkQueue {
   }
 
   void submit(Handle stream, Work work);
+
+  /** Submits a launch that is made only once. The driver's queue needs no {@link Work} for it. */
+  default void launch(LaunchFrame frame, Backed function, @Nullable Object[] values) {
+    submit(frame.stream(), new LaunchWork(frame, function, values, 0));
+  }
 
   /** Whether it keeps the work that it is given, which then cannot be in reused memory. */
   boolean keepsWork();

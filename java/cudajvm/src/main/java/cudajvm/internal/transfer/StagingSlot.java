@@ -57,7 +57,7 @@ final class StagingSlot {
       fill(data, dmaBound);
       Native.slotUpload(id, region.owner().id(), region.address() + offset, 0, bytes);
     } else {
-      // The GPU is slow to write lines that a core still has from the last read, so move on.
+      // The GPU is slow to write lines that a CPU core still has from the last read, so move on.
       position = position + lastDownload + bytes > CAPACITY ? 0 : position + lastDownload;
       lastDownload = (bytes + 4095) & -4096;
       Native.slotDownload(id, region.owner().id(), region.address() + offset, position, bytes);
@@ -65,8 +65,8 @@ final class StagingSlot {
   }
 
   /**
-   * The GPU is slow to read lines that are dirty in a core's cache. Writing past it costs time too,
-   * and is needless for a chunk that is large enough to push itself out.
+   * The GPU is slow to read lines that are dirty in a CPU core's cache. Writing past it costs time
+   * too, and is needless for a chunk that is large enough to push itself out.
    */
   private void fill(HostData data, boolean dmaBound) {
     if (!dmaBound || bytes > CAPACITY - BOUNCE) {

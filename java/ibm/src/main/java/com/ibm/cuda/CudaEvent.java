@@ -8,13 +8,13 @@ import java.util.Objects;
 
 /** A mark in a stream, for waiting and for timing. */
 public final class CudaEvent implements AutoCloseable {
-  /** The event notes the time, and a thread that waits for it may spin. */
+  /** The event keeps the time at which it is reached. */
   public static final int FLAG_DEFAULT = 0;
 
   /** A thread that waits for the event sleeps. */
   public static final int FLAG_BLOCKING_SYNC = 1;
 
-  /** The event notes no time. */
+  /** The event keeps no time. */
   public static final int FLAG_DISABLE_TIMING = 2;
 
   /** Other processes may use the event. It needs {@link #FLAG_DISABLE_TIMING}. */

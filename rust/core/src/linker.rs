@@ -23,6 +23,8 @@ pub struct Linker {
     raw: Raw<sys::CUlinkState_st>,
     /// The lock is held for each step, so the logs are not read while the driver writes them.
     needs: Arc<Mutex<Needs>>,
+    /// The result, once there is one. It is locked before `needs`.
+    cubin: Mutex<Option<Vec<u8>>>,
     owned: Owned,
 }
 
@@ -64,6 +66,7 @@ impl Linker {
             device,
             raw,
             needs,
+            cubin: Mutex::new(None),
             owned: Owned::new(device, "destroy a linker", Terms::AT_ONCE, destroy),
         })
     }
@@ -81,6 +84,7 @@ impl Linker {
             }
         };
         let (c_name, bytes) = (c_string(name, "input name")?, image.for_driver());
+        let mut cubin = self.cubin.lock();
         let added = self.step(&format!("add {name} to the link"), |link| {
             let (count, keys, values) = options.as_arguments();
             let (data, size, name) = (bytes.as_ptr().cast_mut(), bytes.size(), c_name.as_ptr());
@@ -88,6 +92,9 @@ impl Linker {
             unsafe { call!(cuLinkAddData_v2(link, input, data, size, name, count, keys, values)) }
         });
         self.needs.lock().names.push(c_name);
+        if added.is_ok() {
+            *cubin = None;
+        }
         added.map_err(|error| match error.code() {
             Some(code::NO_BINARY_FOR_GPU) => error
                 .with_advice(image.describe_targets(self.device))
@@ -96,8 +103,16 @@ impl Linker {
         })
     }
 
-    /// Links the inputs and copies the cubin out of the link state.
+    /// Links the inputs, or gives the same cubin again: cuLinkComplete is defined only for a link that
+    /// is still pending.
     pub fn complete(&self) -> Result<Vec<u8>> {
+        let mut known = self.cubin.lock();
+        let cubin = known.take().map_or_else(|| self.link(), Ok)?;
+        Ok(known.insert(cubin).clone())
+    }
+
+    /// Copies the cubin out of the link state.
+    fn link(&self) -> Result<Vec<u8>> {
         self.step("link", |link| {
             let (mut cubin, mut size) = (null_mut(), 0);
             // SAFETY: the driver writes a pointer and a size.

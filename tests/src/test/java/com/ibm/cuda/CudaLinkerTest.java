@@ -4,6 +4,7 @@ import static com.ibm.cuda.CudaJitInputType.CUBIN;
 import static com.ibm.cuda.CudaJitInputType.PTX;
 import static cudajvm.testing.Checks.assertFails;
 import static cudajvm.testing.Checks.assertMentions;
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertSame;
 import static org.junit.jupiter.api.Assertions.assertThrows;
@@ -43,6 +44,20 @@ class CudaLinkerTest extends FacadeTest {
     CudaBuffer out = buffer(4);
     new CudaKernel(module(cubin, null), "callTriple").launch(SINGLE, out, 5);
     assertEquals("0f000000", hex(out));
+  }
+
+  @Test
+  @OnBoth
+  void completingAgainGivesTheSameCubinWithoutTheDriver() throws CudaException {
+    CudaLinker linker = linker(null).add(PTX, Kernels.bytes("kernels.ptx"), null);
+    byte[] cubin = linker.complete();
+    long calls = StandIn.isInUse() ? StandIn.calls("cuLinkComplete") : 0;
+    for (int i = 0; i < 100; i++) {
+      assertArrayEquals(cubin, linker.complete());
+    }
+    if (StandIn.isInUse()) {
+      assertEquals(calls, StandIn.calls("cuLinkComplete"));
+    }
   }
 
   @Test

@@ -163,7 +163,8 @@ public final class CudaLinker {
    *
    * <p>CUDA function: {@code cuLinkComplete}.
    *
-   * @return a cubin, which stays valid after {@link #destroy}
+   * @return a new array with the cubin, which stays valid after {@link #destroy}; further calls
+   *     give the same bytes
    * @throws CudaException if a symbol is undefined or defined twice
    * @throws IllegalStateException after {@link #destroy}
    */

@@ -68,8 +68,9 @@ class EveryCallMayFailTest extends DeviceTest {
       nothingIsLeft();
     }
     StandIn.fail(StandIn.ANY, 0, 0);
-    // The rest were tried again or done in another way, and the flow checked its result.
-    assertTrue(thrown > calls / 3, thrown + " of " + calls);
+    // The rest were tried again or done in another way, and the flow checked its result. A wait
+    // polls for as long as it takes, so only the first calls count towards what is expected.
+    assertTrue(thrown > Math.min(calls, 90) / 3, thrown + " of " + calls);
   }
 
   @ParameterizedTest

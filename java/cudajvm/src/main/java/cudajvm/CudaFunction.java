@@ -101,7 +101,7 @@ public final class CudaFunction extends CudaObject {
   public void launch(CudaGrid grid, @Nullable Object @Nullable ... arguments) {
     WorkQueue queue = WorkQueue.current();
     @Nullable Object[] values = orOneNull(arguments);
-    LaunchFrame frame = Arguments.pack(kernel, grid, values, /* prepared= */ queue.keepsWork());
+    LaunchFrame frame = Arguments.pack(kernel, grid, values, /* prepared= */ queue.isCapture());
     queue.launch(frame, this, values);
   }
 

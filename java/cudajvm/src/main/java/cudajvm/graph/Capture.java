@@ -213,14 +213,14 @@ final class Capture implements WorkQueue {
   }
 
   @Override
-  public boolean keepsWork() {
+  public boolean isCapture() {
     return true;
   }
 
   @Override
-  public void order(Handle earlier, Handle later) {
+  public void followOther(Handle later, Handle earlier) {
     if (!takes(later) || !takes(earlier)) {
-      DriverQueue.INSTANCE.order(earlier, later);
+      DriverQueue.INSTANCE.followOther(later, earlier);
     } else if (!own(later).equals(own(earlier))) {
       link(own(earlier), own(later));
     }

@@ -14,7 +14,6 @@ import cudajvm.internal.jni.Native;
 import cudajvm.internal.jni.Opening;
 import cudajvm.internal.jni.UpdateRefusal;
 import cudajvm.internal.memory.Region;
-import cudajvm.internal.queue.DriverQueue;
 import cudajvm.internal.queue.Work;
 import cudajvm.internal.queue.WorkQueue;
 import java.util.BitSet;
@@ -89,7 +88,9 @@ public final class CudaExecutableGraph extends CudaObject implements AutoCloseab
   }
 
   /**
-   * Queues all the graph's work on the default stream. It returns without waiting for the GPU.
+   * Queues all the graph's work on the default stream. It does not wait for the GPU, except before
+   * a first launch that finds too little memory for the graph's allocations: it then waits for
+   * closed objects to be freed.
    *
    * <p>CUDA function: {@code cuGraphLaunch}.
    *
@@ -101,8 +102,9 @@ public final class CudaExecutableGraph extends CudaObject implements AutoCloseab
   }
 
   /**
-   * Queues all the graph's work on a stream. It returns without waiting for the GPU. It allocates
-   * nothing on the Java heap.
+   * Queues all the graph's work on a stream. It does not wait for the GPU, except before a first
+   * launch that finds too little memory for the graph's allocations: it then waits for closed
+   * objects to be freed. It allocates nothing on the Java heap.
    *
    * <p>CUDA function: {@code cuGraphLaunch}.
    *
@@ -131,7 +133,7 @@ public final class CudaExecutableGraph extends CudaObject implements AutoCloseab
   /** A capture must not wait for memory, and will refuse the launch anyway. */
   private void makeRoom() {
     if (memory.mostBytes() > 0
-        && WorkQueue.current() == DriverQueue.INSTANCE
+        && !WorkQueue.current().isCapture()
         && !Native.executableWasLaunched(handle.id())) {
       memory.makeRoom(handle.device());
     }
@@ -151,8 +153,9 @@ public final class CudaExecutableGraph extends CudaObject implements AutoCloseab
   }
 
   /**
-   * Queues the set-up that the first launch would otherwise do, and runs no node. It returns
-   * without waiting for the GPU.
+   * Queues the set-up that the first launch would otherwise do, and runs no node. It does not wait
+   * for the GPU, except before a first launch that finds too little memory for the graph's
+   * allocations: it then waits for closed objects to be freed.
    *
    * <p>CUDA function: {@code cuGraphUpload}.
    *

@@ -75,10 +75,13 @@ public final class Opening {
 
   /** Releases what was closed until there is enough memory, and returns whether there is. */
   public static boolean drainUntil(BooleanSupplier isEnough) {
-    for (int drains = 0; drains < MOST_DRAINS && !isEnough.getAsBoolean(); drains++) {
+    for (int drains = 0; !isEnough.getAsBoolean(); drains++) {
+      if (drains == MOST_DRAINS) {
+        return false;
+      }
       Waits.await(Native.backlogDrain());
     }
-    return isEnough.getAsBoolean();
+    return true;
   }
 
   /** Returns if the call that failed, after this many drains, should be tried again. */

@@ -27,12 +27,12 @@ public enum DriverQueue implements WorkQueue {
   }
 
   @Override
-  public boolean keepsWork() {
+  public boolean isCapture() {
     return false;
   }
 
   @Override
-  public void order(Handle earlier, Handle later) {
+  public void followOther(Handle later, Handle earlier) {
     Native.streamFollow(later.id(), earlier.id());
   }
 

@@ -26,18 +26,18 @@ public interface WorkQueue {
     submit(frame.stream(), new LaunchWork(frame, function, values, 0));
   }
 
-  /** Whether it keeps the work that it is given, which then cannot be in reused memory. */
-  boolean keepsWork();
+  /** A capture must not wait, and keeps its work, which so cannot be in reused memory. */
+  boolean isCapture();
 
   /** Puts the later work of one stream behind the earlier work of another, if both are given. */
   default void follow(@Nullable Handle later, @Nullable Handle earlier) {
     if (later != null && earlier != null && later.id() != earlier.id()) {
-      order(earlier, later);
+      followOther(later, earlier);
     }
   }
 
   /** {@link #follow} for two different streams. */
-  void order(Handle earlier, Handle later);
+  void followOther(Handle later, Handle earlier);
 
   void recordEvent(Handle stream, Handle event);
 

@@ -82,7 +82,7 @@ fn throw_cuda(env: &mut Env, failure: &Failure) -> jni::errors::Result<()> {
     // As in `entry::register`, the class must come from this copy's own loader.
     let class = env.find_class(class)?;
     let name = env.new_string(&failure.name)?;
-    let message = env.new_string(failure.to_string())?;
+    let message = env.new_string(&failure.message)?;
     let log = env.new_string(&failure.log)?;
     let exception = env.new_object(
         &class,

@@ -170,6 +170,14 @@ impl Device {
         })
     }
 
+    /// 10 × major + minor, or 0 if the driver does not say.
+    pub(crate) fn architecture(&self) -> u32 {
+        use sys::CUdevice_attribute::*;
+        let part = |which| self.attribute(which as i32).unwrap_or(0) as u32;
+        10 * part(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)
+            + part(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)
+    }
+
     pub fn total_memory(&self) -> Result<usize> {
         // SAFETY: the driver writes one size.
         self.property("the memory size", 0, |bytes| unsafe {

@@ -10,7 +10,7 @@ use crate::device::Device;
 use crate::driver::sys::CUjitInputType::*;
 use crate::driver::{Outcome, Raw, call, code, sys};
 use crate::error::c_string;
-use crate::image::{Image, Kind};
+use crate::image::{Image, Kind, LinkName, link_names};
 use crate::jit::{JitOptions, JitReport};
 use crate::release::{Owned, Terms};
 use crate::resource::Resource;
@@ -33,6 +33,8 @@ struct Needs {
     worker: Worker,
     options: JitOptions,
     names: Vec<CString>,
+    /// Those of each input.
+    link_names: Vec<Vec<LinkName>>,
 }
 
 impl Resource for Linker {
@@ -56,7 +58,12 @@ impl Linker {
         let raw = device
             .run(format_args!("create a linker on {device}"), || device.hand_to(&worker, create))
             .map_err(|error| options.explain(error))?;
-        let needs = Arc::new(Mutex::new(Needs { worker, options, names: Vec::new() }));
+        let needs = Arc::new(Mutex::new(Needs {
+            worker,
+            options,
+            names: Vec::new(),
+            link_names: Vec::new(),
+        }));
         let kept = Arc::clone(&needs);
         let destroy = move |_| {
             // SAFETY: this runs once, when no one can use the link state.
@@ -94,25 +101,34 @@ impl Linker {
         self.needs.lock().names.push(c_name);
         if added.is_ok() {
             *cubin = None;
+            self.needs.lock().link_names.push(image.contents().link_names.clone());
         }
         added.map_err(|error| match error.code() {
-            Some(code::NO_BINARY_FOR_GPU) => error
-                .with_advice(image.describe_targets(self.device))
-                .with_advice("An input must be compiled for this architecture, and with -rdc=true"),
+            Some(code::NO_BINARY_FOR_GPU) if image.would_be_dropped(self.device.architecture()) => {
+ error.with_advice(format_args!("{name} is not relocatable: compile it with withRelocatableCode, or nvcc -rdc=true"))
+}
+Some(code::NO_BINARY_FOR_GPU) => error.with_advice(image.describe_targets(self.device)),
             _ => error,
         })
     }
 
-    /// Links the inputs, or gives the same cubin again: cuLinkComplete is defined only for a link that
-    /// is still pending.
+    /// Links the inputs, or gives the same cubin again: a second cuLinkComplete fails with
+    /// CUDA_ERROR_INVALID_HANDLE.
     pub fn complete(&self) -> Result<Vec<u8>> {
         let mut known = self.cubin.lock();
         let cubin = known.take().map_or_else(|| self.link(), Ok)?;
         Ok(known.insert(cubin).clone())
     }
 
-    /// Copies the cubin out of the link state.
     fn link(&self) -> Result<Vec<u8>> {
+        let (cubin, architecture) = (self.take_cubin()?, self.device.architecture());
+        let needs = self.needs.lock();
+        let inputs = needs.link_names.iter().map(Vec::as_slice);
+        Ok(link_names::carry_over(inputs, architecture, Kind::Cubin, cubin))
+    }
+
+    /// Completes the link, and copies the cubin out of its state.
+    fn take_cubin(&self) -> Result<Vec<u8>> {
         self.step("link", |link| {
             let (mut cubin, mut size) = (null_mut(), 0);
             // SAFETY: the driver writes a pointer and a size.

@@ -23,6 +23,17 @@ pub(crate) fn advice(noun: &str, wanted: &str, names: &[String]) -> String {
     advice
 }
 
+/// The driver lists a kernel that calls undefined functions, and then does not find it.
+pub(crate) fn unlinked(needs_device_runtime: bool) -> String {
+    let remedy = if needs_device_runtime {
+        "To launch kernels from a kernel, load it with CudaProgram.load, or link it with \
+         CudaToolkit.getDeviceRuntime()"
+    } else {
+        "Link it with the code that defines them, by CudaLinker or CudaLtoLinker"
+    };
+    format!("It is in the module, but uses functions that the image does not define. {remedy}")
+}
+
 /// A mangled name holds each identifier behind its length, as in `_ZN2ns5scaleIfEEvPT_`.
 fn is_mangled_form(name: &str, wanted: &str) -> bool {
     let qualified = wanted.split(['<', '(']).next().unwrap_or(wanted);

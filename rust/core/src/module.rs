@@ -12,7 +12,7 @@ use crate::device::Device;
 use crate::driver::{self, Outcome, Raw, call, code, sys};
 use crate::error::c_string;
 use crate::function::Function;
-use crate::image::{Image, Kind};
+use crate::image::{Image, Kind, LinkName, link_names};
 use crate::jit::JitOptions;
 use crate::memory::Address;
 use crate::release::{Owned, Terms, Users};
@@ -59,6 +59,9 @@ pub struct Module {
     candidates: Vec<String>,
     /// The kernels that are known to use a texture or surface reference.
     reference_users: Vec<String>,
+    /// Those of the fatbin entry that the driver has most likely loaded come first.
+    link_names: Vec<LinkName>,
+    needs_device_runtime: bool,
     symbols: Mutex<Symbols>,
     functions: AppendList<Function>,
     owned: Owned,
@@ -119,10 +122,27 @@ impl Module {
             owned: Owned::new(device, "unload a module", terms, destroy),
             candidates: image.candidate_names(),
             reference_users: contents.reference_users.clone(),
+            link_names: link_names::best_first(&contents.link_names, device.architecture()),
+            needs_device_runtime: contents.needs_device_runtime,
             symbols: Mutex::default(),
             bound: Mutex::default(),
             functions: AppendList::new(),
         })
+    }
+
+    /// The symbol for a C++ expression that the image knows. Any other name is its own symbol.
+    pub fn link_name<'a>(&'a self, name: &'a str) -> &'a str {
+        let of_name = self.link_names.iter().filter(|it| it.expression == name);
+        let symbols: Vec<_> = of_name.map(|it| &*it.symbol).collect();
+        // An option or CUDA_FORCE_PTX_JIT can make the driver load another entry.
+        let is_loaded = |symbol: &&&str| {
+            [SymbolKind::Function, SymbolKind::Global]
+                .into_iter()
+                .any(|kind| self.has(kind, symbol))
+        };
+        let is_ambiguous = symbols.iter().any(|symbol| *symbol != symbols[0]);
+        let loaded = is_ambiguous.then(|| symbols.iter().find(is_loaded)).flatten();
+        loaded.or(symbols.first()).unwrap_or(&name)
     }
 
     /// Resolves a name once. A failure is not remembered.
@@ -136,9 +156,7 @@ impl Module {
         let attempt = format_args!("find the {} {name:?}", kind.noun());
         let found = self.device.run(attempt, || self.ask_driver(kind, &c_name));
         let mut symbol = found.map_err(|error| match error.code() {
-            Some(code::NOT_FOUND) => {
-                error.with_advice(missing_name::advice(kind.noun(), name, &self.names(kind)))
-            }
+            Some(code::NOT_FOUND) => error.with_advice(self.explain_missing(kind, name)),
             _ => error,
         })?;
         if kind == SymbolKind::Function {
@@ -173,6 +191,20 @@ impl Module {
         Ok(names)
     }
 
+    fn explain_missing(&self, kind: SymbolKind, name: &str) -> String {
+        let mut names = self.names(kind);
+        if names.iter().any(|listed| listed == name) {
+            return missing_name::unlinked(self.needs_device_runtime);
+        }
+        for LinkName { expression, symbol, .. } in &self.link_names {
+            names
+                .iter_mut()
+                .filter(|name| *name == symbol)
+                .for_each(|name| name.clone_from(expression));
+        }
+        missing_name::advice(kind.noun(), name, &names)
+    }
+
     /// The names of one kind, as far as they can be known.
     fn names(&self, kind: SymbolKind) -> Vec<String> {
         if kind == SymbolKind::Function
@@ -180,12 +212,13 @@ impl Module {
         {
             return names;
         }
-        let exists = |name: &&String| {
-            c_string(name, "symbol name")
-                .and_then(|name| self.device.run("list names", || self.ask_driver(kind, &name)))
-                .is_ok()
-        };
-        self.candidates.iter().filter(exists).cloned().collect()
+        self.candidates.iter().filter(|name| self.has(kind, name)).cloned().collect()
+    }
+
+    fn has(&self, kind: SymbolKind, name: &str) -> bool {
+        c_string(name, "symbol name")
+            .and_then(|name| self.device.run("look for a name", || self.ask_driver(kind, &name)))
+            .is_ok()
     }
 
     fn ask_driver(&self, kind: SymbolKind, name: &CStr) -> Outcome<Symbol> {

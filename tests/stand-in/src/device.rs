@@ -79,7 +79,7 @@ driver! {
             10 => 32,
             14 | 51 | 91 => 1,
             21..=29 | 55..=74 | 77 => 4096,
-            75 => 9,
+            75 => claimed("STAND_IN_MAJOR", 9),
             // Only device 0 lets the host touch managed memory while it runs, and has pools.
             89 | 115 => (device == 0).into(),
             97 => MOST_SHARED,

@@ -2,8 +2,8 @@
 //!
 //! It has two devices, runs no kernel and does all work at once, apart from callbacks. It counts a
 //! wrong context, a dead handle or a bad range as a violation, which fails the test. Where it
-//! differs from a real driver, it is wrong. `STAND_IN_VERSION` and `STAND_IN_DEVICES` change what it
-//! claims to be.
+//! differs from a real driver, it is wrong. `STAND_IN_VERSION`, `STAND_IN_DEVICES` and
+//! `STAND_IN_MAJOR`, the compute capability's first number, change what it claims to be.
 #![allow(non_snake_case)]
 
 /// Exports driver functions. A body sees the locked state, and gives `Ok` or a status.

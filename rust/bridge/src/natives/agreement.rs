@@ -26,6 +26,7 @@ fn record_layouts() -> Result<Vec<String>> {
         graph::UpdateRefusal::layouts(),
         image::CheckedImage::layouts(),
         image::FatbinEntry::layouts(),
+        image::LinkName::layouts(),
         texture::ArrayDescriptor::layouts(),
         texture::BoxEnd::layouts(),
         texture::BoxParameters::layouts(),
@@ -46,7 +47,7 @@ fn shared_constants() -> Result<Vec<String>> {
         format!("cudajvm.CudaImage$Kind {name} {}", kind as i32)
     });
     let tools = TOOLS.iter().enumerate().map(|(ordinal, tool)| {
-        format!("cudajvm.compile.Tool {} {ordinal}", tool.name().to_uppercase())
+        format!("cudajvm.internal.toolkit.Tool {} {ordinal}", tool.name().to_uppercase())
     });
     let handle = format!("cudajvm.internal.jni.Handle INSIDE_GRAPH {INSIDE_GRAPH}");
     Ok(frame.into_iter().chain(kinds).chain(tools).chain([handle]).collect())

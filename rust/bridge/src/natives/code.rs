@@ -28,6 +28,9 @@ pub fn all() -> Vec<Entry> {
     vec![
         entry("moduleLoad", load),
         entry("moduleFunctionNames", |module: Arc<Module>| module.function_names()),
+        entry("moduleLinkName", |module: Arc<Module>, name: String| -> Result<_> {
+            Ok(module.link_name(&name).to_owned())
+        }),
         entry("moduleFunction", |module: Arc<Module>, name: String| {
             module.symbol(SymbolKind::Function, &name).map(|symbol| symbol.detail as u32)
         }),

@@ -1,6 +1,6 @@
 //! An image is checked once. Java keeps the result, and hands it back for each use.
 
-use cudajvm_core::image::{Contents, Image, Kind};
+use cudajvm_core::image::{self, Contents, Image, Kind, Origin};
 use cudajvm_core::{Error, Result};
 
 use crate::entry::{Entry, entry};
@@ -8,7 +8,25 @@ use crate::record::record;
 
 record! {
     #[crosses(FromJava, IntoJava)]
-    struct CheckedImage { code: Vec<u8>, kind: i32, prints: bool, reference_users: Vec<String> }
+    struct CheckedImage {
+        code: Vec<u8>,
+        kind: i32,
+        prints: bool,
+        reference_users: Vec<String>,
+        needs_device_runtime: bool,
+        link_names: Vec<LinkName>,
+    }
+}
+
+record! {
+    #[crosses(FromJava, IntoJava)]
+    struct LinkName {
+        expression: String,
+        symbol: String,
+        architecture: u32,
+        is_cubin: bool,
+        is_specific: bool,
+    }
 }
 
 record! {
@@ -17,7 +35,11 @@ record! {
 }
 
 pub fn all() -> Vec<Entry> {
-    vec![entry("imageCheck", check), entry("fatbinEntries", fatbin_entries)]
+    vec![
+        entry("imageCheck", check),
+        entry("imageWithLinkNames", with_link_names),
+        entry("fatbinEntries", fatbin_entries),
+    ]
 }
 
 pub fn kind_of(ordinal: i32) -> Result<Kind> {
@@ -27,7 +49,19 @@ pub fn kind_of(ordinal: i32) -> Result<Kind> {
 
 impl CheckedImage {
     pub fn into_image(self) -> Result<Image<'static>> {
-        let contents = Contents { prints: self.prints, reference_users: self.reference_users };
+        let link_name = |LinkName { expression, symbol, architecture, is_cubin, is_specific }| {
+            image::LinkName {
+                expression,
+                symbol,
+                origin: Origin { architecture, is_cubin, is_specific },
+            }
+        };
+        let contents = Contents {
+            prints: self.prints,
+            reference_users: self.reference_users,
+            needs_device_runtime: self.needs_device_runtime,
+            link_names: self.link_names.into_iter().map(link_name).collect(),
+        };
         // SAFETY: Java makes this record only from `check`, and never changes or exposes its array.
         Ok(unsafe { Image::from_parts(kind_of(self.kind)?, self.code.into(), contents) })
     }
@@ -35,10 +69,35 @@ impl CheckedImage {
 
 /// The code is left empty if it is the very bytes given.
 fn check(bytes: Vec<u8>, subject: String) -> Result<CheckedImage> {
-    let (kind, code, Contents { prints, reference_users }) =
-        Image::check(&bytes, &subject)?.into_parts();
-    let code = if *code == *bytes { Vec::new() } else { code.into_owned() };
-    Ok(CheckedImage { code, kind: kind as i32, prints, reference_users })
+    let (kind, code, contents) = Image::check(&bytes, &subject)?.into_parts();
+    let Contents { prints, reference_users, needs_device_runtime, link_names } = contents;
+    let code = if kind != Kind::Ptx || *code == *bytes { Vec::new() } else { code.into_owned() };
+    let link_name = |image::LinkName { expression, symbol, origin }| {
+        let Origin { architecture, is_cubin, is_specific } = origin;
+        LinkName { expression, symbol, architecture, is_cubin, is_specific }
+    };
+    let link_names = link_names.into_iter().map(link_name).collect();
+    Ok(CheckedImage {
+        code,
+        kind: kind as i32,
+        prints,
+        reference_users,
+        needs_device_runtime,
+        link_names,
+    })
+}
+
+fn with_link_names(
+    image: CheckedImage,
+    expressions: Vec<String>,
+    symbols: Vec<String>,
+) -> Result<Vec<u8>> {
+    let names: Vec<_> = expressions
+        .iter()
+        .zip(&symbols)
+        .map(|(expression, symbol)| (&**expression, &**symbol))
+        .collect();
+    Ok(image.into_image()?.with_link_names(&names))
 }
 
 fn fatbin_entries(image: CheckedImage) -> Result<Vec<FatbinEntry>> {

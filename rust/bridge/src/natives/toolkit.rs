@@ -18,9 +18,9 @@ record! {
 
 pub fn all() -> Vec<Entry> {
     vec![
-        entry("toolkitOpen", |tool: u32, files: Vec<String>, advice: String| {
+        entry("toolkitOpen", |tool: u32, file: String| {
             let unknown = || Error::Argument(format!("There is no tool {tool}"));
-            TOOLS.get(tool as usize).ok_or_else(unknown)?.open(&files, &advice).map(str::to_owned)
+            TOOLS.get(tool as usize).ok_or_else(unknown)?.open(&file).map(str::to_owned)
         }),
         entry("nvrtcVersion", || nvrtc::version().map(|[major, minor]| Version { major, minor })),
         entry("nvrtcTargets", nvrtc::targets),

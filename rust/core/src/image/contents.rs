@@ -1,6 +1,8 @@
 //! What the code in an image does, as far as that decides how it must be run. The check collects it
 //! while it has each part expanded.
 
+use super::kind::Kind;
+use super::link_names::{self, LinkName, Origin};
 use super::{elf, ptx};
 
 #[derive(Debug, Default)]
@@ -9,25 +11,42 @@ pub struct Contents {
     pub prints: bool,
     /// The kernels that are known to use a texture or surface reference.
     pub reference_users: Vec<String>,
+    /// A kernel launches kernels, or otherwise calls libcudadevrt, which is not linked in yet.
+    pub needs_device_runtime: bool,
+    pub link_names: Vec<LinkName>,
 }
 
 impl Contents {
-    pub(super) fn add_cubin(&mut self, cubin: &[u8]) {
+    pub(super) fn add_cubin(&mut self, cubin: &[u8], origin: Origin) {
+        self.needs_device_runtime |= elf::is_relocatable(cubin) && calls_device_runtime(cubin);
+        self.link_names.extend(link_names::read(Kind::Cubin, cubin, origin));
         self.prints |= mentions(cubin, b"vprintf");
         self.reference_users.extend(elf::reference_users(cubin));
     }
 
-    pub(super) fn add_ptx(&mut self, text: &[u8]) {
+    pub(super) fn add_ptx(&mut self, text: &[u8], origin: Origin) {
+        self.needs_device_runtime |= calls_device_runtime(text);
+        self.link_names.extend(link_names::read(Kind::Ptx, text, origin));
         self.prints |= mentions(text, b"vprintf");
         if mentions(text, b".texref") || mentions(text, b".surfref") {
             self.reference_users.extend(ptx::reference_users(text));
         }
     }
 
+    /// `place` is LTO-IR, or the header of a fatbin's entry that holds some.
+    pub(super) fn add_link_names(&mut self, kind: Kind, place: &[u8], origin: Origin) {
+        self.link_names.extend(link_names::read(kind, place, origin));
+    }
+
     /// Code that cannot be read may do anything.
     pub(super) fn add_unknown(&mut self) {
         self.prints = true;
     }
+}
+
+/// Its functions begin with this, apart from those of the interface that sm_90 dropped.
+fn calls_device_runtime(code: &[u8]) -> bool {
+    mentions(code, b"__cudaCDP2") || mentions(code, b"cudaLaunchDeviceV2")
 }
 
 fn mentions(code: &[u8], word: &[u8]) -> bool {

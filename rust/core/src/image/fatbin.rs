@@ -7,6 +7,7 @@ use object::{LittleEndian as LE, Pod, ReadRef, U16, U32, U64};
 
 use super::contents::Contents;
 use super::kind::{Checked, Kind};
+use super::link_names::Origin;
 use super::{cubin, elf, ptx};
 
 pub(super) const MAGIC: &[u8] = b"\x50\xED\x55\xBA";
@@ -172,6 +173,14 @@ impl<'a> Entry<'a> {
 
     /// Completes the phrase "whose entry".
     fn check(&self, contents: &mut Contents) -> Checked {
+        let origin = Origin {
+            architecture: self.architecture(),
+            is_cubin: self.kind() == CUBIN,
+            is_specific: self.suffix() == Some('a'),
+        };
+        if self.kind() == LTO_IR {
+            contents.add_link_names(Kind::Fatbin, self.head, origin);
+        }
         if !self.has_known_format() || ![PTX, CUBIN].contains(&self.kind()) {
             contents.add_unknown();
             return Ok(());
@@ -181,12 +190,12 @@ impl<'a> Entry<'a> {
         if self.kind() == PTX {
             let end =
                 code.iter().position(|&byte| byte == 0).ok_or("is PTX that lacks its final NUL")?;
-            return ptx::clean(&code[..end]).map(|text| contents.add_ptx(&text));
+            return ptx::clean(&code[..end]).map(|text| contents.add_ptx(&text, origin));
         }
         let (Kind::Cubin, header, sections) = elf::parse(&code)? else {
             return Err("is not a cubin".into());
         };
-        cubin::check(&code, header, &sections).map(|()| contents.add_cubin(&code))
+        cubin::check(&code, header, &sections).map(|()| contents.add_cubin(&code, origin))
     }
 
     fn is_plain(&self, kind: u16) -> bool {

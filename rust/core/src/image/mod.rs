@@ -7,6 +7,7 @@ mod elf;
 mod fatbin;
 mod host_object;
 mod kind;
+pub(crate) mod link_names;
 mod linking;
 mod ptx;
 mod targets;
@@ -20,6 +21,7 @@ pub use self::contents::Contents;
 pub use self::fatbin::Entry;
 use self::kind::Checked;
 pub use self::kind::Kind;
+pub use self::link_names::{LinkName, Origin};
 use crate::{Error, Result};
 
 const LTO_IR_MAGIC: &[u8] = b"\xED\x43\x4E\x7F";
@@ -44,7 +46,7 @@ impl<'a> Image<'a> {
             let (kind, header, sections) = elf::parse(bytes)?;
             if kind == Kind::Cubin {
                 cubin::check(bytes, header, &sections)?;
-                contents.add_cubin(bytes);
+                contents.add_cubin(bytes, Origin::default());
             } else {
                 host_object::check(bytes, &sections)?;
             }
@@ -54,10 +56,11 @@ impl<'a> Image<'a> {
         } else if bytes.starts_with(host_object::ARCHIVE_MAGIC) {
             host_object::check_archive(bytes).map(|()| Kind::Library)?
         } else if bytes.starts_with(LTO_IR_MAGIC) {
+            contents.add_link_names(Kind::LtoIr, bytes, Origin::default());
             Kind::LtoIr
         } else {
             let text = ptx::clean(bytes)?;
-            contents.add_ptx(&text);
+            contents.add_ptx(&text, Origin::default());
             return Ok(Self { kind: Kind::Ptx, bytes: text, contents });
         };
         Ok(Self { kind, bytes: bytes.into(), contents })
@@ -82,6 +85,11 @@ impl<'a> Image<'a> {
 
     pub fn kind(&self) -> Kind {
         self.kind
+    }
+
+    /// The bytes of PTX, a cubin or LTO-IR that also hold these expressions, each with its symbol.
+    pub fn with_link_names(&self, names: &[(&str, &str)]) -> Vec<u8> {
+        link_names::write(self.kind, &self.bytes, names).unwrap_or_else(|| self.bytes.to_vec())
     }
 
     pub fn fatbin_entries(&self) -> Result<Vec<Entry<'_>>> {

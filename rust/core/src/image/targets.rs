@@ -3,7 +3,6 @@
 use super::fatbin::{self, CUBIN};
 use super::{Image, Kind, elf};
 use crate::device::Device;
-use crate::driver::sys::CUdevice_attribute::*;
 
 impl Image<'_> {
     /// For the error when the image has no code that the device can run.
@@ -22,14 +21,14 @@ impl Image<'_> {
         };
         targets.sort_by_key(|name| (name.len(), name.clone()));
         targets.dedup();
-        let [major, minor] = [
-            CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,
-            CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
-        ]
-        .map(|part| device.attribute(part as i32).unwrap_or(0));
+        let own = format!("sm_{}", device.architecture());
+        let advice =
+            format!("The image has code for [{}], and {device} is {own}", targets.join(", "));
+        if !targets.contains(&own) {
+            return advice;
+        }
         format!(
-            "The image has code for [{}], and {device} is sm_{major}{minor}",
-            targets.join(", ")
+            "{advice}. The driver may be older than the toolkit that made the code: update the driver, or compile with a toolkit that is no newer than it. Relocatable code may also load once CudaLtoLinker has linked it"
         )
     }
 }

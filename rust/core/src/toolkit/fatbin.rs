@@ -3,9 +3,9 @@
 use std::ffi::{c_char, c_void};
 use std::ptr::null;
 
-use super::{Session, Texts, Tool, failure, invoke};
+use super::{Opened, Session, Texts, Tool, failure, invoke};
 use crate::error::c_string;
-use crate::image::{Image, Kind};
+use crate::image::{Image, Kind, link_names};
 use crate::{Error, Result};
 
 pub(super) static TOOL: Tool =
@@ -16,6 +16,8 @@ const STATUSES: &str = "NONE INTERNAL ELF_ARCH_MISMATCH ELF_SIZE_MISMATCH MISSIN
     NULL_POINTER COMPRESSION_FAILED COMPRESSED_SIZE_EXCEEDED UNRECOGNIZED_OPTION INVALID_ARCH \
     INVALID_NVVM EMPTY_INPUT MISSING_PTX_ARCH PTX_ARCH_MISMATCH MISSING_FATBIN INVALID_INDEX \
     IDENTIFIER_REUSE INTERNAL_PTX_OPTION";
+
+const UNRECOGNIZED_OPTION: u32 = 8;
 
 type Handle = *mut c_void;
 type Text = *const c_char;
@@ -30,25 +32,40 @@ fn check(status: Result<u32>, attempt: &str) -> Result<()> {
 /// Each image comes with its target, such as `sm_90a`. A host object gives its relocatable PTX.
 pub fn build(entries: &[(Image, &str)], options: &[String]) -> Result<Vec<u8>> {
     TOOL.run(|library| {
-        let options = Texts::new(options, "option")?;
-        let mut fatbin = Session::new(library, "nvFatbinDestroy");
-        // SAFETY: the library writes one handle, and the count is the array's.
-        let created = unsafe {
-            invoke!(
+        let is_speed = |option: &String| option == "-compress-mode=speed";
+        let fatbin = create(library, options).or_else(|error| match error.code() {
+            // Versions that know no modes always compress for speed.
+            Some(UNRECOGNIZED_OPTION) if options.iter().any(is_speed) => create(
                 library,
-                "nvFatbinCreate",
-                &mut fatbin.handle => *mut Handle,
-                options.pointers.as_ptr() => *const Text,
-                options.pointers.len() => usize,
-            )
-        };
-        check(created, "start a fatbin")?;
+                &options.iter().filter(|it| !is_speed(it)).cloned().collect::<Vec<_>>(),
+            ),
+            Some(UNRECOGNIZED_OPTION) => {
+                Err(error.with_advice("Compression.SIZE and BALANCE need nvFatbin 12.8 or later"))
+            }
+            _ => Err(error),
+        })?;
         for (image, target) in entries {
             add(&fatbin, image, target)?;
         }
         let written = fatbin.output("nvFatbinSize", "nvFatbinGet");
         written.map_err(|status| failure("NVFATBIN", STATUSES, status, "write the fatbin"))
     })
+}
+
+fn create<'a>(library: &'a Opened, options: &[String]) -> Result<Session<'a>> {
+    let options = Texts::new(options, "option")?;
+    let mut fatbin = Session::new(library, "nvFatbinDestroy");
+    // SAFETY: the library writes one handle, and the count is the array's.
+    let created = unsafe {
+        invoke!(
+            library,
+            "nvFatbinCreate",
+            &mut fatbin.handle => *mut Handle,
+            options.pointers.as_ptr() => *const Text,
+            options.pointers.len() => usize,
+        )
+    };
+    check(created, "start a fatbin").map(|()| fatbin)
 }
 
 fn add(fatbin: &Session, image: &Image, target: &str) -> Result<()> {
@@ -64,6 +81,8 @@ fn add(fatbin: &Session, image: &Image, target: &str) -> Result<()> {
         return Err(Error::Argument(message.into()));
     }
     let architecture = c_string(target.trim_start_matches("sm_"), "target")?;
+    let names = if kind == Kind::LtoIr { &image.contents().link_names[..] } else { &[] };
+    let identifier = c_string(&link_names::identifier(names), "identifier")?;
     let (library, handle, bytes) = (fatbin.opened, fatbin.handle, image.for_driver());
     let (data, size, architecture) = (bytes.as_ptr(), bytes.size(), architecture.as_ptr());
     let function = match kind {
@@ -88,7 +107,7 @@ fn add(fatbin: &Session, image: &Image, target: &str) -> Result<()> {
             ),
             _ => invoke!(
                 library, function, handle => Handle, data => *const c_void, size => usize,
-                architecture => Text, c"code".as_ptr() => Text, null() => Text,
+                architecture => Text, identifier.as_ptr() => Text, null() => Text,
             ),
         }
     };

@@ -61,27 +61,16 @@ impl Tool {
         }
     }
 
-    /// Opens the first of `files` that loads, and gives its path. A failure is not remembered.
-    pub fn open(&'static self, files: &[String], advice: &str) -> Result<&'static str> {
-        let mut complaints = Vec::new();
-        for file in files {
-            if self.opened.get().is_some() {
-                break;
-            }
-            match driver::open_library(file) {
-                Ok(library) => {
-                    let mut opened = Opened { tool: self, library, path: file.clone() };
-                    opened.path = path_of(opened.address(self.anchor)?).unwrap_or(opened.path);
-                    (self.prepare)(&opened)?;
-                    self.opened.get_or_init(|| opened);
-                }
-                Err(complaint) => complaints.push(complaint),
-            }
+    /// Opens `file`, unless another is open already, and gives the open one's path.
+    pub fn open(&'static self, file: &str) -> Result<&'static str> {
+        if self.opened.get().is_none() {
+            let library = driver::open_library(file).map_err(not_found)?;
+            let mut opened = Opened { tool: self, library, path: file.into() };
+            opened.path = path_of(opened.address(self.anchor)?).unwrap_or(opened.path);
+            (self.prepare)(&opened)?;
+            self.opened.get_or_init(|| opened);
         }
-        let message =
-            || format!("{} was not found: {}. {advice}", self.name, complaints.join("; "));
-        let opened = self.opened.get().ok_or_else(|| not_found(message()))?;
-        Ok(&opened.path)
+        Ok(&self.opened()?.path)
     }
 
     fn opened(&self) -> Result<&Opened> {

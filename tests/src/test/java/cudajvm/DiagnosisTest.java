@@ -25,7 +25,16 @@ class DiagnosisTest {
         "Install one",
         "NVRTC:     13.0, /",
         "libnvJitLink.so.13",
-        "libnvfatbin.so.13");
+        "libnvfatbin.so.13",
+        "Compiling: a file with headers compiled");
+  }
+
+  @Test
+  void aCompilerWithNoHeadersIsAProblem() throws Exception {
+    ChildJvm child =
+        new ChildJvm().flags("-Dcudajvm.toolkit=" + System.getProperty("tests.oldToolkit"));
+    assertMentions(
+        diagnose(child).output(), "NVRTC:     12.0", "Compiling: PROBLEM", "nvidia-cuda-runtime");
   }
 
   @Test
@@ -48,7 +57,7 @@ class DiagnosisTest {
   void onAGpuTheSelfTestPasses() throws Exception {
     ChildJvm.Ending ending = diagnose(new ChildJvm());
     assertEquals(0, ending.status(), ending.output());
-    assertMentions(ending.output(), "Self-test: a kernel ran");
+    assertMentions(ending.output(), "Self-test: a kernel ran", "a file with headers compiled, ran");
     assertFalse(ending.output().contains("PROBLEM"), ending.output());
   }
 }

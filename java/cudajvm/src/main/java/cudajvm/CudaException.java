@@ -1,10 +1,11 @@
 package cudajvm;
 
 import cudajvm.internal.jni.DriverFailure;
+import cudajvm.internal.support.LogExcerpt;
 
 /**
  * CUDA refused or failed. The message says what was attempted and why it failed, and ends with the
- * compiler's or linker's log if there is one.
+ * compiler's or linker's log if there is one. Of a long log it has the first errors.
  */
 public sealed class CudaException extends RuntimeException implements DriverFailure
     permits CudaFaultException {
@@ -21,7 +22,7 @@ public sealed class CudaException extends RuntimeException implements DriverFail
 
   // Called by the bridge.
   CudaException(int code, String name, String message, String log) {
-    super(message);
+    super(log.isBlank() ? message : message + "\n" + LogExcerpt.of(log));
     this.code = code;
     this.name = name;
     this.log = log;
@@ -41,7 +42,7 @@ public sealed class CudaException extends RuntimeException implements DriverFail
     return name;
   }
 
-  /** The compiler's or linker's error log, or an empty string. */
+  /** The compiler's or linker's whole error log, or an empty string. */
   public final String getLog() {
     return log;
   }

@@ -19,9 +19,10 @@ import java.util.concurrent.ConcurrentHashMap;
  * references.
  *
  * <p>Lookups take the name in the compiled code, so a C++ name is mangled unless it was declared
- * {@code extern "C"}. A module that {@code cudajvm.compile} loaded also knows the expressions given
- * to its program. The same name gives the same object, from then on at the cost of a map lookup. A
- * missing name throws a {@link CudaException} that lists the names that exist.
+ * {@code extern "C"}. Code from {@code cudajvm.compile} also knows the expressions given to its
+ * program, wherever it has been stored or linked since. The same name gives the same object, from
+ * then on at the cost of a map lookup. A missing name throws a {@link CudaException} that lists the
+ * names that exist.
  *
  * <pre>{@code
  * try (CudaModule module = CudaModule.load(gpu, image)) {
@@ -36,7 +37,7 @@ public final class CudaModule extends CudaObject implements AutoCloseable {
   }
 
   private final Handle handle;
-  private final Map<String, String> linkNames;
+
   private final Map<String, CudaFunction> functions = new ConcurrentHashMap<>();
   private final Map<String, CudaGlobal> globals = new ConcurrentHashMap<>();
   private final Map<String, CudaTextureReference> textures = new ConcurrentHashMap<>();
@@ -45,7 +46,6 @@ public final class CudaModule extends CudaObject implements AutoCloseable {
   private CudaModule(LoadedModule loaded) {
     super(loaded);
     handle = loaded.owner();
-    linkNames = loaded.linkNames();
   }
 
   /**
@@ -119,9 +119,11 @@ public final class CudaModule extends CudaObject implements AutoCloseable {
     if (known != null) {
       return known;
     }
-    String linkName = linkNames.getOrDefault(name, name);
-    CudaFunction found =
-        linkName.equals(name) ? new CudaFunction(new Kernel(handle, name)) : getFunction(linkName);
+    String linkName = Native.moduleLinkName(handle.id(), name);
+    CudaFunction found = functions.get(linkName);
+    if (found == null) {
+      found = keep(functions, linkName, new CudaFunction(new Kernel(handle, linkName)));
+    }
     return keep(functions, name, found);
   }
 
@@ -138,16 +140,15 @@ public final class CudaModule extends CudaObject implements AutoCloseable {
    */
   public CudaGlobal getGlobal(String name) {
     long id = handle.id();
-    String linkName = linkNames.getOrDefault(name, name);
-    CudaGlobal known = globals.get(linkName);
+    CudaGlobal known = globals.get(name);
     if (known != null) {
       return known;
     }
+    String linkName = Native.moduleLinkName(id, name);
     GlobalSymbol symbol = Native.moduleGlobal(id, linkName);
-    return keep(
-        globals,
-        linkName,
-        new CudaGlobal(linkName, new Region(handle, symbol.address(), symbol.size())));
+    CudaGlobal found =
+        new CudaGlobal(linkName, new Region(handle, symbol.address(), symbol.size()));
+    return keep(globals, name, keep(globals, linkName, found));
   }
 
   /**

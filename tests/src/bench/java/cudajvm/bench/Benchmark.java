@@ -23,7 +23,8 @@ public final class Benchmark {
             "tenants",
             "micro",
             "start-up",
-            "cache");
+            "cache",
+            "compiling");
     List<String> tables = args.length == 0 ? all : List.of(args);
     List<Rival> rivals =
         Collections.disjoint(tables, all.subList(0, 3)) ? List.of() : Rival.available();
@@ -39,6 +40,7 @@ public final class Benchmark {
 
         case "graphs" -> Graphs.run(gpu);
         case "cache" -> CacheHits.run();
+        case "compiling" -> Compiles.run();
         default -> throw new IllegalArgumentException("There is no table " + table);
       }
     }

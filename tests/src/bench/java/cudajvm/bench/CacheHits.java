@@ -2,7 +2,6 @@ package cudajvm.bench;
 
 import cudajvm.CudaTarget;
 import cudajvm.compile.CudaCompileCache;
-import cudajvm.compile.CudaCompileOptions;
 import cudajvm.compile.CudaProgram;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -27,12 +26,7 @@ final class CacheHits {
     CudaProgram cached = program.withCache(CudaCompileCache.at(folder));
     CudaProgram uncached = program.withCache(CudaCompileCache.none());
     CudaTarget target = CudaTarget.of(9, 0);
-    // NVRTC has a cache of its own in the driver, which a new macro each time defeats.
-    Race.Call compile =
-        () ->
-            uncached
-                .withOptions(CudaCompileOptions.defaults().withDefine("UNUSED", System.nanoTime()))
-                .compileToCubin(target);
+    Race.Call compile = () -> uncached.compileToCubin(target);
     Race.repeating(() -> cached.compileToCubin(target)).accept(2000);
     double[] nanos =
         Race.run(

@@ -1,21 +1,34 @@
 package cudajvm.compile;
 
+import static cudajvm.compile.Sources.RELOCATABLE;
 import static cudajvm.compile.Sources.SM_80;
 import static cudajvm.compile.Sources.SM_90;
+import static cudajvm.compile.Sources.TUNED;
 import static cudajvm.compile.Sources.WHOLE;
+import static cudajvm.compile.Sources.text;
 import static cudajvm.testing.Checks.assertFails;
+import static cudajvm.testing.Checks.assertMentions;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import cudajvm.CudaException;
 import cudajvm.CudaImage;
 import cudajvm.CudaTarget;
 import cudajvm.compile.CudaFatbinOptions.Compression;
+import cudajvm.internal.toolkit.Workspace;
 import cudajvm.testing.Kernels;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.ObjectInputStream;
+import java.io.ObjectOutputStream;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 class CudaFatbinBuilderTest {
   private static final CudaFatbinOptions OPTIONS = CudaFatbinOptions.defaults();
@@ -153,5 +166,62 @@ class CudaFatbinBuilderTest {
         IllegalArgumentException.class,
         builder.add(PTX).addRelocatablePtx(Kernels.image("whole.o"))::build,
         "no relocatable PTX");
+  }
+
+  @Test
+  void aProgramBecomesAFatbinInOneCall() {
+    CudaImage fatbin =
+        TUNED.compileToFatbin(SM_80, CudaTarget.of("sm_90a"), SM_80, CudaTarget.of(7, 5));
+    assertEquals(
+        List.of("CUBIN sm_80", "CUBIN sm_90a", "CUBIN sm_75", "PTX sm_80"),
+        CudaFatbinEntry.list(fatbin).stream()
+            .map(it -> it.getKind() + " " + it.getTarget().orElseThrow())
+            .toList());
+    assertFails(IllegalArgumentException.class, TUNED::compileToFatbin, "at least one target");
+  }
+
+  @Test
+  void linkNamesSurviveAFatbinSerializationAndALink() throws Exception {
+    CudaFatbinBuilder ltoIr =
+        CudaFatbinBuilder.create()
+            .add(TUNED.compileToLtoIr(SM_80))
+            .add(TUNED.compileToLtoIr(SM_90));
+    for (CudaImage fatbin :
+        List.of(TUNED.withOptions(RELOCATABLE).compileToFatbin(SM_80, SM_90), ltoIr.build())) {
+      ByteArrayOutputStream stored = new ByteArrayOutputStream();
+      try (ObjectOutputStream stream = new ObjectOutputStream(stored)) {
+        stream.writeObject(fatbin);
+      }
+      CudaImage read =
+          (CudaImage)
+              new ObjectInputStream(new ByteArrayInputStream(stored.toByteArray())).readObject();
+      for (CudaTarget target : List.of(SM_80, SM_90)) {
+        CudaCompilation linked = CudaLtoLinker.create(target).add(read).linkToCubin();
+        assertEquals(TUNED.compileToPtx(target).getLinkNames(), linked.getLinkNames());
+        assertMentions(text(linked), ".text." + linked.getLinkNames().get("ns::tuned<ARCH>"));
+      }
+    }
+  }
+
+  @Test
+  void codeWithLinkNamesIsValidForNvidiasPrograms(@TempDir Path folder) throws IOException {
+    CudaProgram program = TUNED.withOptions(RELOCATABLE.withLineInfo(true));
+    program.compileToPtx(SM_90).getImage().write(folder.resolve("a.ptx"));
+    program.compileToCubin(SM_90).getImage().write(folder.resolve("a.cubin"));
+    Path bin = Toolchain.of(CudaCompiler.NVCC).file().getParent();
+    for (String run : List.of("ptxas a.ptx", "nvlink a.cubin")) {
+      String[] words = run.split(" ", -1);
+      Path output = folder.resolve(words[0] + ".cubin");
+      assertEquals(
+          Optional.of(""),
+          Workspace.ask(
+              List.of(
+                  bin.resolve(words[0]).toString(),
+                  "-arch=sm_90",
+                  folder.resolve(words[1]).toString(),
+                  "-o",
+                  output.toString())));
+      assertEquals(CudaImage.Kind.CUBIN, CudaImage.read(output).getKind());
+    }
   }
 }

@@ -213,7 +213,6 @@ class CudaProgramTest {
         }
         """;
     assertMentions(ptx(program(source)), "add.f16");
-    assertFails(CudaException.class, () -> ptx(program("#include <stdint.h>")), "stdint.h");
   }
 
   @ParameterizedTest

@@ -2,9 +2,14 @@ package cudajvm.compile;
 
 import static cudajvm.compile.Sources.CALLEE;
 import static cudajvm.compile.Sources.CALLER;
+import static cudajvm.compile.Sources.NVCC;
+import static cudajvm.compile.Sources.RELOCATABLE;
 import static cudajvm.compile.Sources.SM_80;
 import static cudajvm.compile.Sources.SM_90;
+import static cudajvm.compile.Sources.STORE;
+import static cudajvm.compile.Sources.TUNED;
 import static cudajvm.compile.Sources.WHOLE;
+import static cudajvm.compile.Sources.program;
 import static cudajvm.compile.Sources.ptx;
 import static cudajvm.compile.Sources.text;
 import static cudajvm.compile.Sources.write;
@@ -13,21 +18,32 @@ import static cudajvm.testing.Checks.assertMentions;
 import static cudajvm.testing.Checks.inParallel;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import cudajvm.CudaDevice;
 import cudajvm.CudaException;
 import cudajvm.CudaImage;
 import cudajvm.CudaModule;
 import cudajvm.CudaTarget;
+import cudajvm.internal.jni.Version;
+import cudajvm.internal.toolkit.Machine;
+import cudajvm.internal.toolkit.Tool;
 import cudajvm.testing.ChildJvm;
 import cudajvm.testing.Foreign;
 import cudajvm.testing.Kernels;
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.function.Function;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Finding the libraries. Each case needs a process of its own, since they stay open. */
 class CudaToolkitTest {
@@ -58,6 +74,10 @@ class CudaToolkitTest {
     write(folder.resolve("hide/libnvrtc-builtins.so.12.0"), "");
     return new ChildJvm()
         .flags("-Dcudajvm.toolkit=" + property)
+        .environment("XDG_DATA_HOME", folder.toString())
+        .environment("PATH", folder.resolve("path").toString())
+        .environment("CONDA_PREFIX", "")
+        .environment("VIRTUAL_ENV", "")
         .environment("CUDA_HOME", home.toString())
         .environment(
             "LD_LIBRARY_PATH", folder.resolve("hide") + ":" + Foreign.nativeFolder("standIn"));
@@ -85,10 +105,153 @@ class CudaToolkitTest {
     Files.createSymbolicLink(folder.resolve("lib64"), Tool.NVRTC.open().getParent());
     assertEquals(CudaToolkit.getCompilerVersion(), child(folder, "").run(Ask.class));
     assertEquals("12.0", child(folder, "").environment("STAND_IN_VERSION", "12040").run(Ask.class));
+    assertEquals("12.0", child(folder, "").environment("STAND_IN_MAJOR", "7").run(Ask.class));
+  }
+
+  private static void assumeNoToolkitIsInstalled() {
+    assumeTrue(
+        Stream.of("/usr/local/cuda", "/opt/cuda").noneMatch(it -> new File(it).exists()),
+        "The installed toolkit would be found");
+  }
+
+  @Test
+  void aPlaceWhoseVersionDoesNotFitIsPassedOver() throws Exception {
+    String current = System.getProperty("cudajvm.toolkit");
+    ChildJvm child = child("", current).environment("CONDA_PREFIX", OLD.toString());
+    assertEquals(CudaToolkit.getCompilerVersion(), child.run(Ask.class));
+    assertEquals("12.0", child.environment("STAND_IN_MAJOR", "6").run(Ask.class));
+  }
+
+  static final class Load {
+    public static void main(String[] args) {
+      CudaDevice gpu = CudaDevice.get(0);
+      assertMentions(ptx(WHOLE), "4711");
+      System.out.print(assertThrows(RuntimeException.class, () -> WHOLE.load(gpu)).getMessage());
+      assertThrows(
+          RuntimeException.class, () -> WHOLE.compileToPtx(gpu.getComputeCapability()).load(gpu));
+    }
+  }
+
+  @Test
+  void aPairThatCannotWorkIsRefusedWithThePackagesThatDo() throws Exception {
+    String current = System.getProperty("cudajvm.toolkit");
+    assertMentions(
+        child(current, "").environment("STAND_IN_VERSION", "12060").run(Load.class),
+        "driver is for CUDA 12.6",
+        "NVRTC 13.0",
+        "toolkit install",
+        "nvidia-cuda-nvrtc-cu12==12.4.127",
+        "cudajvm.toolkit");
+    assertMentions(
+        child(current, "").environment("STAND_IN_MAJOR", "7").run(Load.class),
+        "not for sm_70",
+        "needs CUDA 12",
+        "nvidia-cuda-nvrtc-cu12==12.9");
+  }
+
+  @Test
+  void ptxOfANewerToolkitIsRefusedAndItsCubinIsNot() {
+    Machine machine = new Machine(13_000, 90);
+    machine.requireRuns("NVRTC", new Version(13, 5), false);
+    assertFails(
+        CudaException.class,
+        () -> machine.requireRuns("NVRTC", new Version(13, 5), true),
+        "CUDA 13.0",
+        "PTX of NVRTC 13.5");
+    new Machine(12_050, 90).requireRuns("NVRTC", new Version(12, 6), true);
+  }
+
+  static final class CompileWithHeaders {
+    public static void main(String[] args) {
+      assertMentions(
+          ptx(
+              program(
+                  "#include <stdint.h>\n"
+                      + "#include <cuda_fp16.h>\n"
+                      + "#include <cuda/std/cstddef>\n"
+                      + "#define VALUE int32_t(4711)\n"
+                      + STORE)),
+          "4711");
+      assertEquals(CudaImage.Kind.LIBRARY, CudaToolkit.getDeviceRuntime().getKind());
+      System.out.print(Tool.NVRTC.open());
+    }
+  }
+
+  /** The real files, laid out as each kind of installation has them. */
+  @ParameterizedTest
+  @CsvSource({
+    "CONDA_PREFIX, lib, targets/x86_64-linux/lib, targets/x86_64-linux/include",
+    "CUDA_HOME, lib, targets/x86_64-linux/lib, targets/x86_64-linux/include",
+    "CUDA_HOME, lib64, lib64, include",
+    "CUDA_HOME, lib/x86_64-linux-gnu, lib/x86_64-linux-gnu, include",
+    "VIRTUAL_ENV, lib/python3.12/site-packages/nvidia/cu13/lib,"
+        + " lib/python3.12/site-packages/nvidia/cu13/lib,"
+        + " lib/python3.12/site-packages/nvidia/cu13/include",
+    "PYTHONPATH, nvidia/cu13/lib, nvidia/cu13/lib, nvidia/cu13/include",
+    "XDG_DATA_HOME, cudajvm/cuda-13.0/nvidia/cu13/lib, cudajvm/cuda-13.0/nvidia/cu13/lib,"
+        + " cudajvm/cuda-13.0/nvidia/cu13/include"
+  })
+  void eachLayoutIsFoundWithItsHeaders(
+      String variable, String libraries, String archives, String headers) throws Exception {
+    assumeNoToolkitIsInstalled();
+    Path root = folder.resolve("a toolkit");
+    Path real = Tool.NVRTC.open().getParent();
+    // A copy, since a link would lead to the real toolkit's headers.
+    Files.copy(
+        real.resolve("libnvrtc.so.13"),
+        Files.createDirectories(root.resolve(libraries)).resolve("libnvrtc.so.13"));
+    Files.createSymbolicLink(
+        root.resolve(libraries).resolve("libnvrtc-builtins.so.13.0"),
+        real.resolve("libnvrtc-builtins.so.13.0"));
+    Files.createSymbolicLink(
+        Files.createDirectories(root.resolve(archives)).resolve("libcudadevrt.a"),
+        real.resolve("libcudadevrt.a"));
+    Files.createSymbolicLink(root.resolve(headers), real.resolveSibling("include"));
+    ChildJvm child =
+        child("", "")
+            .environment("PATH", System.getenv("PATH"))
+            .environment(variable, root.toString());
+    assertMentions(child.run(CompileWithHeaders.class), root.toString());
+  }
+
+  static final class PackForSpeed {
+    public static void main(String[] args) {
+      CudaFatbinOptions options = CudaFatbinOptions.defaults();
+      Function<CudaFatbinOptions.Compression, CudaImage> pack =
+          compression ->
+              CudaFatbinBuilder.create(options.withCompression(compression))
+                  .add(WHOLE.compileToPtx(SM_80))
+                  .build();
+      assertTrue(
+          CudaFatbinEntry.list(pack.apply(CudaFatbinOptions.Compression.SPEED))
+              .get(0)
+              .isCompressed());
+      assertFails(
+          CudaException.class,
+          () -> pack.apply(CudaFatbinOptions.Compression.SIZE),
+          "nvFatbin 12.8");
+      CudaImage fatbin = TUNED.withOptions(RELOCATABLE).compileToFatbin(SM_80, SM_90);
+      CudaImage ltoIr = TUNED.compileToLtoIr(SM_80).getImage();
+      for (CudaImage input : List.of(fatbin, ltoIr)) {
+        assertEquals(
+            "_ZN2ns5tunedILi800EEEvPi",
+            CudaLtoLinker.create(SM_80)
+                .add(input)
+                .linkToCubin()
+                .getLinkNames()
+                .get("ns::tuned<ARCH>"));
+      }
+    }
+  }
+
+  @Test
+  void theOldestToolkitPacksForSpeedAndKeepsLinkNames() throws Exception {
+    assertEquals("", child(OLD, "").run(PackForSpeed.class));
   }
 
   @Test
   void theBuiltinsAreFoundBesideTheLibraryOrNamed() throws Exception {
+    assumeNoToolkitIsInstalled();
     Files.createSymbolicLink(folder.resolve("libnvrtc.so.12"), OLD_NVRTC.resolve("libnvrtc.so.12"));
     assertMentions(child(folder, "").run(Ask.class), "needs libnvrtc-builtins.so.12.0 beside it");
     String builtins = "libnvrtc-builtins.so.12.0";
@@ -107,8 +270,10 @@ class CudaToolkitTest {
           "libnvrtc.so.12",
           "cudajvm.toolkit (/absent)",
           "CUDA_HOME (not set)",
-          "pip install",
-          "nvidia-cuda-nvrtc");
+          "toolkit install",
+          "nvidia-cuda-nvrtc==13.0");
+      assertFails(
+          CudaException.class, () -> ptx(WHOLE.withOptions(NVCC)), "toolkit install --nvcc");
       assertFails(
           CudaException.class,
           CudaLtoLinker.create(SM_90).add(ptx)::linkToCubin,
@@ -124,6 +289,7 @@ class CudaToolkitTest {
 
   @Test
   void aMissingLibrarySaysWhatWasTriedAndFailsAlone() throws Exception {
+    assumeNoToolkitIsInstalled();
     assertEquals("", child("/absent", "").run(WithNothing.class));
   }
 

@@ -3,17 +3,23 @@ package cudajvm.compile;
 import static cudajvm.compile.Sources.CALLEE;
 import static cudajvm.compile.Sources.CALLER;
 import static cudajvm.compile.Sources.DEFAULTS;
+import static cudajvm.compile.Sources.NVCC;
+import static cudajvm.compile.Sources.PARENT;
 import static cudajvm.compile.Sources.RELOCATABLE;
 import static cudajvm.compile.Sources.SM_80;
 import static cudajvm.compile.Sources.STORE;
 import static cudajvm.compile.Sources.WHOLE;
+import static cudajvm.compile.Sources.WHOLE_PROGRAM;
 import static cudajvm.compile.Sources.program;
+import static cudajvm.testing.Checks.assertFails;
 import static cudajvm.testing.Checks.assertMentions;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertSame;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import cudajvm.CudaBuffer;
+import cudajvm.CudaException;
 import cudajvm.CudaGrid;
 import cudajvm.CudaImage;
 import cudajvm.CudaLinker;
@@ -26,10 +32,12 @@ import cudajvm.testing.OnGpu;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.function.IntFunction;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -146,5 +154,100 @@ class RunCompiledTest extends DeviceTest {
       builder.add(storing.apply(3).compileToCubin(target));
       assertEquals(3, run(CudaModule.load(gpu, builder.build()), "k"));
     }
+  }
+
+  /** Each header, with an expression that uses it and is 1 if all is well. {@code one} is 1. */
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      value = {
+        "algorithm | std::clamp(9 * one, 0, 5) == 5 && std::min(one, 2) == 1 && std::max(one, 2) =="
+            + " 2",
+        "assert.h cassert | (assert(one), 1)",
+        "float.h cfloat | one + FLT_EPSILON > 1 && one + FLT_EPSILON / 2 == 1 && isinf(DBL_MAX * 2"
+            + " * one)",
+        "inttypes.h cinttypes | PRId64[one] == 'd' && sizeof(std::intmax_t) == 8",
+        "limits.h climits | UINT_MAX + one == 0 && LONG_MAX >> 62 == one",
+        "math.h | fabs(sin(M_PI / 6 * one) - 0.5) < 1e-15 && isinf(INFINITY * one) && isnan(NAN *"
+            + " one)",
+        "math.h | fpclassify(1e-40f * one) == FP_SUBNORMAL && fpclassify(1e-40 * one) == FP_NORMAL",
+        "cmath | std::sqrt(16.f * one) == 4 && std::sqrt(9 * one) == 3 && std::abs(-0.5 * one) =="
+            + " 0.5",
+        "stddef.h cstddef | offsetof(int4, z) == std::size_t(8 * one)",
+        "stdint.h cstdint | std::uint8_t(255 + one) == 0 && (UINT64_C(1) << 63) * one > INT64_MAX",
+        "stdio.h cstdio | std::printf(\"\") != EOF",
+        "stdlib.h cstdlib | [=] { int* p = (int*)std::malloc(4); *p = std::abs(-one); int r = *p;"
+            + " free(p); return r; }()",
+        "string.h cstring | [=] { int to; std::memcpy(&to, &one, 4); return to; }()",
+        "sys/types.h | uint(-one) == 4294967295U && ushort(-one) == 65535",
+        "time.h ctime | std::clock() != std::clock_t(-one) && CLOCKS_PER_SEC > 0",
+        "stdarg.h cstdarg stdbool.h new | [=] { int room; return *new (&room) int(one); }()",
+        "complex | std::abs(std::complex<float>(3 * one, 4)) == 5",
+        "array tuple utility | std::get<1>(std::make_tuple(0, std::array<int, 2>{0, one}))[1]",
+        "limits type_traits | std::numeric_limits<std::make_unsigned<int>::type>::max() + one == 0",
+        "atomic optional | [=] { std::optional<int> some = one; return *some; }()",
+        "cub/cub.cuh | [=] { __shared__ cub::BlockReduce<int, 1>::TempStorage room; return"
+            + " cub::BlockReduce<int, 1>(room).Sum(one); }()",
+        "curand_kernel.h | [=] { curandState s; curand_init(one, 0, 0, &s); float x ="
+            + " curand_uniform(&s); return x > 0 && x <= 1 && x != curand_uniform(&s); }()"
+      })
+  void kernelsUseTheStandardHeaders(String headers, String expression) {
+    String includes =
+        Stream.of(headers.split(" ", -1))
+            .map(StandInHeaders::include)
+            .collect(Collectors.joining());
+    assertEquals(
+        4711,
+        run(
+            program(
+                    includes
+                        + "extern \"C\" __global__ void k(int* out, int one) { *out = 4711 * ("
+                        + expression
+                        + "); }")
+                .load(gpu),
+            "k",
+            1));
+  }
+
+  @Test
+  void aWholeProgramsKernelRunsThroughNvcc() {
+    CudaProgram program = program(WHOLE_PROGRAM).withOptions(NVCC);
+    assertEquals(4711, run(program.load(gpu), "_Z4fillILi4711EEvPi"));
+    assertEquals(7, run(program.withName("fill<7>").load(gpu), "fill<7>"));
+  }
+
+  @Test
+  void aKernelLaunchesKernels() {
+    for (CudaCompileOptions options : List.of(DEFAULTS, RELOCATABLE, NVCC)) {
+      assertEquals(28, run(PARENT.withOptions(options).load(gpu), "seven"));
+    }
+    assertEquals(28, run(PARENT.compileToPtx(target).load(gpu), "seven"));
+    assertEquals(28, run(CudaModule.load(gpu, PARENT.compileToFatbin(target)), "seven"));
+    CudaImage unlinked = PARENT.withOptions(RELOCATABLE).compileToCubin(target).getImage();
+    assertFails(
+        CudaException.class,
+        () -> keep(CudaModule.load(gpu, unlinked)).getFunction("seven"),
+        "does not define",
+        "getDeviceRuntime");
+  }
+
+  @Test
+  void loadCanTakeTheDevicesSpecificTarget() {
+    assumeTrue(target.equals(CudaTarget.of(9, 0)), "The instruction is Hopper's");
+    CudaProgram program =
+        program(
+            "extern \"C\" __global__ void k(int* out) { asm"
+                + " volatile(\"wgmma.fence.sync.aligned;\"); *out = 4711; }");
+    assertFails(CudaException.class, () -> program.load(gpu), "sm_90a", "withSpecificTarget");
+    assertFails(
+        CudaException.class,
+        () -> program.compileToPtx(target).load(gpu),
+        "needs the target sm_90a");
+    CudaBuffer out = allocate(4);
+    keep(program.withOptions(DEFAULTS.withSpecificTarget(true)).load(gpu))
+        .getFunction("k")
+        .launch(CudaGrid.of(1, 128), out);
+    assertEquals(4711, ints(out)[0]);
   }
 }

@@ -27,9 +27,11 @@ class LayersTest {
           "cudajvm.internal.launch",
           "cudajvm.internal.queue",
           "cudajvm",
+          "cudajvm.internal.toolkit",
           "cudajvm.compile",
           "cudajvm.texture",
-          "cudajvm.graph");
+          "cudajvm.graph",
+          "cudajvm.cli");
 
   @Test
   void eachPackageUsesOnlyThoseBelowIt() throws Exception {

@@ -1,29 +1,39 @@
 package cudajvm.compile;
 
 import cudajvm.CudaDevice;
+import cudajvm.CudaException;
 import cudajvm.CudaImage;
 import cudajvm.CudaModule;
 import cudajvm.CudaTarget;
 import cudajvm.internal.Internals;
-import cudajvm.internal.jni.ToolOutput;
-import cudajvm.internal.launch.LoadedModule;
+import cudajvm.internal.jni.LinkName;
+import cudajvm.internal.toolkit.Failures;
+import cudajvm.internal.toolkit.Machine;
+import java.util.HashMap;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** The result of compiling or linking: an image and what is known about it. Immutable. */
 public final class CudaCompilation {
   private final CudaImage image;
   private final CudaTarget target;
   private final String log;
-  private final Map<String, String> linkNames;
   private final boolean fromCache;
 
+  /** Null for a link's output. */
+  private final @Nullable Toolchain toolchain;
+
   CudaCompilation(
-      ToolOutput result, CudaTarget target, Map<String, String> linkNames, boolean fromCache) {
-    image = CudaImage.of(result.image());
-    log = result.log();
+      CudaImage image,
+      CudaTarget target,
+      String log,
+      boolean fromCache,
+      @Nullable Toolchain toolchain) {
+    this.image = image;
     this.target = target;
-    this.linkNames = Map.copyOf(linkNames);
+    this.log = log;
     this.fromCache = fromCache;
+    this.toolchain = toolchain;
   }
 
   /** The compiled or linked code, ready to load, link or store. */
@@ -41,9 +51,16 @@ public final class CudaCompilation {
     return log;
   }
 
-  /** The name in the image of each expression given to {@link CudaProgram#withName}. */
+  /**
+   * The name in the image of each expression given to {@link CudaProgram#withName}. The image holds
+   * them itself, so they go wherever it is stored or linked.
+   */
   public Map<String, String> getLinkNames() {
-    return linkNames;
+    Map<String, String> names = new HashMap<>();
+    for (LinkName name : Internals.checkedImageOf(image).linkNames()) {
+      names.put(name.expression(), name.symbol());
+    }
+    return Map.copyOf(names);
   }
 
   /** Whether this came from the disk cache, and not from the compiler. */
@@ -53,23 +70,36 @@ public final class CudaCompilation {
 
   /**
    * Loads the image on a device. The caller closes the result. Its lookups also take the C++
-   * expressions of {@link #getLinkNames}. It blocks until the device's queued work is done.
+   * expressions of {@link #getLinkNames}. Code that launches kernels is first linked with the
+   * device runtime. It blocks until the device's queued work is done.
    *
    * <p>CUDA function: {@code cuModuleLoadDataEx}.
    *
-   * @throws cudajvm.CudaException if the code does not suit the device
+   * @throws cudajvm.CudaException if the code does not suit the device, or the driver is too old
+   *     for the compiler
    * @throws IllegalArgumentException if it is LTO-IR, which must be linked first
    */
   public CudaModule load(CudaDevice device) {
-    CudaModule plain = CudaModule.load(device, image);
+    if (toolchain == null) {
+      return CudaModule.load(device, image);
+    }
+    Machine.get()
+        .requireRuns(toolchain.name(), toolchain.version(), image.getKind() == CudaImage.Kind.PTX);
     try {
-      LoadedModule loaded = (LoadedModule) Internals.backingOf(plain);
-      return Internals.wrap(
-          CudaModule.class, new LoadedModule(loaded.owner(), loaded.output(), linkNames));
-    } catch (RuntimeException | Error e) {
-      try (plain) {
-        throw e;
-      }
+      return CudaModule.load(
+          device,
+          DeviceRuntime.isNeededBy(image) ? DeviceRuntime.link(this, toolchain, device) : image);
+    } catch (CudaException e) {
+      // The instructions in PTX are first checked here.
+      throw Remedies.specificTarget(Diagnostic.errorsIn(e.getLog()), target)
+          .map(
+              cause ->
+                  Failures.of(
+                      e.getCode(),
+                      e.getName(),
+                      "Could not load PTX on " + device + ": " + cause,
+                      e.getLog()))
+          .orElse(e);
     }
   }
 

@@ -100,6 +100,12 @@ public final class CudaCompileCache {
         });
   }
 
+  void remove(String key) {
+    if (folder != null) {
+      folder.resolve(key + ".entry").toFile().delete();
+    }
+  }
+
   boolean isOn() {
     return folder != null;
   }

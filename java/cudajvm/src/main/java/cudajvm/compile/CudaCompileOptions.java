@@ -1,8 +1,11 @@
 package cudajvm.compile;
 
 import cudajvm.internal.support.Ranges;
+import java.time.Duration;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -18,19 +21,34 @@ import org.jspecify.annotations.Nullable;
  * }</pre>
  */
 public final class CudaCompileOptions {
-  private static final CudaCompileOptions DEFAULTS = new CudaCompileOptions(Map.of(), List.of());
+  private static final CudaCompileOptions DEFAULTS =
+      new CudaCompileOptions(
+          Map.of(),
+          Map.of(),
+          List.of(),
+          new Handling(CudaCompiler.NVRTC, Duration.ofMinutes(10), false));
+
+  static final String RELOCATABLE = "--relocatable-device-code=true";
   private static final Pattern MACRO = Pattern.compile("[A-Za-z_]\\w*");
 
-  /** The options that make NVRTC read or write files of which the cache knows nothing. */
+  /** The macros that the compilers' built-in headers test, and must so be defined before them. */
+  private static final Pattern READ_EARLY = Pattern.compile("NDEBUG|(_[_A-Z]|CUDA|NV_).*");
+
+  /** The options that make a compiler read or write files of which the cache knows nothing. */
   private static final Pattern USES_FILES =
       Pattern.compile(
-          "\\s*(@|-I|--?(include|pre-include|options-file|optf|pch|use-pch|create-pch|time|fdevice-time)).*",
+          "\\s*(@|-I|--?(include|pre-include|options-file|optf|isystem|system-include|ccbin|compiler-bindir|Xcompiler|compiler-options|pch|use-pch|create-pch|time|fdevice-time)).*",
           Pattern.DOTALL);
 
   /** By what they set, so that the last value wins. */
   private final Map<String, String> typed;
 
+  private final Map<String, String> defines;
   private final List<String> raw;
+  private final Handling handling;
+
+  /** What is not passed to the compiler. */
+  private record Handling(CudaCompiler compiler, Duration timeout, boolean specificTarget) {}
 
   /** A version of C++. */
   public enum Standard {
@@ -44,7 +62,10 @@ public final class CudaCompileOptions {
     CPP_20
   }
 
-  private CudaCompileOptions(Map<String, String> typed, List<String> raw) {
+  private CudaCompileOptions(
+      Map<String, String> typed, Map<String, String> defines, List<String> raw, Handling handling) {
+    this.defines = defines;
+    this.handling = handling;
     this.typed = typed;
     this.raw = raw;
   }
@@ -54,13 +75,53 @@ public final class CudaCompileOptions {
     return DEFAULTS;
   }
 
+  /**
+   * A copy that compiles with NVRTC, the default, or with nvcc, which also takes whole programs.
+   *
+   * @since 0.2.0
+   */
+  public CudaCompileOptions withCompiler(CudaCompiler compiler) {
+    return with(
+        new Handling(
+            Objects.requireNonNull(compiler, "compiler"),
+            handling.timeout,
+            handling.specificTarget));
+  }
+
+  /**
+   * A copy with another limit on each run of nvcc, after which it is killed and compiling throws a
+   * {@link cudajvm.CudaException}. The default is 10 minutes. NVRTC cannot be stopped, and has
+   * none.
+   *
+   * @throws IllegalArgumentException if it is zero or negative
+   * @since 0.2.0
+   */
+  public CudaCompileOptions withTimeout(Duration timeout) {
+    if (timeout.isZero() || timeout.isNegative()) {
+      throw new IllegalArgumentException("A timeout must be positive, and " + timeout + " is not");
+    }
+    return with(new Handling(handling.compiler, timeout, handling.specificTarget));
+  }
+
+  /**
+   * A copy with which {@link CudaProgram#load} and {@link CudaProgram#compileFor} do, or do not,
+   * compile for the device's architecture-specific target, such as {@code sm_90a}. Instructions
+   * such as {@code wgmma} need that. Devices before {@code sm_90} have none, and get their plain
+   * target.
+   *
+   * @since 0.2.0
+   */
+  public CudaCompileOptions withSpecificTarget(boolean enabled) {
+    return with(new Handling(handling.compiler, handling.timeout, enabled));
+  }
+
   /** A copy with another version of C++ ({@code --std}). */
   public CudaCompileOptions withStandard(Standard standard) {
     return with("std", "--std=c++" + standard.name().substring("CPP_".length()));
   }
 
   /**
-   * A copy that defines a macro as 1 ({@code -D}).
+   * A copy that defines a macro as 1, like a {@code #define} on the source's first line.
    *
    * @throws IllegalArgumentException if the name is not a C identifier
    */
@@ -69,7 +130,7 @@ public final class CudaCompileOptions {
   }
 
   /**
-   * A copy that defines a macro as an integer ({@code -D}).
+   * A copy that defines a macro as an integer, like a {@code #define} on the source's first line.
    *
    * @throws IllegalArgumentException if the name is not a C identifier
    */
@@ -78,7 +139,7 @@ public final class CudaCompileOptions {
   }
 
   /**
-   * A copy that defines a macro as code ({@code -D}).
+   * A copy that defines a macro as code, like a {@code #define} on the source's first line.
    *
    * @param value one line, which may hold spaces, commas and quotes
    * @throws IllegalArgumentException if the name is not a C identifier, or the value has a line
@@ -90,7 +151,9 @@ public final class CudaCompileOptions {
     } else if (value.chars().anyMatch(it -> it == '\n' || it == '\r' || it == 0)) {
       throw new IllegalArgumentException("The value of " + name + " must be one line of text");
     }
-    return with("D" + name, "-D" + name + "=" + value);
+    Map<String, String> more = new TreeMap<>(defines);
+    more.put(name, value);
+    return new CudaCompileOptions(typed, more, raw, handling);
   }
 
   /**
@@ -132,12 +195,14 @@ public final class CudaCompileOptions {
    * of other sources ({@code --relocatable-device-code}).
    */
   public CudaCompileOptions withRelocatableCode(boolean enabled) {
-    return withFlag("--relocatable-device-code=true", enabled);
+    return withFlag(RELOCATABLE, enabled);
   }
 
   /**
-   * A copy with one more option, as NVRTC's manual spells it. One that names a file or folder turns
-   * the cache off; {@link CudaProgram#withIncludeFolder} does not.
+   * A copy with one more option, as the compiler's manual spells it. One that names a file or
+   * folder turns the cache off; {@link CudaProgram#withIncludeFolder} does not. nvcc runs in a
+   * folder of its own, and takes only options of letters, digits and {@code _=,.:+/@%-}, apart from
+   * {@code -D} and {@code -I}.
    *
    * @throws IllegalArgumentException if it sets the architecture
    */
@@ -145,7 +210,8 @@ public final class CudaCompileOptions {
     if (option.matches("\\s*(-arch|--gpu-architecture)\\b.*")) {
       throw new IllegalArgumentException("Pass a CudaTarget when compiling, in place of " + option);
     }
-    return new CudaCompileOptions(typed, Stream.concat(raw.stream(), Stream.of(option)).toList());
+    return new CudaCompileOptions(
+        typed, defines, Stream.concat(raw.stream(), Stream.of(option)).toList(), handling);
   }
 
   private CudaCompileOptions withFlag(String flag, boolean enabled) {
@@ -155,11 +221,54 @@ public final class CudaCompileOptions {
   private CudaCompileOptions with(String key, @Nullable String option) {
     Map<String, String> changed = new TreeMap<>(typed);
     changed.compute(key, (unused, old) -> option);
-    return new CudaCompileOptions(changed, raw);
+    return new CudaCompileOptions(changed, defines, raw, handling);
   }
 
-  List<String> arguments() {
-    return Stream.concat(typed.values().stream(), raw.stream()).toList();
+  private CudaCompileOptions with(Handling changed) {
+    return new CudaCompileOptions(typed, defines, raw, changed);
+  }
+
+  CudaCompiler compiler() {
+    return handling.compiler;
+  }
+
+  Duration timeout() {
+    return handling.timeout;
+  }
+
+  boolean wantsSpecificTarget() {
+    return handling.specificTarget;
+  }
+
+  /** Those that go before the compiler's built-in headers, or the others. */
+  Map<String, String> defines(boolean early) {
+    Map<String, String> some = new TreeMap<>(defines);
+    some.keySet().removeIf(name -> READ_EARLY.matcher(name).matches() != early);
+    return some;
+  }
+
+  Collection<String> typedArguments() {
+    return typed.values();
+  }
+
+  List<String> rawArguments() {
+    return raw;
+  }
+
+  /** Takes an option's name with no dashes. */
+  boolean hasRaw(String name) {
+    return raw.stream().anyMatch(option -> option.matches("\\s*--?(" + name + ")(=.*)?\\s*"));
+  }
+
+  boolean isRelocatable() {
+    return typed.containsKey(RELOCATABLE)
+        || hasRaw("rdc=true|relocatable-device-code=true|dc|device-c");
+  }
+
+  private List<String> arguments() {
+    Stream<String> macros =
+        defines.entrySet().stream().map(it -> "-D" + it.getKey() + "=" + it.getValue());
+    return Stream.of(typed.values().stream(), macros, raw.stream()).flatMap(it -> it).toList();
   }
 
   boolean usesFiles() {
@@ -168,16 +277,20 @@ public final class CudaCompileOptions {
 
   @Override
   public boolean equals(@Nullable Object other) {
-    return other instanceof CudaCompileOptions options && arguments().equals(options.arguments());
+    return other instanceof CudaCompileOptions options
+        && arguments().equals(options.arguments())
+        && handling.equals(options.handling);
   }
 
   @Override
   public int hashCode() {
-    return arguments().hashCode();
+    return Objects.hash(arguments(), handling);
   }
 
   @Override
   public String toString() {
-    return "CudaCompileOptions" + arguments();
+    return "CudaCompileOptions"
+        + arguments()
+        + (compiler() == CudaCompiler.NVCC ? " for nvcc" : "");
   }
 }

@@ -5,6 +5,7 @@ import cudajvm.CudaTarget;
 import cudajvm.internal.Internals;
 import cudajvm.internal.jni.CheckedImage;
 import cudajvm.internal.jni.Native;
+import cudajvm.internal.toolkit.Tool;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;

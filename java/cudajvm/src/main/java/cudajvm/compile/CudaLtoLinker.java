@@ -8,12 +8,12 @@ import cudajvm.internal.jni.Native;
 import cudajvm.internal.jni.ToolOutput;
 import cudajvm.internal.support.Flight;
 import cudajvm.internal.support.Ranges;
+import cudajvm.internal.toolkit.Machine;
+import cudajvm.internal.toolkit.Tool;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 
 /**
@@ -34,7 +34,6 @@ public final class CudaLtoLinker {
   private final List<CudaImage> images = new ArrayList<>();
   private final List<String> names = new ArrayList<>();
   private final List<String> options = new ArrayList<>();
-  private final Map<String, String> linkNames = new HashMap<>();
 
   private CudaLtoLinker(CudaTarget target) {
     this.target = Objects.requireNonNull(target, "target");
@@ -53,7 +52,7 @@ public final class CudaLtoLinker {
    * @return this linker
    */
   public CudaLtoLinker add(CudaCompilation input) {
-    linkNames.putAll(input.getLinkNames());
+
     return add(input.getImage());
   }
 
@@ -161,10 +160,10 @@ public final class CudaLtoLinker {
           Native.ltoLink(
               images.stream().map(Internals::checkedImageOf).toArray(CheckedImage[]::new),
               names.toArray(String[]::new),
-              CudaProgram.architecture(target),
+              Machine.architecture(target),
               options.toArray(String[]::new),
               kind.ordinal());
     }
-    return new CudaCompilation(result, target, linkNames, false);
+    return new CudaCompilation(CudaImage.of(result.image()), target, result.log(), false, null);
   }
 }

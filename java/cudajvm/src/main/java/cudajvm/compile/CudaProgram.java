@@ -4,22 +4,17 @@ import cudajvm.CudaDevice;
 import cudajvm.CudaImage;
 import cudajvm.CudaModule;
 import cudajvm.CudaTarget;
-import cudajvm.internal.jni.Native;
-import cudajvm.internal.jni.ToolOutput;
-import cudajvm.internal.support.Flight;
+import cudajvm.internal.toolkit.Machine;
+import cudajvm.internal.toolkit.Tool;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.HashMap;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.TreeMap;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -30,6 +25,10 @@ import org.jspecify.annotations.Nullable;
  * <p>A quoted header is looked for beside the file that includes it. Then any header is looked for
  * among those in memory, in the folders in the order given, and in the toolkit. Headers are read
  * each time that the program is compiled.
+ *
+ * <p>Device code compiles as it does under nvcc: the standard headers are there, and so are names
+ * such as {@code uint} and {@code M_PI}. A whole program, with {@code main} or a launch from the
+ * host, needs {@link CudaCompileOptions#withCompiler}.
  *
  * <p>Files are UTF-8 of at most 64 MiB, with or without a byte-order mark and with any line ending.
  * The factories throw {@link IllegalArgumentException} for anything else. Compiling blocks, and
@@ -43,30 +42,17 @@ import org.jspecify.annotations.Nullable;
  * }</pre>
  */
 public final class CudaProgram {
-  private static final String UNNAMED = "source.cu";
-
-  /** Null for text that is in no file. */
-  private final @Nullable Location location;
-
-  private final String text;
-  private final Map<String, String> headers;
-  private final List<Location> folders;
+  private final SourceFiles files;
   private final List<String> expressions;
   private final CudaCompileOptions options;
   private final CudaCompileCache cache;
 
   private CudaProgram(
-      @Nullable Location location,
-      String text,
-      Map<String, String> headers,
-      List<Location> folders,
+      SourceFiles files,
       List<String> expressions,
       CudaCompileOptions options,
       CudaCompileCache cache) {
-    this.location = location;
-    this.text = text;
-    this.headers = headers;
-    this.folders = folders;
+    this.files = files;
     this.expressions = expressions;
     this.options = Objects.requireNonNull(options, "options");
     this.cache = Objects.requireNonNull(cache, "cache");
@@ -129,10 +115,7 @@ public final class CudaProgram {
       throw new IllegalArgumentException(subject + " is empty");
     }
     return new CudaProgram(
-        location,
-        source,
-        Map.of(),
-        List.of(),
+        new SourceFiles(location, source, Map.of(), List.of()),
         List.of(),
         CudaCompileOptions.defaults(),
         CudaCompileCache.standard());
@@ -147,12 +130,14 @@ public final class CudaProgram {
    */
   public CudaProgram withHeader(String name, String header) {
     String plain = new Location.InMemory(Map.of(), "").sibling(name).name();
-    if (plain.isEmpty() || plain.equals(UNNAMED)) {
+    if (plain.isEmpty() || plain.equals(SourceFiles.UNNAMED)) {
       throw new IllegalArgumentException("A header cannot be named \"" + name + "\"");
     }
-    Map<String, String> more = new TreeMap<>(headers);
-    more.put(plain, Objects.requireNonNull(header, "header"));
-    return new CudaProgram(location, text, more, folders, expressions, options, cache);
+    return new CudaProgram(
+        files.withHeader(plain, Objects.requireNonNull(header, "header")),
+        expressions,
+        options,
+        cache);
   }
 
   /**
@@ -178,10 +163,8 @@ public final class CudaProgram {
     return searching(Location.OnClassPath.of(anchor, folder.isEmpty() ? "any" : folder + "/any"));
   }
 
-  /** A folder is kept as a file in it, whose siblings are the folder's headers. */
   private CudaProgram searching(Location file) {
-    List<Location> more = Stream.concat(folders.stream(), Stream.of(file)).toList();
-    return new CudaProgram(location, text, headers, more, expressions, options, cache);
+    return new CudaProgram(files.withFolder(file), expressions, options, cache);
   }
 
   /**
@@ -199,12 +182,12 @@ public final class CudaProgram {
     }
     List<String> more =
         Stream.concat(expressions.stream(), Stream.of(expression)).distinct().toList();
-    return new CudaProgram(location, text, headers, folders, more, options, cache);
+    return new CudaProgram(files, more, options, cache);
   }
 
   /** A copy of this program with these compiler options in place of its own. */
   public CudaProgram withOptions(CudaCompileOptions options) {
-    return new CudaProgram(location, text, headers, folders, expressions, options, cache);
+    return new CudaProgram(files, expressions, options, cache);
   }
 
   /**
@@ -212,18 +195,18 @@ public final class CudaProgram {
    * CudaCompileCache#standard}.
    */
   public CudaProgram withCache(CudaCompileCache cache) {
-    return new CudaProgram(location, text, headers, folders, expressions, options, cache);
+    return new CudaProgram(files, expressions, options, cache);
   }
 
   /**
    * Compiles this program for a device, and loads the result. The caller closes the result. Loading
-   * waits for the device's queued work. It blocks while NVRTC compiles, unless the cache has the
+   * waits for the device's queued work. It blocks while it compiles, unless the cache has the
    * result.
    *
    * <p>CUDA functions: {@code nvrtcCompileProgram}, {@code cuModuleLoadDataEx}.
    *
-   * @throws cudajvm.CudaException with the log, which has the file and line of each error; or if
-   *     NVRTC is not installed
+   * @throws cudajvm.CudaException with the log, which has the file and line of each error; or if *
+   *     the compiler is not installed
    */
   public CudaModule load(CudaDevice device) {
     return compileFor(device).load(device);
@@ -231,126 +214,123 @@ public final class CudaProgram {
 
   /**
    * Compiles this program to the device's own machine code, which even a driver somewhat older than
-   * NVRTC can load. For a device that NVRTC is too old to know, it compiles to PTX. It blocks while
-   * NVRTC compiles, unless the cache has the result.
+   * the compiler can load. For a device that the compiler is too old to know, it compiles to PTX.
+   * It blocks while * it compiles, unless the cache has the result.
    *
    * <p>CUDA function: {@code nvrtcCompileProgram}.
    *
-   * @throws cudajvm.CudaException with the log, which has the file and line of each error; or if
-   *     NVRTC is not installed
+   * @throws cudajvm.CudaException with the log, which has the file and line of each error; or if *
+   *     the compiler is not installed
    */
   public CudaCompilation compileFor(CudaDevice device) {
+    Toolchain toolchain = Toolchain.of(options.compiler());
+    Machine.get().requireRuns(toolchain.name(), toolchain.version(), false);
     CudaTarget own = device.getComputeCapability();
     List<CudaTarget> older =
-        Nvrtc.get().targets().stream().filter(it -> architecture(it) <= architecture(own)).toList();
-    return older.isEmpty() || older.contains(own)
-        ? compileToCubin(own)
-        : compileToPtx(older.get(older.size() - 1));
-  }
-
-  static int architecture(CudaTarget target) {
-    return 10 * target.getMajor() + target.getMinor();
+        toolchain.targets().stream()
+            .filter(it -> Machine.architecture(it) <= Machine.architecture(own))
+            .toList();
+    if (!older.isEmpty() && !older.contains(own)) {
+      return compileToPtx(older.get(older.size() - 1));
+    }
+    return compileToCubin(
+        options.wantsSpecificTarget() && own.getMajor() >= 9 ? CudaTarget.of(own + "a") : own);
   }
 
   /**
-   * Compiles this program to PTX, which a driver at least as new as NVRTC runs on this target and
-   * on later ones. It needs no GPU. It blocks while NVRTC compiles, unless the cache has the
+   * Compiles this program to PTX, which a driver at least as new as the compiler runs on this
+   * target and on later ones. It needs no GPU. It blocks while it compiles, unless the cache has
+   * the result.
+   *
+   * <p>CUDA function: {@code nvrtcCompileProgram}.
+   *
+   * @throws cudajvm.CudaException with the log, which has the file and line of each error; or if *
+   *     the compiler is not installed
+   * @throws IllegalArgumentException if the compiler does not know the target, or the source nests
+   *     too deeply
+   */
+  public CudaCompilation compileToPtx(CudaTarget target) {
+    return compile(CudaImage.Kind.PTX, target);
+  }
+
+  /**
+   * Compiles this program to machine code for one architecture. A kernel that launches kernels is
+   * linked with the device runtime, if nvJitLink is installed and the options do not ask for
+   * relocatable code. It needs no GPU. It blocks while * it compiles, unless the cache has the
    * result.
    *
    * <p>CUDA function: {@code nvrtcCompileProgram}.
    *
-   * @throws cudajvm.CudaException with the log, which has the file and line of each error; or if
-   *     NVRTC is not installed
-   * @throws IllegalArgumentException if NVRTC does not know the target, or the source nests too
-   *     deeply
-   */
-  public CudaCompilation compileToPtx(CudaTarget target) {
-    return compile(
-        CudaImage.Kind.PTX, target, "-arch=" + target.toString().replace("sm_", "compute_"));
-  }
-
-  /**
-   * Compiles this program to machine code for one architecture. It needs no GPU. It blocks while
-   * NVRTC compiles, unless the cache has the result.
-   *
-   * <p>CUDA function: {@code nvrtcCompileProgram}.
-   *
-   * @throws cudajvm.CudaException with the log, which has the file and line of each error; or if
-   *     NVRTC is not installed
-   * @throws IllegalArgumentException if NVRTC does not know the target, or the source nests too
-   *     deeply
+   * @throws cudajvm.CudaException with the log, which has the file and line of each error; or if *
+   *     the compiler is not installed
+   * @throws IllegalArgumentException if the compiler does not know the target, or the source nests
+   *     too deeply
    */
   public CudaCompilation compileToCubin(CudaTarget target) {
-    return compile(CudaImage.Kind.CUBIN, target, "-arch=" + target);
+    return compile(CudaImage.Kind.CUBIN, target);
   }
 
   /**
    * Compiles this program to LTO-IR, the input for link-time optimisation by {@link CudaLtoLinker}.
-   * It needs no GPU. It blocks while NVRTC compiles, unless the cache has the result.
+   * It needs no GPU. It blocks while it compiles, unless the cache has the result.
    *
    * <p>CUDA function: {@code nvrtcCompileProgram}.
    *
-   * @throws cudajvm.CudaException with the log, which has the file and line of each error; or if
-   *     NVRTC is not installed
-   * @throws IllegalArgumentException if NVRTC does not know the target, or the source nests too
-   *     deeply
+   * @throws cudajvm.CudaException with the log, which has the file and line of each error; or if *
+   *     the compiler is not installed
+   * @throws IllegalArgumentException if the compiler does not know the target, or the source nests
+   *     too deeply
    */
   public CudaCompilation compileToLtoIr(CudaTarget target) {
-    return compile(CudaImage.Kind.LTO_IR, target, "-arch=" + target, "-dlto");
+    return compile(CudaImage.Kind.LTO_IR, target);
   }
 
-  private CudaCompilation compile(CudaImage.Kind kind, CudaTarget target, String... output) {
-    Nvrtc nvrtc = Nvrtc.get();
-    if (!nvrtc.targets().contains(CudaTarget.of(target.getMajor(), target.getMinor()))) {
-      throw new IllegalArgumentException(
-          "NVRTC " + nvrtc.version() + " compiles for " + nvrtc.targets() + ", not for " + target);
+  /**
+   * Compiles this program to one fatbin, with machine code for each target. For later GPUs it adds
+   * PTX for the newest target that has no suffix, unless the program launches kernels. It needs no
+   * GPU, and loading the result needs no toolkit. It blocks while it compiles what the cache does
+   * not have.
+   *
+   * <p>CUDA functions: {@code nvrtcCompileProgram}, {@code nvFatbinGet}.
+   *
+   * @return an image that also holds the names given to {@link #withName}
+   * @throws cudajvm.CudaException with the log, which has the file and line of each error; or if
+   *     the compiler or nvFatbin is not installed
+   * @throws IllegalArgumentException if there is no target, or the compiler does not know one
+   * @since 0.2.0
+   */
+  public CudaImage compileToFatbin(CudaTarget... targets) {
+    List<CudaTarget> wanted = Stream.of(targets).distinct().toList();
+    if (wanted.isEmpty()) {
+      throw new IllegalArgumentException("A fatbin needs at least one target");
     }
-    Location memory = new Location.InMemory(headers, UNNAMED);
-    Location source = location == null ? memory : location;
-    List<Location> roots = Stream.concat(Stream.of(memory), folders.stream()).toList();
-    Snapshot snapshot = new Snapshot(source, text, headers, roots);
+    Toolchain toolchain = Toolchain.of(options.compiler());
+    wanted.forEach(toolchain::requireKnows);
+    Tool.NVFATBIN.open();
+    // Drivers before CUDA 12.4 can expand nothing else.
+    CudaFatbinBuilder builder =
+        CudaFatbinBuilder.create(
+            CudaFatbinOptions.defaults().withCompression(CudaFatbinOptions.Compression.SPEED));
+    for (CudaTarget target : wanted) {
+      CudaCompilation cubin = compileToCubin(target);
+      boolean mustLink = !options.isRelocatable() && DeviceRuntime.isNeededBy(cubin.getImage());
+      builder.add(mustLink ? DeviceRuntime.link(cubin, toolchain, cache) : cubin);
+    }
+    wanted.stream()
+        .filter(toolchain.targets()::contains)
+        .max(Comparator.comparingInt(Machine::architecture))
+        .map(this::compileToPtx)
+        .filter(ptx -> options.isRelocatable() || !DeviceRuntime.isNeededBy(ptx.getImage()))
+        .ifPresent(builder::add);
+    return builder.build();
+  }
 
-    List<String> arguments = new ArrayList<>(List.of(output));
-    arguments.addAll(options.arguments());
-    if (snapshot.computesIncludes()) {
-      for (Location file : Stream.concat(Stream.of(source), folders.stream()).toList()) {
-        if (file instanceof Location.OnDisk onDisk) {
-          arguments.add("-I" + onDisk.file().getParent());
-        }
-      }
-    }
-    nvrtc.includes().forEach(folder -> arguments.add("-I" + folder));
-
-    String[] names = snapshot.files().keySet().toArray(String[]::new);
-    String[] texts = snapshot.files().values().toArray(String[]::new);
-    String[] flags = arguments.toArray(String[]::new);
-    String[] wanted = expressions.toArray(String[]::new);
-    boolean repeatable =
-        !snapshot.computesIncludes() && !snapshot.readsClock() && !options.usesFiles();
-    AtomicBoolean compiledHere = new AtomicBoolean();
-    Supplier<ToolOutput> compile =
-        () -> {
-          compiledHere.set(true);
-          try (Flight.Span span = Flight.compile(names[0], target.toString())) {
-            return Native.nvrtcCompile(names, texts, flags, wanted, kind.ordinal());
-          }
-        };
-    ToolOutput result =
-        repeatable
-            ? cache.get(
-                CacheEntry.key(new String[] {nvrtc.identity()}, names, texts, flags, wanted),
-                compile)
-            : compile.get();
-    boolean fromCache = cache.isOn() && !compiledHere.get();
-    Map<String, String> linkNames = new HashMap<>();
-    for (int i = 0; i < wanted.length; i++) {
-      linkNames.put(wanted[i], result.linkNames()[i]);
-    }
-    return new CudaCompilation(result, target, linkNames, fromCache);
+  private CudaCompilation compile(CudaImage.Kind kind, CudaTarget target) {
+    return new Job(files, expressions, options, cache, kind, target).compile();
   }
 
   @Override
   public String toString() {
-    return "CudaProgram[" + (location == null ? UNNAMED : location.name()) + "]";
+    return "CudaProgram[" + files.name() + "]";
   }
 }

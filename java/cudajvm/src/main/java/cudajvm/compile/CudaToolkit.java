@@ -1,24 +1,32 @@
 package cudajvm.compile;
 
 import cudajvm.CudaException;
+import cudajvm.CudaImage;
 import cudajvm.CudaTarget;
 import java.util.List;
 import java.util.Optional;
 
 /**
- * The compiler that was found.
+ * NVIDIA's compilers, as they were found. {@code java -jar cudajvm.jar toolkit install} fetches
+ * them.
  *
- * <p>NVRTC, nvJitLink and nvFatbin, of CUDA 12 or 13, are each opened on first use and looked for
- * in this order:
+ * <p>NVRTC, nvJitLink, nvFatbin and nvcc, of CUDA 12 or 13, are each looked for on first use, in
+ * this order:
  *
  * <ol>
- *   <li>under the folder in the system property {@code cudajvm.toolkit};
- *   <li>under the folder in {@code CUDA_HOME};
- *   <li>on the system's library path.
+ *   <li>under the folder in the system property {@code cudajvm.toolkit}, whose value "off" ends the
+ *       search;
+ *   <li>under {@code CUDA_HOME};
+ *   <li>where {@code toolkit install} puts them;
+ *   <li>on the system's library path, or for nvcc on the {@code PATH};
+ *   <li>under {@code CONDA_PREFIX}, {@code /usr/local/cuda*}, {@code /opt/cuda} and {@code
+ *       VIRTUAL_ENV};
+ *   <li>among the packages of {@code python3}.
  * </ol>
  *
- * <p>Such a folder may be a toolkit, hold the libraries themselves, or be where pip put NVIDIA's
- * wheels. In each place version 13 comes before 12, unless the driver is for CUDA 12.
+ * <p>A folder may be a toolkit, a conda or Python environment, where pip put NVIDIA's wheels, or
+ * hold the libraries themselves. Version 13 comes before 12, unless the driver or a GPU is too old
+ * for it. Then 13 is taken only if there is no 12, or if the system property leads to it alone.
  */
 public final class CudaToolkit {
   private CudaToolkit() {}
@@ -28,7 +36,7 @@ public final class CudaToolkit {
    */
   public static Optional<String> getUnavailableReason() {
     try {
-      Nvrtc.get();
+      Toolchain.of(CudaCompiler.NVRTC);
       return Optional.empty();
     } catch (CudaException | UnsatisfiedLinkError e) {
       return Optional.of(String.valueOf(e.getMessage()));
@@ -43,7 +51,7 @@ public final class CudaToolkit {
    * @throws cudajvm.CudaException if it is not installed
    */
   public static String getCompilerVersion() {
-    return Nvrtc.get().version();
+    return Toolchain.of(CudaCompiler.NVRTC).version().toString();
   }
 
   /**
@@ -54,6 +62,17 @@ public final class CudaToolkit {
    * @throws cudajvm.CudaException if it is not installed
    */
   public static List<CudaTarget> getTargets() {
-    return Nvrtc.get().targets();
+    return Toolchain.of(CudaCompiler.NVRTC).targets();
+  }
+
+  /**
+   * Reads the device runtime, libcudadevrt.a, of NVRTC's toolkit. Give it to a linker beside
+   * relocatable code that launches kernels. {@link CudaProgram#load} links it by itself.
+   *
+   * @throws cudajvm.CudaException if it or NVRTC is not installed
+   * @since 0.2.0
+   */
+  public static CudaImage getDeviceRuntime() {
+    return DeviceRuntime.read(Toolchain.of(CudaCompiler.NVRTC));
   }
 }

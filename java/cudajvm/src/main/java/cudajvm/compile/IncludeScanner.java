@@ -1,5 +1,7 @@
 package cudajvm.compile;
 
+import java.util.function.UnaryOperator;
+
 /**
  * Finds each {@code #include} and {@code __has_include} of a text, whatever comment or condition it
  * stands in. The time is linear in the length, since no stretch is searched twice for one thing.
@@ -17,6 +19,7 @@ final class IncludeScanner {
   /** Whether a directive may begin here: at the start of a line, or after a comment. */
   private boolean atStart = true;
 
+  /** Where the file's name begins, with its delimiter. */
   private int nameStart;
 
   /** Finds the next place of some text, for positions that only grow. */
@@ -38,12 +41,26 @@ final class IncludeScanner {
     }
   }
 
-  IncludeScanner(String text) {
+  private IncludeScanner(String text) {
     this.text = text;
   }
 
+  /**
+   * Replaces each directive's file name, given with its delimiters. A computed one is given as "".
+   */
+  static String rewrite(String text, UnaryOperator<String> replacement) {
+    StringBuilder rewritten = new StringBuilder();
+    int copied = 0;
+    for (IncludeScanner directive = new IncludeScanner(text); directive.find(); ) {
+      rewritten.append(text, copied, directive.nameStart);
+      rewritten.append(replacement.apply(text.substring(directive.nameStart, directive.at)));
+      copied = directive.at;
+    }
+    return rewritten.append(text, copied, text.length()).toString();
+  }
+
   /** Moves to the next directive, if there is one. */
-  boolean find() {
+  private boolean find() {
     while (at < text.length()) {
       boolean isFound = false;
       if (atStart) {
@@ -63,16 +80,6 @@ final class IncludeScanner {
       }
     }
     return false;
-  }
-
-  /** Where the file's name begins, with its delimiter. */
-  int nameStart() {
-    return nameStart;
-  }
-
-  /** The same as the start if a macro computes the name. */
-  int nameEnd() {
-    return at;
   }
 
   private boolean followsWord() {

@@ -10,6 +10,9 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -28,6 +31,12 @@ final class Snapshot {
   /** By name; the source comes first. */
   private final Map<String, String> files = new LinkedHashMap<>();
 
+  /** The names that directives have and no header of the user's has. */
+  private final Set<String> foreign = new TreeSet<>();
+
+  /** By the name under which a header outside the snapshot may ask for it, a file's own name. */
+  private final Map<String, String> offered = new TreeMap<>();
+
   private final List<Location> roots;
   private final Deque<Location> unscanned = new ArrayDeque<>();
   private boolean computesIncludes;
@@ -39,10 +48,43 @@ final class Snapshot {
     add(source, text);
     // A computed include, or one of the toolkit's, may ask for any of these.
     headers.forEach((name, header) -> add(new Location.InMemory(headers, name), header));
+    headers
+        .keySet()
+        .forEach(name -> offered.put(name, nameOf(new Location.InMemory(headers, name))));
+    scanAdded();
+  }
+
+  /**
+   * Adds a header of the user's that one of the toolkit's asks for, and tells whether it is new.
+   */
+  boolean offer(String name) {
+    String found = offered.containsKey(name) ? null : find(roots, name);
+    if (found != null) {
+      offered.put(name, found);
+      scanAdded();
+    }
+    return found != null;
+  }
+
+  Map<String, String> offered() {
+    return offered;
+  }
+
+  Set<String> foreign() {
+    return foreign;
+  }
+
+  String sourceName() {
+    return files.keySet().iterator().next();
+  }
+
+  private void scanAdded() {
     while (!unscanned.isEmpty()) {
       Location file = unscanned.remove();
       String name = nameOf(file);
-      files.put(name, scan(file, Objects.requireNonNull(files.get(name))));
+      String text = Objects.requireNonNull(files.get(name));
+      readsClock |= CLOCK.matcher(text).find();
+      files.put(name, IncludeScanner.rewrite(text, delimited -> resolve(file, delimited)));
     }
   }
 
@@ -50,7 +92,7 @@ final class Snapshot {
     return files;
   }
 
-  /** Whether a directive has a macro for a name, so that only NVRTC can find its file. */
+  /** Whether a directive has a macro for a name, so that only the compiler can find its file. */
   boolean computesIncludes() {
     return computesIncludes;
   }
@@ -85,23 +127,12 @@ final class Snapshot {
     }
   }
 
-  private String scan(Location file, String text) {
-    readsClock |= CLOCK.matcher(text).find();
-    StringBuilder rewritten = new StringBuilder();
-    int copied = 0;
-    for (IncludeScanner directive = new IncludeScanner(text); directive.find(); ) {
-      String delimited = text.substring(directive.nameStart(), directive.nameEnd());
-      computesIncludes |= delimited.isEmpty();
-      if (!delimited.isEmpty()) {
-        rewritten.append(text, copied, directive.nameStart()).append(find(file, delimited));
-        copied = directive.nameEnd();
-      }
-    }
-    return rewritten.append(text, copied, text.length()).toString();
-  }
-
   /** Adds the header if it is the user's, and returns what the directive should say. */
-  private String find(Location includer, String delimited) {
+  private String resolve(Location includer, String delimited) {
+    if (delimited.isEmpty()) {
+      computesIncludes = true;
+      return delimited;
+    }
     String wanted = delimited.substring(1, delimited.length() - 1);
     List<Location> places = new ArrayList<>(roots);
     if (delimited.startsWith("\"")) {
@@ -110,19 +141,29 @@ final class Snapshot {
     if (new File(wanted).isAbsolute()) {
       places.add(new Location.OnDisk(new File(wanted)));
     }
+    String found = find(places, wanted);
+    if (found != null) {
+      return '"' + found + '"';
+    }
+    foreign.add(wanted);
+    // For a quoted name NVRTC would search the working directory before the toolkit.
+    return "<" + wanted + ">";
+  }
+
+  /** Adds the first header of this name, and returns its own name. */
+  private @Nullable String find(List<Location> places, String wanted) {
     for (Location place : places) {
       Location header = place.sibling(wanted);
       try {
         String text = files.containsKey(nameOf(header)) ? "" : header.read();
         if (text != null) {
           add(header, text);
-          return '"' + nameOf(header) + '"';
+          return nameOf(header);
         }
       } catch (IOException e) {
         throw new UncheckedIOException("Could not read the header " + header.name(), e);
       }
     }
-    // For a quoted name NVRTC would search the working directory before the toolkit.
-    return "<" + wanted + ">";
+    return null;
   }
 }

@@ -8,14 +8,27 @@ package cudajvm.internal.jni;
  * @param kind the ordinal of a CudaImage.Kind
  * @param prints whether a kernel may call printf
  * @param referenceUsers the kernels that use a texture or surface reference
+ * @param needsDeviceRuntime whether it calls libcudadevrt, which is not linked in yet
  */
-public record CheckedImage(byte[] code, int kind, boolean prints, String[] referenceUsers) {
+public record CheckedImage(
+    byte[] code,
+    int kind,
+    boolean prints,
+    String[] referenceUsers,
+    boolean needsDeviceRuntime,
+    LinkName[] linkNames) {
   /** Keeps the array. Throws IllegalArgumentException, which begins with {@code subject}. */
   public static CheckedImage of(byte[] bytes, String subject) {
     NativeLibrary.require();
     CheckedImage found = Native.imageCheck(bytes, subject);
     return found.code.length > 0
         ? found
-        : new CheckedImage(bytes, found.kind, found.prints, found.referenceUsers);
+        : new CheckedImage(
+            bytes,
+            found.kind,
+            found.prints,
+            found.referenceUsers,
+            found.needsDeviceRuntime,
+            found.linkNames);
   }
 }

@@ -246,6 +246,13 @@ public final class Native {
   /** For {@link CheckedImage#of}. The result has no code if that is the image itself. */
   static native CheckedImage imageCheck(byte[] image, String subject);
 
+  /** The bytes of PTX, a cubin or LTO-IR that also hold each expression's symbol. */
+  public static native byte[] imageWithLinkNames(
+      CheckedImage image, String[] expressions, String[] symbols);
+
+  /** The symbol for an expression that the module's image knows, or else the name itself. */
+  public static native String moduleLinkName(long module, String name);
+
   public static native long moduleLoad(
       int device, CheckedImage image, JitSetting[] options, JitOutput output);
 
@@ -288,8 +295,8 @@ public final class Native {
 
   public static native void linkerReport(long linker, JitOutput output);
 
-  /** Opens the first of the files that loads, unless the tool is open, and returns its path. */
-  public static native String toolkitOpen(int tool, String[] files, String advice);
+  /** Opens the file, unless the tool is open already, and returns the open one's path. */
+  public static native String toolkitOpen(int tool, String file);
 
   public static native Version nvrtcVersion();
 

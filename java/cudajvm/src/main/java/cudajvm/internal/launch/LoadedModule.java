@@ -10,12 +10,10 @@ import cudajvm.internal.jni.Native;
 import cudajvm.internal.jni.Opening;
 import cudajvm.internal.jni.Waits;
 import cudajvm.internal.support.Flight;
-import java.util.Map;
 import java.util.function.Function;
 
-/** The backing of a module. {@code linkNames} has the mangled name of each C++ expression. */
-public record LoadedModule(Handle owner, JitOutput output, Map<String, String> linkNames)
-    implements Backing {
+/** The backing of a module. */
+public record LoadedModule(Handle owner, JitOutput output) implements Backing {
   /**
    * Loads with exactly these options. {@code size} is that of the image as it was given, and {@code
    * output} is filled on failure too.
@@ -35,6 +33,6 @@ public record LoadedModule(Handle owner, JitOutput output, Map<String, String> l
           Waits.awaitOutsideDriver(device);
           return Native.moduleLoad(device, image, options, output);
         },
-        handle -> wrap.apply(new LoadedModule(handle, output, Map.of())));
+        handle -> wrap.apply(new LoadedModule(handle, output)));
   }
 }

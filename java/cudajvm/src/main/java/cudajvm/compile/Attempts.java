@@ -1,0 +1,199 @@
+package cudajvm.compile;
+
+import cudajvm.CudaException;
+import cudajvm.CudaImage;
+import cudajvm.internal.Internals;
+import cudajvm.internal.jni.Native;
+import cudajvm.internal.jni.ToolOutput;
+import cudajvm.internal.support.Flight;
+import cudajvm.internal.toolkit.Failures;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Compiles a job, first just as it is. If the log shows that something is missing which can be
+ * supplied, it tries again with that. So a file that needs nothing gets nothing, and pays nothing.
+ *
+ * <p>Each attempt has its own entry in the cache, whose key covers all that the compiler was given.
+ * One that led to another has its log and no image.
+ */
+abstract sealed class Attempts permits NvrtcAttempts, NvccAttempts {
+  /** The status of either compiler for an error in the source. */
+  static final int COMPILATION = 6;
+
+  /** Keeps releases that know no entry without an image from finding one. */
+  private static final String KEY_SCHEME = "attempt";
+
+  final Job job;
+  final Toolchain toolchain;
+  final Snapshot snapshot;
+  final HostCode hostCode;
+
+  /** Host-only headers that are taken as empty. */
+  final Set<String> emptied = new TreeSet<>();
+
+  /** The headers that were not found, and that the compilation has gone on without. */
+  final Set<String> missing = new TreeSet<>();
+
+  /** Whether the code was made relocatable for the device runtime, without the user asking. */
+  boolean needsLink;
+
+  private boolean followedCachedFailure;
+  private Flight.@Nullable Span span;
+
+  /** All that the compiler is given. The source is the first of the files. */
+  record Input(Map<String, String> files, List<String> arguments) {}
+
+  Attempts(Job job) {
+    this.job = job;
+    toolchain = job.toolchain();
+    snapshot = job.files().snapshot();
+    hostCode = new HostCode(snapshot);
+  }
+
+  /** With all that has been supplied so far. */
+  abstract Input input();
+
+  abstract ToolOutput compile(Input input);
+
+  /** Supplies what the log asks for, and tells whether that was anything new. */
+  abstract boolean mend(List<Diagnostic> errors, String log);
+
+  /** What the user should know of a result, beyond the compiler's warnings. */
+  String remarks() {
+    return "";
+  }
+
+  final boolean followedCachedFailure() {
+    return followedCachedFailure;
+  }
+
+  final CudaCompilation run(boolean trustsCachedFailures) {
+    try {
+      ToolOutput output;
+      do {
+        output = attempt(trustsCachedFailures);
+      } while (output.image().length == 0);
+      return finish(output);
+    } finally {
+      if (span != null) {
+        span.close();
+      }
+    }
+  }
+
+  private ToolOutput attempt(boolean trustsCachedFailures) {
+    Input input = input();
+    if (snapshot.computesIncludes() || snapshot.readsClock() || job.options().usesFiles()) {
+      return compileOrMend(input);
+    }
+    String key =
+        CacheEntry.key(
+            new String[] {KEY_SCHEME, toolchain.identity()},
+            array(input.files.keySet()),
+            array(input.files.values()),
+            array(input.arguments),
+            array(job.expressions()));
+    AtomicBoolean compiledHere = new AtomicBoolean();
+    ToolOutput output =
+        job.cache()
+            .get(
+                key,
+                () -> {
+                  compiledHere.set(true);
+                  return compileOrMend(input);
+                });
+    if (compiledHere.get() || output.image().length > 0) {
+      return output;
+    } else if (trustsCachedFailures && mend(Diagnostic.errorsIn(output.log()), output.log())) {
+      followedCachedFailure = true;
+      return output;
+    }
+    job.cache().remove(key);
+    return compileOrMend(input);
+  }
+
+  private ToolOutput compileOrMend(Input input) {
+    if (span == null) {
+      span = Flight.compile(snapshot.sourceName(), job.target().toString());
+    }
+    try {
+      return compile(input);
+    } catch (CudaException e) {
+      if (e.getCode() != COMPILATION) {
+        throw e;
+      }
+      List<Diagnostic> errors = Diagnostic.errorsIn(e.getLog());
+      if (mend(errors, e.getLog())) {
+        return new ToolOutput(new byte[0], e.getLog(), new String[0]);
+      }
+      String cause = Remedies.explain(this, errors, e.getLog()).map(it -> ": " + it).orElse("");
+      throw Failures.of(
+          COMPILATION,
+          e.getName(),
+          "Could not compile " + snapshot.sourceName() + cause,
+          e.getLog());
+    }
+  }
+
+  private CudaCompilation finish(ToolOutput output) {
+    CudaImage image = CudaImage.of(output.image());
+    if (!job.expressions().isEmpty()) {
+      image =
+          CudaImage.of(
+              Native.imageWithLinkNames(
+                  Internals.checkedImageOf(image), array(job.expressions()), output.linkNames()));
+    }
+    boolean fromCache = job.cache().isOn() && span == null;
+    CudaCompilation compiled =
+        new CudaCompilation(image, job.target(), output.log() + remarks(), fromCache, toolchain);
+    return needsLink && job.kind() == CudaImage.Kind.CUBIN && DeviceRuntime.canLinkWithoutDevice()
+        ? DeviceRuntime.link(compiled, toolchain, job.cache())
+        : compiled;
+  }
+
+  /** Tells whether a header that the compiler did not find is the user's, or may be empty. */
+  final boolean supplyHeader(String name) {
+    if (snapshot.offer(name)) {
+      return true;
+    }
+    if (!HostLibraries.mayBeMissing(name)) {
+      return false;
+    }
+    missing.add(name);
+    return emptied.add(name);
+  }
+
+  /** Tells whether it was not so before. */
+  final boolean makeRelocatable() {
+    boolean isNew = !needsLink && !job.options().isRelocatable();
+    needsLink |= isNew;
+    return isNew;
+  }
+
+  /** The options that both compilers spell alike. */
+  final List<String> commonArguments() {
+    List<String> arguments = new ArrayList<>(job.options().typedArguments());
+    if (needsLink) {
+      arguments.add(CudaCompileOptions.RELOCATABLE);
+    }
+    return arguments;
+  }
+
+  /** The blank line keeps a value's last backslash from joining the next line to it. */
+  static String defineLines(Map<String, String> defines) {
+    StringBuilder lines = new StringBuilder();
+    defines.forEach((name, value) -> lines.append("#define " + name + " " + value + "\n\n"));
+    return lines.toString();
+  }
+
+  static String[] array(Collection<String> texts) {
+    return texts.toArray(String[]::new);
+  }
+}

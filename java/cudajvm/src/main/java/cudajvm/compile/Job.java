@@ -1,0 +1,48 @@
+package cudajvm.compile;
+
+import cudajvm.CudaException;
+import cudajvm.CudaImage;
+import cudajvm.CudaTarget;
+import java.util.List;
+
+/** One program, to be compiled to one kind of image for one target. */
+record Job(
+    SourceFiles files,
+    List<String> expressions,
+    CudaCompileOptions options,
+    CudaCompileCache cache,
+    CudaImage.Kind kind,
+    CudaTarget target) {
+  Toolchain toolchain() {
+    return Toolchain.of(options.compiler());
+  }
+
+  /** As both compilers spell it for {@code -arch}. */
+  String architecture() {
+    return kind == CudaImage.Kind.PTX ? virtualArchitecture() : target.toString();
+  }
+
+  String virtualArchitecture() {
+    return target.toString().replace("sm_", "compute_");
+  }
+
+  CudaCompilation compile() {
+    toolchain().requireKnows(target);
+    Attempts attempts = attempts();
+    try {
+      return attempts.run(true);
+    } catch (CudaException e) {
+      if (!attempts.followedCachedFailure()) {
+        throw e;
+      }
+      // What was missing then, such as a system's header, may have been installed since.
+      return attempts().run(false);
+    }
+  }
+
+  private Attempts attempts() {
+    return options.compiler() == CudaCompiler.NVRTC
+        ? new NvrtcAttempts(this)
+        : new NvccAttempts(this);
+  }
+}

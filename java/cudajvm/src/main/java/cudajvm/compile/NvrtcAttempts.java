@@ -1,0 +1,216 @@
+package cudajvm.compile;
+
+import cudajvm.CudaImage;
+import cudajvm.internal.jni.Native;
+import cudajvm.internal.jni.ToolOutput;
+import java.nio.file.Files;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Supplies NVRTC with what device code takes for granted under nvcc. */
+final class NvrtcAttempts extends Attempts {
+  private static final String DEFINES = "cudajvm/defines.h";
+
+  /** Files count on these libraries' headers to bring the 16-bit types with them. */
+  private static final Pattern BRINGS_HALF = Pattern.compile("(cublas|cudnn|cusparse|nccl).*");
+
+  private static final Pattern HALF =
+      Pattern.compile("half2?|nv_bfloat162?|__\\w*(half|bfloat)\\w*");
+
+  private final Prelude prelude = new Prelude();
+
+  /**
+   * The user's headers that use a host library and have no device code. Only their directives stay.
+   */
+  private final Set<String> passedOver = new TreeSet<>();
+
+  /** The stand-ins that a header outside the snapshot includes. */
+  private final Set<String> askedFor = new HashSet<>();
+
+  private boolean hasStandIns;
+
+  /** Whether functions and variables with no annotation are taken as device code. */
+  private boolean defaultsToDevice;
+
+  NvrtcAttempts(Job job) {
+    super(job);
+    // A Linux distribution keeps the toolkit's headers among the host's, which NVRTC would misread.
+    if (toolchain.includes().stream().anyMatch(folder -> Files.exists(folder.resolve("stdio.h")))) {
+      addStandIns();
+    }
+  }
+
+  @Override
+  Input input() {
+    Map<String, String> files = new LinkedHashMap<>(snapshot.files());
+    passedOver.forEach(name -> files.put(name, hostCode.outline(name).directives()));
+    snapshot
+        .offered()
+        .forEach((name, file) -> files.putIfAbsent(name, "#include \"" + file + "\"\n"));
+
+    List<String> arguments = new ArrayList<>(List.of("-arch=" + job.architecture()));
+    if (job.kind() == CudaImage.Kind.LTO_IR) {
+      arguments.add("-dlto");
+    }
+    if (hasStandIns) {
+      addStandInsTo(files);
+      arguments.add("--pre-include=" + Prelude.NAME);
+    }
+    // NVRTC reads -D before its built-in header, in which a macro such as T would do harm.
+    job.options().defines(true).forEach((name, value) -> arguments.add("-D" + name + "=" + value));
+    String defines = defineLines(job.options().defines(false));
+    if (!defines.isEmpty()) {
+      files.put(DEFINES, defines);
+      arguments.add("--pre-include=" + DEFINES);
+    }
+    if (defaultsToDevice) {
+      arguments.add("-default-device");
+    }
+    // The limit is the whole process's, and the compiler's thread has a large stack of its own.
+    if (!job.options().hasRaw("modify-stack-limit")) {
+      arguments.add("--modify-stack-limit=false");
+    }
+    if (!job.cache().isOn()
+        && toolchain.version().number() >= 12_090
+        && !job.options().hasRaw("no-cache")) {
+      arguments.add("--no-cache");
+    }
+    arguments.addAll(commonArguments());
+    arguments.addAll(job.options().rawArguments());
+    if (snapshot.computesIncludes()) {
+      job.files().foldersOnDisk().forEach(folder -> arguments.add("-I" + folder));
+    }
+    toolchain.includes().forEach(folder -> arguments.add("-I" + folder));
+    return new Input(files, arguments);
+  }
+
+  private void addStandInsTo(Map<String, String> files) {
+    Map<String, String> standIns = prelude.headers(snapshot.foreign());
+    emptied.forEach(name -> standIns.put(name, ""));
+    Map<String, String> renamed = new HashMap<>();
+    standIns.forEach(
+        (name, text) -> {
+          // A header in memory also answers the toolkit's #include "limits", which means its
+          // neighbour.
+          String given = name.contains(".") ? name : StandInHeaders.FOLDER + name;
+          renamed.put("<" + name + ">", "<" + given + ">");
+          files.putIfAbsent(given, text);
+          if (askedFor.contains(name)) {
+            files.putIfAbsent(name, "#include \"" + given + "\"\n");
+          }
+        });
+    files.replaceAll(
+        (name, text) -> IncludeScanner.rewrite(text, it -> renamed.getOrDefault(it, it)));
+    boolean usesOurIntegers =
+        !prelude.withholdsIntegerTypes()
+            && Stream.of("stdint.h", "limits.h").noneMatch(snapshot.offered()::containsKey);
+    if (usesOurIntegers) {
+      StandInHeaders.reconciled(toolchain.includes()).forEach(files::putIfAbsent);
+    }
+  }
+
+  @Override
+  ToolOutput compile(Input input) {
+    return Native.nvrtcCompile(
+        array(input.files().keySet()),
+        array(input.files().values()),
+        array(input.arguments()),
+        array(job.expressions()),
+        job.kind().ordinal());
+  }
+
+  @Override
+  boolean mend(List<Diagnostic> errors, String log) {
+    if (hostCode.main(errors).isPresent()
+        || (defaultsToDevice && errors.stream().anyMatch(hostCode::isHostLaunch))) {
+      return false;
+    }
+    boolean isMended = false;
+    for (Diagnostic error : errors) {
+      isMended |= mend(error, log);
+    }
+    // A header of the toolkit's, such as cub/cub.cuh, may be there and yet refuse NVRTC.
+    boolean mayHelp = snapshot.foreign().stream().anyMatch(NvrtcAttempts::hasStandIn);
+    return ((isMended || mayHelp) && addStandIns()) || isMended;
+  }
+
+  private static boolean hasStandIn(String header) {
+    return StandInHeaders.texts().containsKey(header) || HostLibraries.hasHeader(header);
+  }
+
+  private boolean mend(Diagnostic error, String log) {
+    Optional<String> header = error.missingHeader();
+    String name = error.undefinedName().orElse("");
+    if (header.isPresent()) {
+      String twin = header.get().replace("cuda/std/", "");
+      boolean isFromStandIn = error.file().equals(StandInHeaders.FOLDER + twin);
+      return isFromStandIn ? missing.add(header.get()) && emptied.add(twin) : supply(header.get());
+    } else if (error.needsDeviceRuntime()) {
+      return makeRelocatable();
+    } else if (error.says("explicitly marked as a __host__")) {
+      defaultToDevice();
+      return prelude.add("#undef __host__\n#define __host__\n");
+    } else if (error.says("-default-device")) {
+      return defaultToDevice();
+    } else if (prelude.mend(error, log)) {
+      return true;
+    } else if (name.matches("cuda[A-Z]\\w+") && hostCode.isInDeviceFunction(error, name)) {
+      return makeRelocatable();
+    } else if (HALF.matcher(name).matches()
+        && emptied.stream().anyMatch(BRINGS_HALF.asMatchPredicate())) {
+      return prelude.include(name.contains("bfloat") ? "cuda_bf16.h" : "cuda_fp16.h");
+    }
+    return hostCode.libraryUse(error).isPresent()
+        && !error.file().equals(snapshot.sourceName())
+        && hostCode.outline(error.file()).isHostOnly()
+        && passedOver.add(error.file());
+  }
+
+  private boolean supply(String header) {
+    if (!hasStandIns && hasStandIn(header)) {
+      return addStandIns();
+    }
+    boolean isNew = hasStandIn(header) && askedFor.add(header);
+    return supplyHeader(header) || isNew;
+  }
+
+  private boolean addStandIns() {
+    boolean isNew = !hasStandIns;
+    hasStandIns = true;
+    if (isNew) {
+      // The user's own headers of these names win, also where the toolkit's include them.
+      StandInHeaders.texts().keySet().stream()
+          .filter(name -> name.contains("."))
+          .forEach(snapshot::offer);
+      snapshot.foreign().stream().filter(HostLibraries::hasHeader).forEach(emptied::add);
+    }
+    return isNew;
+  }
+
+  private boolean defaultToDevice() {
+    boolean isNew = !defaultsToDevice;
+    defaultsToDevice = true;
+    // NVRTC would now take main for a device function. With this it reports a clash.
+    prelude.add("namespace main {}\n");
+    return isNew;
+  }
+
+  @Override
+  String remarks() {
+    return passedOver.stream()
+        .map(
+            name ->
+                name + ": remark: this header is for host code, so only its directives were read\n")
+        .collect(Collectors.joining());
+  }
+}

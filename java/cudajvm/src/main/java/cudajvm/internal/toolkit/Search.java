@@ -1,0 +1,110 @@
+package cudajvm.internal.toolkit;
+
+import java.io.File;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** The places in which a toolkit is looked for, and their order. CudaToolkit documents both. */
+final class Search {
+  static final String PROPERTY = "cudajvm.toolkit";
+
+  /** Looks for one file of the toolkit. */
+  interface Probe<T> {
+    /** Empty unless there is a usable one of this major version under the root. */
+    Optional<T> under(Path root, int major);
+
+    /** The same, for where the system itself looks for libraries or programs. */
+    Optional<T> onSystemPath(int major);
+  }
+
+  private Search() {}
+
+  /** The first that fits the machine. One that does not can still compile for other machines. */
+  static <T> Optional<T> find(Probe<T> probe) {
+    String chosen = System.getProperty(PROPERTY, "");
+    if (chosen.equals("off")) {
+      return Optional.empty();
+    }
+    Machine machine = Machine.get();
+    boolean runs13 = machine.runs(13);
+    List<Integer> fitting = runs13 ? List.of(13, 12) : List.of(12);
+    return under(folder(chosen), runs13 ? fitting : List.of(12, 13), probe)
+        .or(() -> elsewhere(machine, fitting, probe))
+        .or(() -> runs13 ? Optional.empty() : elsewhere(machine, List.of(13), probe));
+  }
+
+  /** For a message on what was not found. */
+  static String describe() {
+    String chosen = System.getProperty(PROPERTY, "");
+    return chosen.equals("off")
+        ? "The system property " + PROPERTY + " is off, so no place was searched."
+        : "Looked under the system property %s (%s), CUDA_HOME (%s) and %s, on the system's paths, under /usr/local/cuda, and in the conda and Python environments."
+            .formatted(
+                PROPERTY,
+                shown(chosen),
+                shown(variable("CUDA_HOME")),
+                Installation.standardFolder());
+  }
+
+  private static <T> Optional<T> elsewhere(Machine machine, List<Integer> majors, Probe<T> probe) {
+    return under(
+            Stream.concat(folder(variable("CUDA_HOME")), Installation.list(machine)), majors, probe)
+        .or(() -> majors.stream().flatMap(major -> probe.onSystemPath(major).stream()).findFirst())
+        .or(() -> under(usualPlaces(), majors, probe))
+        .or(() -> under(pythonPath(), majors, probe));
+  }
+
+  private static <T> Optional<T> under(Stream<Path> roots, List<Integer> majors, Probe<T> probe) {
+    for (Path root : roots.toList()) {
+      for (int major : majors) {
+        Optional<T> found = probe.under(root, major);
+        if (found.isPresent()) {
+          return found;
+        }
+      }
+    }
+    return Optional.empty();
+  }
+
+  /** A whole toolkit comes before Python's wheels, which often lack headers. */
+  private static Stream<Path> usualPlaces() {
+    Stream<Path> installed =
+        Stream.of("usr/local/cuda", "usr/local/cuda-*", "opt/cuda")
+            .flatMap(it -> Layout.matching(Path.of("/"), it));
+    return Stream.of(folder(variable("CONDA_PREFIX")), installed, folder(variable("VIRTUAL_ENV")))
+        .flatMap(it -> it);
+  }
+
+  /** Only Python knows where its packages are. This starts it, and so comes last. */
+  private static Stream<Path> pythonPath() {
+    // The first entry is the working directory.
+    List<String> command = List.of("python3", "-c", "import sys; print(*sys.path[1:], sep='\\n')");
+    return Workspace.ask(command).stream().flatMap(String::lines).flatMap(Search::folder);
+  }
+
+  static String variable(String name) {
+    return Objects.requireNonNullElse(System.getenv(name), "");
+  }
+
+  /** The programs of this name on the PATH, in order. */
+  static Stream<Path> onPath(String program) {
+    return Stream.of(variable("PATH").split(File.pathSeparator, -1))
+        .flatMap(Search::folder)
+        .map(folder -> folder.resolve(program))
+        .filter(file -> Files.isRegularFile(file) && Files.isExecutable(file));
+  }
+
+  private static Stream<Path> folder(String name) {
+    // A File, unlike a Path, takes a name that the JVM's locale cannot encode.
+    File folder = new File(name);
+    return folder.isDirectory() ? Stream.of(folder.toPath().toAbsolutePath()) : Stream.empty();
+  }
+
+  private static String shown(String root) {
+    return root.isEmpty() ? "not set" : root;
+  }
+}

@@ -1,0 +1,47 @@
+// The ranges and precisions of the floating-point types.
+#pragma once
+
+#define FLT_RADIX 2
+#define FLT_ROUNDS 1
+#define FLT_EVAL_METHOD 0
+#define DECIMAL_DIG 21
+
+#define FLT_MANT_DIG 24
+#define FLT_DIG 6
+#define FLT_DECIMAL_DIG 9
+#define FLT_MIN_EXP (-125)
+#define FLT_MIN_10_EXP (-37)
+#define FLT_MAX_EXP 128
+#define FLT_MAX_10_EXP 38
+#define FLT_HAS_SUBNORM 1
+#define FLT_MAX 3.40282346639e+38F
+#define FLT_MIN 1.17549435082e-38F
+#define FLT_TRUE_MIN 1.40129846432e-45F
+#define FLT_EPSILON 1.19209289551e-7F
+
+#define DBL_MANT_DIG 53
+#define DBL_DIG 15
+#define DBL_DECIMAL_DIG 17
+#define DBL_MIN_EXP (-1021)
+#define DBL_MIN_10_EXP (-307)
+#define DBL_MAX_EXP 1024
+#define DBL_MAX_10_EXP 308
+#define DBL_HAS_SUBNORM 1
+#define DBL_MAX 1.7976931348623157081e+308
+#define DBL_MIN 2.2250738585072013831e-308
+#define DBL_TRUE_MIN 4.9406564584124654418e-324
+#define DBL_EPSILON 2.2204460492503130808e-16
+
+// Device code treats long double as double, so it cannot hold the extremes among these.
+#define LDBL_MANT_DIG 64
+#define LDBL_DIG 18
+#define LDBL_DECIMAL_DIG 21
+#define LDBL_MIN_EXP (-16381)
+#define LDBL_MIN_10_EXP (-4931)
+#define LDBL_MAX_EXP 16384
+#define LDBL_MAX_10_EXP 4932
+#define LDBL_HAS_SUBNORM 1
+#define LDBL_MAX 1.18973149535723176502126e+4932L
+#define LDBL_MIN 3.36210314311209350626268e-4932L
+#define LDBL_TRUE_MIN 3.64519953188247460252841e-4951L
+#define LDBL_EPSILON 1.08420217248550443400745e-19L

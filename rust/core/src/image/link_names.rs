@@ -1,0 +1,261 @@
+//! The mangled name of each C++ expression, kept inside the code that it belongs to. So each entry
+//! of a fatbin has its own, and they go wherever the bytes go.
+//!
+//! One is stored as `__cudajvm_link_name_`, then the symbol, a space and the expression, in which
+//! each byte that a C identifier cannot have is `$` and two hex digits. Where they stand is chosen so
+//! that NVIDIA's tools pass over them:
+//!
+//! - PTX declares each as a function that nothing calls. nvFatbin would strip a comment.
+//! - A cubin has them in the section `.cudajvm`, which is not loaded.
+//! - LTO-IR has them at the end of its header. nvJitLink would refuse them behind the code.
+//! - A fatbin scrambles the LTO-IR that it compresses, so such an entry has them in its identifier too.
+
+use std::cmp::Reverse;
+
+use object::LittleEndian as LE;
+use object::elf::{SHN_LORESERVE, SHT_PROGBITS, SectionHeader64};
+use object::read::elf::{FileHeader, SectionHeader};
+
+use super::elf::Header;
+use super::kind::Kind;
+
+const PREFIX: &str = "__cudajvm_link_name_";
+const SECTION: &[u8] = b".cudajvm";
+/// Where LTO-IR gives the size of its header. NVIDIA publishes no layout; its tools agree on this.
+const LTO_IR_HEADER_SIZE_AT: usize = 20;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct LinkName {
+    pub expression: String,
+    pub symbol: String,
+    pub origin: Origin,
+}
+
+/// The fatbin entry that a name is from. Outside a fatbin it is the default, which suits any device.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Origin {
+    /// 10 × major + minor.
+    pub architecture: u32,
+    pub is_cubin: bool,
+    /// The target ends in "a", so that no other architecture runs it.
+    pub is_specific: bool,
+}
+
+impl Origin {
+    fn runs_on(self, architecture: u32) -> bool {
+        let own = self.architecture;
+        if self.is_specific {
+            own == architecture
+        } else {
+            own <= architecture && (!self.is_cubin || own / 10 == architecture / 10)
+        }
+    }
+}
+
+/// In the order in which the driver and the linkers prefer a fatbin's entries.
+pub(crate) fn best_first(names: &[LinkName], architecture: u32) -> Vec<LinkName> {
+    let mut names = names.to_vec();
+    names.sort_by_key(|&LinkName { origin, .. }| {
+        let Origin { is_cubin, architecture: own, is_specific } = origin;
+        Reverse((origin.runs_on(architecture), is_cubin, own, is_specific))
+    });
+    names
+}
+
+/// Gives a link's output the names of its inputs. If two inputs have one expression, the later wins.
+pub(crate) fn carry_over<'a>(
+    inputs: impl IntoIterator<Item = &'a [LinkName]>,
+    architecture: u32,
+    kind: Kind,
+    output: Vec<u8>,
+) -> Vec<u8> {
+    let mut chosen = std::collections::BTreeMap::new();
+    for names in inputs {
+        let mut names = best_first(names, architecture);
+        // The linker may have passed over the best entry, as it does with a cubin beside LTO-IR.
+        names
+            .sort_by_cached_key(|it| memchr::memmem::find(&output, it.symbol.as_bytes()).is_none());
+        chosen.extend(names.into_iter().rev().map(|it| (it.expression, it.symbol)));
+    }
+    let pairs: Vec<_> =
+        chosen.iter().map(|(expression, symbol)| (&**expression, &**symbol)).collect();
+    write(kind, &output, &pairs).unwrap_or(output)
+}
+
+/// The names in one piece of PTX, cubin or LTO-IR, or in the header of a fatbin's entry.
+pub(super) fn read(kind: Kind, code: &[u8], origin: Origin) -> Vec<LinkName> {
+    let place = match kind {
+        Kind::Cubin => section_of(code),
+        Kind::LtoIr => lto_ir_header_size(code).map(|size| &code[..size]),
+        _ => Some(code),
+    };
+    let place = place.unwrap_or_default();
+    let name_at = |at: usize| {
+        let text = unescape(&place[at + PREFIX.len()..])?;
+        let (symbol, expression) = text.split_once(' ')?;
+        Some(LinkName { expression: expression.into(), symbol: symbol.into(), origin })
+    };
+    memchr::memmem::find_iter(place, PREFIX).filter_map(name_at).collect()
+}
+
+/// A copy of the code with these expressions and symbols, unless there are none or it has no room.
+pub(super) fn write(kind: Kind, code: &[u8], names: &[(&str, &str)]) -> Option<Vec<u8>> {
+    let stored = |before, after| lines(names, before, after).into_bytes();
+    match kind {
+        _ if names.is_empty() => None,
+        Kind::Ptx => Some([code, b"\n", &stored(".extern .func ", "();\n")].concat()),
+        Kind::Cubin => with_section(code, &stored("", "\n")),
+        Kind::LtoIr => with_longer_header(code, stored("", "\n")),
+        Kind::Fatbin | Kind::Object | Kind::Library => None,
+    }
+}
+
+/// For a fatbin's entry.
+pub(crate) fn identifier(names: &[LinkName]) -> String {
+    let names: Vec<_> = names.iter().map(|it| (&*it.expression, &*it.symbol)).collect();
+    format!("code{}", lines(&names, ".", ""))
+}
+
+fn lines(names: &[(&str, &str)], before: &str, after: &str) -> String {
+    let line = |&(expression, symbol): &(&str, &str)| {
+        format!("{before}{PREFIX}{}{after}", escape(&format!("{symbol} {expression}")))
+    };
+    names.iter().map(line).collect()
+}
+
+fn is_plain(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_'
+}
+
+fn escape(text: &str) -> String {
+    let one = |byte| if is_plain(byte) { char::from(byte).into() } else { format!("${byte:02x}") };
+    text.bytes().map(one).collect()
+}
+
+/// Reads up to the first byte that `escape` does not write.
+fn unescape(mut stored: &[u8]) -> Option<String> {
+    let mut text = Vec::new();
+    loop {
+        match stored {
+            // Ending here keeps the time linear in an image of nothing but prefixes.
+            _ if stored.starts_with(PREFIX.as_bytes()) => return None,
+            [b'$', rest @ ..] => {
+                let (digits, rest) = rest.split_at_checked(2)?;
+                text.push(u8::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()?);
+                stored = rest;
+            }
+            &[byte, ref rest @ ..] if is_plain(byte) => {
+                text.push(byte);
+                stored = rest;
+            }
+            _ => return String::from_utf8(text).ok(),
+        }
+    }
+}
+
+fn section_of(cubin: &[u8]) -> Option<&[u8]> {
+    let sections = Header::parse(cubin).ok()?.sections(LE, cubin).ok()?;
+    sections.section_by_name(LE, SECTION)?.1.data(LE, cubin).ok()
+}
+
+/// Appends the content, the sections' names and a new table of sections, so that nothing moves.
+fn with_section(cubin: &[u8], content: &[u8]) -> Option<Vec<u8>> {
+    let mut header = *Header::parse(cubin).ok()?;
+    let sections = header.sections(LE, cubin).ok()?;
+    let mut table: Vec<SectionHeader64<LE>> = sections.iter().copied().collect();
+    let mut file = cubin.to_vec();
+    let mut append = |section: &mut SectionHeader64<LE>, bytes: &[u8]| {
+        section.sh_offset.set(LE, file.len() as u64);
+        section.sh_size.set(LE, bytes.len() as u64);
+        file.extend(bytes);
+    };
+    // A linker has joined the sections of its inputs into one.
+    if let Some((index, _)) = sections.section_by_name(LE, SECTION) {
+        append(&mut table[index.0], content);
+    } else {
+        let names = table.get_mut(header.shstrndx(LE, cubin).ok()? as usize)?;
+        let old_names = names.data(LE, cubin).ok()?;
+        append(names, &[old_names, SECTION, b"\0"].concat());
+        let mut section = *object::from_bytes::<SectionHeader64<LE>>(&[0; 64]).ok()?.0;
+        section.sh_name.set(LE, old_names.len() as u32);
+        section.sh_type.set(LE, SHT_PROGBITS);
+        section.sh_addralign.set(LE, 1);
+        append(&mut section, content);
+        table.push(section);
+    }
+    // ELF keeps a count that does not fit the header in the first section.
+    match u16::try_from(table.len()) {
+        Ok(count) if count < SHN_LORESERVE => header.e_shnum.set(LE, count),
+        _ => {
+            let count = table.len() as u64;
+            table[0].sh_size.set(LE, count);
+            header.e_shnum.set(LE, 0);
+        }
+    }
+    file.resize(file.len().next_multiple_of(8), 0);
+    header.e_shoff.set(LE, file.len() as u64);
+    file.extend(object::bytes_of_slice(&table));
+    file[..size_of::<Header>()].copy_from_slice(object::bytes_of(&header));
+    Some(file)
+}
+
+fn lto_ir_header_size(code: &[u8]) -> Option<usize> {
+    let size = u32::from_le_bytes(*code.get(LTO_IR_HEADER_SIZE_AT..)?.first_chunk()?) as usize;
+    (LTO_IR_HEADER_SIZE_AT + size_of::<u32>()..code.len()).contains(&size).then_some(size)
+}
+
+fn with_longer_header(code: &[u8], mut content: Vec<u8>) -> Option<Vec<u8>> {
+    let (header, rest) = code.split_at(lto_ir_header_size(code)?);
+    content.resize(content.len().next_multiple_of(8), 0);
+    let size = u32::try_from(header.len() + content.len()).ok()?.to_le_bytes();
+    let mut file = [header, &content, rest].concat();
+    file[LTO_IR_HEADER_SIZE_AT..][..size.len()].copy_from_slice(&size);
+    Some(file)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_expression_comes_back_from_each_kind() {
+        let names = [("ns::scale<float, '$'>", "_Z1k$x"), ("&größe /* \"\\ */", "_Z1g")];
+        let cubin = include_bytes!("../../../../tests/kernels/compiled/caller.sm_120.cubin");
+        let lto_ir = [&[0; 20][..], &[24, 0, 0, 0], b"code"].concat();
+        for (kind, code) in
+            [(Kind::Ptx, &b".version 8.0"[..]), (Kind::Cubin, cubin), (Kind::LtoIr, &lto_ir)]
+        {
+            let found = read(kind, &write(kind, code, &names).unwrap(), Origin::default());
+            let found: Vec<_> = found.iter().map(|it| (&*it.expression, &*it.symbol)).collect();
+            assert_eq!(found, names);
+        }
+        let twice =
+            write(Kind::Cubin, &write(Kind::Cubin, cubin, &names).unwrap(), &names[..1]).unwrap();
+        assert_eq!(
+            crate::image::Image::check(&twice, "It").unwrap().contents().link_names.len(),
+            1
+        );
+    }
+
+    #[test]
+    fn entries_are_preferred_as_the_driver_does() {
+        let name = |symbol: &str, architecture, is_cubin, is_specific| LinkName {
+            expression: "k".into(),
+            symbol: symbol.into(),
+            origin: Origin { architecture, is_cubin, is_specific },
+        };
+        let names = [
+            name("compute_75", 75, false, false),
+            name("compute_89", 89, false, false),
+            name("sm_80", 80, true, false),
+            name("sm_90", 90, true, false),
+            name("sm_90a", 90, true, true),
+            name("sm_100a", 100, true, true),
+        ];
+        for (device, best) in
+            [(75, "compute_75"), (89, "sm_80"), (90, "sm_90a"), (103, "compute_89")]
+        {
+            assert_eq!(best_first(&names, device)[0].symbol, best);
+        }
+    }
+}

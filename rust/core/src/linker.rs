@@ -14,6 +14,7 @@ use crate::image::{Image, Kind, LinkName, link_names};
 use crate::jit::{JitOptions, JitReport};
 use crate::release::{Owned, Terms};
 use crate::resource::Resource;
+use crate::thread_state::refuse_in_callback;
 use crate::wait::Wait;
 use crate::worker::Worker;
 use crate::{Error, Result};
@@ -91,6 +92,7 @@ impl Linker {
             }
         };
         let (c_name, bytes) = (c_string(name, "input name")?, image.for_driver());
+        refuse_in_callback(&"add to a link")?;
         let mut cubin = self.cubin.lock();
         let added = self.step(&format!("add {name} to the link"), |link| {
             let (count, keys, values) = options.as_arguments();
@@ -115,6 +117,7 @@ Some(code::NO_BINARY_FOR_GPU) => error.with_advice(image.describe_targets(self.d
     /// Links the inputs, or gives the same cubin again: a second cuLinkComplete fails with
     /// CUDA_ERROR_INVALID_HANDLE.
     pub fn complete(&self) -> Result<Vec<u8>> {
+        refuse_in_callback(&"link")?;
         let mut known = self.cubin.lock();
         let cubin = known.take().map_or_else(|| self.link(), Ok)?;
         Ok(known.insert(cubin).clone())

@@ -1,6 +1,7 @@
 package cudajvm;
 
 import cudajvm.internal.Internals;
+import cudajvm.internal.jni.Callback;
 import cudajvm.internal.jni.Handle;
 import cudajvm.internal.jni.HandleKind;
 import cudajvm.internal.jni.JitOutput;
@@ -136,9 +137,17 @@ public final class CudaLinker extends CudaObject implements AutoCloseable {
     return addInput(CudaImage.read(file), file.toString(), options);
   }
 
+  /**
+   * A callback must not wait for the lock. It gets one of its own, and the Rust core refuses it.
+   */
+  private Lock turn() {
+    return Callback.isRunning() ? new ReentrantLock() : lock;
+  }
+
   private CudaLinker addInput(CudaImage input, @Nullable String name, CudaJitOptions options) {
     Native.requireSpareStack();
-    lock.lock();
+    Lock turn = turn();
+    turn.lock();
     try {
       long id = Internals.handleOf(this).id();
       if (sealed) {
@@ -149,7 +158,7 @@ public final class CudaLinker extends CudaObject implements AutoCloseable {
       inputs++;
       return this;
     } finally {
-      lock.unlock();
+      turn.unlock();
     }
   }
 
@@ -165,20 +174,21 @@ public final class CudaLinker extends CudaObject implements AutoCloseable {
    */
   public CudaImage complete() {
     Native.requireSpareStack();
-    lock.lock();
+    Lock turn = turn();
+    turn.lock();
     try {
       long id = Internals.handleOf(this).id();
       if (inputs == 0) {
         throw new IllegalStateException("The link has no input: call add first");
       }
       if (result == null) {
-        // The driver refuses further inputs even if this fails.
-        sealed = true;
+        // The driver refuses further inputs even if this fails; but a callback does not reach it.
+        sealed |= !Callback.isRunning();
         result = new CudaImage(TimedNative.linkerComplete(id), "The linker's output");
       }
       return result;
     } finally {
-      lock.unlock();
+      turn.unlock();
     }
   }
 

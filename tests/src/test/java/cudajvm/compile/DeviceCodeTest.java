@@ -83,7 +83,7 @@ class DeviceCodeTest {
             + " std::numeric_limits<bool>::digits");
     assertStores4711(
         "",
-        "4686 + sizeof(fmax(1.f, 0)) + sizeof(sqrt(1)) + sizeof(std::pow(1, 2)) + 1 *"
+        "4686 + sizeof(fmax(1.f, 0.)) + sizeof(sqrt(1)) + sizeof(std::pow(1, 2)) + 1 *"
             + " sizeof(isnormal(1.f))");
     assertMentions(
         ptx(

@@ -149,8 +149,10 @@ final class Prelude {
 
   private String std(Set<String> included) {
     if (!importsByName) {
-      return "namespace cuda { namespace std {} }\n"
-          + "namespace std { using namespace ::cuda::std; }\n";
+      return """
+      namespace cuda { namespace std {} }
+      namespace std { using namespace ::cuda::std; }
+      """;
     }
     StringBuilder text = new StringBuilder();
     Stream.concat(StandInHeaders.TWINS.stream(), Stream.of("complex"))

@@ -17,7 +17,10 @@ import org.jspecify.annotations.Nullable;
  * }</pre>
  */
 public final class CudaCondition extends CudaObject implements CudaArgument {
-  /** What source for NVRTC, which has no headers, needs in order to set a condition. */
+  /**
+   * The declaration of the function that sets a condition. {@code CudaProgram} supplies it by
+   * itself.
+   */
   public static final String DECLARATION =
       """
       extern "C" __device__ void cudaGraphSetConditional(cudaGraphConditionalHandle, unsigned);

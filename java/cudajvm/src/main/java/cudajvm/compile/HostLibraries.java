@@ -29,12 +29,16 @@ final class HostLibraries {
                   + "|generate|inner_product|merge|partition|reduce|remove|replace|reverse|scan|scatter"
                   + "|sequence|sort|tabulate|transform|transform_reduce|transform_scan|unique)\\.h",
               // The helpers of NVIDIA's samples, which many files have taken over
+              "(cutil|cutil_inline|shrUtils|nvrtc_helper|bits/stdc\\+\\+)\\.h",
               "helper_(cuda|cuda_drvapi|functions|gl|image|string|timer)\\.h"));
 
-  /** The toolkit's own, which device code can do without if they are not installed. */
+  /**
+   * The toolkit's own, which device code can do without if they are not installed, or are no more.
+   */
   private static final Pattern OPTIONAL_HEADER =
       Pattern.compile(
-          "(cuda|cuda_runtime|cuda_runtime_api|curand|device_launch_parameters|device_functions|vector_types)\\.h");
+          "(cuda|cuda_runtime|cuda_runtime_api|curand|device_launch_parameters|device_functions|vector_types"
+              + "|(texture_fetch|surface)_functions|cuda_(texture|surface)_types)\\.h");
 
   private static final Pattern NAME =
       Pattern.compile(

@@ -10,7 +10,7 @@ use crate::device::Device;
 use crate::driver::sys::CUjitInputType::*;
 use crate::driver::{Outcome, Raw, call, code, sys};
 use crate::error::c_string;
-use crate::image::{Image, Kind, LinkName, link_names};
+use crate::image::{Annotation, Image, Kind, annotations};
 use crate::jit::{JitOptions, JitReport};
 use crate::release::{Owned, Terms};
 use crate::resource::Resource;
@@ -35,7 +35,7 @@ struct Needs {
     options: JitOptions,
     names: Vec<CString>,
     /// Those of each input.
-    link_names: Vec<Vec<LinkName>>,
+    annotations: Vec<Vec<Annotation>>,
 }
 
 impl Resource for Linker {
@@ -63,7 +63,7 @@ impl Linker {
             worker,
             options,
             names: Vec::new(),
-            link_names: Vec::new(),
+            annotations: Vec::new(),
         }));
         let kept = Arc::clone(&needs);
         let destroy = move |_| {
@@ -103,7 +103,7 @@ impl Linker {
         self.needs.lock().names.push(c_name);
         if added.is_ok() {
             *cubin = None;
-            self.needs.lock().link_names.push(image.contents().link_names.clone());
+            self.needs.lock().annotations.push(image.contents().annotations.clone());
         }
         added.map_err(|error| match error.code() {
             Some(code::NO_BINARY_FOR_GPU) if image.would_be_dropped(self.device.architecture()) => {
@@ -126,8 +126,8 @@ Some(code::NO_BINARY_FOR_GPU) => error.with_advice(image.describe_targets(self.d
     fn link(&self) -> Result<Vec<u8>> {
         let (cubin, architecture) = (self.take_cubin()?, self.device.architecture());
         let needs = self.needs.lock();
-        let inputs = needs.link_names.iter().map(Vec::as_slice);
-        Ok(link_names::carry_over(inputs, architecture, Kind::Cubin, cubin))
+        let inputs = needs.annotations.iter().map(Vec::as_slice);
+        Ok(annotations::carry_over(inputs, architecture, Kind::Cubin, cubin))
     }
 
     /// Completes the link, and copies the cubin out of its state.

@@ -12,7 +12,7 @@ use crate::device::Device;
 use crate::driver::{self, Outcome, Raw, call, code, sys};
 use crate::error::c_string;
 use crate::function::Function;
-use crate::image::{Image, Kind, LinkName, link_names};
+use crate::image::{Annotation, Image, Kind, Topic, annotations};
 use crate::jit::JitOptions;
 use crate::memory::Address;
 use crate::release::{Owned, Terms, Users};
@@ -60,7 +60,7 @@ pub struct Module {
     /// The kernels that are known to use a texture or surface reference.
     reference_users: Vec<String>,
     /// Those of the fatbin entry that the driver has most likely loaded come first.
-    link_names: Vec<LinkName>,
+    annotations: Vec<Annotation>,
     needs_device_runtime: bool,
     symbols: Mutex<Symbols>,
     functions: AppendList<Function>,
@@ -122,7 +122,7 @@ impl Module {
             owned: Owned::new(device, "unload a module", terms, destroy),
             candidates: image.candidate_names(),
             reference_users: contents.reference_users.clone(),
-            link_names: link_names::best_first(&contents.link_names, device.architecture()),
+            annotations: annotations::best_first(&contents.annotations, device.architecture()),
             needs_device_runtime: contents.needs_device_runtime,
             symbols: Mutex::default(),
             bound: Mutex::default(),
@@ -132,7 +132,8 @@ impl Module {
 
     /// The symbol for a C++ expression that the image knows. Any other name is its own symbol.
     pub fn link_name<'a>(&'a self, name: &'a str) -> &'a str {
-        let of_name = self.link_names.iter().filter(|it| it.expression == name);
+        let of_name =
+            self.annotations.iter().filter(|it| it.topic == Topic::LinkName && it.text == name);
         let symbols: Vec<_> = of_name.map(|it| &*it.symbol).collect();
         // An option or CUDA_FORCE_PTX_JIT can make the driver load another entry.
         let is_loaded = |symbol: &&&str| {
@@ -143,6 +144,12 @@ impl Module {
         let is_ambiguous = symbols.iter().any(|symbol| *symbol != symbols[0]);
         let loaded = is_ambiguous.then(|| symbols.iter().find(is_loaded)).flatten();
         loaded.or(symbols.first()).unwrap_or(&name)
+    }
+
+    /// What the image says of a symbol, or an empty text.
+    pub fn annotation(&self, topic: Topic, symbol: &str) -> &str {
+        let found = self.annotations.iter().find(|it| it.topic == topic && it.symbol == symbol);
+        found.map_or("", |it| &it.text)
     }
 
     /// Resolves a name once. A failure is not remembered.
@@ -196,7 +203,9 @@ impl Module {
         if names.iter().any(|listed| listed == name) {
             return missing_name::unlinked(self.needs_device_runtime);
         }
-        for LinkName { expression, symbol, .. } in &self.link_names {
+        for Annotation { text: expression, symbol, .. } in
+            self.annotations.iter().filter(|it| it.topic == Topic::LinkName)
+        {
             names
                 .iter_mut()
                 .filter(|name| *name == symbol)

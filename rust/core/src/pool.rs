@@ -11,6 +11,7 @@ use parking_lot::Mutex;
 use crate::device::Device;
 use crate::driver::{Outcome, Raw, call, sys};
 use crate::layout::same_layout;
+use crate::mark::Mark;
 use crate::memory::{Address, Freeing};
 use crate::release::{Owned, Terms, Users};
 use crate::resource::{Resource, User};
@@ -54,11 +55,13 @@ pub struct Pool {
     owned: Owned,
     /// Frees what several streams used, so that none of them has to wait for another.
     freeing: Arc<Stream>,
+    /// It is the one that typed buffers come from, which is never closed.
+    is_shared: bool,
 }
 
 impl Resource for Pool {
     fn kind(&self) -> &'static str {
-        "memory pool"
+        if self.is_shared { "device's memory pool" } else { "memory pool" }
     }
 
     fn release(&mut self) -> Result<Wait> {
@@ -68,7 +71,7 @@ impl Resource for Pool {
 
 impl Pool {
     /// A pool that keeps all its memory until it is trimmed.
-    pub fn create(device: &'static Device) -> Result<Self> {
+    pub fn create(device: &'static Device, is_shared: bool) -> Result<Self> {
         Freeing::prepare(device)?;
         let freeing = Arc::new(Stream::create(device, NON_BLOCKING, 0)?);
         let properties = PoolProperties::on(device);
@@ -87,6 +90,7 @@ impl Pool {
             raw,
             owned: Owned::new(device, "destroy a memory pool", Terms::AT_ONCE, destroy),
             freeing,
+            is_shared,
         };
         let threshold = sys::CUmemPool_attribute::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD;
         pool.set_attribute(threshold as u32, i64::MAX as u64).map(|()| pool)
@@ -190,6 +194,31 @@ impl Resource for PooledBuffer {
             Some(mark) => Wait::on(device, attempt, move || mark.is_reached()),
             None => device.synchronize(),
         }
+    }
+
+    fn uses_beside(&self, stream: &Arc<Stream>) -> Result<Option<Wait>> {
+        let Some(lease) = &self.lease else { return Ok(Some(Wait::OVER)) };
+        let users: Vec<_> = match &*lease.others.lock() {
+            Others { untracked: true, .. } => return Ok(None),
+            Others { streams, .. } => {
+                streams.iter().chain([&lease.home]).filter(|it| !it.is(stream)).cloned().collect()
+            }
+        };
+        if users.is_empty() {
+            return Ok(Some(Wait::OVER));
+        }
+        let (device, attempt) = (lease.pool.device(), "wait for the work on a buffer");
+        let marks: Option<Vec<_>> =
+            device.run(attempt, || users.iter().map(|it| it.mark(device)).collect())?;
+        let wait_for = |mut marks: Vec<Arc<Mark>>| {
+            Wait::on(device, attempt, move || {
+                while marks.last().map(|mark| mark.is_reached()).transpose()? == Some(true) {
+                    marks.pop();
+                }
+                Ok(marks.is_empty())
+            })
+        };
+        marks.map(wait_for).transpose()
     }
 
     fn release(&mut self) -> Result<Wait> {

@@ -29,6 +29,12 @@ pub trait Resource: Any + Send + Sync {
         Ok(Wait::OVER)
     }
 
+    /// The wait for all work so far that uses this, but for that of `stream`. Nothing if that work is
+    /// not known.
+    fn uses_beside(&self, _stream: &Arc<Stream>) -> Result<Option<Wait>> {
+        Ok(None)
+    }
+
     /// Releases the driver's object. Only `close` calls this, as the last owner.
     fn release(&mut self) -> Result<Wait>;
 }

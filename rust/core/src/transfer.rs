@@ -36,6 +36,13 @@ pub fn earlier_work(stream: &Arc<Stream>, owner: &Owner) -> Result<Wait> {
     stream.earlier_work("wait for the work before a copy or a fill")
 }
 
+/// The wait for all work so far on the owner's memory, but for that of `stream`. Where that is not
+/// tracked, it is the wait for the whole device.
+pub fn other_uses(stream: &Arc<Stream>, owner: &Owner) -> Result<Wait> {
+    let known = owner.0.as_ref().map(|owner| owner.uses_beside(stream)).transpose()?;
+    known.flatten().map_or_else(|| stream.device().synchronize(), Ok)
+}
+
 /// Queues a copy to the device, and gives the wait for it.
 ///
 /// # Safety

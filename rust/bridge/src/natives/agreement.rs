@@ -1,7 +1,7 @@
 //! What this side believes of Java's, for `BridgeTest` to check by reflection.
 
 use cudajvm_core::Result;
-use cudajvm_core::image::Kind;
+use cudajvm_core::image::{Kind, Topic};
 use cudajvm_core::toolkit::TOOLS;
 
 use super::{code, device, graph, image, launch, texture, toolkit};
@@ -26,7 +26,7 @@ fn record_layouts() -> Result<Vec<String>> {
         graph::UpdateRefusal::layouts(),
         image::CheckedImage::layouts(),
         image::FatbinEntry::layouts(),
-        image::LinkName::layouts(),
+        image::ImageAnnotation::layouts(),
         texture::ArrayDescriptor::layouts(),
         texture::BoxEnd::layouts(),
         texture::BoxParameters::layouts(),
@@ -49,6 +49,9 @@ fn shared_constants() -> Result<Vec<String>> {
     let tools = TOOLS.iter().enumerate().map(|(ordinal, tool)| {
         format!("cudajvm.internal.toolkit.Tool {} {ordinal}", tool.name().to_uppercase())
     });
+    let topics = Topic::ALL.into_iter().zip(["LINK_NAME", "SIGNATURE", "PTX_PARAMETERS"]).map(
+        |(topic, name)| format!("cudajvm.internal.jni.ImageAnnotation {name} {}", topic as u32),
+    );
     let handle = format!("cudajvm.internal.jni.Handle INSIDE_GRAPH {INSIDE_GRAPH}");
-    Ok(frame.into_iter().chain(kinds).chain(tools).chain([handle]).collect())
+    Ok(frame.into_iter().chain(kinds).chain(tools).chain(topics).chain([handle]).collect())
 }

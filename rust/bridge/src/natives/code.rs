@@ -7,7 +7,7 @@ use cudajvm_core::jit::JitOptions;
 use cudajvm_core::linker::Linker;
 use cudajvm_core::module::{Module, SymbolKind};
 
-use super::image::CheckedImage;
+use super::image::{CheckedImage, topic_of};
 use crate::entry::{Entry, entry};
 use crate::handles::{self, Handle};
 use crate::record::record;
@@ -30,6 +30,9 @@ pub fn all() -> Vec<Entry> {
         entry("moduleFunctionNames", |module: Arc<Module>| module.function_names()),
         entry("moduleLinkName", |module: Arc<Module>, name: String| -> Result<_> {
             Ok(module.link_name(&name).to_owned())
+        }),
+        entry("moduleAnnotation", |module: Arc<Module>, topic: u32, symbol: String| -> Result<_> {
+            Ok(module.annotation(topic_of(topic)?, &symbol).to_owned())
         }),
         entry("moduleFunction", |module: Arc<Module>, name: String| {
             module.symbol(SymbolKind::Function, &name).map(|symbol| symbol.detail as u32)

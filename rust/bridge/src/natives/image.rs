@@ -1,6 +1,6 @@
 //! An image is checked once. Java keeps the result, and hands it back for each use.
 
-use cudajvm_core::image::{self, Contents, Image, Kind, Origin};
+use cudajvm_core::image::{Annotation, Contents, Image, Kind, Origin, Topic};
 use cudajvm_core::{Error, Result};
 
 use crate::entry::{Entry, entry};
@@ -14,15 +14,13 @@ record! {
         prints: bool,
         reference_users: Vec<String>,
         needs_device_runtime: bool,
-        link_names: Vec<LinkName>,
+        annotations: Vec<ImageAnnotation>,
     }
 }
 
 record! {
     #[crosses(FromJava, IntoJava)]
-    struct LinkName {
-        expression: String,
-        symbol: String,
+    struct ImageAnnotation { topic: u32, symbol: String, text: String,
         architecture: u32,
         is_cubin: bool,
         is_specific: bool,
@@ -37,7 +35,7 @@ record! {
 pub fn all() -> Vec<Entry> {
     vec![
         entry("imageCheck", check),
-        entry("imageWithLinkNames", with_link_names),
+        entry("imageWithAnnotations", with_annotations),
         entry("fatbinEntries", fatbin_entries),
     ]
 }
@@ -49,18 +47,11 @@ pub fn kind_of(ordinal: i32) -> Result<Kind> {
 
 impl CheckedImage {
     pub fn into_image(self) -> Result<Image<'static>> {
-        let link_name = |LinkName { expression, symbol, architecture, is_cubin, is_specific }| {
-            image::LinkName {
-                expression,
-                symbol,
-                origin: Origin { architecture, is_cubin, is_specific },
-            }
-        };
         let contents = Contents {
             prints: self.prints,
             reference_users: self.reference_users,
             needs_device_runtime: self.needs_device_runtime,
-            link_names: self.link_names.into_iter().map(link_name).collect(),
+            annotations: for_core(self.annotations)?,
         };
         // SAFETY: Java makes this record only from `check`, and never changes or exposes its array.
         Ok(unsafe { Image::from_parts(kind_of(self.kind)?, self.code.into(), contents) })
@@ -70,34 +61,38 @@ impl CheckedImage {
 /// The code is left empty if it is the very bytes given.
 fn check(bytes: Vec<u8>, subject: String) -> Result<CheckedImage> {
     let (kind, code, contents) = Image::check(&bytes, &subject)?.into_parts();
-    let Contents { prints, reference_users, needs_device_runtime, link_names } = contents;
+    let Contents { prints, reference_users, needs_device_runtime, annotations } = contents;
     let code = if kind != Kind::Ptx || *code == *bytes { Vec::new() } else { code.into_owned() };
-    let link_name = |image::LinkName { expression, symbol, origin }| {
+    let for_java = |Annotation { topic, symbol, text, origin }| {
         let Origin { architecture, is_cubin, is_specific } = origin;
-        LinkName { expression, symbol, architecture, is_cubin, is_specific }
+        ImageAnnotation { topic: topic as u32, symbol, text, architecture, is_cubin, is_specific }
     };
-    let link_names = link_names.into_iter().map(link_name).collect();
+    let annotations = annotations.into_iter().map(for_java).collect();
     Ok(CheckedImage {
         code,
         kind: kind as i32,
         prints,
         reference_users,
         needs_device_runtime,
-        link_names,
+        annotations,
     })
 }
 
-fn with_link_names(
-    image: CheckedImage,
-    expressions: Vec<String>,
-    symbols: Vec<String>,
-) -> Result<Vec<u8>> {
-    let names: Vec<_> = expressions
-        .iter()
-        .zip(&symbols)
-        .map(|(expression, symbol)| (&**expression, &**symbol))
-        .collect();
-    Ok(image.into_image()?.with_link_names(&names))
+fn with_annotations(image: CheckedImage, added: Vec<ImageAnnotation>) -> Result<Vec<u8>> {
+    Ok(image.into_image()?.with_annotations(&for_core(added)?))
+}
+
+pub fn topic_of(number: u32) -> Result<Topic> {
+    let topic = Topic::ALL.get(number as usize).copied();
+    topic.ok_or_else(|| Error::Argument(format!("There is no topic {number}")))
+}
+
+fn for_core(annotations: Vec<ImageAnnotation>) -> Result<Vec<Annotation>> {
+    let convert = |ImageAnnotation { topic, symbol, text, architecture, is_cubin, is_specific }| {
+        let origin = Origin { architecture, is_cubin, is_specific };
+        Ok(Annotation { topic: topic_of(topic)?, symbol, text, origin })
+    };
+    annotations.into_iter().map(convert).collect()
 }
 
 fn fatbin_entries(image: CheckedImage) -> Result<Vec<FatbinEntry>> {

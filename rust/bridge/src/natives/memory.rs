@@ -5,7 +5,7 @@ use cudajvm_core::device::Device;
 use cudajvm_core::host_range::HostRange;
 use cudajvm_core::memory::{Address, Buffer};
 use cudajvm_core::pool::Pool;
-use cudajvm_core::resource::Owner;
+use cudajvm_core::resource::{Owner, User};
 use cudajvm_core::staging::Slot;
 use cudajvm_core::stream::Stream;
 
@@ -29,8 +29,16 @@ pub fn all() -> Vec<Entry> {
         entry("memoryEarlierWork", |stream: Arc<Stream>, owner: Owner| {
             transfer::earlier_work(&stream, &owner)
         }),
+        entry("memoryOtherUses", |stream: Arc<Stream>, owner: Owner| {
+            transfer::other_uses(&stream, &owner)
+        }),
+        entry("memoryUseAnywhere", |device: &'static Device, owner: Owner| {
+            owner.register_use(User::Anywhere(device))
+        }),
         entry("memoryAllocation", |owner: Owner| owner.allocation()),
-        entry("poolCreate", |device: &'static Device| Pool::create(device).map(handles::open)),
+        entry("poolCreate", |device: &'static Device, is_shared: bool| {
+            Pool::create(device, is_shared).map(handles::open)
+        }),
         entry("poolAttribute", |pool: Arc<Pool>, which: u32| pool.attribute(which)),
         entry("poolSetAttribute", |pool: Arc<Pool>, which: u32, to: u64| {
             pool.set_attribute(which, to)

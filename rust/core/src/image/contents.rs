@@ -1,9 +1,9 @@
 //! What the code in an image does, as far as that decides how it must be run. The check collects it
 //! while it has each part expanded.
 
+use super::annotations::{self, Annotation, Origin, Topic};
 use super::kind::Kind;
-use super::link_names::{self, LinkName, Origin};
-use super::{elf, ptx};
+use super::{elf, ptx, signatures};
 
 #[derive(Debug, Default)]
 pub struct Contents {
@@ -13,20 +13,30 @@ pub struct Contents {
     pub reference_users: Vec<String>,
     /// A kernel launches kernels, or otherwise calls libcudadevrt, which is not linked in yet.
     pub needs_device_runtime: bool,
-    pub link_names: Vec<LinkName>,
+    pub annotations: Vec<Annotation>,
 }
 
 impl Contents {
     pub(super) fn add_cubin(&mut self, cubin: &[u8], origin: Origin) {
         self.needs_device_runtime |= elf::is_relocatable(cubin) && calls_device_runtime(cubin);
-        self.link_names.extend(link_names::read(Kind::Cubin, cubin, origin));
+        self.annotations.extend(annotations::read(Kind::Cubin, cubin, origin));
         self.prints |= mentions(cubin, b"vprintf");
         self.reference_users.extend(elf::reference_users(cubin));
     }
 
     pub(super) fn add_ptx(&mut self, text: &[u8], origin: Origin) {
         self.needs_device_runtime |= calls_device_runtime(text);
-        self.link_names.extend(link_names::read(Kind::Ptx, text, origin));
+        self.annotations.extend(annotations::read(Kind::Ptx, text, origin));
+        let mut add = |topic, (symbol, text)| {
+            self.annotations.push(Annotation { topic, symbol, text, origin })
+        };
+        if mentions(text, b".debug_info") {
+            signatures::from_debug_info(text)
+                .into_iter()
+                .flatten()
+                .for_each(|it| add(Topic::Signature, it));
+        }
+        signatures::from_declarations(text).for_each(|it| add(Topic::PtxParameters, it));
         self.prints |= mentions(text, b"vprintf");
         if mentions(text, b".texref") || mentions(text, b".surfref") {
             self.reference_users.extend(ptx::reference_users(text));
@@ -34,8 +44,8 @@ impl Contents {
     }
 
     /// `place` is LTO-IR, or the header of a fatbin's entry that holds some.
-    pub(super) fn add_link_names(&mut self, kind: Kind, place: &[u8], origin: Origin) {
-        self.link_names.extend(link_names::read(kind, place, origin));
+    pub(super) fn add_annotations(&mut self, kind: Kind, place: &[u8], origin: Origin) {
+        self.annotations.extend(annotations::read(kind, place, origin));
     }
 
     /// Code that cannot be read may do anything.

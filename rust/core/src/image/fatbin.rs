@@ -5,9 +5,9 @@ use std::io::Read;
 
 use object::{LittleEndian as LE, Pod, ReadRef, U16, U32, U64};
 
+use super::annotations::Origin;
 use super::contents::Contents;
 use super::kind::{Checked, Kind};
-use super::link_names::Origin;
 use super::{cubin, elf, ptx};
 
 pub(super) const MAGIC: &[u8] = b"\x50\xED\x55\xBA";
@@ -179,7 +179,7 @@ impl<'a> Entry<'a> {
             is_specific: self.suffix() == Some('a'),
         };
         if self.kind() == LTO_IR {
-            contents.add_link_names(Kind::Fatbin, self.head, origin);
+            contents.add_annotations(Kind::Fatbin, self.head, origin);
         }
         if !self.has_known_format() || ![PTX, CUBIN].contains(&self.kind()) {
             contents.add_unknown();

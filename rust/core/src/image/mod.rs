@@ -1,15 +1,16 @@
 //! GPU code as bytes. NVIDIA's libraries trust the sizes inside an image and crash on a damaged
 //! one, so whatever hands code to them takes an [`Image`], which exists only once it is checked.
 
+pub(crate) mod annotations;
 mod contents;
 mod cubin;
 mod elf;
 mod fatbin;
 mod host_object;
 mod kind;
-pub(crate) mod link_names;
 mod linking;
 mod ptx;
+mod signatures;
 mod targets;
 #[cfg(test)]
 mod tests;
@@ -17,11 +18,11 @@ mod tests;
 use std::borrow::Cow;
 use std::ffi::c_void;
 
+pub use self::annotations::{Annotation, Origin, Topic};
 pub use self::contents::Contents;
 pub use self::fatbin::Entry;
 use self::kind::Checked;
 pub use self::kind::Kind;
-pub use self::link_names::{LinkName, Origin};
 use crate::{Error, Result};
 
 const LTO_IR_MAGIC: &[u8] = b"\xED\x43\x4E\x7F";
@@ -56,7 +57,7 @@ impl<'a> Image<'a> {
         } else if bytes.starts_with(host_object::ARCHIVE_MAGIC) {
             host_object::check_archive(bytes).map(|()| Kind::Library)?
         } else if bytes.starts_with(LTO_IR_MAGIC) {
-            contents.add_link_names(Kind::LtoIr, bytes, Origin::default());
+            contents.add_annotations(Kind::LtoIr, bytes, Origin::default());
             Kind::LtoIr
         } else {
             let text = ptx::clean(bytes)?;
@@ -87,9 +88,9 @@ impl<'a> Image<'a> {
         self.kind
     }
 
-    /// The bytes of PTX, a cubin or LTO-IR that also hold these expressions, each with its symbol.
-    pub fn with_link_names(&self, names: &[(&str, &str)]) -> Vec<u8> {
-        link_names::write(self.kind, &self.bytes, names).unwrap_or_else(|| self.bytes.to_vec())
+    /// The bytes of PTX, a cubin or LTO-IR with these stored in them.
+    pub fn with_annotations(&self, added: &[Annotation]) -> Vec<u8> {
+        annotations::write(self.kind, &self.bytes, added).unwrap_or_else(|| self.bytes.to_vec())
     }
 
     pub fn fatbin_entries(&self) -> Result<Vec<Entry<'_>>> {

@@ -83,6 +83,19 @@ pub(super) fn declared_names(text: &[u8]) -> Vec<String> {
     names.map(|(name, _)| String::from_utf8_lossy(name).into_owned()).collect()
 }
 
+/// The name of each kernel, and the words of each of its parameters.
+pub(super) fn kernels(text: &[u8]) -> impl Iterator<Item = (&[u8], Vec<Vec<&[u8]>>)> {
+    let mut words = tokens(text).map(|(token, _)| token).filter(|it| !it[0].is_ascii_whitespace());
+    std::iter::from_fn(move || {
+        words.find(|word| word.ends_with(b".entry"))?;
+        let name = words.next()?;
+        let has_list = words.next()? == b"(";
+        let list: Vec<_> = words.by_ref().take_while(|word| has_list && *word != b")").collect();
+        let parameters = list.split(|word| *word == b",").filter(|it| !it.is_empty());
+        Some((name, parameters.map(<[_]>::to_vec).collect()))
+    })
+}
+
 /// The functions that name a texture or surface reference, or a function that does.
 pub(super) fn reference_users(text: &[u8]) -> Vec<String> {
     let mut users_by_name: HashMap<&[u8], Vec<&[u8]>> = HashMap::new();

@@ -5,7 +5,7 @@ use std::ptr::null;
 
 use super::{Opened, Session, Texts, Tool, failure, invoke};
 use crate::error::c_string;
-use crate::image::{Image, Kind, link_names};
+use crate::image::{Image, Kind, annotations};
 use crate::{Error, Result};
 
 pub(super) static TOOL: Tool =
@@ -81,8 +81,8 @@ fn add(fatbin: &Session, image: &Image, target: &str) -> Result<()> {
         return Err(Error::Argument(message.into()));
     }
     let architecture = c_string(target.trim_start_matches("sm_"), "target")?;
-    let names = if kind == Kind::LtoIr { &image.contents().link_names[..] } else { &[] };
-    let identifier = c_string(&link_names::identifier(names), "identifier")?;
+    let names = if kind == Kind::LtoIr { &image.contents().annotations[..] } else { &[] };
+    let identifier = c_string(&annotations::identifier(names), "identifier")?;
     let (library, handle, bytes) = (fatbin.opened, fatbin.handle, image.for_driver());
     let (data, size, architecture) = (bytes.as_ptr(), bytes.size(), architecture.as_ptr());
     let function = match kind {

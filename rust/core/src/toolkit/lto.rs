@@ -4,7 +4,7 @@ use std::ffi::{c_char, c_void};
 
 use super::{Opened, Output, Session, Texts, Tool, failure, invoke, link_thread};
 use crate::error::c_string;
-use crate::image::{Image, Kind, link_names};
+use crate::image::{Image, Kind, annotations};
 
 use crate::{Error, Result};
 
@@ -100,8 +100,8 @@ pub fn link(
         let image =
             link.image(getter, kind).map_err(|status| fail(status, "read the link's output"))?;
         let log = link.log("nvJitLinkGetErrorLog") + &link.log("nvJitLinkGetInfoLog");
-        let names = inputs.iter().map(|(input, _)| &input.contents().link_names[..]);
-        let image = link_names::carry_over(names, architecture, kind, image);
+        let names = inputs.iter().map(|(input, _)| &input.contents().annotations[..]);
+        let image = annotations::carry_over(names, architecture, kind, image);
         Ok(Output { image, log, link_names: Vec::new() })
     };
     TOOL.use_in_turn(|library| link_thread::run(|| job(library))?)

@@ -247,7 +247,7 @@ class ArgumentsTest extends DeviceTest {
 
   @Test
   @OnStandIn
-  void aDriverOfCuda120LacksOnlyTheChecksAndTheList() throws Exception {
+  void onADriverOfCuda120TheSignatureGivesTheCountAndTheSizes() throws Exception {
     assertEquals("", new ChildJvm().driver("oldStandIn").run(OnCuda120.class));
   }
 
@@ -260,14 +260,23 @@ class ArgumentsTest extends DeviceTest {
             CudaException.class, () -> module.getFunction("decorated"), "axpy, bare", "mangling");
         CudaFunction axpy = module.getFunction("axpy");
         assertEquals(Optional.empty(), axpy.getParameterSizes());
-        axpy.launch(ONE, 1, 2, 3L, 4L);
+        axpy.launch(ONE, 1, 2f, 3L, 4L);
         assertMentions(
-            StandIn.lastLaunch(), " 01000000 02000000 0300000000000000 0400000000000000");
-        axpy.launch(ONE, 5);
-        assertMentions(
-            StandIn.lastLaunch(), " 05000000 00000000 0000000000000000 0000000000000000");
-        module.getFunction("pick").launch(ONE, null, (byte) 1);
-        assertTrue(StandIn.lastLaunch().endsWith(" 01" + "00".repeat(3999)));
+            StandIn.lastLaunch(), " 01000000 00000040 0300000000000000 0400000000000000");
+        assertFails(IllegalArgumentException.class, () -> axpy.launch(ONE, 5), "takes 4 arguments");
+        assertFails(
+            IllegalArgumentException.class,
+            () -> axpy.launch(ONE, 1L, 2f, 3L, 4L),
+            "must have 4 bytes");
+      }
+      // The stand-in loads only PTX. With the last parameter, this has no signature, like a plain
+      // cubin.
+      String untyped =
+          Kernels.HEADER + ".entry k(.param .u32 a, .param .b8 b[4000], .param .texref c) { ret; }";
+      try (CudaModule module = CudaModule.load(CudaDevice.get(0), CudaImage.of(untyped))) {
+        assertEquals(Optional.empty(), module.getFunction("k").getSignature());
+        module.getFunction("k").launch(ONE, 5, (byte) 1);
+        assertTrue(StandIn.lastLaunch().endsWith(" 05000000 01" + "00".repeat(3999)));
       }
     }
   }

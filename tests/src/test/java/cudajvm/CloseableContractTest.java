@@ -42,6 +42,7 @@ class CloseableContractTest extends DeviceTest {
           "getDescriptor",
           "getExtent",
           "getElementCount",
+          "getElementType",
           "getFormat",
           "getPitchBytes",
           "getLevelCount",

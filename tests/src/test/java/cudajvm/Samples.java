@@ -36,6 +36,7 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.Locale;
@@ -106,8 +107,45 @@ final class Samples implements AutoCloseable {
     makers.put(CudaCondition.class, () -> get(CudaGraph.class).createCondition(0));
     makers.put(CudaGraphOptions.class, CudaGraphOptions::defaults);
     makers.put(CudaExecutableGraph.class, () -> get(CudaGraph.class).instantiate());
+    addTypedBuffers();
     addPlainValues();
     addFacade();
+  }
+
+  private void addTypedBuffers() {
+    makers.put(CudaTypedBuffer.class, () -> CudaBytes.allocate(gpu, 8));
+    makers.put(CudaBytes.class, () -> CudaBytes.allocate(gpu, 8));
+    makers.put(CudaShorts.class, () -> CudaShorts.allocate(gpu, 8));
+    makers.put(CudaInts.class, () -> CudaInts.allocate(gpu, 8));
+    makers.put(CudaLongs.class, () -> CudaLongs.allocate(gpu, 8));
+    makers.put(CudaFloats.class, () -> CudaFloats.allocate(gpu, 8));
+    makers.put(CudaDoubles.class, () -> CudaDoubles.allocate(gpu, 8));
+    makers.put(CudaHalves.class, () -> CudaHalves.allocate(gpu, 8));
+    makers.put(CudaBfloat16s.class, () -> CudaBfloat16s.allocate(gpu, 8));
+    makers.put(CudaRecords.class, () -> CudaRecords.allocate(gpu, CudaVectors.Int2.class, 8));
+    makers.put(Record.class, () -> new CudaVectors.Int2(1, 2));
+  }
+
+  /** What a method's type variable stands for in this buffer. */
+  private Object inPlaceOf(Class<?> erased, CudaTypedBuffer<?, ?> buffer) throws Exception {
+    Object array = buffer.toArray();
+    if (erased == Object.class) {
+      if (array instanceof Record[] records) {
+        Arrays.fill(records, get(Record.class));
+      }
+      return array;
+    } else if (erased == Buffer.class) {
+      String element = array.getClass().componentType().getName();
+      return get(
+          Class.forName(
+              "java.nio."
+                  + element.substring(0, 1).toUpperCase(Locale.ROOT)
+                  + element.substring(1)
+                  + "Buffer"));
+    }
+    return erased == CudaTypedBuffer.class
+        ? own(makers.get(buffer.getClass()).call())
+        : get(erased);
   }
 
   private void addPlainValues() {
@@ -194,7 +232,11 @@ final class Samples implements AutoCloseable {
     Object subject = get(type);
     Object[] arguments = Stream.of(method.getParameterTypes()).map(this::get).toArray();
     String name = method.getName();
-    if (name.matches("get(Global|Texture|Surface).*")) {
+    if (subject instanceof CudaTypedBuffer<?, ?> buffer) {
+      for (int i = 0; i < arguments.length; i++) {
+        arguments[i] = inPlaceOf(method.getParameterTypes()[i], buffer);
+      }
+    } else if (name.matches("get(Global|Texture|Surface).*")) {
       arguments[0] = name.replaceAll("get|Reference", "").toLowerCase(Locale.ROOT);
     } else if (subject instanceof com.ibm.cuda.CudaLinker
         && name.equals("add")

@@ -5,6 +5,8 @@ import cudajvm.internal.launch.Kernel;
 import cudajvm.internal.launch.LaunchFrame;
 import cudajvm.internal.launch.Scalars;
 import cudajvm.internal.memory.Peers;
+import java.lang.invoke.MethodType;
+import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /** Checks Java values against a kernel's parameters, and writes them into a frame. */
@@ -12,18 +14,23 @@ final class Arguments {
   private Arguments() {}
 
   static LaunchFrame pack(
-      Kernel kernel, CudaGrid grid, @Nullable Object[] values, boolean prepared) {
+      ParameterChecks checks, CudaGrid grid, @Nullable Object[] given, boolean prepared) {
+    Kernel kernel = checks.kernel;
+    @Nullable Object[] values = given;
     kernel.owner().requireOpen();
-    int[] wanted = kernel.parameterSizes();
+    int[] wanted = checks.sizes;
     if (wanted != null && wanted.length != values.length) {
       throw kernel.wrongCount(wanted.length, values.length);
     }
     int words = 0;
     for (int i = 0; i < values.length; i++) {
-      int size = size(kernel, i, values[i]);
-      if (wanted != null && size != wanted[i]) {
-        throw wrongSize(kernel, i, wanted[i], size, typeName(values[i]));
+      Object plain = check(checks, i, given[i], wanted == null ? 0 : wanted[i]);
+      if (plain != given[i]) {
+        // A record's accessors run now, since they might launch too, and so reuse the frame.
+        values = values == given ? Arrays.copyOf(given, given.length, Object[].class) : values;
+        values[i] = plain;
       }
+      int size = size(kernel, i, plain);
       words += wordsFor(size);
     }
     LaunchFrame frame =
@@ -39,6 +46,26 @@ final class Arguments {
     return frame;
   }
 
+  /**
+   * Checks a value's size, unless that is 0, and its type. Returns it as {@link #write} takes it: a
+   * record or an enum as a struct.
+   */
+  static @Nullable Object check(
+      ParameterChecks checks, int index, @Nullable Object value, int wanted) {
+    Object plain = value;
+    if (value instanceof Record || value instanceof Enum) {
+      // This comes first, since it names the field that makes the size wrong.
+      checks.check(index, value);
+      plain = StructCodec.ofValue(value).toStruct(value);
+    }
+    int size = size(checks.kernel, index, plain);
+    if (wanted != 0 && size != wanted) {
+      throw wrongSize(checks.kernel, index, wanted, size, typeName(value));
+    }
+    checks.check(index, value);
+    return plain;
+  }
+
   static int size(Kernel kernel, int index, @Nullable Object value) {
     int size = value instanceof CudaStruct struct ? struct.getSize() : Scalars.size(value);
     if (size == 0) {
@@ -49,7 +76,9 @@ final class Arguments {
                   index,
                   kernel.name(),
                   typeName(value),
-                  isData ? " Copy it to the device with CudaBuffer.of" : ""));
+                  isData
+                      ? " Copy it to the device with CudaFloats.of or its like, or CudaBuffer.of"
+                      : ""));
     }
     return size;
   }
@@ -96,6 +125,10 @@ final class Arguments {
     return new IllegalArgumentException(
         "Argument %s of %s must have %s bytes, but the %s given has %s"
             .formatted(index, kernel.name(), wanted, type, given));
+  }
+
+  static String primitiveName(Object boxed) {
+    return MethodType.methodType(boxed.getClass()).unwrap().returnType().getName();
   }
 
   static String typeName(@Nullable Object value) {

@@ -21,15 +21,19 @@ import org.jspecify.annotations.Nullable;
  *   <tr><td>{@code short}, {@code char}<td>{@code short}, {@code unsigned short}
  *   <tr><td>{@code int}, {@code long}<td>{@code int}, {@code long long}, or their unsigned forms
  *   <tr><td>{@code float}, {@code double}<td>{@code float}, {@code double}
+ *   <tr><td>{@link CudaHalf}, {@link CudaBfloat16}<td>{@code __half}, {@code __nv_bfloat16}
+ *   <tr><td>{@link CudaFloats} and the other typed buffers<td>a pointer to their elements
+ *   <tr><td>A record, or an enum<td>a struct or a vector type, by value; or an enum
  *   <tr><td>{@link CudaMemory}, {@code null}<td>any pointer
  *   <tr><td>A texture or surface<td>{@code cudaTextureObject_t}, {@code cudaSurfaceObject_t}
  *   <tr><td>{@link CudaStruct}<td>a struct or vector type, by value
  * </table>
  *
- * <p>The number of arguments and the size of each are checked against the kernel. The driver does
- * not know types, so an {@code int} passed for a {@code float} goes unnoticed. Drivers before CUDA
- * 12.4 know neither count nor sizes: there, whatever the kernel declares beyond the arguments given
- * is zero.
+ * <p>Arguments are checked against the {@linkplain #getSignature signature}. A typed buffer or a
+ * record that does not fit throws {@link IllegalArgumentException}, and so does {@code 2} for
+ * {@code 2f}. Any other mix of integers and floating-point numbers passes its bits, and is logged
+ * once. With no signature only the count and the sizes are checked, and on drivers before CUDA 12.4
+ * not even those: there, whatever the kernel declares beyond the arguments given is zero.
  *
  * <pre>{@code
  * // __global__ void axpy(int n, float a, const float* x, float* y)
@@ -78,10 +82,12 @@ public final class CudaFunction extends CudaObject {
   }
 
   private final Kernel kernel;
+  private final ParameterChecks checks;
 
   CudaFunction(Kernel kernel) {
     super(kernel);
     this.kernel = kernel;
+    checks = new ParameterChecks(kernel);
   }
 
   /**
@@ -101,7 +107,7 @@ public final class CudaFunction extends CudaObject {
   public void launch(CudaGrid grid, @Nullable Object @Nullable ... arguments) {
     WorkQueue queue = WorkQueue.current();
     @Nullable Object[] values = orOneNull(arguments);
-    LaunchFrame frame = Arguments.pack(kernel, grid, values, /* prepared= */ queue.isCapture());
+    LaunchFrame frame = Arguments.pack(checks, grid, values, /* prepared= */ queue.isCapture());
     queue.launch(frame, this, values);
   }
 
@@ -118,14 +124,27 @@ public final class CudaFunction extends CudaObject {
    */
   public CudaLaunch prepare(CudaGrid grid, @Nullable Object @Nullable ... arguments) {
     @Nullable Object[] values = orOneNull(arguments);
-    LaunchFrame frame = Arguments.pack(kernel, grid, values, /* prepared= */ true);
+    LaunchFrame frame = Arguments.pack(checks, grid, values, /* prepared= */ true);
     return new CudaLaunch(
-        new LaunchWork(frame, this, Arrays.copyOf(values, values.length, Object[].class), 0), grid);
+        new LaunchWork(frame, this, Arrays.copyOf(values, values.length, Object[].class), 0),
+        grid,
+        checks);
   }
 
   /** Java passes a lone null in place of the array. */
   private static @Nullable Object[] orOneNull(@Nullable Object @Nullable [] arguments) {
     return arguments == null ? new Object[1] : arguments;
+  }
+
+  /**
+   * The names and types of the kernel's parameters, as far as its image tells. Launches are checked
+   * against them.
+   *
+   * @return empty for an {@code extern "C"} kernel in machine code that cudajvm did not compile
+   * @since 0.2.0
+   */
+  public Optional<CudaSignature> getSignature() {
+    return Optional.ofNullable(checks.signature);
   }
 
   /** The kernel's name in the compiled code, which for C++ is mangled. */

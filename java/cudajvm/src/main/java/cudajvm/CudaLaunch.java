@@ -4,7 +4,6 @@ import cudajvm.internal.launch.LaunchFrame;
 import cudajvm.internal.launch.Scalars;
 import cudajvm.internal.queue.LaunchWork;
 import cudajvm.internal.queue.WorkQueue;
-import java.lang.invoke.MethodType;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -28,6 +27,7 @@ public final class CudaLaunch extends CudaObject {
 
   private final LaunchWork work;
   private final LaunchFrame frame;
+  private final ParameterChecks checks;
   private final int[] sizes;
 
   /**
@@ -37,15 +37,21 @@ public final class CudaLaunch extends CudaObject {
 
   private CudaGrid grid;
 
-  CudaLaunch(LaunchWork work, CudaGrid grid) {
+  CudaLaunch(LaunchWork work, CudaGrid grid, ParameterChecks checks) {
     super(work);
+    this.checks = checks;
     this.work = work;
     frame = work.frame();
     arguments = work.values();
     this.grid = grid;
     sizes = new int[arguments.length];
     for (int i = 0; i < sizes.length; i++) {
-      sizes[i] = Arguments.size(frame.kernel(), i, arguments[i]);
+      Object value = arguments[i];
+      boolean isStruct = value instanceof Record || value instanceof Enum;
+      sizes[i] =
+          isStruct
+              ? StructCodec.ofValue(Objects.requireNonNull(value)).size()
+              : Arguments.size(frame.kernel(), i, value);
     }
   }
 
@@ -216,11 +222,26 @@ public final class CudaLaunch extends CudaObject {
    * @throws IllegalStateException if the value is closed
    */
   public CudaLaunch set(int index, @Nullable CudaArgument value) {
-    int size = Arguments.size(frame.kernel(), index, value);
-    if (size != sizes[Objects.checkIndex(index, sizes.length)]) {
-      throw wrongSize(index, size, Arguments.typeName(value));
-    }
-    Arguments.write(frame, index, value);
+    return set(index, (Object) value);
+  }
+
+  /**
+   * Changes an argument of the next launches to a record, an enum or any other value that {@link
+   * CudaFunction#launch} takes. Packing a record allocates.
+   *
+   * @param index the parameter's place, from 0
+   * @return this launch
+   * @throws IllegalArgumentException if the value does not fit the parameter; nothing is changed
+   *     then
+   * @throws IllegalStateException if it holds memory that is closed
+   * @throws IndexOutOfBoundsException if there is no such parameter
+   * @since 0.2.0
+   */
+  public CudaLaunch set(int index, @Nullable Object value) {
+    Arguments.write(
+        frame,
+        index,
+        Arguments.check(checks, index, value, sizes[Objects.checkIndex(index, sizes.length)]));
     arguments[index] = value;
     return this;
   }
@@ -228,15 +249,12 @@ public final class CudaLaunch extends CudaObject {
   private CudaLaunch setBits(int index, Object sample, long bits) {
     int size = Scalars.size(sample);
     if (size != sizes[Objects.checkIndex(index, sizes.length)]) {
-      Class<?> primitive = MethodType.methodType(sample.getClass()).unwrap().returnType();
-      throw wrongSize(index, size, primitive.getName());
+      throw Arguments.wrongSize(
+          frame.kernel(), index, sizes[index], size, Arguments.primitiveName(sample));
     }
+    checks.checkBits(index, sample, bits);
     frame.setWord(frame.start(index), bits, null);
     arguments[index] = sample;
     return this;
-  }
-
-  private IllegalArgumentException wrongSize(int index, int size, String type) {
-    return Arguments.wrongSize(frame.kernel(), index, sizes[index], size, type);
   }
 }

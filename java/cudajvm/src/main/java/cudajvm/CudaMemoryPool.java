@@ -50,7 +50,10 @@ public final class CudaMemoryPool extends CudaObject implements AutoCloseable {
   public static CudaMemoryPool create(CudaDevice device) {
     int ordinal = device.getOrdinal();
     return Opening.open(
-        ordinal, HandleKind.MEMORY_POOL, () -> Native.poolCreate(ordinal), CudaMemoryPool::new);
+        ordinal,
+        HandleKind.MEMORY_POOL,
+        () -> Native.poolCreate(ordinal, /* isShared= */ false),
+        CudaMemoryPool::new);
   }
 
   /**

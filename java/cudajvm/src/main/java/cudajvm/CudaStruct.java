@@ -9,8 +9,9 @@ import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A struct to pass by value, laid out as CUDA C lays it out. Immutable. It owns nothing: memory
- * that it points to must be open when a kernel is launched with it.
+ * A struct to pass by value, laid out as CUDA C lays it out, for which there is no Java record.
+ * Immutable. It owns nothing: memory that it points to must be open when a kernel is launched with
+ * it.
  *
  * <p>Factories throw {@link IllegalArgumentException} for an empty struct, a field of another type
  * than those named, arrays nested more than 64 deep, and more than the 32,764 bytes that a kernel
@@ -33,6 +34,15 @@ public final class CudaStruct implements CudaArgument {
 
   private final int size;
   private final int alignment;
+
+  /** Keeps the arrays, which are padded to whole words. */
+  CudaStruct(byte[] words, @Nullable Handle[] owners, int size, int alignment) {
+    Layout.requireFits(size);
+    bytes = ByteBuffer.wrap(words).order(ByteOrder.LITTLE_ENDIAN);
+    this.owners = owners;
+    this.size = size;
+    this.alignment = alignment;
+  }
 
   private CudaStruct(Layout layout) {
     if (layout.end == 0) {
@@ -140,6 +150,8 @@ public final class CudaStruct implements CudaArgument {
         if (struct.alignment >= Long.BYTES) {
           System.arraycopy(struct.owners, 0, owners, offset / Long.BYTES, struct.owners.length);
         }
+      } else if (field instanceof Record || field instanceof Enum) {
+        add(StructCodec.ofValue(field).toStruct(field), depth);
       } else if (field != null && field.getClass().isArray()) {
         if (depth == MAX_ARRAY_DEPTH) {
           throw new IllegalArgumentException(
@@ -167,13 +179,17 @@ public final class CudaStruct implements CudaArgument {
       owners[offset / Long.BYTES] = Scalars.owner(field);
     }
 
-    /** Makes room at the next multiple of {@code boundary}, and returns that offset. */
-    int place(int size, int boundary) {
-      long offset = ((long) end + boundary - 1) / boundary * boundary;
-      if (offset + size > MAX_SIZE) {
+    static void requireFits(long size) {
+      if (size > MAX_SIZE) {
         throw new IllegalArgumentException(
             "The struct is larger than the " + MAX_SIZE + " bytes that a kernel can take");
       }
+    }
+
+    /** Makes room at the next multiple of {@code boundary}, and returns that offset. */
+    int place(int size, int boundary) {
+      long offset = ((long) end + boundary - 1) / boundary * boundary;
+      requireFits(offset + size);
       end = (int) offset + size;
       alignment = Math.max(alignment, boundary);
       if (end > bytes.length) {

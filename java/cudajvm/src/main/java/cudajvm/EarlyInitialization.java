@@ -15,6 +15,7 @@ final class EarlyInitialization {
       "Internals",
       "jni.Callback",
       "jni.Completions",
+      "jni.DevicePool",
       "jni.Handle",
       "jni.HandleKind",
       "jni.LeakWatch",

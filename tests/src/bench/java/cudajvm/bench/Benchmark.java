@@ -24,7 +24,8 @@ public final class Benchmark {
             "micro",
             "start-up",
             "cache",
-            "compiling");
+            "compiling",
+            "records");
     List<String> tables = args.length == 0 ? all : List.of(args);
     List<Rival> rivals =
         Collections.disjoint(tables, all.subList(0, 3)) ? List.of() : Rival.available();
@@ -40,6 +41,7 @@ public final class Benchmark {
 
         case "graphs" -> Graphs.run(gpu);
         case "cache" -> CacheHits.run();
+        case "records" -> Records.run(gpu);
         case "compiling" -> Compiles.run();
         default -> throw new IllegalArgumentException("There is no table " + table);
       }

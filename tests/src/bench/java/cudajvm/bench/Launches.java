@@ -2,6 +2,7 @@ package cudajvm.bench;
 
 import cudajvm.CudaBuffer;
 import cudajvm.CudaDevice;
+import cudajvm.CudaFloats;
 import cudajvm.CudaFunction;
 import cudajvm.CudaGrid;
 import cudajvm.CudaLaunch;
@@ -42,6 +43,8 @@ final class Launches {
       calls.put("prepared", prepared::launch);
       calls.put("prepared, two changed", () -> prepared.set(0, c).set(3, 7).launch());
       calls.put("varargs", () -> idle.launch(grid, a, b, c, 1));
+      Object[] typed = {CudaFloats.view(a), CudaFloats.view(b), CudaFloats.view(c)};
+      calls.put("varargs, typed buffers", () -> idle.launch(grid, typed[0], typed[1], typed[2], 1));
       calls.put("one bare JNI call each", () -> floor.run(1));
       rivals.forEach(rival -> calls.put(rival.name() + ", unchecked", rival.launch()));
       compareWithFacade(floor, calls);

@@ -4,6 +4,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import cudajvm.CudaBuffer;
+import cudajvm.CudaBytes;
 import cudajvm.CudaDevice;
 import cudajvm.CudaFunction;
 import cudajvm.CudaGrid;
@@ -46,8 +47,9 @@ public abstract class DeviceTest {
 
   private static synchronized long strayObjectsAtStart() {
     if (!hasAllocated) {
-      // The first buffer makes a stream that stays for good.
+      // The first buffer makes a stream that stays for good, and the first typed one a pool.
       CudaBuffer.allocate(CudaDevice.get(0), 1).close();
+      CudaBytes.allocate(CudaDevice.get(0), 1).close();
       hasAllocated = true;
     }
     return strayObjects();
@@ -139,10 +141,10 @@ public abstract class DeviceTest {
     }
   }
 
-  /** The staging slots stay for good. */
+  /** The staging slots and the typed buffers' pool stay for good. */
   public static List<String> openHandles() {
     return Stream.of(Native.openKinds())
-        .filter(kind -> !kind.equals("staging slot"))
+        .filter(kind -> !kind.equals("staging slot") && !kind.equals("device's memory pool"))
         .sorted()
         .toList();
   }

@@ -318,7 +318,7 @@ class DeviceCodeTest {
                         cache,
                         CudaImage.Kind.PTX,
                         SM_80))
-                .input()
+                .input(new Attempts.Output(CudaImage.Kind.PTX, false))
                 .arguments();
     assertTrue(
         arguments

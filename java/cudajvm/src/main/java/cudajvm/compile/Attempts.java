@@ -2,9 +2,11 @@ package cudajvm.compile;
 
 import cudajvm.CudaException;
 import cudajvm.CudaImage;
-import cudajvm.internal.Internals;
+import cudajvm.internal.jni.CheckedImage;
+import cudajvm.internal.jni.ImageAnnotation;
 import cudajvm.internal.jni.Native;
 import cudajvm.internal.jni.ToolOutput;
+import cudajvm.internal.support.DaemonThreads;
 import cudajvm.internal.support.Flight;
 import cudajvm.internal.toolkit.Failures;
 import java.util.ArrayList;
@@ -13,7 +15,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,7 +32,7 @@ abstract sealed class Attempts permits NvrtcAttempts, NvccAttempts {
   static final int COMPILATION = 6;
 
   /** Keeps releases that know no entry without an image from finding one. */
-  private static final String KEY_SCHEME = "attempt";
+  private static final String KEY_SCHEME = "attempt with signatures";
 
   final Job job;
   final Toolchain toolchain;
@@ -48,7 +52,10 @@ abstract sealed class Attempts permits NvrtcAttempts, NvccAttempts {
   private Flight.@Nullable Span span;
 
   /** All that the compiler is given. The source is the first of the files. */
-  record Input(Map<String, String> files, List<String> arguments) {}
+  record Input(Map<String, String> files, List<String> arguments, CudaImage.Kind kind) {}
+
+  /** What to ask for. With {@code forTypes} it is only wanted for its debug information. */
+  record Output(CudaImage.Kind kind, boolean forTypes) {}
 
   Attempts(Job job) {
     this.job = job;
@@ -58,7 +65,7 @@ abstract sealed class Attempts permits NvrtcAttempts, NvccAttempts {
   }
 
   /** With all that has been supplied so far. */
-  abstract Input input();
+  abstract Input input(Output output);
 
   abstract ToolOutput compile(Input input);
 
@@ -89,7 +96,7 @@ abstract sealed class Attempts permits NvrtcAttempts, NvccAttempts {
   }
 
   private ToolOutput attempt(boolean trustsCachedFailures) {
-    Input input = input();
+    Input input = input(new Output(job.kind(), false));
     if (snapshot.computesIncludes() || snapshot.readsClock() || job.options().usesFiles()) {
       return compileOrMend(input);
     }
@@ -124,7 +131,7 @@ abstract sealed class Attempts permits NvrtcAttempts, NvccAttempts {
       span = Flight.compile(snapshot.sourceName(), job.target().toString());
     }
     try {
-      return compile(input);
+      return compileAndAnnotate(input);
     } catch (CudaException e) {
       if (e.getCode() != COMPILATION) {
         throw e;
@@ -142,14 +149,51 @@ abstract sealed class Attempts permits NvrtcAttempts, NvccAttempts {
     }
   }
 
+  /**
+   * Stores the link names and the signatures in the image. Only debug information has the latter,
+   * and asking for it changes the code. So a second compilation, to PTX, runs beside the real one.
+   */
+  private ToolOutput compileAndAnnotate(Input input) {
+    Input forTypes = input(new Output(CudaImage.Kind.PTX, true));
+    prepareToRunTwo();
+    CompletableFuture<List<ImageAnnotation>> signatures =
+        CompletableFuture.supplyAsync(
+            () -> signatures(forTypes),
+            work -> new DaemonThreads("cudajvm-signatures").newThread(work).start());
+    ToolOutput output;
+    try {
+      output = compile(input);
+    } finally {
+      // Even after a failure nothing may be left running.
+      signatures.exceptionally(unused -> List.of()).join();
+    }
+    List<ImageAnnotation> annotations = new ArrayList<>(signatures.join());
+    for (int i = 0; i < output.linkNames().length; i++) {
+      annotations.add(ImageAnnotation.linkName(job.expressions().get(i), output.linkNames()[i]));
+    }
+    CheckedImage image = CheckedImage.of(output.image(), "The compiler's output");
+    return new ToolOutput(
+        Native.imageWithAnnotations(image, annotations.toArray(ImageAnnotation[]::new)),
+        output.log(),
+        output.linkNames());
+  }
+
+  void prepareToRunTwo() {}
+
+  private List<ImageAnnotation> signatures(Input forTypes) {
+    try {
+      return Stream.of(
+              CheckedImage.of(compile(forTypes).image(), "The compiler's output").annotations())
+          .filter(it -> it.topic() == ImageAnnotation.SIGNATURE)
+          .toList();
+    } catch (CudaException | IllegalArgumentException e) {
+      // The real compilation reports the source's errors. An option may also rule out debugging.
+      return List.of();
+    }
+  }
+
   private CudaCompilation finish(ToolOutput output) {
     CudaImage image = CudaImage.of(output.image());
-    if (!job.expressions().isEmpty()) {
-      image =
-          CudaImage.of(
-              Native.imageWithLinkNames(
-                  Internals.checkedImageOf(image), array(job.expressions()), output.linkNames()));
-    }
     boolean fromCache = job.cache().isOn() && span == null;
     CudaCompilation compiled =
         new CudaCompilation(image, job.target(), output.log() + remarks(), fromCache, toolchain);
@@ -178,9 +222,15 @@ abstract sealed class Attempts permits NvrtcAttempts, NvccAttempts {
   }
 
   /** The options that both compilers spell alike. */
-  final List<String> commonArguments() {
+  final List<String> commonArguments(Output output) {
     List<String> arguments = new ArrayList<>(job.options().typedArguments());
-    if (needsLink) {
+    if (output.forTypes
+        && !arguments.contains("--device-debug")
+        && !job.options().hasRaw("G|device-debug")) {
+      arguments.add("--device-debug");
+    }
+    // LTO-IR is relocatable, which changes the names of static symbols.
+    if (needsLink || (job.kind() == CudaImage.Kind.LTO_IR && !job.options().isRelocatable())) {
       arguments.add(CudaCompileOptions.RELOCATABLE);
     }
     return arguments;

@@ -6,7 +6,7 @@ import cudajvm.CudaImage;
 import cudajvm.CudaModule;
 import cudajvm.CudaTarget;
 import cudajvm.internal.Internals;
-import cudajvm.internal.jni.LinkName;
+import cudajvm.internal.jni.ImageAnnotation;
 import cudajvm.internal.toolkit.Failures;
 import cudajvm.internal.toolkit.Machine;
 import java.util.HashMap;
@@ -57,8 +57,10 @@ public final class CudaCompilation {
    */
   public Map<String, String> getLinkNames() {
     Map<String, String> names = new HashMap<>();
-    for (LinkName name : Internals.checkedImageOf(image).linkNames()) {
-      names.put(name.expression(), name.symbol());
+    for (ImageAnnotation it : Internals.checkedImageOf(image).annotations()) {
+      if (it.topic() == ImageAnnotation.LINK_NAME) {
+        names.put(it.text(), it.symbol());
+      }
     }
     return Map.copyOf(names);
   }

@@ -25,7 +25,7 @@ record Diagnostic(String file, int line, String message) {
           "(?:cannot|could not) open source file \"(.+?)\".*|(.+): No such file or directory");
   private static final Pattern UNDEFINED =
       Pattern.compile(
-          "identifier \"(\\w+)\" is undefined|the global scope has no \"(\\w+)\"|(\\w+) is not a"
+          "identifier \"(\\w+)\" is undefined$|the global scope has no \"(\\w+)\"|(\\w+) is not a"
               + " template");
   private static final Pattern NOT_IN_STD =
       Pattern.compile("namespace \"std\" has no member (?:class )?\"(\\w+)\"");

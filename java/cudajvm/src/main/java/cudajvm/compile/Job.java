@@ -18,12 +18,8 @@ record Job(
   }
 
   /** As both compilers spell it for {@code -arch}. */
-  String architecture() {
-    return kind == CudaImage.Kind.PTX ? virtualArchitecture() : target.toString();
-  }
-
-  String virtualArchitecture() {
-    return target.toString().replace("sm_", "compute_");
+  String architecture(CudaImage.Kind output) {
+    return target.toString().replace("sm_", output == CudaImage.Kind.PTX ? "compute_" : "sm_");
   }
 
   CudaCompilation compile() {

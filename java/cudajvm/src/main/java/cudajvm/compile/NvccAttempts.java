@@ -81,7 +81,7 @@ final class NvccAttempts extends Attempts {
   }
 
   @Override
-  Input input() {
+  Input input(Output output) {
     Map<String, String> copyNames = new HashMap<>();
     snapshot
         .files()
@@ -115,19 +115,16 @@ final class NvccAttempts extends Attempts {
         List.of("--expt-relaxed-constexpr", "--extended-lambda", "-Wno-deprecated-gpu-targets"));
     // The names of static symbols hold a hash of this path, which must not be the temporary one.
     arguments.add("-Xcicc=--orig_src_path_name," + CacheEntry.key(array(files.values())));
-    arguments.addAll(commonArguments());
+    arguments.addAll(commonArguments(output));
     arguments.addAll(rawOptions);
     arguments.addAll(
-        switch (job.kind()) {
+        switch (output.kind()) {
           case PTX -> List.of("-ptx");
           case CUBIN -> List.of("-cubin");
           default -> List.of("-ltoir", "-dlto");
         });
-    arguments.add("-arch=" + job.architecture());
-    if (job.kind() == CudaImage.Kind.LTO_IR && !needsLink && !job.options().isRelocatable()) {
-      arguments.add(CudaCompileOptions.RELOCATABLE);
-    }
-    return new Input(files, arguments);
+    arguments.add("-arch=" + job.architecture(output.kind()));
+    return new Input(files, arguments, output.kind());
   }
 
   @Override
@@ -164,7 +161,7 @@ final class NvccAttempts extends Attempts {
       throws IOException {
     List<String> toPtx = new ArrayList<>(command);
     toPtx.removeIf(it -> it.matches("-ptx|-cubin|-ltoir|-dlto|-arch=.*"));
-    toPtx.addAll(List.of("-ptx", "-arch=" + job.virtualArchitecture()));
+    toPtx.addAll(List.of("-ptx", "-arch=" + job.architecture(CudaImage.Kind.PTX)));
     run(workspace, toPtx, main + nameVariables("__device__ "));
     String[] symbols = new String[job.expressions().size()];
     NAME_VALUE

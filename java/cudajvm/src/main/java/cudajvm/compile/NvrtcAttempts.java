@@ -13,6 +13,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -26,6 +27,11 @@ final class NvrtcAttempts extends Attempts {
 
   private static final Pattern HALF =
       Pattern.compile("half2?|nv_bfloat162?|__\\w*(half|bfloat)\\w*");
+
+  private static final Pattern WRITES_FILES =
+      Pattern.compile("\\s*--?(time|fdevice-time|(create-|use-)?pch)");
+
+  private static final AtomicBoolean HAS_COMPILED = new AtomicBoolean();
 
   private final Prelude prelude = new Prelude();
 
@@ -51,15 +57,15 @@ final class NvrtcAttempts extends Attempts {
   }
 
   @Override
-  Input input() {
+  Input input(Output output) {
     Map<String, String> files = new LinkedHashMap<>(snapshot.files());
     passedOver.forEach(name -> files.put(name, hostCode.outline(name).directives()));
     snapshot
         .offered()
         .forEach((name, file) -> files.putIfAbsent(name, "#include \"" + file + "\"\n"));
 
-    List<String> arguments = new ArrayList<>(List.of("-arch=" + job.architecture()));
-    if (job.kind() == CudaImage.Kind.LTO_IR) {
+    List<String> arguments = new ArrayList<>(List.of("-arch=" + job.architecture(output.kind())));
+    if (output.kind() == CudaImage.Kind.LTO_IR) {
       arguments.add("-dlto");
     }
     if (hasStandIns) {
@@ -76,6 +82,21 @@ final class NvrtcAttempts extends Attempts {
     if (defaultsToDevice) {
       arguments.add("-default-device");
     }
+    arguments.addAll(neutralArguments());
+    arguments.addAll(commonArguments(output));
+    job.options().rawArguments().stream()
+        .filter(it -> !(output.forTypes() && WRITES_FILES.matcher(it).lookingAt()))
+        .forEach(arguments::add);
+    if (snapshot.computesIncludes()) {
+      job.files().foldersOnDisk().forEach(folder -> arguments.add("-I" + folder));
+    }
+    toolchain.includes().forEach(folder -> arguments.add("-I" + folder));
+    return new Input(files, arguments, output.kind());
+  }
+
+  /** They keep NVRTC from changing more than it is asked to. */
+  private List<String> neutralArguments() {
+    List<String> arguments = new ArrayList<>();
     // The limit is the whole process's, and the compiler's thread has a large stack of its own.
     if (!job.options().hasRaw("modify-stack-limit")) {
       arguments.add("--modify-stack-limit=false");
@@ -85,13 +106,7 @@ final class NvrtcAttempts extends Attempts {
         && !job.options().hasRaw("no-cache")) {
       arguments.add("--no-cache");
     }
-    arguments.addAll(commonArguments());
-    arguments.addAll(job.options().rawArguments());
-    if (snapshot.computesIncludes()) {
-      job.files().foldersOnDisk().forEach(folder -> arguments.add("-I" + folder));
-    }
-    toolchain.includes().forEach(folder -> arguments.add("-I" + folder));
-    return new Input(files, arguments);
+    return arguments;
   }
 
   private void addStandInsTo(Map<String, String> files) {
@@ -126,7 +141,21 @@ final class NvrtcAttempts extends Attempts {
         array(input.files().values()),
         array(input.arguments()),
         array(job.expressions()),
-        job.kind().ordinal());
+        input.kind().ordinal());
+  }
+
+  /** The first compilation in a process runs alone, so a tiny one takes that turn. */
+  @Override
+  void prepareToRunTwo() {
+    if (!HAS_COMPILED.getAndSet(true)) {
+      String[] options = array(neutralArguments());
+      Native.nvrtcCompile(
+          new String[] {"first.cu"},
+          new String[] {"__global__ void first() {}"},
+          options,
+          new String[0],
+          CudaImage.Kind.PTX.ordinal());
+    }
   }
 
   @Override

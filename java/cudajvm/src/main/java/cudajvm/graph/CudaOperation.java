@@ -1,11 +1,16 @@
 package cudajvm.graph;
 
+import cudajvm.CudaBytes;
 import cudajvm.CudaDim;
 import cudajvm.CudaEvent;
+import cudajvm.CudaFloats;
 import cudajvm.CudaFunction;
 import cudajvm.CudaGrid;
+import cudajvm.CudaInts;
 import cudajvm.CudaLaunch;
 import cudajvm.CudaMemory;
+import cudajvm.CudaShorts;
+import cudajvm.CudaTypedBuffer;
 import cudajvm.internal.Internals;
 import cudajvm.internal.launch.LaunchFrame;
 import cudajvm.internal.memory.Box;
@@ -147,6 +152,56 @@ public abstract class CudaOperation {
     Region from = Encoding.regionOf(required(Kind.COPY, "source", source));
     Encoding.regionOf(required(Kind.COPY, "target", target)).checkCopyFrom(from);
     return new Copy(source, target);
+  }
+
+  /**
+   * Describes a copy of all of one typed buffer to the start of another, for a node.
+   *
+   * @throws IndexOutOfBoundsException if the source is longer than the target
+   * @throws IllegalArgumentException if the two overlap
+   * @throws IllegalStateException if either is closed
+   * @since 0.2.0
+   */
+  public static <B extends CudaTypedBuffer<?, B>> Copy copy(B source, B target) {
+    return copy(
+        required(Kind.COPY, "source", source).asBytes(),
+        required(Kind.COPY, "target", target).asBytes());
+  }
+
+  /**
+   * Describes setting every element of a typed buffer to a value, for a node.
+   *
+   * @since 0.2.0
+   */
+  public static Fill fill(CudaBytes target, byte value) {
+    return fillByte(required(Kind.FILL, "target", target).asBytes(), value);
+  }
+
+  /**
+   * Describes setting every element of a typed buffer to a value, for a node.
+   *
+   * @since 0.2.0
+   */
+  public static Fill fill(CudaShorts target, short value) {
+    return fillShort(required(Kind.FILL, "target", target).asBytes(), value);
+  }
+
+  /**
+   * Describes setting every element of a typed buffer to a value, for a node.
+   *
+   * @since 0.2.0
+   */
+  public static Fill fill(CudaInts target, int value) {
+    return fillInt(required(Kind.FILL, "target", target).asBytes(), value);
+  }
+
+  /**
+   * Describes setting every element of a typed buffer to a value, for a node.
+   *
+   * @since 0.2.0
+   */
+  public static Fill fill(CudaFloats target, float value) {
+    return fillFloat(required(Kind.FILL, "target", target).asBytes(), value);
   }
 
   /**

@@ -4,6 +4,7 @@ import cudajvm.CudaDevice;
 import cudajvm.CudaDim;
 import cudajvm.CudaMemory;
 import cudajvm.CudaObject;
+import cudajvm.CudaTypedBuffer;
 import cudajvm.internal.jni.Handle;
 import cudajvm.internal.jni.HandleKind;
 import cudajvm.internal.jni.Native;
@@ -362,5 +363,37 @@ public final class CudaArray extends CudaObject implements AutoCloseable {
   @Override
   public String toString() {
     return "CudaArray[" + descriptor + "]";
+  }
+
+  /**
+   * Fills this whole array from the start of a typed buffer, whose rows are tightly packed. It
+   * blocks until the data has arrived, after the default stream's earlier work.
+   *
+   * <p>CUDA function: {@code cuMemcpy3DAsync}.
+   *
+   * @throws IndexOutOfBoundsException if the buffer is too short
+   * @throws IllegalArgumentException if its elements are not of this array's format, or it is on
+   *     another device
+   * @throws IllegalStateException if an end is closed, or this thread is capturing a graph
+   * @since 0.2.0
+   */
+  public void copyFrom(CudaTypedBuffer<?, ?> source) {
+    copyFrom(ElementFormats.bytesFor(source, getDescriptor().getFormat()));
+  }
+
+  /**
+   * Copies this whole array to the start of a typed buffer, with tightly packed rows. It blocks
+   * until the data has arrived, after the default stream's earlier work.
+   *
+   * <p>CUDA function: {@code cuMemcpy3DAsync}.
+   *
+   * @throws IndexOutOfBoundsException if the buffer is too short
+   * @throws IllegalArgumentException if its elements are not of this array's format, or it is on
+   *     another device
+   * @throws IllegalStateException if an end is closed, or this thread is capturing a graph
+   * @since 0.2.0
+   */
+  public void copyTo(CudaTypedBuffer<?, ?> target) {
+    copyTo(ElementFormats.bytesFor(target, getDescriptor().getFormat()));
   }
 }

@@ -3,6 +3,7 @@ package cudajvm.texture;
 import cudajvm.CudaDim;
 import cudajvm.CudaMemory;
 import cudajvm.CudaObject;
+import cudajvm.CudaTypedBuffer;
 import java.nio.Buffer;
 import java.nio.ByteBuffer;
 import java.nio.CharBuffer;
@@ -88,6 +89,16 @@ public final class CudaCopyEnd {
    */
   public static CudaCopyEnd of(CudaMemory memory) {
     return linear(memory);
+  }
+
+  /**
+   * An end in a typed buffer. Its rows are tightly packed, unless {@link #withPitch(int)} says
+   * otherwise.
+   *
+   * @since 0.2.0
+   */
+  public static CudaCopyEnd of(CudaTypedBuffer<?, ?> buffer) {
+    return linear(buffer.asBytes());
   }
 
   /**

@@ -7,6 +7,7 @@ import cudajvm.CudaDim;
 import cudajvm.CudaMemory;
 import cudajvm.CudaObject;
 import cudajvm.CudaTextureReference;
+import cudajvm.CudaTypedBuffer;
 import cudajvm.internal.Internals;
 import cudajvm.internal.jni.HandleKind;
 import cudajvm.internal.jni.ResourceDescriptor;
@@ -208,5 +209,21 @@ public final class CudaTexture extends CudaObject implements CudaArgument, AutoC
   @Override
   public void close() {
     object.owner().close();
+  }
+
+  /**
+   * Creates a texture over a typed buffer, which a kernel reads by index with {@code tex1Dfetch}.
+   * The format is that of the elements, with signed integers. The caller closes the result. It
+   * keeps the buffer's memory alive until then.
+   *
+   * <p>CUDA function: {@code cuTexObjectCreate}.
+   *
+   * @throws IllegalStateException if the buffer is closed
+   * @throws IllegalArgumentException if no format has such elements, the sampler filters or has
+   *     normalized coordinates, or the buffer is misaligned or too large
+   * @since 0.2.0
+   */
+  public static CudaTexture ofLinear(CudaTypedBuffer<?, ?> buffer, CudaSampler sampler) {
+    return ofLinear(buffer.asBytes(), ElementFormats.of(buffer), sampler);
   }
 }

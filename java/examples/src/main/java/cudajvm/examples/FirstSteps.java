@@ -1,15 +1,15 @@
 package cudajvm.examples;
 
 import cudajvm.Cuda;
-import cudajvm.CudaBuffer;
 import cudajvm.CudaDevice;
+import cudajvm.CudaFloats;
 import cudajvm.CudaFunction;
 import cudajvm.CudaGrid;
 import cudajvm.CudaModule;
 import cudajvm.CudaPinnedBuffer;
 import cudajvm.CudaStream;
 import cudajvm.compile.CudaProgram;
-import java.nio.FloatBuffer;
+import java.util.Arrays;
 
 /** The program of docs/first-steps.md: squares a million numbers twice, and checks each result. */
 public final class FirstSteps {
@@ -38,12 +38,12 @@ public final class FirstSteps {
     }
     CudaGrid grid = CudaGrid.covering(n, 256);
 
-    float[] output = new float[n];
+    float[] output;
     try (CudaModule module = CudaProgram.of(source).load(gpu);
-        CudaBuffer values = CudaBuffer.of(gpu, input)) {
+        CudaFloats values = CudaFloats.of(gpu, input)) {
       CudaFunction square = module.getFunction("square");
       square.launch(grid, n, values);
-      values.copyTo(output);
+      output = values.toArray();
     }
 
     for (int i = 0; i < n; i++) {
@@ -55,16 +55,16 @@ public final class FirstSteps {
 
     try (CudaModule module = CudaProgram.of(source).load(gpu);
         CudaStream stream = CudaStream.create(gpu);
-        CudaPinnedBuffer host = CudaPinnedBuffer.allocate(gpu, 4L * n);
-        CudaBuffer values = CudaBuffer.allocate(gpu, 4L * n)) {
-      FloatBuffer floats = host.asByteBuffer().asFloatBuffer();
-      floats.put(0, input);
+        CudaPinnedBuffer pinned = CudaPinnedBuffer.allocate(gpu, (long) Float.BYTES * n);
+        CudaFloats values = CudaFloats.allocate(stream, n)) {
+      CudaFloats host = CudaFloats.view(pinned);
+      host.copyFrom(input);
       values.on(stream).queueCopyFrom(host);
       module.getFunction("square").launch(grid.on(stream), n, values);
       values.on(stream).queueCopyTo(host);
       // This thread is free until here.
       stream.synchronize();
-      if (!floats.equals(FloatBuffer.wrap(output))) {
+      if (!Arrays.equals(host.toArray(), output)) {
         throw new IllegalStateException("The stream gave another result");
       }
     }

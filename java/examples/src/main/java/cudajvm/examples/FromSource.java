@@ -1,9 +1,9 @@
 package cudajvm.examples;
 
 import cudajvm.Cuda;
-import cudajvm.CudaBuffer;
 import cudajvm.CudaDevice;
 import cudajvm.CudaDim;
+import cudajvm.CudaFloats;
 import cudajvm.CudaGrid;
 import cudajvm.CudaImage;
 import cudajvm.CudaModule;
@@ -66,14 +66,14 @@ public final class FromSource {
       return;
     }
     CudaDevice gpu = CudaDevice.get(0);
-    float[] product = new float[4];
+    float[] product;
     try (CudaModule module = CudaModule.load(gpu, fatbin);
-        CudaBuffer a = CudaBuffer.of(gpu, new float[] {1, 2, 3, 4});
-        CudaBuffer b = CudaBuffer.of(gpu, new float[] {5, 6, 7, 8});
-        CudaBuffer c = CudaBuffer.of(gpu, product)) {
+        CudaFloats a = CudaFloats.of(gpu, new float[] {1, 2, 3, 4});
+        CudaFloats b = CudaFloats.of(gpu, new float[] {5, 6, 7, 8});
+        CudaFloats c = CudaFloats.allocate(gpu, 4)) {
       CudaGrid grid = CudaGrid.covering(CudaDim.of(2, 2), CudaDim.of(16, 16));
       module.getFunction("multiply").launch(grid, a, b, c, 2);
-      c.copyTo(product);
+      product = c.toArray();
     }
     if (!Arrays.equals(product, new float[] {19, 22, 43, 50})) {
       throw new AssertionError("The product is " + Arrays.toString(product));

@@ -1,11 +1,12 @@
 package cudajvm.examples;
 
 import cudajvm.Cuda;
-import cudajvm.CudaBuffer;
 import cudajvm.CudaDevice;
 import cudajvm.CudaDim;
+import cudajvm.CudaDoubles;
 import cudajvm.CudaFunction;
 import cudajvm.CudaGrid;
+import cudajvm.CudaInts;
 import cudajvm.CudaLaunch;
 import cudajvm.CudaModule;
 import cudajvm.compile.CudaProgram;
@@ -28,25 +29,24 @@ public final class Jacobi {
   private static final double TOLERANCE = 1e-4;
 
   private static final String SOURCE =
-      CudaCondition.DECLARATION
-          + """
-          struct Progress { int rounds; int moved; };
+      """
+      struct Progress { int rounds; int moved; };
 
-          extern "C" __global__ void sweep(const double* from, double* to, int side,
-                                           double tolerance, Progress* progress) {
-            int x = 1 + blockIdx.x * blockDim.x + threadIdx.x;
-            int y = 1 + blockIdx.y * blockDim.y + threadIdx.y;
-            if (x >= side - 1 || y >= side - 1) return;
-            int i = y * side + x;
-            to[i] = (from[i - 1] + from[i + 1] + from[i - side] + from[i + side]) / 4;
-            if (fabs(to[i] - from[i]) > tolerance) progress->moved = 1;
-          }
+      extern "C" __global__ void sweep(const double* from, double* to, int side,
+                                       double tolerance, Progress* progress) {
+        int x = 1 + blockIdx.x * blockDim.x + threadIdx.x;
+        int y = 1 + blockIdx.y * blockDim.y + threadIdx.y;
+        if (x >= side - 1 || y >= side - 1) return;
+        int i = y * side + x;
+        to[i] = (from[i - 1] + from[i + 1] + from[i - side] + from[i + side]) / 4;
+        if (fabs(to[i] - from[i]) > tolerance) progress->moved = 1;
+      }
 
-          extern "C" __global__ void decide(cudaGraphConditionalHandle again, Progress* progress) {
-            cudaGraphSetConditional(again, progress->moved);
-            *progress = {progress->rounds + 1, 0};
-          }
-          """;
+      extern "C" __global__ void decide(cudaGraphConditionalHandle again, Progress* progress) {
+        cudaGraphSetConditional(again, progress->moved);
+        *progress = {progress->rounds + 1, 0};
+      }
+      """;
 
   private static final CudaGrid GRID =
       CudaGrid.covering(CudaDim.of(SIDE - 2, SIDE - 2), CudaDim.of(32, 8));
@@ -66,16 +66,16 @@ public final class Jacobi {
 
     CudaDevice gpu = CudaDevice.get(0);
     try (CudaModule module = CudaProgram.of(SOURCE).load(gpu);
-        CudaBuffer plate = CudaBuffer.of(gpu, start);
-        CudaBuffer spare = CudaBuffer.of(gpu, start);
-        CudaBuffer progress = CudaBuffer.of(gpu, new int[2]);
+        CudaDoubles plate = CudaDoubles.of(gpu, start);
+        CudaDoubles spare = CudaDoubles.of(gpu, start);
+        CudaInts progress = CudaInts.of(gpu, new int[2]);
         CudaGraph graph = CudaGraph.create(gpu)) {
       CudaFunction sweep = module.getFunction("sweep");
       CudaLaunch there = sweep.prepare(GRID, plate, spare, SIDE, TOLERANCE, progress);
       CudaLaunch back = sweep.prepare(GRID, spare, plate, SIDE, TOLERANCE, progress);
 
       CudaCondition again = graph.createCondition(1);
-      var reset = graph.add(CudaOperation.fillInt(progress, 0));
+      var reset = graph.add(CudaOperation.fill(progress, 0));
       CudaGraphBody body = graph.addWhile(again, reset).getOperation().getBody();
       var first =
           body.add(CudaOperation.launch(sweep, GRID, plate, spare, SIDE, TOLERANCE, progress));
@@ -105,7 +105,7 @@ public final class Jacobi {
               expected,
               () -> {
                 do {
-                  progress.fillInt(0);
+                  progress.fill(0);
                   there.launch();
                   back.launch();
                   progress.copyTo(state);
@@ -120,14 +120,13 @@ public final class Jacobi {
   }
 
   private static double timeAndCheck(
-      CudaBuffer plate, double[] start, double[] expected, Runnable solve) {
+      CudaDoubles plate, double[] start, double[] expected, Runnable solve) {
     plate.copyFrom(start);
     long before = System.nanoTime();
     solve.run();
     plate.getDevice().synchronize();
     double millis = (System.nanoTime() - before) / 1e6;
-    double[] found = new double[expected.length];
-    plate.copyTo(found);
+    double[] found = plate.toArray();
     if (!Arrays.equals(found, expected)) {
       throw new AssertionError(
           "Cell " + Arrays.mismatch(found, expected) + " differs from the CPU's");

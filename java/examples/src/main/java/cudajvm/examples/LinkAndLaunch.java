@@ -1,8 +1,8 @@
 package cudajvm.examples;
 
 import cudajvm.Cuda;
-import cudajvm.CudaBuffer;
 import cudajvm.CudaDevice;
+import cudajvm.CudaFloats;
 import cudajvm.CudaGrid;
 import cudajvm.CudaImage;
 import cudajvm.CudaLinker;
@@ -32,7 +32,7 @@ public final class LinkAndLaunch {
       values[i] = input(i);
     }
     try (CudaModule module = CudaModule.load(gpu, linked);
-        CudaBuffer buffer = CudaBuffer.of(gpu, values)) {
+        CudaFloats buffer = CudaFloats.of(gpu, values)) {
       CudaGrid grid = CudaGrid.covering(values.length, 256);
       module.getFunction("map").launch(grid, buffer, values.length);
       buffer.copyTo(values);

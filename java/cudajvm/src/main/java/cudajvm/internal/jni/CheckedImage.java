@@ -16,7 +16,7 @@ public record CheckedImage(
     boolean prints,
     String[] referenceUsers,
     boolean needsDeviceRuntime,
-    LinkName[] linkNames) {
+    ImageAnnotation[] annotations) {
   /** Keeps the array. Throws IllegalArgumentException, which begins with {@code subject}. */
   public static CheckedImage of(byte[] bytes, String subject) {
     NativeLibrary.require();
@@ -29,6 +29,6 @@ public record CheckedImage(
             found.prints,
             found.referenceUsers,
             found.needsDeviceRuntime,
-            found.linkNames);
+            found.annotations);
   }
 }

@@ -151,6 +151,15 @@ public final class Handle implements Backing {
    * even if the driver reports an error.
    */
   public void close() {
+    close(true);
+  }
+
+  /** As {@link #close}, but a release that needs a wait is left to the cleanup thread. */
+  public void closeWithoutWaiting() {
+    close(false);
+  }
+
+  private void close(boolean waits) {
     if (!canClose()) {
       return;
     }
@@ -158,7 +167,12 @@ public final class Handle implements Backing {
     closed = true;
     ignoreLeak();
     if (onClose == null) {
-      Waits.await(Native.close(id));
+      long ticket = Native.close(id);
+      if (waits) {
+        Waits.await(ticket);
+      } else if (ticket != 0) {
+        Native.waitCancel(ticket);
+      }
     } else if (wasOpen) {
       onClose.accept(this);
     }

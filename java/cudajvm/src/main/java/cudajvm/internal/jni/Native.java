@@ -182,6 +182,12 @@ public final class Native {
   /** Returns a ticket for all that work on the owner would come after, if queued on the stream. */
   public static native long memoryEarlierWork(long stream, long owner);
 
+  /** Returns a ticket for all work so far on the owner's memory, but for that of the stream. */
+  public static native long memoryOtherUses(long stream, long owner);
+
+  /** Makes a pool's buffer, whose allocation is over, be freed after all of the device's work. */
+  public static native void memoryUseAnywhere(int device, long owner);
+
   /** Returns a ticket for the allocation of a pool's buffer. */
   public static native long memoryAllocation(long owner);
 
@@ -217,7 +223,7 @@ public final class Native {
   public static native void hostAdvise(
       long host, long offset, long bytes, int advice, boolean ofHost);
 
-  public static native long poolCreate(int device);
+  public static native long poolCreate(int device, boolean isShared);
 
   public static native long poolAttribute(long pool, int attribute);
 
@@ -246,9 +252,11 @@ public final class Native {
   /** For {@link CheckedImage#of}. The result has no code if that is the image itself. */
   static native CheckedImage imageCheck(byte[] image, String subject);
 
-  /** The bytes of PTX, a cubin or LTO-IR that also hold each expression's symbol. */
-  public static native byte[] imageWithLinkNames(
-      CheckedImage image, String[] expressions, String[] symbols);
+  /** The bytes of PTX, a cubin or LTO-IR with these stored in them. */
+  public static native byte[] imageWithAnnotations(CheckedImage image, ImageAnnotation[] added);
+
+  /** The text of an {@link ImageAnnotation} of the module's image, or an empty one. */
+  public static native String moduleAnnotation(long module, int topic, String symbol);
 
   /** The symbol for an expression that the module's image knows, or else the name itself. */
   public static native String moduleLinkName(long module, String name);

@@ -80,6 +80,7 @@ public final class Opening {
         return false;
       }
       Waits.await(Native.backlogDrain());
+      DevicePool.giveBack();
     }
     return true;
   }
@@ -97,5 +98,6 @@ public final class Opening {
       throw failure;
     }
     Waits.await(ticket);
+    DevicePool.giveBack();
   }
 }

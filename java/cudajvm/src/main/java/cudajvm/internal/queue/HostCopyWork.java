@@ -1,6 +1,8 @@
 package cudajvm.internal.queue;
 
 import cudajvm.internal.jni.Handle;
+import cudajvm.internal.jni.Native;
+import cudajvm.internal.jni.Waits;
 import cudajvm.internal.memory.Direction;
 import cudajvm.internal.memory.HostData;
 import cudajvm.internal.memory.Region;
@@ -20,6 +22,18 @@ public interface HostCopyWork extends Work {
    */
   static void submit(Region region, Direction direction, Buffer buffer, boolean asBytes) {
     WorkQueue.current().submit(region.stream(), new OfBuffer(region, direction, buffer, asBytes));
+  }
+
+  /** Waits for all work so far on the region's memory, but for that of the region's own stream. */
+  static void awaitOtherUses(Region region) {
+    WorkQueue.current().submit(region.stream(), new OtherUses(region));
+  }
+
+  record OtherUses(Region region) implements HostCopyWork {
+    @Override
+    public void enqueue(Handle stream) {
+      Waits.await(Native.memoryOtherUses(stream.id(), region.owner().id()));
+    }
   }
 
   @Override

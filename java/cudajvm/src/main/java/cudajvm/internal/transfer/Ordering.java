@@ -37,6 +37,14 @@ public final class Ordering {
     return owner == null || owner.kind() == HandleKind.PINNED_BUFFER;
   }
 
+  /** Comes before storing a pointer on the device, through which any later kernel may reach it. */
+  public static void useAnywhere(Handle owner) {
+    if (owner.kind() == HandleKind.POOLED_BUFFER) {
+      awaitAllocation(owner);
+      Native.memoryUseAnywhere(owner.device(), owner.id());
+    }
+  }
+
   /** Comes before giving memory to a texture or a graph, which any stream may run at any time. */
   public static void awaitAllocation(Handle owner) {
     if (owner.kind() == HandleKind.POOLED_BUFFER) {

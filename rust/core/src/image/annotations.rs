@@ -1,9 +1,10 @@
-//! The mangled name of each C++ expression, kept inside the code that it belongs to. So each entry
-//! of a fatbin has its own, and they go wherever the bytes go.
+//! What is known of a symbol beyond its code: the C++ expressions that name it, and its signature.
+//! They are kept inside the code that they belong to. So each entry of a fatbin has its own, and they
+//! go wherever the bytes go.
 //!
-//! One is stored as `__cudajvm_link_name_`, then the symbol, a space and the expression, in which
-//! each byte that a C identifier cannot have is `$` and two hex digits. Where they stand is chosen so
-//! that NVIDIA's tools pass over them:
+//! One is stored as `__cudajvm_link_name_` or `__cudajvm_signature_`, then the symbol, a space and
+//! the text, in which each byte that a C identifier cannot have is `$` and two hex digits. Where they
+//! stand is chosen so that NVIDIA's tools pass over them:
 //!
 //! - PTX declares each as a function that nothing calls. nvFatbin would strip a comment.
 //! - A cubin has them in the section `.cudajvm`, which is not loaded.
@@ -19,19 +20,39 @@ use object::read::elf::{FileHeader, SectionHeader};
 use super::elf::Header;
 use super::kind::Kind;
 
-const PREFIX: &str = "__cudajvm_link_name_";
+const PREFIX: &str = "__cudajvm_";
 const SECTION: &[u8] = b".cudajvm";
 /// Where LTO-IR gives the size of its header. NVIDIA publishes no layout; its tools agree on this.
 const LTO_IR_HEADER_SIZE_AT: usize = 20;
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct LinkName {
-    pub expression: String,
+pub struct Annotation {
+    pub topic: Topic,
     pub symbol: String,
+    pub text: String,
     pub origin: Origin,
 }
 
-/// The fatbin entry that a name is from. Outside a fatbin it is the default, which suits any device.
+/// What an annotation's text is. The numbers are the constants of Java's `ImageAnnotation`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Topic {
+    /// A C++ expression for the symbol.
+    LinkName = 0,
+    /// A kernel's parameters or a variable's type, in the form of `signatures.rs`.
+    Signature = 1,
+    /// The little that PTX says of a kernel's parameters, in the same form. It is never stored.
+    PtxParameters = 2,
+}
+
+impl Topic {
+    pub const ALL: [Self; 3] = [Self::LinkName, Self::Signature, Self::PtxParameters];
+
+    fn word(self) -> &'static str {
+        if self == Self::LinkName { "link_name_" } else { "signature_" }
+    }
+}
+
+/// The fatbin entry that an annotation is from. Outside a fatbin it is the default, which suits any device.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Origin {
     /// 10 × major + minor.
@@ -53,56 +74,60 @@ impl Origin {
 }
 
 /// In the order in which the driver and the linkers prefer a fatbin's entries.
-pub(crate) fn best_first(names: &[LinkName], architecture: u32) -> Vec<LinkName> {
-    let mut names = names.to_vec();
-    names.sort_by_key(|&LinkName { origin, .. }| {
+pub(crate) fn best_first(annotations: &[Annotation], architecture: u32) -> Vec<Annotation> {
+    let mut sorted = annotations.to_vec();
+    sorted.sort_by_key(|&Annotation { origin, .. }| {
         let Origin { is_cubin, architecture: own, is_specific } = origin;
         Reverse((origin.runs_on(architecture), is_cubin, own, is_specific))
     });
-    names
+    sorted
 }
 
-/// Gives a link's output the names of its inputs. If two inputs have one expression, the later wins.
+/// Gives a link's output what its inputs had stored. Where two disagree, the later input wins.
 pub(crate) fn carry_over<'a>(
-    inputs: impl IntoIterator<Item = &'a [LinkName]>,
+    inputs: impl IntoIterator<Item = &'a [Annotation]>,
     architecture: u32,
     kind: Kind,
     output: Vec<u8>,
 ) -> Vec<u8> {
     let mut chosen = std::collections::BTreeMap::new();
-    for names in inputs {
-        let mut names = best_first(names, architecture);
+    for annotations in inputs {
+        let mut annotations = best_first(annotations, architecture);
         // The linker may have passed over the best entry, as it does with a cubin beside LTO-IR.
-        names
-            .sort_by_cached_key(|it| memchr::memmem::find(&output, it.symbol.as_bytes()).is_none());
-        chosen.extend(names.into_iter().rev().map(|it| (it.expression, it.symbol)));
+        let is_absent = |symbol: &str| memchr::memmem::find(&output, symbol.as_bytes()).is_none();
+        annotations.sort_by_cached_key(|it| it.topic == Topic::LinkName && is_absent(&it.symbol));
+        for it in annotations.into_iter().rev().filter(|it| it.topic != Topic::PtxParameters) {
+            let subject = if it.topic == Topic::LinkName { &it.text } else { &it.symbol };
+            chosen.insert((it.topic, subject.clone()), it);
+        }
     }
-    let pairs: Vec<_> =
-        chosen.iter().map(|(expression, symbol)| (&**expression, &**symbol)).collect();
-    write(kind, &output, &pairs).unwrap_or(output)
+    write(kind, &output, &chosen.into_values().collect::<Vec<_>>()).unwrap_or(output)
 }
 
-/// The names in one piece of PTX, cubin or LTO-IR, or in the header of a fatbin's entry.
-pub(super) fn read(kind: Kind, code: &[u8], origin: Origin) -> Vec<LinkName> {
+/// What one piece of PTX, cubin or LTO-IR has stored, or the header of a fatbin's entry.
+pub(super) fn read(kind: Kind, code: &[u8], origin: Origin) -> Vec<Annotation> {
     let place = match kind {
         Kind::Cubin => section_of(code),
         Kind::LtoIr => lto_ir_header_size(code).map(|size| &code[..size]),
         _ => Some(code),
     };
     let place = place.unwrap_or_default();
-    let name_at = |at: usize| {
-        let text = unescape(&place[at + PREFIX.len()..])?;
-        let (symbol, expression) = text.split_once(' ')?;
-        Some(LinkName { expression: expression.into(), symbol: symbol.into(), origin })
+    let read_at = |at: usize| {
+        let rest = &place[at + PREFIX.len()..];
+        let stored = |topic: Topic| Some((topic, rest.strip_prefix(topic.word().as_bytes())?));
+        let (topic, rest) = stored(Topic::LinkName).or_else(|| stored(Topic::Signature))?;
+        let both = unescape(rest)?;
+        let (symbol, text) = both.split_once(' ')?;
+        Some(Annotation { topic, symbol: symbol.into(), text: text.into(), origin })
     };
-    memchr::memmem::find_iter(place, PREFIX).filter_map(name_at).collect()
+    memchr::memmem::find_iter(place, PREFIX).filter_map(read_at).collect()
 }
 
-/// A copy of the code with these expressions and symbols, unless there are none or it has no room.
-pub(super) fn write(kind: Kind, code: &[u8], names: &[(&str, &str)]) -> Option<Vec<u8>> {
-    let stored = |before, after| lines(names, before, after).into_bytes();
+/// A copy of the code with these annotations, unless there are none or it has no room.
+pub(super) fn write(kind: Kind, code: &[u8], annotations: &[Annotation]) -> Option<Vec<u8>> {
+    let stored = |before, after| lines(annotations, before, after).into_bytes();
     match kind {
-        _ if names.is_empty() => None,
+        _ if annotations.is_empty() => None,
         Kind::Ptx => Some([code, b"\n", &stored(".extern .func ", "();\n")].concat()),
         Kind::Cubin => with_section(code, &stored("", "\n")),
         Kind::LtoIr => with_longer_header(code, stored("", "\n")),
@@ -111,16 +136,15 @@ pub(super) fn write(kind: Kind, code: &[u8], names: &[(&str, &str)]) -> Option<V
 }
 
 /// For a fatbin's entry.
-pub(crate) fn identifier(names: &[LinkName]) -> String {
-    let names: Vec<_> = names.iter().map(|it| (&*it.expression, &*it.symbol)).collect();
-    format!("code{}", lines(&names, ".", ""))
+pub(crate) fn identifier(annotations: &[Annotation]) -> String {
+    format!("code{}", lines(annotations, ".", ""))
 }
 
-fn lines(names: &[(&str, &str)], before: &str, after: &str) -> String {
-    let line = |&(expression, symbol): &(&str, &str)| {
-        format!("{before}{PREFIX}{}{after}", escape(&format!("{symbol} {expression}")))
+fn lines(annotations: &[Annotation], before: &str, after: &str) -> String {
+    let line = |Annotation { topic, symbol, text, .. }: &Annotation| {
+        format!("{before}{PREFIX}{}{}{after}", topic.word(), escape(&format!("{symbol} {text}")))
     };
-    names.iter().map(line).collect()
+    annotations.iter().map(line).collect()
 }
 
 fn is_plain(byte: u8) -> bool {
@@ -138,7 +162,12 @@ fn unescape(mut stored: &[u8]) -> Option<String> {
     loop {
         match stored {
             // Ending here keeps the time linear in an image of nothing but prefixes.
-            _ if stored.starts_with(PREFIX.as_bytes()) => return None,
+            _ if stored.strip_prefix(PREFIX.as_bytes()).is_some_and(|rest| {
+                Topic::ALL.iter().any(|it| rest.starts_with(it.word().as_bytes()))
+            }) =>
+            {
+                return None;
+            }
             [b'$', rest @ ..] => {
                 let (digits, rest) = rest.split_at_checked(2)?;
                 text.push(u8::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()?);
@@ -219,28 +248,38 @@ mod tests {
 
     #[test]
     fn any_expression_comes_back_from_each_kind() {
-        let names = [("ns::scale<float, '$'>", "_Z1k$x"), ("&größe /* \"\\ */", "_Z1g")];
+        let annotation = |topic, text: &str| Annotation {
+            topic,
+            symbol: "_Z1k$x".into(),
+            text: text.into(),
+            origin: Origin::default(),
+        };
+        let names = [
+            annotation(Topic::LinkName, "&größe<float, '$'> /* \"\\ */"),
+            annotation(Topic::Signature, "k;0"),
+        ];
         let cubin = include_bytes!("../../../../tests/kernels/compiled/caller.sm_120.cubin");
         let lto_ir = [&[0; 20][..], &[24, 0, 0, 0], b"code"].concat();
         for (kind, code) in
             [(Kind::Ptx, &b".version 8.0"[..]), (Kind::Cubin, cubin), (Kind::LtoIr, &lto_ir)]
         {
             let found = read(kind, &write(kind, code, &names).unwrap(), Origin::default());
-            let found: Vec<_> = found.iter().map(|it| (&*it.expression, &*it.symbol)).collect();
+
             assert_eq!(found, names);
         }
         let twice =
             write(Kind::Cubin, &write(Kind::Cubin, cubin, &names).unwrap(), &names[..1]).unwrap();
         assert_eq!(
-            crate::image::Image::check(&twice, "It").unwrap().contents().link_names.len(),
+            crate::image::Image::check(&twice, "It").unwrap().contents().annotations.len(),
             1
         );
     }
 
     #[test]
     fn entries_are_preferred_as_the_driver_does() {
-        let name = |symbol: &str, architecture, is_cubin, is_specific| LinkName {
-            expression: "k".into(),
+        let name = |symbol: &str, architecture, is_cubin, is_specific| Annotation {
+            topic: Topic::LinkName,
+            text: "k".into(),
             symbol: symbol.into(),
             origin: Origin { architecture, is_cubin, is_specific },
         };

@@ -1,0 +1,87 @@
+package cudajvm;
+
+import cudajvm.internal.memory.Region;
+import java.nio.DoubleBuffer;
+
+/**
+ * A buffer of {@code double}. {@link CudaTypedBuffer} has what all typed buffers share.
+ *
+ * @since 0.2.0
+ */
+public final class CudaDoubles extends CudaNumbers<double[], DoubleBuffer, CudaDoubles> {
+  private static final ElementCodec<double[]> CODEC =
+      new ElementCodec.Plain<>(CudaType.DOUBLE, double[]::new);
+
+  CudaDoubles(Region region, boolean isOwner) {
+    super(region, CODEC, isOwner);
+  }
+
+  /**
+   * A new buffer with a copy of the values, which blocks until they have arrived. The caller closes
+   * it.
+   *
+   * <p>CUDA function: {@code cuMemAllocFromPoolAsync}.
+   *
+   * @throws CudaException if the device is out of memory
+   */
+  public static CudaDoubles of(CudaDevice device, double[] values) {
+    return holding(allocate(device, values.length), values);
+  }
+
+  /**
+   * A new buffer whose content is undefined. The caller closes it.
+   *
+   * <p>CUDA function: {@code cuMemAllocFromPoolAsync}.
+   *
+   * @param length in elements
+   * @throws IllegalArgumentException if the length is negative
+   * @throws CudaException if the device is out of memory
+   */
+  public static CudaDoubles allocate(CudaDevice device, long length) {
+    return allocate(device.getDefaultStream(), length);
+  }
+
+  /**
+   * A new buffer whose content is undefined, allocated in a stream's order. So it need not wait for
+   * the default stream, and can be captured. The caller closes it.
+   *
+   * <p>CUDA function: {@code cuMemAllocFromPoolAsync}.
+   *
+   * @param length in elements
+   * @throws IllegalArgumentException if the length is negative
+   * @throws IllegalStateException if the stream is closed
+   * @throws CudaException if the device is out of memory
+   */
+  public static CudaDoubles allocate(CudaStream stream, long length) {
+    return allocate(stream, length, CODEC, region -> new CudaDoubles(region, true));
+  }
+
+  /**
+   * A view of other memory as such elements: of a buffer, a host buffer or a variable. It owns
+   * nothing.
+   *
+   * @throws IllegalArgumentException if the memory is misaligned, holds no whole number of them, or
+   *     is a variable of another type
+   * @throws IllegalStateException if it is closed
+   */
+  public static CudaDoubles view(CudaMemory memory) {
+    return new CudaDoubles(regionFor(memory, CODEC), false);
+  }
+
+  /**
+   * Sets every element, on this buffer's stream. It is only queued, unless this views a host
+   * buffer.
+   *
+   * <p>CUDA function: {@code cuMemsetD32Async}.
+   *
+   * @throws IllegalStateException if the buffer or its stream is closed
+   */
+  public void fill(double value) {
+    fillBits(Double.doubleToRawLongBits(value));
+  }
+
+  @Override
+  CudaDoubles viewOf(Region region) {
+    return new CudaDoubles(region, false);
+  }
+}

@@ -1,0 +1,137 @@
+package cudajvm;
+
+import cudajvm.internal.memory.Region;
+
+/**
+ * A buffer of structs, which Java sees as records. {@link CudaTypedBuffer} has what all typed
+ * buffers share. A record is laid out as CUDA C++ lays out a struct with the same fields in the
+ * same order. It can be passed to a kernel by value too.
+ *
+ * <table>
+ *   <caption>Components</caption>
+ *   <tr><th>Java<th>CUDA C++
+ *   <tr><td>A primitive, {@link CudaHalf} or {@link CudaBfloat16}<td>As for a kernel's argument
+ *   <tr><td>A record, such as one of {@link CudaVectors}<td>A struct or a vector type
+ *   <tr><td>An array with a {@link CudaLength}<td>An array
+ *   <tr><td>An enum<td>An enum whose values are the ordinals; see {@link CudaEnumSize}
+ *   <tr><td>A typed buffer or {@link CudaMemory}, or null<td>A pointer
+ * </table>
+ *
+ * <p>{@link CudaAlign} is {@code alignas}. A record may have 120 components and 64 KiB, and nest 16
+ * deep. A named module must open the record's package to {@code cudajvm}, unless it exports it and
+ * the record is public. The factories throw {@link IllegalArgumentException} for any other record.
+ *
+ * <p>A stored pointer does not keep its memory open. It is read back as the object that was written
+ * to this buffer with that address, or else as a view of no elements.
+ *
+ * <pre>{@code
+ * record Body(CudaVectors.Float4 position, float mass) {}
+ * try (CudaRecords<Body> bodies = CudaRecords.allocate(gpu, Body.class, n)) {
+ *   function.launch(grid, n, bodies);
+ *   Body first = bodies.slice(0, 1).toArray()[0];
+ * }
+ * }</pre>
+ *
+ * @param <R> the record
+ * @since 0.2.0
+ */
+public final class CudaRecords<R extends Record> extends CudaTypedBuffer<R[], CudaRecords<R>> {
+  private CudaRecords(Region region, ElementCodec<R[]> codec, boolean isOwner) {
+    super(region, codec, isOwner);
+  }
+
+  /**
+   * A new buffer with a copy of the values, which blocks until they have arrived. The caller closes
+   * it.
+   *
+   * <p>CUDA function: {@code cuMemAllocFromPoolAsync}.
+   *
+   * @throws CudaException if the device is out of memory
+   */
+  public static <R extends Record> CudaRecords<R> of(CudaDevice device, R[] values) {
+    return holding(allocate(device, elementClass(values), values.length), values);
+  }
+
+  /**
+   * A new buffer whose content is undefined. The caller closes it.
+   *
+   * <p>CUDA function: {@code cuMemAllocFromPoolAsync}.
+   *
+   * @param length in elements
+   * @throws IllegalArgumentException if the length is negative
+   * @throws CudaException if the device is out of memory
+   */
+  public static <R extends Record> CudaRecords<R> allocate(
+      CudaDevice device, Class<R> type, long length) {
+    return allocate(device.getDefaultStream(), type, length);
+  }
+
+  /**
+   * A new buffer whose content is undefined, allocated in a stream's order. So it need not wait for
+   * the default stream, and can be captured. The caller closes it.
+   *
+   * <p>CUDA function: {@code cuMemAllocFromPoolAsync}.
+   *
+   * @param length in elements
+   * @throws IllegalArgumentException if the length is negative
+   * @throws IllegalStateException if the stream is closed
+   * @throws CudaException if the device is out of memory
+   */
+  public static <R extends Record> CudaRecords<R> allocate(
+      CudaStream stream, Class<R> type, long length) {
+    ElementCodec<R[]> codec = new RecordElements<>(type, stream.getDevice().getOrdinal());
+    return allocate(stream, length, codec, region -> new CudaRecords<>(region, codec, true));
+  }
+
+  /**
+   * A view of other memory as such elements: of a buffer, a host buffer or a variable. It owns
+   * nothing.
+   *
+   * @throws IllegalArgumentException if the memory is misaligned, holds no whole number of them, or
+   *     is a variable of another type
+   * @throws IllegalStateException if it is closed
+   */
+  public static <R extends Record> CudaRecords<R> view(CudaMemory memory, Class<R> type) {
+    CudaRecords<R> view = viewOf(memory.region(), type);
+    regionFor(memory, view.codec);
+    return view;
+  }
+
+  static <R extends Record> CudaRecords<R> viewOf(Region region, Class<R> type) {
+    return new CudaRecords<>(region, new RecordElements<>(type, region.owner().device()), false);
+  }
+
+  @SuppressWarnings("unchecked") // An array knows the class of its elements.
+  private static <R> Class<R> elementClass(R[] values) {
+    return (Class<R>) values.getClass().getComponentType();
+  }
+
+  /**
+   * Sets every element. It blocks as a copy from Java does, and then queues copies on this buffer's
+   * stream.
+   *
+   * <p>CUDA function: {@code cuMemcpyAsync}.
+   *
+   * @throws IllegalStateException if the buffer or its stream is closed, or this thread is
+   *     capturing a graph
+   */
+  public void fill(R value) {
+    R[] one = codec.newArray.apply(1);
+    one[0] = value;
+    copyFrom(one, 0, (int) Math.min(1, getLength()));
+    // Each copy doubles what is filled.
+    for (long filled = 1; filled < getLength(); filled *= 2) {
+      slice(filled).asBytes().copyFrom(slice(0, Math.min(filled, getLength() - filled)).asBytes());
+    }
+  }
+
+  @Override
+  CudaRecords<R> viewOf(Region region) {
+    return new CudaRecords<>(region, codec, false);
+  }
+
+  @Override
+  String typeName() {
+    return "CudaRecords<" + getElementType() + ">";
+  }
+}

@@ -1,0 +1,194 @@
+package cudajvm;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A type of CUDA C++: that of a kernel's parameter, a variable, a buffer's elements or a Java
+ * record. Immutable.
+ *
+ * <pre>{@code
+ * function.getSignature().ifPresent(it -> System.out.println(it.getParameters().get(0).type()));
+ * }</pre>
+ *
+ * @since 0.2.0
+ */
+public final class CudaType {
+  static final CudaType VOID = scalar(Kind.VOID, "void", 0);
+  static final CudaType BOOL = scalar(Kind.BOOL, "bool", 1);
+  static final CudaType BYTE = scalar(Kind.SIGNED, "signed char", 1);
+  static final CudaType SHORT = scalar(Kind.SIGNED, "short", 2);
+  static final CudaType CHAR = scalar(Kind.UNSIGNED, "unsigned short", 2);
+  static final CudaType INT = scalar(Kind.SIGNED, "int", 4);
+  static final CudaType LONG = scalar(Kind.SIGNED, "long long", 8);
+  static final CudaType FLOAT = scalar(Kind.FLOATING, "float", 4);
+  static final CudaType DOUBLE = scalar(Kind.FLOATING, "double", 8);
+  static final CudaType HALF = scalar(Kind.HALF, "__half", 2);
+  static final CudaType BFLOAT16 = scalar(Kind.BFLOAT16, "__nv_bfloat16", 2);
+
+  private final Kind kind;
+  private final String name;
+  private final long size;
+  private final int alignment;
+  private final boolean isConst;
+
+  /** A record may point to its own kind, so this is found only when it is asked for. */
+  private final @Nullable Supplier<CudaType> target;
+
+  private final long length;
+  private final List<Field> fields;
+
+  /** What sort of type it is. */
+  public enum Kind {
+    /** What a {@code void*} points to. */
+    VOID,
+    /** {@code bool}. */
+    BOOL,
+    /** A signed integer. */
+    SIGNED,
+    /** An unsigned integer. */
+    UNSIGNED,
+    /** {@code float} or {@code double}. */
+    FLOATING,
+    /** {@code __half}. */
+    HALF,
+    /** {@code __nv_bfloat16}. */
+    BFLOAT16,
+    /** An enumeration. */
+    ENUM,
+    /** A pointer or a reference. */
+    POINTER,
+    /** An array of a fixed length. */
+    ARRAY,
+    /** A struct or a vector type, whose fields are known. */
+    STRUCT,
+    /** A union, a struct with bit fields, or a type of which the image does not tell enough. */
+    OPAQUE
+  }
+
+  /**
+   * A field of a struct.
+   *
+   * @param name as in the source
+   * @param offset in bytes from the start of the struct
+   * @param type its type
+   */
+  public record Field(String name, long offset, CudaType type) {}
+
+  private CudaType(
+      Kind kind,
+      String name,
+      long size,
+      int alignment,
+      boolean isConst,
+      @Nullable Supplier<CudaType> target,
+      long length,
+      List<Field> fields) {
+    this.kind = kind;
+    this.name = name;
+    this.size = size;
+    this.alignment = alignment;
+    this.isConst = isConst;
+    this.target = target;
+    this.length = length;
+    this.fields = fields;
+  }
+
+  /**
+   * The struct that a Java record stands for, laid out as CUDA C++ lays it out. {@link CudaRecords}
+   * lists the types that its components may have.
+   *
+   * @throws IllegalArgumentException if it cannot be a struct, or its module does not open it
+   */
+  public static CudaType of(Class<? extends Record> type) {
+    return StructCodec.of(type).type();
+  }
+
+  /** Any type with no parts. */
+  static CudaType scalar(Kind kind, String name, long size) {
+    int alignment = kind == Kind.OPAQUE ? 1 : (int) Math.max(1, size);
+    return new CudaType(kind, name, size, alignment, false, null, 0, List.of());
+  }
+
+  static CudaType pointer(Supplier<CudaType> pointee) {
+    return new CudaType(Kind.POINTER, "", Long.BYTES, Long.BYTES, false, pointee, 0, List.of());
+  }
+
+  static CudaType array(CudaType element, long length) {
+    long size = Math.multiplyExact(element.size, length);
+    return new CudaType(
+        Kind.ARRAY, "", size, element.alignment, false, () -> element, length, List.of());
+  }
+
+  static CudaType struct(String name, long size, int alignment, List<Field> fields) {
+    return new CudaType(Kind.STRUCT, name, size, alignment, false, null, 0, List.copyOf(fields));
+  }
+
+  CudaType asConst() {
+    return new CudaType(kind, name, size, alignment, true, target, length, fields);
+  }
+
+  CudaType withSize(long known) {
+    return new CudaType(kind, name, known, alignment, isConst, target, length, fields);
+  }
+
+  /** What sort of type this is. */
+  public Kind getKind() {
+    return kind;
+  }
+
+  /** What C++ calls {@code sizeof}, in bytes; or 0 if it is not known. */
+  public long getSize() {
+    return size;
+  }
+
+  /**
+   * What C++ calls {@code alignof}, in bytes. An image does not tell that of the user's own
+   * structs, for which this is 1.
+   */
+  public int getAlignment() {
+    return alignment;
+  }
+
+  /** Whether it is declared {@code const}. For a {@code const float*} that is the pointee. */
+  public boolean isConst() {
+    return isConst;
+  }
+
+  /** What a pointer points to, or the type of an array's elements. Empty for other kinds. */
+  public Optional<CudaType> getTarget() {
+    return Optional.ofNullable(target).map(Supplier::get);
+  }
+
+  /** The number of an array's elements, or 0 for other kinds. */
+  public long getLength() {
+    return length;
+  }
+
+  /** A struct's fields in order, or none for other kinds. A base class is given as a field. */
+  public List<Field> getFields() {
+    return fields;
+  }
+
+  CudaType target() {
+    return getTarget().orElseThrow();
+  }
+
+  /** As C++ spells it, such as {@code const float*}. */
+  @Override
+  public String toString() {
+    return switch (kind) {
+      case POINTER -> target() + "*";
+      case ARRAY -> {
+        String element = target().toString();
+        int at = target().kind == Kind.ARRAY ? element.indexOf('[') : element.length();
+        yield element.substring(0, at) + "[" + length + "]" + element.substring(at);
+      }
+      default ->
+          (isConst ? "const " : "")
+              + (!name.isEmpty() ? name : size > 0 ? size + " bytes" : "unknown");
+    };
+  }
+}

@@ -1,0 +1,411 @@
+package cudajvm;
+
+import cudajvm.internal.Internals;
+import cudajvm.internal.jni.DevicePool;
+import cudajvm.internal.jni.Handle;
+import cudajvm.internal.memory.DeviceMemory;
+import cudajvm.internal.memory.Direction;
+import cudajvm.internal.memory.Region;
+import cudajvm.internal.queue.HostCopyWork;
+import cudajvm.internal.queue.WorkQueue;
+import cudajvm.internal.support.DaemonThreads;
+import java.lang.reflect.Array;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import java.util.function.Supplier;
+
+/**
+ * Elements of one type in memory that a device can reach. Lengths and ranges count elements, and a
+ * launch checks the type against the kernel's.
+ *
+ * <p>A buffer from {@code of} or {@code allocate} comes from the device's pool, and the caller
+ * closes it, which does not wait. One from {@code view}, {@link #slice} or {@link #on} owns
+ * nothing, and needs no closing.
+ *
+ * <p>Every copy begins at element 0 of this buffer. One with Java's memory at an end blocks, and
+ * comes after all earlier work on the buffer, on any stream. For a view of other memory, and once a
+ * graph, a texture or a stored pointer has had the buffer, that means all earlier work on the
+ * device. Fills and copies between buffers are queued on the default stream, or on the stream given
+ * to {@link #on}.
+ *
+ * <pre>{@code
+ * try (CudaFloats buffer = CudaFloats.of(gpu, values)) {
+ *   function.launch(grid, n, buffer);
+ *   float[] firstTen = buffer.slice(0, 10).toArray();
+ * }
+ * }</pre>
+ *
+ * @param <A> the Java array that holds such elements
+ * @param <B> the class of the buffer itself
+ * @since 0.2.0
+ */
+public abstract sealed class CudaTypedBuffer<A, B extends CudaTypedBuffer<A, B>> extends CudaObject
+    implements CudaArgument, AutoCloseable permits CudaNumbers, CudaRecords {
+  /** The pool keeps at most this share of the device's memory unused. */
+  private static final int POOL_SHARE = 8;
+
+  /** The longest array that every JVM can make. */
+  private static final int LONGEST_ARRAY = Integer.MAX_VALUE - 8;
+
+  final ElementCodec<A> codec;
+  private final boolean isOwner;
+
+  CudaTypedBuffer(Region region, ElementCodec<A> codec, boolean isOwner) {
+    super(region);
+    this.codec = codec;
+    this.isOwner = isOwner;
+  }
+
+  /** A buffer of this class that owns nothing. */
+  abstract B viewOf(Region region);
+
+  static <B> B allocate(
+      CudaStream stream, long length, ElementCodec<?> codec, Function<Region, B> owner) {
+    if (length < 0 || length > Long.MAX_VALUE / codec.width()) {
+      throw new IllegalArgumentException(
+          "A buffer of " + codec.type + " cannot have " + length + " elements");
+    }
+    Handle queue = Internals.handleOf(stream);
+    queue.requireOpen();
+    Handle pool = poolOf(stream.getDevice()).handle();
+    long size = length * codec.width();
+    return pool == null
+        ? DeviceMemory.allocate(queue.device(), size, owner)
+        : WorkQueue.current().allocate(pool, queue, size, owner);
+  }
+
+  private static DevicePool poolOf(CudaDevice device) {
+    DevicePool known = DevicePool.ifMade(device.getOrdinal());
+    if (known != null) {
+      return known;
+    }
+    Supplier<DevicePool> make =
+        () -> DevicePool.make(device.getOrdinal(), device.getTotalMemory() / POOL_SHARE);
+    // A thread that is capturing may not make a pool.
+    return WorkQueue.current().isCapture()
+        ? CompletableFuture.supplyAsync(
+                make, work -> new DaemonThreads("cudajvm-pool").newThread(work).start())
+            .join()
+        : make.get();
+  }
+
+  /** Fills a new buffer, which no other work has used, and closes it if that fails. */
+  static <A, B extends CudaTypedBuffer<A, B>> B holding(B buffer, A values) {
+    try {
+      buffer.codec.copy(buffer.region(), Direction.TO_DEVICE, values, 0, Array.getLength(values));
+      return buffer;
+    } catch (RuntimeException | Error e) {
+      try (buffer) {
+        throw e;
+      }
+    }
+  }
+
+  /** The memory's region, if it can hold such elements. */
+  static Region regionFor(CudaMemory memory, ElementCodec<?> codec) {
+    Region region = memory.region();
+    region.owner().requireOpen();
+    if (memory instanceof CudaGlobal global && global.getType().isPresent()) {
+      Optional<String> mismatch = TypeMatch.ofElements(codec.type, global.getType().get());
+      if (mismatch.isPresent()) {
+        throw new IllegalArgumentException(
+            "The variable %s is of the type %s, and cannot be viewed as %s. %s"
+                .formatted(global.getName(), global.getType().get(), codec.type, mismatch.get())
+                .strip());
+      }
+    }
+    if (region.size() % codec.width() != 0 || region.address() % codec.type.getAlignment() != 0) {
+      throw new IllegalArgumentException(
+          "Elements of %s need a multiple of %s bytes at a multiple of %s, but the memory has %s bytes at 0x%x"
+              .formatted(
+                  codec.type,
+                  codec.width(),
+                  codec.type.getAlignment(),
+                  region.size(),
+                  region.address()));
+    }
+    return region;
+  }
+
+  final Region region() {
+    return (Region) Internals.backingOf(this);
+  }
+
+  /** The number of elements. It can be read after closing too. */
+  public final long getLength() {
+    return region().size() / codec.width();
+  }
+
+  /** The type of the elements, as a kernel sees them. It can be read after closing too. */
+  public final CudaType getElementType() {
+    return codec.type;
+  }
+
+  /**
+   * The same memory as untyped bytes, which a kernel takes for any pointer. It owns nothing.
+   *
+   * @throws IllegalStateException if the buffer is closed
+   */
+  public final CudaMemory asBytes() {
+    region().owner().requireOpen();
+    return new CudaMemory(region());
+  }
+
+  /**
+   * A view of some of the elements. It owns nothing, and keeps the stream given to {@link #on}.
+   *
+   * @param from the index of the first
+   * @param to the index after the last
+   * @throws IndexOutOfBoundsException if the range is not inside this buffer
+   * @throws IllegalStateException if the buffer is closed
+   */
+  public final B slice(long from, long to) {
+    region().owner().requireOpen();
+    Objects.checkFromToIndex(from, to, getLength());
+    return viewOf(region().slice(from * codec.width(), to * codec.width()));
+  }
+
+  /**
+   * A view of the elements from an index to the end. It owns nothing.
+   *
+   * @throws IndexOutOfBoundsException if the index is negative or past the end
+   * @throws IllegalStateException if the buffer is closed
+   */
+  public final B slice(long from) {
+    return slice(from, getLength());
+  }
+
+  /**
+   * A view whose copies and fills go on a stream. It owns nothing.
+   *
+   * @throws IllegalArgumentException if the stream is on another device
+   * @throws IllegalStateException if either is closed
+   */
+  public final B on(CudaStream stream) {
+    return viewOf(asBytes().on(stream).region());
+  }
+
+  /**
+   * Copies all elements to a new array. It blocks until the data has arrived, after all earlier
+   * work on this buffer on any stream.
+   *
+   * <p>CUDA function: {@code cuMemcpyDtoHAsync}.
+   *
+   * @throws IllegalStateException if the buffer or its stream is closed, or this thread is
+   *     capturing a graph; or if no array is that long
+   */
+  public final A toArray() {
+    if (getLength() > LONGEST_ARRAY) {
+      throw new IllegalStateException(
+          "No array can hold " + getLength() + " elements. Copy one slice at a time");
+    }
+    A values = codec.newArray.apply((int) getLength());
+    copyTo(values);
+    return values;
+  }
+
+  /**
+   * Copies a whole array to the start of this buffer. It blocks until the data has arrived, after
+   * all earlier work on this buffer on any stream.
+   *
+   * <p>CUDA function: {@code cuMemcpyHtoDAsync}.
+   *
+   * @throws IndexOutOfBoundsException if the array is longer than this buffer
+   * @throws IllegalStateException if the buffer or its stream is closed, or this thread is
+   *     capturing a graph
+   */
+  public final void copyFrom(A source) {
+    copyFrom(source, 0, Array.getLength(source));
+  }
+
+  /**
+   * Copies part of an array to the start of this buffer. It blocks until the data has arrived,
+   * after all earlier work on this buffer on any stream.
+   *
+   * <p>CUDA function: {@code cuMemcpyHtoDAsync}.
+   *
+   * @param from the first index in the array
+   * @param to the index after the last
+   * @throws IndexOutOfBoundsException if the range is not inside the array, or is longer than this
+   *     buffer
+   * @throws IllegalStateException if the buffer or its stream is closed, or this thread is
+   *     capturing a graph
+   */
+  public final void copyFrom(A source, int from, int to) {
+    copy(Direction.TO_DEVICE, source, from, to);
+  }
+
+  /**
+   * Fills a whole array from the start of this buffer. It blocks until the data has arrived, after
+   * all earlier work on this buffer on any stream.
+   *
+   * <p>CUDA function: {@code cuMemcpyDtoHAsync}.
+   *
+   * @throws IndexOutOfBoundsException if the array is longer than this buffer
+   * @throws IllegalStateException if the buffer or its stream is closed, or this thread is
+   *     capturing a graph
+   */
+  public final void copyTo(A target) {
+    copyTo(target, 0, Array.getLength(target));
+  }
+
+  /**
+   * Fills part of an array from the start of this buffer. It blocks until the data has arrived,
+   * after all earlier work on this buffer on any stream.
+   *
+   * <p>CUDA function: {@code cuMemcpyDtoHAsync}.
+   *
+   * @param from the first index in the array
+   * @param to the index after the last
+   * @throws IndexOutOfBoundsException if the range is not inside the array, or is longer than this
+   *     buffer
+   * @throws IllegalStateException if the buffer or its stream is closed, or this thread is
+   *     capturing a graph
+   */
+  public final void copyTo(A target, int from, int to) {
+    copy(Direction.TO_HOST, target, from, to);
+  }
+
+  private void copy(Direction direction, A array, int from, int to) {
+    Objects.checkFromToIndex(from, to, Array.getLength(array));
+    beforeHostCopy(to - from);
+    codec.copy(region(), direction, array, from, to);
+  }
+
+  /** Checks a copy of this many elements with Java at its other end, and waits for its turn. */
+  final void beforeHostCopy(long count) {
+    requireRoom(count);
+    region().requireUsable(0);
+    if (count > 0) {
+      HostCopyWork.awaitOtherUses(region());
+    }
+  }
+
+  private void requireRoom(long count) {
+    if (count > getLength()) {
+      throw new IndexOutOfBoundsException(
+          "The copy has "
+              + count
+              + " elements, but the "
+              + typeName()
+              + " has only "
+              + getLength());
+    }
+  }
+
+  /**
+   * Copies all of another buffer to the start of this one, on this one's stream. It is only queued,
+   * unless the two are on different devices or one views a host buffer. With a host buffer it comes
+   * after all earlier work on both.
+   *
+   * <p>CUDA function: {@code cuMemcpyAsync}.
+   *
+   * @throws IndexOutOfBoundsException if the source is longer than the target
+   * @throws IllegalArgumentException if the two overlap
+   * @throws IllegalStateException if either is closed
+   */
+  public final void copyFrom(B source) {
+    beforeCopyWith(source);
+    asBytes().copyFrom(source.asBytes());
+  }
+
+  /**
+   * Fills all of another buffer on this device from the start of this one, on this one's stream. It
+   * is only queued, unless one views a host buffer. Then it blocks, after all earlier work on both.
+   *
+   * <p>CUDA function: {@code cuMemcpyAsync}.
+   *
+   * @throws IndexOutOfBoundsException if the target is longer than this buffer
+   * @throws IllegalArgumentException if the two overlap
+   * @throws IllegalStateException if either is closed
+   */
+  public final void copyTo(B target) {
+    beforeCopyWith(target);
+    asBytes().copyTo(target.asBytes());
+  }
+
+  /**
+   * Queues a copy of all of another buffer to the start of this one, on this one's stream. It does
+   * not wait for a host buffer at one end, and can be captured.
+   *
+   * <p>CUDA function: {@code cuMemcpyAsync}.
+   *
+   * @throws IndexOutOfBoundsException if the source is longer than the target
+   * @throws IllegalArgumentException if the two overlap
+   * @throws IllegalStateException if either is closed
+   */
+  public final void queueCopyFrom(B source) {
+    requireLike(source);
+    asBytes().queueCopyFrom(source.asBytes());
+  }
+
+  /**
+   * Queues filling all of another buffer from the start of this one, on this one's stream. It does
+   * not wait for a host buffer at one end, and can be captured.
+   *
+   * <p>CUDA function: {@code cuMemcpyAsync}.
+   *
+   * @throws IndexOutOfBoundsException if the target is longer than this buffer
+   * @throws IllegalArgumentException if the two overlap
+   * @throws IllegalStateException if either is closed
+   */
+  public final void queueCopyTo(B target) {
+    requireLike(target);
+    asBytes().queueCopyTo(target.asBytes());
+  }
+
+  private void beforeCopyWith(CudaTypedBuffer<?, ?> other) {
+    requireLike(other);
+    if (region().host() != null || other.region().host() != null) {
+      beforeHostCopy(other.getLength());
+      other.beforeHostCopy(other.getLength());
+    }
+  }
+
+  @SuppressWarnings("ReferenceEquality") // Each element type exists once.
+  private void requireLike(CudaTypedBuffer<?, ?> other) {
+    if (other.codec.type != codec.type) {
+      throw new IllegalArgumentException(
+          "A " + typeName() + " cannot be copied to or from a " + other.typeName());
+    }
+    requireRoom(other.getLength());
+  }
+
+  /**
+   * Frees the memory once the work that uses it is done, and does not wait for that. Closing a
+   * view, or closing again, does nothing.
+   *
+   * <p>CUDA function: {@code cuMemFreeAsync}.
+   */
+  @Override
+  public final void close() {
+    if (isOwner) {
+      Handle owner = region().owner();
+      owner.closeWithoutWaiting();
+      Objects.requireNonNull(DevicePool.ifMade(owner.device())).recordClose();
+    }
+  }
+
+  String typeName() {
+    return getClass().getSimpleName();
+  }
+
+  /**
+   * Such as {@code CudaFloats[1000 elements at 0x7f00 on device 0, a view]}. It never waits for the
+   * GPU.
+   */
+  @Override
+  public final String toString() {
+    Handle owner = region().owner();
+    return "%s[%s elements at 0x%x on device %s%s%s]"
+        .formatted(
+            typeName(),
+            getLength(),
+            region().address(),
+            owner.device(),
+            isOwner ? "" : ", a view",
+            owner.isClosed() ? ", closed" : "");
+  }
+}

@@ -1,0 +1,216 @@
+package cudajvm;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+
+/**
+ * Reads a kernel's signature from its name, as the Itanium C++ ABI mangles it. It knows the parts
+ * that kernels usually have, and gives nothing for a name with any other.
+ */
+final class Demangler {
+  private static final int DEEPEST = 64;
+
+  /** Substitutions can double a name's length at each step. */
+  private static final int LONGEST_NAME = 4096;
+
+  private static final Map<Character, CudaType> BUILT_IN =
+      Map.ofEntries(
+          Map.entry('v', CudaType.VOID),
+          Map.entry('b', CudaType.BOOL),
+          Map.entry('c', CudaType.scalar(CudaType.Kind.SIGNED, "char", 1)),
+          Map.entry('a', CudaType.BYTE),
+          Map.entry('h', CudaType.scalar(CudaType.Kind.UNSIGNED, "unsigned char", 1)),
+          Map.entry('s', CudaType.SHORT),
+          Map.entry('t', CudaType.CHAR),
+          Map.entry('i', CudaType.INT),
+          Map.entry('j', CudaType.scalar(CudaType.Kind.UNSIGNED, "unsigned int", 4)),
+          Map.entry('l', CudaType.scalar(CudaType.Kind.SIGNED, "long", 8)),
+          Map.entry('m', CudaType.scalar(CudaType.Kind.UNSIGNED, "unsigned long", 8)),
+          Map.entry('x', CudaType.LONG),
+          Map.entry('y', CudaType.scalar(CudaType.Kind.UNSIGNED, "unsigned long long", 8)),
+          Map.entry('f', CudaType.FLOAT),
+          Map.entry('d', CudaType.DOUBLE));
+
+  private final String text;
+  private int at;
+  private int depth;
+
+  /** What {@code S_}, {@code S0_} and so on stand for. */
+  private final List<CudaType> substitutions = new ArrayList<>();
+
+  /** The same for {@code T_}: the kernel's template arguments. */
+  private List<CudaType> templateArguments = List.of();
+
+  /** The arguments that ended the name which was read last, if any did. */
+  private List<CudaType> lastArguments = List.of();
+
+  private Demangler(String text, int at) {
+    this.text = text;
+    this.at = at;
+  }
+
+  static Optional<CudaSignature> signature(String symbol) {
+    // Relocatable code puts a prefix before the names of static kernels.
+    int start = symbol.startsWith("__nv_static_") ? symbol.lastIndexOf("__Z") + 1 : 0;
+    return read(symbol, start, Demangler::signature);
+  }
+
+  /** Debug information has mangled names for the types in namespaces, and plain ones for others. */
+  static String typeName(String name) {
+    return read(name, 0, reader -> reader.type().toString()).orElse(name);
+  }
+
+  private static <T> Optional<T> read(String text, int start, Function<Demangler, T> part) {
+    if (!text.startsWith("_Z", start)) {
+      return Optional.empty();
+    }
+    try {
+      Demangler reader = new Demangler(text, start + 2);
+      return Optional.of(part.apply(reader)).filter(unused -> reader.at == text.length());
+    } catch (IndexOutOfBoundsException
+        | IllegalArgumentException
+        | ArithmeticException unknownPart) {
+      return Optional.empty();
+    }
+  }
+
+  private CudaSignature signature() {
+    String name = name(/* isType= */ false).toString();
+    templateArguments = lastArguments;
+    if (!templateArguments.isEmpty()) {
+      // Only a template has its result in its name.
+      type();
+    }
+    List<CudaSignature.Parameter> parameters = new ArrayList<>();
+    do {
+      parameters.add(new CudaSignature.Parameter("", type()));
+    } while (at < text.length());
+    parameters.removeIf(it -> it.type().getKind() == CudaType.Kind.VOID);
+    return new CudaSignature(name, parameters);
+  }
+
+  private CudaType type() {
+    require(++depth <= DEEPEST);
+    CudaType builtIn = BUILT_IN.get(text.charAt(at));
+    CudaType type;
+    if (builtIn != null) {
+      at++;
+      type = builtIn;
+    } else if (take("P") || take("R") || take("O")) {
+      CudaType pointee = type();
+      type = remember(CudaType.pointer(() -> pointee));
+    } else if ("rVK".indexOf(text.charAt(at)) >= 0) {
+      take("r");
+      take("V");
+      type = remember(take("K") ? type().asConst() : type());
+    } else if (take("A")) {
+      long length = Long.parseLong(until('_'));
+      type = remember(CudaType.array(type(), length));
+    } else {
+      type = name(/* isType= */ true);
+    }
+    depth--;
+    return type;
+  }
+
+  /** Each beginning of a name becomes a substitution, and so does the whole name of a type. */
+  private CudaType name(boolean isType) {
+    boolean isNested = take("N");
+    String scope = take("St") ? "std::" : "";
+    CudaType name = null;
+    boolean isNew = false;
+    List<CudaType> arguments = List.of();
+    while (name == null
+        || (isNested ? !take("E") : arguments.isEmpty() && text.startsWith("I", at))) {
+      if (name != null && isNew) {
+        remember(name);
+      }
+      isNew = true;
+      arguments = List.of();
+      if (name == null && take("S")) {
+        name = substitutions.get(index(Character.MAX_RADIX));
+        isNew = false;
+      } else if (name == null && take("T")) {
+        name = templateArguments.get(index(10));
+      } else if (name != null && take("I")) {
+        arguments = arguments();
+        name =
+            named(
+                arguments.stream()
+                    .map(CudaType::toString)
+                    .collect(Collectors.joining(", ", name + "<", ">")));
+      } else {
+        take("L");
+        name = named((name == null ? scope : name + "::") + identifier());
+      }
+    }
+    lastArguments = arguments;
+    return isNew && isType ? remember(name) : name;
+  }
+
+  private List<CudaType> arguments() {
+    List<CudaType> arguments = new ArrayList<>();
+    do {
+      if (take("L")) {
+        type();
+        arguments.add(named(until('E').replace('n', '-')));
+      } else {
+        arguments.add(type());
+      }
+    } while (!take("E"));
+    return arguments;
+  }
+
+  private String identifier() {
+    int start = at;
+    while (Character.isDigit(text.charAt(at))) {
+      at++;
+    }
+    int length = Integer.parseInt(text.substring(start, at));
+    at += length;
+    String identifier = text.substring(at - length, at);
+    return identifier.startsWith("_GLOBAL__N") ? "(anonymous namespace)" : identifier;
+  }
+
+  /** A name alone does not tell a struct from an enum, nor its size. */
+  private static CudaType named(String name) {
+    require(name.length() <= LONGEST_NAME);
+    return ToolkitTypes.named(name).orElseGet(() -> CudaType.scalar(CudaType.Kind.OPAQUE, name, 0));
+  }
+
+  private int index(int radix) {
+    String digits = until('_');
+    require(digits.equals(digits.toUpperCase(Locale.ROOT)));
+    return digits.isEmpty() ? 0 : Integer.parseInt(digits, radix) + 1;
+  }
+
+  private CudaType remember(CudaType type) {
+    // A long chain of pointers is as deep as a nested one.
+    require(substitutions.size() < 4 * DEEPEST);
+    substitutions.add(type);
+    return type;
+  }
+
+  private String until(char end) {
+    String part = text.substring(at, text.indexOf(end, at));
+    at += part.length() + 1;
+    return part;
+  }
+
+  private boolean take(String letters) {
+    boolean isThere = text.startsWith(letters, at);
+    at += isThere ? letters.length() : 0;
+    return isThere;
+  }
+
+  private static void require(boolean holds) {
+    if (!holds) {
+      throw new IllegalArgumentException();
+    }
+  }
+}

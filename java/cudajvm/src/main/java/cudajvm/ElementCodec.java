@@ -1,0 +1,121 @@
+package cudajvm;
+
+import cudajvm.internal.memory.BufferData;
+import cudajvm.internal.memory.Direction;
+import cudajvm.internal.memory.HostData;
+import cudajvm.internal.memory.Region;
+import cudajvm.internal.queue.HostCopyWork;
+import java.nio.Buffer;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.FloatBuffer;
+import java.nio.ShortBuffer;
+import java.util.function.IntFunction;
+
+/** How the elements of a typed buffer travel between the device and a Java array of the type A. */
+abstract class ElementCodec<A> {
+  final CudaType type;
+  final IntFunction<A> newArray;
+
+  private ElementCodec(CudaType type, IntFunction<A> newArray) {
+    this.type = type;
+    this.newArray = newArray;
+  }
+
+  final int width() {
+    return (int) type.getSize();
+  }
+
+  /** Copies a checked range of the array to or from the start of the region, and blocks. */
+  abstract void copy(Region region, Direction direction, A array, int from, int to);
+
+  /** The same for a NIO buffer's remaining elements. */
+  void copy(Region region, Direction direction, Buffer buffer) {
+    HostCopyWork.submit(region, direction, buffer, /* asBytes= */ false);
+  }
+
+  /** Elements that Java and the device store alike. */
+  static final class Plain<A> extends ElementCodec<A> {
+    Plain(CudaType type, IntFunction<A> newArray) {
+      super(type, newArray);
+    }
+
+    @Override
+    void copy(Region region, Direction direction, A array, int from, int to) {
+      HostCopyWork.submit(region, direction, HostData.of(array, from, to));
+    }
+  }
+
+  /** Elements that are converted on the way, a batch at a time. */
+  abstract static class Packed<A> extends ElementCodec<A> {
+    private static final int BATCH_BYTES = 16 << 20;
+
+    Packed(CudaType type, IntFunction<A> newArray) {
+      super(type, newArray);
+    }
+
+    abstract void pack(A array, int from, int count, byte[] bytes);
+
+    abstract void unpack(byte[] bytes, A array, int from, int count);
+
+    @Override
+    final void copy(Region region, Direction direction, A array, int from, int to) {
+      int most = Math.min(to - from, BATCH_BYTES / width());
+      byte[] batch = new byte[most * width()];
+      for (int done = 0, count; done < to - from; done += count) {
+        count = Math.min(most, to - from - done);
+        if (direction == Direction.TO_DEVICE) {
+          pack(array, from + done, count, batch);
+        }
+        Region rest = region.slice((long) done * width(), region.size());
+        HostCopyWork.submit(rest, direction, HostData.of(batch, 0, count * width()));
+        if (direction == Direction.TO_HOST) {
+          unpack(batch, array, from + done, count);
+        }
+      }
+    }
+  }
+
+  /** Half or bfloat16, which Java sees as float. */
+  static final class Narrow extends Packed<float[]> {
+    private final boolean isHalf;
+
+    Narrow(CudaType type) {
+      super(type, float[]::new);
+      isHalf = type.getKind() == CudaType.Kind.HALF;
+    }
+
+    @Override
+    void pack(float[] array, int from, int count, byte[] bytes) {
+      ShortBuffer bits = ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN).asShortBuffer();
+      for (int i = 0; i < count; i++) {
+        bits.put(
+            i, isHalf ? CudaHalf.toBits(array[from + i]) : CudaBfloat16.toBits(array[from + i]));
+      }
+    }
+
+    @Override
+    void unpack(byte[] bytes, float[] array, int from, int count) {
+      ShortBuffer bits = ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN).asShortBuffer();
+      for (int i = 0; i < count; i++) {
+        array[from + i] =
+            isHalf ? CudaHalf.fromBits(bits.get(i)) : CudaBfloat16.fromBits(bits.get(i));
+      }
+    }
+
+    @Override
+    void copy(Region region, Direction direction, Buffer buffer) {
+      FloatBuffer floats = (FloatBuffer) buffer;
+      int start = BufferData.usablePosition(floats, floats.limit(), direction);
+      float[] array = new float[floats.remaining()];
+      if (direction == Direction.TO_DEVICE) {
+        floats.get(start, array);
+      }
+      copy(region, direction, array, 0, array.length);
+      if (direction == Direction.TO_HOST) {
+        floats.put(start, array);
+      }
+      floats.position(start + array.length);
+    }
+  }
+}

@@ -1,0 +1,197 @@
+package cudajvm;
+
+import cudajvm.internal.jni.ImageAnnotation;
+import cudajvm.internal.jni.Native;
+import cudajvm.internal.launch.Kernel;
+import cudajvm.internal.launch.Scalars;
+import cudajvm.internal.support.Log;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.IntFunction;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Checks arguments against one kernel's signature. Threads share it; a race only repeats a check.
+ */
+final class ParameterChecks {
+  final Kernel kernel;
+  final @Nullable CudaSignature signature;
+
+  /** In bytes, with 0 for one that is not known. Null if not even their number is. */
+  final int @Nullable [] sizes;
+
+  private final Slot[] slots;
+
+  private static final class Slot {
+    final CudaSignature.Parameter parameter;
+    final CudaType type;
+
+    /** What a typed buffer's address must be a multiple of. */
+    final int alignment;
+
+    /** The class, or for a typed buffer the element type, that fitted last whatever its value. */
+    @Nullable Object accepted;
+
+    boolean hasWarned;
+
+    Slot(CudaSignature.Parameter parameter) {
+      this.parameter = parameter;
+      type = parameter.type();
+      alignment = type.getKind() == CudaType.Kind.POINTER ? type.target().getAlignment() : 1;
+    }
+  }
+
+  ParameterChecks(Kernel kernel) {
+    this.kernel = kernel;
+    signature = signatureOf(kernel);
+    List<CudaSignature.Parameter> parameters =
+        signature == null ? List.of() : signature.getParameters();
+    slots = parameters.stream().map(Slot::new).toArray(Slot[]::new);
+    int[] declared = kernel.parameterSizes();
+    sizes =
+        declared != null || signature == null
+            ? declared
+            : parameters.stream().mapToInt(it -> (int) it.type().getSize()).toArray();
+  }
+
+  /** The best that agrees with the driver. */
+  private static @Nullable CudaSignature signatureOf(Kernel kernel) {
+    String symbol = kernel.name();
+    Optional<CudaSignature> mangled = Demangler.signature(symbol);
+    String name = mangled.map(CudaSignature::getName).orElse(symbol);
+    IntFunction<Optional<List<CudaSignature.Parameter>>> stored =
+        topic ->
+            SignatureText.parameters(Native.moduleAnnotation(kernel.owner().id(), topic, symbol));
+    Optional<List<CudaSignature.Parameter>> fromPtx = stored.apply(ImageAnnotation.PTX_PARAMETERS);
+    int[] sizes =
+        kernel.parameterSizes() != null
+            ? kernel.parameterSizes()
+            : fromPtx
+                .map(all -> all.stream().mapToInt(it -> (int) it.type().getSize()).toArray())
+                .orElse(null);
+    return Stream.of(
+            stored.apply(ImageAnnotation.SIGNATURE),
+            mangled.map(CudaSignature::getParameters),
+            fromPtx)
+        .flatMap(Optional::stream)
+        .flatMap(parameters -> withSizes(parameters, sizes).stream())
+        .findFirst()
+        .map(parameters -> new CudaSignature(name, parameters))
+        .orElse(null);
+  }
+
+  private static Optional<List<CudaSignature.Parameter>> withSizes(
+      List<CudaSignature.Parameter> parameters, int @Nullable [] sizes) {
+    if (sizes == null || sizes.length != parameters.size()) {
+      return Optional.of(parameters).filter(unused -> sizes == null);
+    }
+    List<CudaSignature.Parameter> sized = new ArrayList<>();
+    for (int i = 0; i < sizes.length; i++) {
+      CudaType type = parameters.get(i).type();
+      if (type.getSize() != 0 && type.getSize() != sizes[i]) {
+        return Optional.empty();
+      }
+      sized.add(new CudaSignature.Parameter(parameters.get(i).name(), type.withSize(sizes[i])));
+    }
+    return Optional.of(sized);
+  }
+
+  /** Throws IllegalArgumentException for a value that cannot be meant. */
+  void check(int index, @Nullable Object value) {
+    if (value == null || index >= slots.length) {
+      return;
+    }
+    Slot slot = slots[index];
+    if (value.getClass() == slot.accepted) {
+      return;
+    } else if (value instanceof CudaTypedBuffer<?, ?> buffer) {
+      checkBuffer(index, slot, buffer);
+    } else if (value instanceof Record || value instanceof Enum) {
+      CudaType type = StructCodec.ofValue(value).type();
+      refuseIf(TypeMatch.ofValue(type, slot.type), index, "a " + value.getClass().getSimpleName());
+      slot.accepted = value.getClass();
+    } else if (value instanceof CudaArgument) {
+      slot.accepted = value.getClass();
+    } else {
+      checkBits(index, value, Scalars.bits(value));
+    }
+  }
+
+  private void checkBuffer(int index, Slot slot, CudaTypedBuffer<?, ?> buffer) {
+    CudaType elements = buffer.getElementType();
+    if (elements != slot.accepted) {
+      Optional<String> mismatch =
+          switch (slot.type.getKind()) {
+            case POINTER -> TypeMatch.ofElements(elements, slot.type.target());
+            case OPAQUE -> Optional.empty();
+            default -> Optional.of("The kernel takes no pointer there");
+          };
+      refuseIf(mismatch, index, "a " + buffer.typeName());
+      slot.accepted = elements;
+    }
+    if ((buffer.region().address() & (slot.alignment - 1)) != 0) {
+      throw refusal(
+          index,
+          "a " + buffer.typeName(),
+          "It is a slice that does not begin at a multiple of " + slot.alignment + " bytes");
+    }
+  }
+
+  /**
+   * For a primitive of the sample's type, whose size is right. It allocates nothing if that fits.
+   */
+  void checkBits(int index, Object sample, long bits) {
+    if (index >= slots.length || sample.getClass() == slots[index].accepted) {
+      return;
+    }
+    Slot slot = slots[index];
+    boolean isFloating = sample instanceof Float || sample instanceof Double;
+    boolean wantsFloating = slot.type.getKind() == CudaType.Kind.FLOATING;
+    if (isFloating == wantsFloating
+        || slot.type.getKind() == CudaType.Kind.OPAQUE
+        || TypeMatch.isCompound(slot.type)) {
+      slot.accepted = sample.getClass();
+    } else if (bits != 0 && wantsFloating && isNoUsualNumber(bits, slot.type.getSize())) {
+      throw refusal(
+          index,
+          describe(sample, bits),
+          "Write " + bits + (slot.type.getSize() == Float.BYTES ? "f" : "d"));
+    } else if (bits != 0 && !slot.hasWarned) {
+      slot.hasWarned = true;
+      Log.warn(
+          subject(index, describe(sample, bits)) + ", whose bits are passed as they are", null);
+    }
+  }
+
+  /** Whether the bits are subnormal or NaN, as those of every small integer are. */
+  private static boolean isNoUsualNumber(long bits, long size) {
+    return size == Float.BYTES
+        ? !(Math.abs(Float.intBitsToFloat((int) bits)) >= Float.MIN_NORMAL)
+            && (int) bits != Integer.MIN_VALUE
+        : !(Math.abs(Double.longBitsToDouble(bits)) >= Double.MIN_NORMAL) && bits != Long.MIN_VALUE;
+  }
+
+  private static String describe(Object sample, long bits) {
+    return "the " + Arguments.primitiveName(sample) + " " + Scalars.withBits(sample, bits);
+  }
+
+  private void refuseIf(Optional<String> mismatch, int index, String given) {
+    if (mismatch.isPresent()) {
+      throw refusal(index, given, mismatch.get());
+    }
+  }
+
+  private IllegalArgumentException refusal(int index, String given, String detail) {
+    return new IllegalArgumentException(
+        subject(index, given) + (detail.isEmpty() ? "" : ". " + detail));
+  }
+
+  private String subject(int index, String given) {
+    return "%s: argument %s (%s) was given %s"
+        .formatted(
+            Objects.requireNonNull(signature).getName(), index, slots[index].parameter, given);
+  }
+}

@@ -1,0 +1,58 @@
+package cudajvm;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+
+/** The types that CUDA's own headers declare, which are known by their names alone. */
+final class ToolkitTypes {
+  private static final Pattern VECTOR =
+      Pattern.compile("(u?)(char|short|int|longlong|long|float|double)([1-4])(?:_(16|32)a)?");
+
+  private ToolkitTypes() {}
+
+  static Optional<CudaType> named(String name) {
+    return switch (name) {
+      case "__half" -> Optional.of(CudaType.HALF);
+      case "__nv_bfloat16" -> Optional.of(CudaType.BFLOAT16);
+      case "__half2" -> Optional.of(vector(name, CudaType.HALF, 2, 4));
+      case "__nv_bfloat162" -> Optional.of(vector(name, CudaType.BFLOAT16, 2, 4));
+      default ->
+          Optional.of(VECTOR.matcher(name)).filter(Matcher::matches).map(it -> vector(name, it));
+    };
+  }
+
+  private static CudaType vector(String name, Matcher parts) {
+    CudaType signed =
+        switch (parts.group(2)) {
+          case "char" -> CudaType.BYTE;
+          case "short" -> CudaType.SHORT;
+          case "int" -> CudaType.INT;
+          case "float" -> CudaType.FLOAT;
+          case "double" -> CudaType.DOUBLE;
+          default -> CudaType.LONG;
+        };
+    int width = (int) signed.getSize();
+    CudaType component =
+        parts.group(1).isEmpty()
+            ? signed
+            : CudaType.scalar(CudaType.Kind.UNSIGNED, "unsigned " + parts.group(2), width);
+    int count = Integer.parseInt(parts.group(3));
+    int usual = count == 3 ? width : Math.min(16, count * width);
+    return vector(
+        name, component, count, parts.group(4) == null ? usual : Integer.parseInt(parts.group(4)));
+  }
+
+  private static CudaType vector(String name, CudaType component, int count, int alignment) {
+    List<CudaType.Field> fields =
+        IntStream.range(0, count)
+            .mapToObj(
+                at ->
+                    new CudaType.Field(
+                        "xyzw".substring(at, at + 1), at * component.getSize(), component))
+            .toList();
+    return CudaType.struct(name, count * component.getSize(), alignment, fields);
+  }
+}

@@ -1,0 +1,55 @@
+package cudajvm.texture;
+
+import cudajvm.CudaMemory;
+import cudajvm.CudaType;
+import cudajvm.CudaTypedBuffer;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** Relates a typed buffer's elements to the formats of textures and arrays. */
+final class ElementFormats {
+  private ElementFormats() {}
+
+  /** Integers are taken as signed. */
+  static CudaFormat of(CudaTypedBuffer<?, ?> buffer) {
+    CudaType type = buffer.getElementType();
+    List<CudaType> channels =
+        type.getKind() == CudaType.Kind.STRUCT
+            ? type.getFields().stream().map(CudaType.Field::type).toList()
+            : List.of(type);
+    CudaType first = channels.get(0);
+    boolean isUniform =
+        channels.stream()
+            .allMatch(
+                it ->
+                    it.getKind() == first.getKind()
+                        && it.getSize() * channels.size() == type.getSize());
+    String prefix =
+        switch (first.getKind()) {
+          case SIGNED -> "INT";
+          case UNSIGNED -> "UINT";
+          case FLOATING -> "FLOAT";
+          case HALF -> "HALF";
+          default -> "none";
+        };
+    return Stream.of(CudaFormat.Type.values())
+        .filter(it -> isUniform && it.name().startsWith(prefix) && it.size == first.getSize())
+        .findFirst()
+        .map(it -> CudaFormat.of(it, channels.size()))
+        .orElseThrow(
+            () ->
+                new IllegalArgumentException("No texture format has elements of the type " + type));
+  }
+
+  /** The buffer's bytes, if its numbers are those of the format's channels, with either sign. */
+  static CudaMemory bytesFor(CudaTypedBuffer<?, ?> buffer, CudaFormat format) {
+    if (!of(buffer).type().name().replace("U", "").equals(format.type().name().replace("U", ""))) {
+      throw new IllegalArgumentException(
+          "The format "
+              + format
+              + " does not have elements of the type "
+              + buffer.getElementType());
+    }
+    return buffer.asBytes();
+  }
+}

@@ -44,7 +44,7 @@ class ManualTest {
         CudaDevice gpu;
         CudaGrid grid;
         CudaEvent event;
-        CudaBuffer x, y, data, out;
+        CudaBuffer data, out;
         CudaFunction function, axpy, step;
         CudaTarget target;
         CudaProgram program, helpers;
@@ -67,9 +67,11 @@ class ManualTest {
   private static final Map<String, String> OWN_NAMES =
       Map.of(
           "cuda4j.md",
-          "com.ibm.cuda.CudaModule module; com.ibm.cuda.CudaStream stream;",
+          "com.ibm.cuda.CudaModule module; com.ibm.cuda.CudaStream stream; CudaBuffer x, y;",
           "com/ibm/cuda/CudaKernel.java",
           "com.ibm.cuda.CudaModule module;",
+          "graphs.md",
+          "CudaStream stream; CudaFloats x, y;",
           "textures.md",
           "CudaModule module; CudaArray image; CudaFunction kernel;");
 
@@ -77,7 +79,7 @@ class ManualTest {
   private static final Path TUTORIAL = ROOT.resolve("docs/first-steps.md");
 
   private static final String USUAL_NAMES =
-      "CudaStream stream; CudaImage image; CudaProgram kernel;";
+      "CudaStream stream; CudaImage image; CudaProgram kernel; CudaBuffer x, y;";
 
   private static List<String> find(String pattern, Path file) throws IOException {
     return Pattern.compile(pattern, Pattern.DOTALL)

@@ -148,6 +148,14 @@ class RecordsTest extends DeviceTest {
     assertArrayEquals(values, buffer.toArray());
   }
 
+  private record Shelves(@CudaLength(2) CudaRecords<Inner>[] rows) {}
+
+  @Test
+  @OnBoth
+  void anArrayMayPointToRecords() {
+    assertEquals("Inner*[2]", CudaType.of(Shelves.class).getFields().get(0).type().toString());
+  }
+
   @Test
   @OnBoth
   void aBadValueIsNamed() {

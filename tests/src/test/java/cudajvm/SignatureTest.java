@@ -41,7 +41,7 @@ class SignatureTest {
       template <class T, int N> __global__ void scale(T* __restrict__ to, const T* from, T by) {}
       }
       typedef float real;
-      extern "C" __global__ void k(int n, const real* x, Body body, Bits*, void* any, half2 h, size_t size) {}
+      extern "C" __global__ void k(int n, const real* x, ns::Body body, ns::Bits*, void* any, half2 h, size_t size) {}
       """;
 
   static List<CudaSignature.Parameter> stored(CudaImage image, String symbol) {
@@ -63,7 +63,7 @@ class SignatureTest {
             .withName("ns::scale<half, 3>")
             .withOptions(CudaCompileOptions.defaults().withCompiler(compiler))
             .withCache(CudaCompileCache.at(folder));
-    program.compileToCubin(SM_90);
+    program.compileToCubin(SM_90).getImage();
     CudaCompilation cached = program.compileToCubin(SM_90);
     assertTrue(cached.isFromCache());
     CudaImage ltoIr = CudaFatbinBuilder.create().add(program.compileToLtoIr(SM_90)).build();

@@ -24,14 +24,14 @@ final class Arguments {
     }
     int words = 0;
     for (int i = 0; i < values.length; i++) {
-      Object plain = check(checks, i, given[i], wanted == null ? 0 : wanted[i]);
+      int size = wanted == null ? 0 : wanted[i];
+      Object plain = check(checks, i, given[i], size);
       if (plain != given[i]) {
         // A record's accessors run now, since they might launch too, and so reuse the frame.
         values = values == given ? Arrays.copyOf(given, given.length, Object[].class) : values;
         values[i] = plain;
       }
-      int size = size(kernel, i, plain);
-      words += wordsFor(size);
+      words += wordsFor(size != 0 ? size : size(kernel, i, plain));
     }
     LaunchFrame frame =
         prepared

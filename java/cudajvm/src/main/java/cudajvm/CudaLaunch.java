@@ -104,8 +104,8 @@ public final class CudaLaunch extends CudaObject {
    * @param index of the kernel's parameter, from 0
    * @return this launch
    * @throws IndexOutOfBoundsException if the kernel has no such parameter
-   * @throws IllegalArgumentException if the parameter's size in bytes is not that of the value's
-   *     type
+   * @throws IllegalArgumentException if the value does not fit the parameter: its type has another
+   *     size, or it is a small integer where the kernel takes a floating-point number
    */
   public CudaLaunch set(int index, boolean value) {
     return setBits(index, false, value ? 1 : 0);
@@ -118,8 +118,8 @@ public final class CudaLaunch extends CudaObject {
    * @param index of the kernel's parameter, from 0
    * @return this launch
    * @throws IndexOutOfBoundsException if the kernel has no such parameter
-   * @throws IllegalArgumentException if the parameter's size in bytes is not that of the value's
-   *     type
+   * @throws IllegalArgumentException if the value does not fit the parameter: its type has another
+   *     size, or it is a small integer where the kernel takes a floating-point number
    */
   public CudaLaunch set(int index, byte value) {
     return setBits(index, (byte) 0, value);
@@ -132,8 +132,8 @@ public final class CudaLaunch extends CudaObject {
    * @param index of the kernel's parameter, from 0
    * @return this launch
    * @throws IndexOutOfBoundsException if the kernel has no such parameter
-   * @throws IllegalArgumentException if the parameter's size in bytes is not that of the value's
-   *     type
+   * @throws IllegalArgumentException if the value does not fit the parameter: its type has another
+   *     size, or it is a small integer where the kernel takes a floating-point number
    */
   public CudaLaunch set(int index, char value) {
     return setBits(index, '0', value);
@@ -146,8 +146,8 @@ public final class CudaLaunch extends CudaObject {
    * @param index of the kernel's parameter, from 0
    * @return this launch
    * @throws IndexOutOfBoundsException if the kernel has no such parameter
-   * @throws IllegalArgumentException if the parameter's size in bytes is not that of the value's
-   *     type
+   * @throws IllegalArgumentException if the value does not fit the parameter: its type has another
+   *     size, or it is a small integer where the kernel takes a floating-point number
    */
   public CudaLaunch set(int index, short value) {
     return setBits(index, (short) 0, value);
@@ -160,8 +160,8 @@ public final class CudaLaunch extends CudaObject {
    * @param index of the kernel's parameter, from 0
    * @return this launch
    * @throws IndexOutOfBoundsException if the kernel has no such parameter
-   * @throws IllegalArgumentException if the parameter's size in bytes is not that of the value's
-   *     type
+   * @throws IllegalArgumentException if the value does not fit the parameter: its type has another
+   *     size, or it is a small integer where the kernel takes a floating-point number
    */
   public CudaLaunch set(int index, int value) {
     return setBits(index, 0, value);
@@ -174,8 +174,8 @@ public final class CudaLaunch extends CudaObject {
    * @param index of the kernel's parameter, from 0
    * @return this launch
    * @throws IndexOutOfBoundsException if the kernel has no such parameter
-   * @throws IllegalArgumentException if the parameter's size in bytes is not that of the value's
-   *     type
+   * @throws IllegalArgumentException if the value does not fit the parameter: its type has another
+   *     size, or it is a small integer where the kernel takes a floating-point number
    */
   public CudaLaunch set(int index, long value) {
     return setBits(index, 0L, value);
@@ -188,8 +188,8 @@ public final class CudaLaunch extends CudaObject {
    * @param index of the kernel's parameter, from 0
    * @return this launch
    * @throws IndexOutOfBoundsException if the kernel has no such parameter
-   * @throws IllegalArgumentException if the parameter's size in bytes is not that of the value's
-   *     type
+   * @throws IllegalArgumentException if the value does not fit the parameter: its type has another
+   *     size, or it is a small integer where the kernel takes a floating-point number
    */
   public CudaLaunch set(int index, float value) {
     return setBits(index, A_FLOAT, Float.floatToRawIntBits(value));
@@ -202,8 +202,8 @@ public final class CudaLaunch extends CudaObject {
    * @param index of the kernel's parameter, from 0
    * @return this launch
    * @throws IndexOutOfBoundsException if the kernel has no such parameter
-   * @throws IllegalArgumentException if the parameter's size in bytes is not that of the value's
-   *     type
+   * @throws IllegalArgumentException if the value does not fit the parameter: its type has another
+   *     size, or it is a small integer where the kernel takes a floating-point number
    */
   public CudaLaunch set(int index, double value) {
     return setBits(index, A_DOUBLE, Double.doubleToRawLongBits(value));

@@ -13,6 +13,7 @@ import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.Executable;
+import java.lang.reflect.GenericArrayType;
 import java.lang.reflect.Method;
 import java.lang.reflect.ParameterizedType;
 import java.lang.reflect.RecordComponent;
@@ -172,7 +173,7 @@ record StructCodec(CudaType type, MethodHandle writer, MethodHandle reader) {
             + " buffers and CudaMemory");
     StructCodec codec =
         type.isArray()
-            ? ofArray(type, lengths, path, depth)
+            ? ofArray(type, generic, lengths, path, depth)
             : type.isEnum() ? ofEnum(type, path) : ofRecord(type, path, depth);
     MethodHandle required =
         insertArguments(packing("required", null), 1, path).asType(methodType(type, type));
@@ -222,12 +223,15 @@ record StructCodec(CudaType type, MethodHandle writer, MethodHandle reader) {
     return new StructCodec(SCALARS.getOrDefault(type, struct), writer, reader);
   }
 
-  private static StructCodec ofArray(Class<?> type, List<Integer> lengths, String path, int depth) {
+  private static StructCodec ofArray(
+      Class<?> type, Type generic, List<Integer> lengths, String path, int depth) {
     int length = lengths.get(0);
     require(length > 0, path, "needs a length of at least 1");
     Class<?> element = type.getComponentType();
+    Type genericElement =
+        generic instanceof GenericArrayType array ? array.getGenericComponentType() : element;
     StructCodec part =
-        of(element, element, lengths.subList(1, lengths.size()), path + "[]", depth + 1);
+        of(element, genericElement, lengths.subList(1, lengths.size()), path + "[]", depth + 1);
     checkedSize((long) part.size() * length, path);
     MethodHandle writer = collectArguments(part.writer, 2, MethodHandles.arrayElementGetter(type));
     MethodHandle reader = collectArguments(MethodHandles.arrayElementSetter(type), 2, part.reader);

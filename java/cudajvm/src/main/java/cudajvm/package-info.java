@@ -1,5 +1,6 @@
 /**
- * Devices, code, memory and streams.
+ * Devices, code, buffers and streams. Start at {@link cudajvm.CudaDevice} and {@link
+ * cudajvm.CudaFloats}.
  *
  * <p>Unless a class says otherwise, these rules hold:
  *
@@ -12,7 +13,7 @@
  *   <li>Misuse throws the usual Java exception. Any call that reaches the driver may throw {@link
  *       cudajvm.CudaException}.
  *   <li>A call waits for the GPU only if it says that it blocks.
- *   <li>Sizes and offsets of device memory are in bytes. Ranges exclude their end.
+ *   <li>A typed buffer counts in elements, and untyped memory in bytes. Ranges exclude their end.
  * </ul>
  */
 @NullMarked

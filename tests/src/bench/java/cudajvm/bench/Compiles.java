@@ -2,6 +2,7 @@ package cudajvm.bench;
 
 import cudajvm.CudaImage;
 import cudajvm.CudaTarget;
+import cudajvm.compile.CudaCompilation;
 import cudajvm.compile.CudaCompileCache;
 import cudajvm.compile.CudaCompileOptions;
 import cudajvm.compile.CudaCompiler;
@@ -10,6 +11,7 @@ import cudajvm.internal.jni.Native;
 import cudajvm.internal.toolkit.Tool;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.function.Supplier;
 
 /** Compiling a small kernel with no cache. The floor is NVRTC, called with nothing but the text. */
 final class Compiles {
@@ -40,18 +42,19 @@ final class Compiles {
         "through nvcc",
         CudaProgram.of(KERNEL)
             .withOptions(CudaCompileOptions.defaults().withCompiler(CudaCompiler.NVCC)));
-    Table.header("compiling a small kernel", "ms", "floor", "of floor");
+    Table.header("compiling a small kernel", "ms", "floor", "of floor", "with its signature, ms");
     programs.forEach(
         (name, program) -> {
-          Race.Call compile =
+          Supplier<CudaCompilation> compile =
               () -> program.withCache(CudaCompileCache.none()).compileToCubin(CudaTarget.of(9, 0));
           double[] nanos =
               Race.run(
-                  name.equals("as it is") ? 61 : 5,
+                  name.equals("as it is") ? 41 : 3,
                   1,
-                  Race.repeating(compile),
-                  Race.repeating(floor));
-          Table.row(name, nanos[0] / 1e6, nanos[1] / 1e6, nanos[0] / nanos[1]);
+                  Race.repeating(compile::get),
+                  Race.repeating(floor),
+                  Race.repeating(() -> compile.get().getImage()));
+          Table.row(name, nanos[0] / 1e6, nanos[1] / 1e6, nanos[0] / nanos[1], nanos[2] / 1e6);
         });
   }
 }

@@ -78,6 +78,7 @@ class InstallCommandTest {
         "is installed in");
     assertEnds(0, install(withPip("exit 1")), "is installed in");
     assertEnds(0, install(withPip(WHOLE), "--cublas"), "nvidia-cublas==", "nvidia-cuda-nvcc==");
+    assertEnds(0, install(withPip(WHOLE), "--cufft"), "nvidia-cufft==", "nvidia-cublas==");
     assertEquals(List.of("cuda-13.0"), installed());
   }
 

@@ -17,6 +17,7 @@ import static org.junit.jupiter.api.Assertions.assertNotEquals;
 import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import cudajvm.CudaImage;
 import cudajvm.internal.jni.ToolOutput;
 import cudajvm.testing.ChildJvm;
 import java.io.IOException;
@@ -29,6 +30,7 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.concurrent.Callable;
 import java.util.function.IntFunction;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -282,5 +284,17 @@ class CudaCompileCacheTest {
             .sum();
     assertTrue(size > 40_000 && size <= 50_000, "size: " + size);
     assertTrue(numbered.apply(1001).compileToPtx(SM_80).isFromCache());
+  }
+
+  @Test
+  void signaturesAreWorkedOutOnFirstNeedAndThenCachedWithTheCode() throws Exception {
+    CudaProgram program = cached("#define VALUE 1001\n" + STORE);
+    Callable<String> entry = () -> Files.readString(files().get(0), StandardCharsets.ISO_8859_1);
+    program.compileToPtx(SM_80);
+    assertFalse(entry.call().contains("__cudajvm_signature_k"));
+    CudaImage image = program.compileToPtx(SM_80).getImage();
+    assertMentions(entry.call(), "__cudajvm_signature_k");
+    assertEquals(image, program.compileToPtx(SM_80).getImage());
+    assertEquals(1, files().size());
   }
 }

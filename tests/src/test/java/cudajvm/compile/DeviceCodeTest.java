@@ -317,7 +317,8 @@ class DeviceCodeTest {
                         DEFAULTS,
                         cache,
                         CudaImage.Kind.PTX,
-                        SM_80))
+                        SM_80,
+                        false))
                 .input(new Attempts.Output(CudaImage.Kind.PTX, false))
                 .arguments();
     assertTrue(

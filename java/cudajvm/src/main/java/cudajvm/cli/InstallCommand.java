@@ -30,6 +30,7 @@ final class InstallCommand {
       switch (option) {
         case "--nvcc" -> groups.add(Component.Group.NVCC);
         case "--cublas" -> groups.add(Component.Group.CUBLAS);
+        case "--cufft" -> groups.add(Component.Group.CUFFT);
         case "--cuda" -> release = oneOf(Component.RELEASES, option, valueOf(option, rest));
         case "--with" -> fetcher = oneOf(List.of(Fetcher.values()), option, valueOf(option, rest));
         case "--dir" -> parent = Path.of(valueOf(option, rest));

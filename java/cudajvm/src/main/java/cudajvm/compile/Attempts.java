@@ -2,22 +2,18 @@ package cudajvm.compile;
 
 import cudajvm.CudaException;
 import cudajvm.CudaImage;
-import cudajvm.internal.jni.CheckedImage;
-import cudajvm.internal.jni.ImageAnnotation;
-import cudajvm.internal.jni.Native;
 import cudajvm.internal.jni.ToolOutput;
-import cudajvm.internal.support.DaemonThreads;
 import cudajvm.internal.support.Flight;
 import cudajvm.internal.toolkit.Failures;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.stream.Stream;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,7 +28,7 @@ abstract sealed class Attempts permits NvrtcAttempts, NvccAttempts {
   static final int COMPILATION = 6;
 
   /** Keeps releases that know no entry without an image from finding one. */
-  private static final String KEY_SCHEME = "attempt with signatures";
+  private static final String KEY_SCHEME = "attempt";
 
   final Job job;
   final Toolchain toolchain;
@@ -47,6 +43,11 @@ abstract sealed class Attempts permits NvrtcAttempts, NvccAttempts {
 
   /** Whether the code was made relocatable for the device runtime, without the user asking. */
   boolean needsLink;
+
+  private int attempts;
+
+  /** That of the last attempt in the cache, unless it cannot be cached. */
+  private @Nullable String key;
 
   private boolean followedCachedFailure;
   private Flight.@Nullable Span span;
@@ -97,7 +98,9 @@ abstract sealed class Attempts permits NvrtcAttempts, NvccAttempts {
 
   private ToolOutput attempt(boolean trustsCachedFailures) {
     Input input = input(new Output(job.kind(), false));
+    attempts++;
     if (snapshot.computesIncludes() || snapshot.readsClock() || job.options().usesFiles()) {
+      this.key = null;
       return compileOrMend(input);
     }
     String key =
@@ -107,6 +110,7 @@ abstract sealed class Attempts permits NvrtcAttempts, NvccAttempts {
             array(input.files.values()),
             array(input.arguments),
             array(job.expressions()));
+    this.key = key;
     AtomicBoolean compiledHere = new AtomicBoolean();
     ToolOutput output =
         job.cache()
@@ -131,7 +135,7 @@ abstract sealed class Attempts permits NvrtcAttempts, NvccAttempts {
       span = Flight.compile(snapshot.sourceName(), job.target().toString());
     }
     try {
-      return compileAndAnnotate(input);
+      return compileOnce(input);
     } catch (CudaException e) {
       if (e.getCode() != COMPILATION) {
         throw e;
@@ -149,54 +153,48 @@ abstract sealed class Attempts permits NvrtcAttempts, NvccAttempts {
     }
   }
 
-  /**
-   * Stores the link names and the signatures in the image. Only debug information has the latter,
-   * and asking for it changes the code. So a second compilation, to PTX, runs beside the real one.
-   */
-  private ToolOutput compileAndAnnotate(Input input) {
-    Input forTypes = input(new Output(CudaImage.Kind.PTX, true));
-    prepareToRunTwo();
-    CompletableFuture<List<ImageAnnotation>> signatures =
-        CompletableFuture.supplyAsync(
-            () -> signatures(forTypes),
-            work -> new DaemonThreads("cudajvm-signatures").newThread(work).start());
-    ToolOutput output;
-    try {
-      output = compile(input);
-    } finally {
-      // Even after a failure nothing may be left running.
-      signatures.exceptionally(unused -> List.of()).join();
-    }
-    List<ImageAnnotation> annotations = new ArrayList<>(signatures.join());
-    for (int i = 0; i < output.linkNames().length; i++) {
-      annotations.add(ImageAnnotation.linkName(job.expressions().get(i), output.linkNames()[i]));
-    }
-    CheckedImage image = CheckedImage.of(output.image(), "The compiler's output");
-    return new ToolOutput(
-        Native.imageWithAnnotations(image, annotations.toArray(ImageAnnotation[]::new)),
-        output.log(),
-        output.linkNames());
+  private Annotator annotator() {
+    return new Annotator(
+        job.expressions(), () -> compile(input(new Output(CudaImage.Kind.PTX, true))).image());
   }
 
-  void prepareToRunTwo() {}
-
-  private List<ImageAnnotation> signatures(Input forTypes) {
-    try {
-      return Stream.of(
-              CheckedImage.of(compile(forTypes).image(), "The compiler's output").annotations())
-          .filter(it -> it.topic() == ImageAnnotation.SIGNATURE)
-          .toList();
-    } catch (CudaException | IllegalArgumentException e) {
-      // The real compilation reports the source's errors. An option may also rule out debugging.
-      return List.of();
-    }
+  private ToolOutput compileOnce(Input input) {
+    // A later attempt may well fail again, which would waste the second compilation.
+    boolean annotatesNow = job.needsImage() && attempts == 1;
+    return annotatesNow ? annotator().compileAndAnnotate(() -> compile(input)) : compile(input);
   }
 
   private CudaCompilation finish(ToolOutput output) {
-    CudaImage image = CudaImage.of(output.image());
+    Annotator annotator = annotator();
+    Supplier<CudaImage> image =
+        () -> {
+          if (annotator.isAnnotated(output)) {
+            return CudaImage.of(output.image());
+          }
+          ToolOutput annotated = annotator.annotate(output);
+          if (key != null) {
+            job.cache().write(key, annotated);
+          }
+          return CudaImage.of(annotated.image());
+        };
+    Map<String, String> linkNames = new HashMap<>();
+    for (int i = 0; i < job.expressions().size(); i++) {
+      linkNames.put(job.expressions().get(i), output.linkNames()[i]);
+    }
     boolean fromCache = job.cache().isOn() && span == null;
     CudaCompilation compiled =
-        new CudaCompilation(image, job.target(), output.log() + remarks(), fromCache, toolchain);
+        new CudaCompilation(
+            image,
+            job.kind(),
+            job.target(),
+            output.log() + remarks(),
+            linkNames,
+            fromCache,
+            toolchain);
+    if (key == null) {
+      // It reads files outside the snapshot, which may change before the image is needed.
+      compiled.getImage();
+    }
     return needsLink && job.kind() == CudaImage.Kind.CUBIN && DeviceRuntime.canLinkWithoutDevice()
         ? DeviceRuntime.link(compiled, toolchain, job.cache())
         : compiled;

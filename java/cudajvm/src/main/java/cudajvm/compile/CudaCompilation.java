@@ -11,34 +11,63 @@ import cudajvm.internal.toolkit.Failures;
 import cudajvm.internal.toolkit.Machine;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Objects;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** The result of compiling or linking: an image and what is known about it. Immutable. */
 public final class CudaCompilation {
-  private final CudaImage image;
+  /** Null once it has given the image. */
+  private volatile @Nullable Supplier<CudaImage> maker;
+
+  private volatile @Nullable CudaImage image;
+  private final CudaImage.Kind kind;
+  private final Map<String, String> linkNames;
   private final CudaTarget target;
   private final String log;
   private final boolean fromCache;
 
-  /** Null for a link's output. */
+  /** Null for the output of a user's link. */
   private final @Nullable Toolchain toolchain;
 
+  /** For a link's output. */
   CudaCompilation(
       CudaImage image,
       CudaTarget target,
       String log,
       boolean fromCache,
       @Nullable Toolchain toolchain) {
-    this.image = image;
+    this(() -> image, image.getKind(), target, log, linkNamesIn(image), fromCache, toolchain);
+  }
+
+  CudaCompilation(
+      Supplier<CudaImage> maker,
+      CudaImage.Kind kind,
+      CudaTarget target,
+      String log,
+      Map<String, String> linkNames,
+      boolean fromCache,
+      @Nullable Toolchain toolchain) {
+    this.maker = maker;
+    this.kind = kind;
+    this.linkNames = Map.copyOf(linkNames);
     this.target = target;
     this.log = log;
     this.fromCache = fromCache;
     this.toolchain = toolchain;
   }
 
-  /** The compiled or linked code, ready to load, link or store. */
+  /**
+   * The compiled or linked code, ready to load, link or store. It holds the kernels' signatures.
+   * The first call blocks while the compiler works those out, unless the cache has them.
+   */
   public CudaImage getImage() {
-    return image;
+    Supplier<CudaImage> pending = maker;
+    if (pending != null) {
+      image = pending.get();
+      maker = null;
+    }
+    return Objects.requireNonNull(image);
   }
 
   /** The architecture that it was compiled or linked for. */
@@ -56,13 +85,17 @@ public final class CudaCompilation {
    * them itself, so they go wherever it is stored or linked.
    */
   public Map<String, String> getLinkNames() {
+    return linkNames;
+  }
+
+  private static Map<String, String> linkNamesIn(CudaImage image) {
     Map<String, String> names = new HashMap<>();
     for (ImageAnnotation it : Internals.checkedImageOf(image).annotations()) {
       if (it.topic() == ImageAnnotation.LINK_NAME) {
         names.put(it.text(), it.symbol());
       }
     }
-    return Map.copyOf(names);
+    return names;
   }
 
   /** Whether this came from the disk cache, and not from the compiler. */
@@ -82,6 +115,7 @@ public final class CudaCompilation {
    * @throws IllegalArgumentException if it is LTO-IR, which must be linked first
    */
   public CudaModule load(CudaDevice device) {
+    CudaImage image = getImage();
     if (toolchain == null) {
       return CudaModule.load(device, image);
     }
@@ -107,6 +141,6 @@ public final class CudaCompilation {
 
   @Override
   public String toString() {
-    return "CudaCompilation[" + image.getKind() + " for " + target + "]";
+    return "CudaCompilation[" + kind + " for " + target + "]";
   }
 }

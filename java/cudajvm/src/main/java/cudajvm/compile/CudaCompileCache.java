@@ -126,7 +126,7 @@ public final class CudaCompileCache {
     }
   }
 
-  private void write(String key, ToolOutput result) {
+  void write(String key, ToolOutput result) {
     if (folder == null) {
       return;
     }

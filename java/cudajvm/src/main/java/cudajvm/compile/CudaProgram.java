@@ -205,24 +205,28 @@ public final class CudaProgram {
    *
    * <p>CUDA functions: {@code nvrtcCompileProgram}, {@code cuModuleLoadDataEx}.
    *
-   * @throws cudajvm.CudaException with the log, which has the file and line of each error; or if *
+   * @throws cudajvm.CudaException with the log, which has the file and line of each error; or if
    *     the compiler is not installed
    */
   public CudaModule load(CudaDevice device) {
-    return compileFor(device).load(device);
+    return compileFor(device, /* needsImage= */ true).load(device);
   }
 
   /**
    * Compiles this program to the device's own machine code, which even a driver somewhat older than
    * the compiler can load. For a device that the compiler is too old to know, it compiles to PTX.
-   * It blocks while * it compiles, unless the cache has the result.
+   * It blocks while it compiles, unless the cache has the result.
    *
    * <p>CUDA function: {@code nvrtcCompileProgram}.
    *
-   * @throws cudajvm.CudaException with the log, which has the file and line of each error; or if *
+   * @throws cudajvm.CudaException with the log, which has the file and line of each error; or if
    *     the compiler is not installed
    */
   public CudaCompilation compileFor(CudaDevice device) {
+    return compileFor(device, /* needsImage= */ false);
+  }
+
+  private CudaCompilation compileFor(CudaDevice device, boolean needsImage) {
     Toolchain toolchain = Toolchain.of(options.compiler());
     Machine.get().requireRuns(toolchain.name(), toolchain.version(), false);
     CudaTarget own = device.getComputeCapability();
@@ -231,10 +235,10 @@ public final class CudaProgram {
             .filter(it -> Machine.architecture(it) <= Machine.architecture(own))
             .toList();
     if (!older.isEmpty() && !older.contains(own)) {
-      return compileToPtx(older.get(older.size() - 1));
+      return compile(CudaImage.Kind.PTX, older.get(older.size() - 1), needsImage);
     }
-    return compileToCubin(
-        options.wantsSpecificTarget() && own.getMajor() >= 9 ? CudaTarget.of(own + "a") : own);
+    boolean isSpecific = options.wantsSpecificTarget() && own.getMajor() >= 9;
+    return compile(CudaImage.Kind.CUBIN, isSpecific ? CudaTarget.of(own + "a") : own, needsImage);
   }
 
   /**
@@ -244,30 +248,30 @@ public final class CudaProgram {
    *
    * <p>CUDA function: {@code nvrtcCompileProgram}.
    *
-   * @throws cudajvm.CudaException with the log, which has the file and line of each error; or if *
+   * @throws cudajvm.CudaException with the log, which has the file and line of each error; or if
    *     the compiler is not installed
    * @throws IllegalArgumentException if the compiler does not know the target, or the source nests
    *     too deeply
    */
   public CudaCompilation compileToPtx(CudaTarget target) {
-    return compile(CudaImage.Kind.PTX, target);
+    return compile(CudaImage.Kind.PTX, target, /* needsImage= */ false);
   }
 
   /**
    * Compiles this program to machine code for one architecture. A kernel that launches kernels is
    * linked with the device runtime, if nvJitLink is installed and the options do not ask for
-   * relocatable code. It needs no GPU. It blocks while * it compiles, unless the cache has the
+   * relocatable code. It needs no GPU. It blocks while it compiles, unless the cache has the
    * result.
    *
    * <p>CUDA function: {@code nvrtcCompileProgram}.
    *
-   * @throws cudajvm.CudaException with the log, which has the file and line of each error; or if *
+   * @throws cudajvm.CudaException with the log, which has the file and line of each error; or if
    *     the compiler is not installed
    * @throws IllegalArgumentException if the compiler does not know the target, or the source nests
    *     too deeply
    */
   public CudaCompilation compileToCubin(CudaTarget target) {
-    return compile(CudaImage.Kind.CUBIN, target);
+    return compile(CudaImage.Kind.CUBIN, target, /* needsImage= */ false);
   }
 
   /**
@@ -276,13 +280,13 @@ public final class CudaProgram {
    *
    * <p>CUDA function: {@code nvrtcCompileProgram}.
    *
-   * @throws cudajvm.CudaException with the log, which has the file and line of each error; or if *
+   * @throws cudajvm.CudaException with the log, which has the file and line of each error; or if
    *     the compiler is not installed
    * @throws IllegalArgumentException if the compiler does not know the target, or the source nests
    *     too deeply
    */
   public CudaCompilation compileToLtoIr(CudaTarget target) {
-    return compile(CudaImage.Kind.LTO_IR, target);
+    return compile(CudaImage.Kind.LTO_IR, target, /* needsImage= */ false);
   }
 
   /**
@@ -312,21 +316,21 @@ public final class CudaProgram {
         CudaFatbinBuilder.create(
             CudaFatbinOptions.defaults().withCompression(CudaFatbinOptions.Compression.SPEED));
     for (CudaTarget target : wanted) {
-      CudaCompilation cubin = compileToCubin(target);
+      CudaCompilation cubin = compile(CudaImage.Kind.CUBIN, target, /* needsImage= */ true);
       boolean mustLink = !options.isRelocatable() && DeviceRuntime.isNeededBy(cubin.getImage());
       builder.add(mustLink ? DeviceRuntime.link(cubin, toolchain, cache) : cubin);
     }
     wanted.stream()
         .filter(toolchain.targets()::contains)
         .max(Comparator.comparingInt(Machine::architecture))
-        .map(this::compileToPtx)
+        .map(target -> compile(CudaImage.Kind.PTX, target, /* needsImage= */ true))
         .filter(ptx -> options.isRelocatable() || !DeviceRuntime.isNeededBy(ptx.getImage()))
         .ifPresent(builder::add);
     return builder.build();
   }
 
-  private CudaCompilation compile(CudaImage.Kind kind, CudaTarget target) {
-    return new Job(files, expressions, options, cache, kind, target).compile();
+  private CudaCompilation compile(CudaImage.Kind kind, CudaTarget target, boolean needsImage) {
+    return new Job(files, expressions, options, cache, kind, target, needsImage).compile();
   }
 
   @Override

@@ -5,14 +5,19 @@ import cudajvm.CudaImage;
 import cudajvm.CudaTarget;
 import java.util.List;
 
-/** One program, to be compiled to one kind of image for one target. */
+/**
+ * One program, to be compiled to one kind of image for one target.
+ *
+ * @param needsImage whether the caller is about to ask for the image
+ */
 record Job(
     SourceFiles files,
     List<String> expressions,
     CudaCompileOptions options,
     CudaCompileCache cache,
     CudaImage.Kind kind,
-    CudaTarget target) {
+    CudaTarget target,
+    boolean needsImage) {
   Toolchain toolchain() {
     return Toolchain.of(options.compiler());
   }

@@ -13,7 +13,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -30,8 +29,6 @@ final class NvrtcAttempts extends Attempts {
 
   private static final Pattern WRITES_FILES =
       Pattern.compile("\\s*--?(time|fdevice-time|(create-|use-)?pch)");
-
-  private static final AtomicBoolean HAS_COMPILED = new AtomicBoolean();
 
   private final Prelude prelude = new Prelude();
 
@@ -142,20 +139,6 @@ final class NvrtcAttempts extends Attempts {
         array(input.arguments()),
         array(job.expressions()),
         input.kind().ordinal());
-  }
-
-  /** The first compilation in a process runs alone, so a tiny one takes that turn. */
-  @Override
-  void prepareToRunTwo() {
-    if (!HAS_COMPILED.getAndSet(true)) {
-      String[] options = array(neutralArguments());
-      Native.nvrtcCompile(
-          new String[] {"first.cu"},
-          new String[] {"__global__ void first() {}"},
-          options,
-          new String[0],
-          CudaImage.Kind.PTX.ordinal());
-    }
   }
 
   @Override

@@ -1,5 +1,6 @@
 package cudajvm.internal.jni;
 
+import cudajvm.internal.support.Log;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
@@ -59,14 +60,22 @@ public final class DevicePool {
   /** Gives the memory of all closed buffers back to the driver. It may wait for their devices. */
   static void giveBack() {
     for (DevicePool pool : POOLS.values()) {
-      Handle handle = pool.handle;
-      if (handle != null && Native.poolAttribute(handle.id(), RESERVED) > 0) {
+      try {
+        pool.trim();
+      } catch (RuntimeException e) {
+        // A device that has faulted keeps its memory, and must not hide the caller's own failure.
+        Log.warn("Could not give a device's pooled memory back", e);
+      }
+    }
+  }
+
+  private void trim() {
+    if (handle != null && Native.poolAttribute(handle.id(), RESERVED) > 0) {
+      Native.poolTrim(handle.id(), 0);
+      if (mayHaveQueuedFrees && Native.poolAttribute(handle.id(), RESERVED) > 0) {
+        mayHaveQueuedFrees = false;
+        Waits.await(Native.deviceSynchronize(handle.device()));
         Native.poolTrim(handle.id(), 0);
-        if (pool.mayHaveQueuedFrees && Native.poolAttribute(handle.id(), RESERVED) > 0) {
-          pool.mayHaveQueuedFrees = false;
-          Waits.await(Native.deviceSynchronize(handle.device()));
-          Native.poolTrim(handle.id(), 0);
-        }
       }
     }
   }

@@ -1,0 +1,85 @@
+package cudajvm.compile;
+
+import cudajvm.CudaException;
+import cudajvm.internal.jni.CheckedImage;
+import cudajvm.internal.jni.ImageAnnotation;
+import cudajvm.internal.jni.Native;
+import cudajvm.internal.jni.ToolOutput;
+import cudajvm.internal.support.DaemonThreads;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+
+/**
+ * Stores the link names and the signatures in a compiled image.
+ *
+ * <p>Only debug information has the signatures, and asking for it changes the code. So they take a
+ * second compilation, which is put off until the image is needed. Its result then replaces the
+ * first in the cache, and is told from that by one more text behind the link names.
+ */
+final class Annotator {
+  private static final String ANNOTATED = "annotated";
+
+  private final List<String> expressions;
+  private final Supplier<byte[]> debugPtx;
+
+  /** {@code debugPtx} compiles the same source to PTX with debug information. */
+  Annotator(List<String> expressions, Supplier<byte[]> debugPtx) {
+    this.expressions = expressions;
+    this.debugPtx = debugPtx;
+  }
+
+  boolean isAnnotated(ToolOutput output) {
+    return output.linkNames().length > expressions.size();
+  }
+
+  ToolOutput annotate(ToolOutput output) {
+    return annotate(output, signatures());
+  }
+
+  /** Runs both compilations at once, for a caller who is known to need the image. */
+  ToolOutput compileAndAnnotate(Supplier<ToolOutput> compile) {
+    CompletableFuture<List<ImageAnnotation>> signatures =
+        CompletableFuture.supplyAsync(
+            this::signatures,
+            work -> new DaemonThreads("cudajvm-signatures").newThread(work).start());
+    ToolOutput output;
+    try {
+      output = compile.get();
+    } finally {
+      // Even after a failure nothing may be left running.
+      signatures.exceptionally(unused -> List.of()).join();
+    }
+    return annotate(output, signatures.join());
+  }
+
+  private ToolOutput annotate(ToolOutput output, List<ImageAnnotation> signatures) {
+    List<ImageAnnotation> annotations = new ArrayList<>(signatures);
+    for (int i = 0; i < expressions.size(); i++) {
+      annotations.add(ImageAnnotation.linkName(expressions.get(i), output.linkNames()[i]));
+    }
+    byte[] image =
+        Native.imageWithAnnotations(
+            check(output.image()), annotations.toArray(ImageAnnotation[]::new));
+    String[] texts =
+        Stream.concat(Stream.of(output.linkNames()), Stream.of(ANNOTATED)).toArray(String[]::new);
+    return new ToolOutput(image, output.log(), texts);
+  }
+
+  private List<ImageAnnotation> signatures() {
+    try {
+      return Stream.of(check(debugPtx.get()).annotations())
+          .filter(it -> it.topic() == ImageAnnotation.SIGNATURE)
+          .toList();
+    } catch (CudaException | IllegalArgumentException e) {
+      // The real compilation reports the source's errors. An option may also rule out debugging.
+      return List.of();
+    }
+  }
+
+  private static CheckedImage check(byte[] image) {
+    return CheckedImage.of(image, "The compiler's output");
+  }
+}

@@ -9,7 +9,7 @@
   </module>
   <module name="SuppressionSingleFilter">
     <property name="checks" value="MissingJavadoc"/>
-    <property name="files" value="[\\/](internal|tests[\\/]src)[\\/]"/>
+    <property name="files" value="[\\/](internal|tests[\\/]src|src[\\/]test)[\\/]"/>
   </module>
   <module name="TreeWalker">
     <module name="AvoidStarImport"/>

@@ -104,13 +104,18 @@ impl Table {
         Ok(entry)
     }
 
-    /// Keeps an object alive for as long as the protection lasts, and tells whether it tracks uses.
+    /// Keeps an object alive for as long as the protection lasts. Points to it if it tracks uses.
     #[inline(always)]
-    pub fn protect(&self, handle: Handle, protection: &mut Protection) -> Result<bool> {
-        self.protect_entry(handle, protection).map(|entry| entry.tracks_uses)
+    pub fn protect(
+        &self,
+        handle: Handle,
+        protection: &mut Protection,
+    ) -> Result<Option<*const dyn Resource>> {
+        let entry = self.protect_entry(handle, protection)?;
+        Ok(entry.tracks_uses.then_some(Arc::as_ptr(&entry.resource)))
     }
 
-    /// The same, but gives the pointer of the object's `Arc`.
+    /// The same, but always gives the pointer of the object's `Arc`.
     #[inline(always)]
     pub fn protect_as<T: Resource>(
         &self,

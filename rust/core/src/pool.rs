@@ -5,6 +5,7 @@
 
 use std::ffi::c_void;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use parking_lot::Mutex;
 
@@ -133,7 +134,10 @@ impl Pool {
             call!(cuMemAllocFromPoolAsync(&mut address, bytes, self.raw.0, stream.raw()))
         })?;
         let (home, others) = (StreamRef::of(stream), Mutex::default());
-        Ok(PooledBuffer { address, lease: Some(Lease { pool: self, home, others }) })
+        Ok(PooledBuffer {
+            address,
+            lease: Some(Lease { pool: self, home, others, last_seen: 0.into() }),
+        })
     }
 }
 
@@ -148,6 +152,9 @@ struct Lease {
     /// The stream of the allocation.
     home: StreamRef,
     others: Mutex<Others>,
+    /// The address of one of the other streams, so that repeated launches there take no lock. No
+    /// later stream can have that address, since `others` holds a reference to it.
+    last_seen: AtomicUsize,
 }
 
 #[derive(Default)]
@@ -177,7 +184,9 @@ impl Resource for PooledBuffer {
     fn register_use(&self, user: User) -> Result<()> {
         match (&self.lease, user) {
             (Some(lease), User::Stream(stream))
-                if lease.home.is(stream) && std::ptr::eq(stream.device(), lease.pool.device()) =>
+                if lease.last_seen.load(Ordering::Acquire) == Arc::as_ptr(stream).addr()
+                    || (lease.home.is(stream)
+                        && std::ptr::eq(stream.device(), lease.pool.device())) =>
             {
                 Ok(())
             }
@@ -243,6 +252,7 @@ impl Drop for PooledBuffer {
 }
 
 impl Lease {
+    #[inline(never)]
     fn admit(&self, user: User) -> Result<()> {
         let device = self.pool.device();
         if !std::ptr::eq(user.device(), device) {
@@ -255,7 +265,10 @@ impl Lease {
             (others.untracked, others.is_allocated) = (true, true);
             return Ok(());
         };
-        if others.is_allocated || others.streams.iter().any(|known| known.is(stream)) {
+        if others.is_allocated {
+            return Ok(());
+        } else if others.streams.iter().any(|known| known.is(stream)) {
+            self.last_seen.store(Arc::as_ptr(stream).addr(), Ordering::Release);
             return Ok(());
         }
         drop(others);

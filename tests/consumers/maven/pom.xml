@@ -23,6 +23,45 @@
   </dependencies>
   <build>
     <plugins>
+      <!-- docs/building.md gives the next two plugins as the recipe. -->
+      <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>exec-maven-plugin</artifactId>
+        <version>3.5.0</version>
+        <executions>
+          <execution>
+            <phase>generate-sources</phase>
+            <goals><goal>exec</goal></goals>
+            <configuration>
+              <executable>${java.home}/bin/java</executable>
+              <arguments>
+                <argument>--enable-native-access=ALL-UNNAMED</argument>
+                <argument>-cp</argument><classpath/>
+                <argument>cudajvm.cli.Main</argument>
+                <argument>compile</argument><argument>src/main/cuda</argument>
+                <argument>--package</argument><argument>app.kernels</argument>
+                <argument>--cuda</argument><argument>13.0</argument>
+                <argument>--out</argument><argument>target/generated-sources/cuda</argument>
+                <argument>--resources</argument><argument>target/classes</argument>
+                <argument>--prune</argument>
+              </arguments>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>build-helper-maven-plugin</artifactId>
+        <version>3.6.0</version>
+        <executions>
+          <execution>
+            <goals><goal>add-source</goal></goals>
+            <configuration>
+              <sources><source>target/generated-sources/cuda</source></sources>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
       <plugin>
         <artifactId>maven-compiler-plugin</artifactId>
         <version>3.13.0</version>

@@ -49,9 +49,12 @@ fn shared_constants() -> Result<Vec<String>> {
     let tools = TOOLS.iter().enumerate().map(|(ordinal, tool)| {
         format!("cudajvm.internal.toolkit.Tool {} {ordinal}", tool.name().to_uppercase())
     });
-    let topics = Topic::ALL.into_iter().zip(["LINK_NAME", "SIGNATURE", "PTX_PARAMETERS"]).map(
-        |(topic, name)| format!("cudajvm.internal.jni.ImageAnnotation {name} {}", topic as u32),
-    );
+    let topics = Topic::ALL
+        .into_iter()
+        .zip(["LINK_NAME", "SIGNATURE", "PTX_PARAMETERS", "REGISTERS", "VARIABLE_SIZE"])
+        .map(|(topic, name)| {
+            format!("cudajvm.internal.jni.ImageAnnotation {name} {}", topic as u32)
+        });
     let handle = format!("cudajvm.internal.jni.Handle INSIDE_GRAPH {INSIDE_GRAPH}");
     Ok(frame.into_iter().chain(kinds).chain(tools).chain(topics).chain([handle]).collect())
 }

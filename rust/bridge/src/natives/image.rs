@@ -36,6 +36,7 @@ pub fn all() -> Vec<Entry> {
     vec![
         entry("imageCheck", check),
         entry("imageWithAnnotations", with_annotations),
+        entry("imageTargets", targets),
         entry("fatbinEntries", fatbin_entries),
     ]
 }
@@ -80,6 +81,10 @@ fn check(bytes: Vec<u8>, subject: String) -> Result<CheckedImage> {
 
 fn with_annotations(image: CheckedImage, added: Vec<ImageAnnotation>) -> Result<Vec<u8>> {
     Ok(image.into_image()?.with_annotations(&for_core(added)?))
+}
+
+fn targets(image: CheckedImage) -> Result<Vec<String>> {
+    Ok(image.into_image()?.targets())
 }
 
 pub fn topic_of(number: u32) -> Result<Topic> {

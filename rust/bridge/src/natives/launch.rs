@@ -8,6 +8,7 @@ use cudajvm_core::module::Module;
 use cudajvm_core::resource::User;
 use cudajvm_core::stream::Stream;
 use cudajvm_core::{Error, Result};
+use smallvec::SmallVec;
 
 use crate::convert::Longs;
 use crate::entry::{Entry, entry};
@@ -65,27 +66,22 @@ fn launch(frame: Longs, length: u32) -> Result<()> {
             let stream = table.protect_as::<Stream>(launch.header[STREAM] as Handle, protection)?;
             (module, ManuallyDrop::new(Arc::from_raw(stream)))
         };
-        let mut any_tracks_uses = false;
+        let mut trackers = SmallVec::<[_; 16]>::new();
         for &owner in launch.owners.iter().filter(|&&owner| owner != 0) {
-            any_tracks_uses |= table.protect(owner as Handle, protection)?;
+            if let Some(tracker) = table.protect(owner as Handle, protection)? {
+                trackers.push(tracker);
+            }
         }
         drop(table);
-        if any_tracks_uses {
-            register_uses(launch.owners, &stream)?;
+        for &tracker in &trackers {
+            // SAFETY: the protection outlasts this use.
+            unsafe { &*tracker }.register_use(User::Stream(&stream))?;
         }
         let (function, grid) = (module.function(launch.function())?, launch.grid());
         if launch.header[FLAGS] & KEEP_LIMITS == 0 {
             function.allow(&grid)?;
         }
         function.launch(&grid, &stream, launch.arguments)
-    })
-}
-
-#[inline(never)]
-fn register_uses(owners: &[u64], stream: &Arc<Stream>) -> Result<()> {
-    owners.iter().filter(|&&owner| owner != 0).try_for_each(|&owner| {
-        let owner = handles::table().hold(owner as Handle)?;
-        owner.register_use(User::Stream(stream))
     })
 }
 

@@ -42,10 +42,19 @@ pub enum Topic {
     Signature = 1,
     /// The little that PTX says of a kernel's parameters, in the same form. It is never stored.
     PtxParameters = 2,
+    /// How many registers each thread of a cubin's kernel uses. It is never stored.
+    Registers = 3,
+    /// The size in bytes of a cubin's global or constant variable. It is never stored.
+    VariableSize = 4,
 }
 
 impl Topic {
-    pub const ALL: [Self; 3] = [Self::LinkName, Self::Signature, Self::PtxParameters];
+    pub const ALL: [Self; 5] =
+        [Self::LinkName, Self::Signature, Self::PtxParameters, Self::Registers, Self::VariableSize];
+
+    fn is_stored(self) -> bool {
+        matches!(self, Self::LinkName | Self::Signature)
+    }
 
     fn word(self) -> &'static str {
         if self == Self::LinkName { "link_name_" } else { "signature_" }
@@ -96,7 +105,7 @@ pub(crate) fn carry_over<'a>(
         // The linker may have passed over the best entry, as it does with a cubin beside LTO-IR.
         let is_absent = |symbol: &str| memchr::memmem::find(&output, symbol.as_bytes()).is_none();
         annotations.sort_by_cached_key(|it| it.topic == Topic::LinkName && is_absent(&it.symbol));
-        for it in annotations.into_iter().rev().filter(|it| it.topic != Topic::PtxParameters) {
+        for it in annotations.into_iter().rev().filter(|it| it.topic.is_stored()) {
             let subject = if it.topic == Topic::LinkName { &it.text } else { &it.symbol };
             chosen.insert((it.topic, subject.clone()), it);
         }
@@ -269,8 +278,9 @@ mod tests {
         }
         let twice =
             write(Kind::Cubin, &write(Kind::Cubin, cubin, &names).unwrap(), &names[..1]).unwrap();
+        let image = crate::image::Image::check(&twice, "It").unwrap();
         assert_eq!(
-            crate::image::Image::check(&twice, "It").unwrap().contents().annotations.len(),
+            image.contents().annotations.iter().filter(|it| it.topic.is_stored()).count(),
             1
         );
     }

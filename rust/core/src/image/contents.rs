@@ -3,7 +3,7 @@
 
 use super::annotations::{self, Annotation, Origin, Topic};
 use super::kind::Kind;
-use super::{elf, ptx, signatures};
+use super::{elf, ptx, signatures, symbols};
 
 #[derive(Debug, Default)]
 pub struct Contents {
@@ -20,6 +20,9 @@ impl Contents {
     pub(super) fn add_cubin(&mut self, cubin: &[u8], origin: Origin) {
         self.needs_device_runtime |= elf::is_relocatable(cubin) && calls_device_runtime(cubin);
         self.annotations.extend(annotations::read(Kind::Cubin, cubin, origin));
+        for (topic, symbol, number) in symbols::describe(cubin).unwrap_or_default() {
+            self.annotations.push(Annotation { topic, symbol, text: number.to_string(), origin });
+        }
         self.prints |= mentions(cubin, b"vprintf");
         self.reference_users.extend(elf::reference_users(cubin));
     }

@@ -12,6 +12,9 @@ use super::kind::Checked;
 /// The versions of CUDA's ABI that these rules describe: up to CUDA 12.7, and from 12.8.
 const KNOWN_ABIS: [u8; 2] = [7, 8];
 
+/// The attribute whose value is a function's symbol, and then the registers of each thread.
+pub(super) const REGISTER_COUNT: u8 = 0x2F;
+
 const PROGBITS: u32 = 1;
 const NOBITS: u32 = 8;
 const CUDA: u32 = 0x7000_0000;
@@ -243,7 +246,7 @@ impl Cubin<'_> {
 
     fn are_attributes(&self, data: &[u8]) -> bool {
         /// Those whose value begins with a symbol: the parameters' bank, frame, stack and registers.
-        const OF_A_SYMBOL: [u8; 5] = [0x0A, 0x11, 0x12, 0x23, 0x2F];
+        const OF_A_SYMBOL: [u8; 5] = [0x0A, 0x11, 0x12, 0x23, REGISTER_COUNT];
         let is_symbol = |word: &[u8; 4]| (u32::from_le_bytes(*word) as usize) < self.symbols.len();
         attributes(data).all(|attribute| {
             attribute.is_some_and(|(id, value)| {
@@ -272,7 +275,7 @@ impl Cubin<'_> {
 }
 
 /// Each attribute's number and long value, or else nothing once the list is broken.
-fn attributes(mut data: &[u8]) -> impl Iterator<Item = Option<(u8, &[u8])>> {
+pub(super) fn attributes(mut data: &[u8]) -> impl Iterator<Item = Option<(u8, &[u8])>> {
     std::iter::from_fn(move || {
         let next = match *std::mem::take(&mut data) {
             [] => return None,

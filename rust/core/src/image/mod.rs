@@ -11,6 +11,7 @@ mod kind;
 mod linking;
 mod ptx;
 mod signatures;
+mod symbols;
 mod targets;
 #[cfg(test)]
 mod tests;

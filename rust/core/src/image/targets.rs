@@ -5,8 +5,8 @@ use super::{Image, Kind, elf};
 use crate::device::Device;
 
 impl Image<'_> {
-    /// For the error when the image has no code that the device can run.
-    pub(crate) fn describe_targets(&self, device: &Device) -> String {
+    /// Such as `sm_90a`. PTX in a fatbin is given as `compute_90`.
+    pub fn targets(&self) -> Vec<String> {
         let name = |entry: &fatbin::Entry| {
             let form = if entry.kind() == CUBIN { "sm" } else { "compute" };
             let suffix = entry.suffix().map(String::from).unwrap_or_default();
@@ -21,6 +21,12 @@ impl Image<'_> {
         };
         targets.sort_by_key(|name| (name.len(), name.clone()));
         targets.dedup();
+        targets
+    }
+
+    /// For the error when the image has no code that the device can run.
+    pub(crate) fn describe_targets(&self, device: &Device) -> String {
+        let targets = self.targets();
         let own = format!("sm_{}", device.architecture());
         let advice =
             format!("The image has code for [{}], and {device} is {own}", targets.join(", "));

@@ -1,7 +1,9 @@
 package cudajvm;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertNotEquals;
 
+import cudajvm.generated.Axpy;
 import cudajvm.testing.ChildJvm;
 import java.io.File;
 import java.io.IOException;
@@ -10,6 +12,7 @@ import java.io.StringWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
@@ -29,6 +32,7 @@ class ManualTest {
       """
       import cudajvm.*;
       import cudajvm.compile.*;
+      import cudajvm.generated.Axpy;
       import cudajvm.graph.*;
       import cudajvm.ibm.*;
       import cudajvm.texture.*;
@@ -70,6 +74,8 @@ class ManualTest {
           "com.ibm.cuda.CudaModule module; com.ibm.cuda.CudaStream stream; CudaBuffer x, y;",
           "com/ibm/cuda/CudaKernel.java",
           "com.ibm.cuda.CudaModule module;",
+          "building.md",
+          "CudaFloats x, y;",
           "graphs.md",
           "CudaStream stream; CudaFloats x, y;",
           "textures.md",
@@ -127,6 +133,17 @@ class ManualTest {
     Path example = ROOT.resolve("java/examples/src/main/java/cudajvm/examples/FirstSteps.java");
     String main = find("main\\(String\\[] args\\) \\{(.*)}\\s*}", example).get(0);
     assertEquals(words(main), words(String.join(" ", snippetsOf(TUTORIAL))));
+    assertEquals(
+        List.of(Files.readString(ROOT.resolve("java/examples/src/main/cuda/square.cu"))),
+        find("```cuda\n(.*?)```", TUTORIAL));
+  }
+
+  /** tests/consumers/run builds that project. */
+  @Test
+  void theRecipeForMavenIsTheTestedOne() throws IOException {
+    String recipe = find("```xml\n(.*?)```", ROOT.resolve("docs/building.md")).get(0);
+    String pom = Files.readString(ROOT.resolve("tests/consumers/maven/pom.xml"));
+    assertNotEquals(-1, Collections.indexOfSubList(words(pom), words(recipe)));
   }
 
   private static List<String> words(String code) {
@@ -143,7 +160,11 @@ class ManualTest {
     StringWriter complaints = new StringWriter();
     PrintWriter writer = new PrintWriter(complaints);
     String jars =
-        ChildJvm.jarOf(Cuda.class) + File.pathSeparator + ChildJvm.jarOf(com.ibm.cuda.Cuda.class);
+        String.join(
+            File.pathSeparator,
+            ChildJvm.jarOf(Cuda.class).toString(),
+            ChildJvm.jarOf(com.ibm.cuda.Cuda.class).toString(),
+            ChildJvm.jarOf(Axpy.class).toString());
     int status =
         ToolProvider.findFirst("javac")
             .orElseThrow()

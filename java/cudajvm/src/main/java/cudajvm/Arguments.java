@@ -25,7 +25,7 @@ final class Arguments {
     int words = 0;
     for (int i = 0; i < values.length; i++) {
       int size = wanted == null ? 0 : wanted[i];
-      Object plain = check(checks, i, given[i], size);
+      Object plain = check(checks, i, given[i], size, null);
       if (plain != given[i]) {
         // A record's accessors run now, since they might launch too, and so reuse the frame.
         values = values == given ? Arrays.copyOf(given, given.length, Object[].class) : values;
@@ -46,17 +46,53 @@ final class Arguments {
     return frame;
   }
 
+  /** A prepared frame with room for arguments of these sizes, which are all still zero. */
+  static LaunchFrame blank(Kernel kernel, CudaGrid grid, int[] sizes) {
+    int words = Arrays.stream(sizes).map(Arguments::wordsFor).sum();
+    LaunchFrame frame = LaunchFrame.prepared(kernel, sizes.length, words);
+    grid.writeTo(frame);
+    for (int i = 1; i < sizes.length; i++) {
+      frame.setStart(i, frame.start(i - 1) + wordsFor(sizes[i - 1]));
+    }
+    return frame;
+  }
+
+  /** The sizes of values that {@link #pack} has taken. */
+  static int[] sizesOf(Kernel kernel, @Nullable Object[] values) {
+    int[] sizes = new int[values.length];
+    for (int i = 0; i < sizes.length; i++) {
+      Object value = values[i];
+      sizes[i] =
+          value instanceof Record || value instanceof Enum
+              ? StructCodec.ofValue(value).size()
+              : size(kernel, i, value);
+    }
+    return sizes;
+  }
+
   /**
    * Checks a value's size, unless that is 0, and its type. Returns it as {@link #write} takes it: a
-   * record or an enum as a struct.
+   * record or an enum as a struct. That is packed in {@code buffers}, at the index, if they are
+   * given.
    */
   static @Nullable Object check(
-      ParameterChecks checks, int index, @Nullable Object value, int wanted) {
+      ParameterChecks checks,
+      int index,
+      @Nullable Object value,
+      int wanted,
+      @Nullable StructBuffer @Nullable [] buffers) {
     Object plain = value;
     if (value instanceof Record || value instanceof Enum) {
       // This comes first, since it names the field that makes the size wrong.
       checks.check(index, value);
-      plain = StructCodec.ofValue(value).toStruct(value);
+      StructBuffer buffer = buffers == null ? null : buffers[index];
+      if (buffer == null || !buffer.takes(value)) {
+        buffer = new StructBuffer(value);
+      }
+      if (buffers != null) {
+        buffers[index] = buffer;
+      }
+      plain = buffer.pack(value);
     }
     int size = size(checks.kernel, index, plain);
     if (wanted != 0 && size != wanted) {

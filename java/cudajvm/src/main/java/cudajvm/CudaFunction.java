@@ -6,6 +6,7 @@ import cudajvm.internal.launch.LaunchFrame;
 import cudajvm.internal.queue.LaunchWork;
 import cudajvm.internal.queue.WorkQueue;
 import cudajvm.internal.support.Ranges;
+import java.lang.ref.WeakReference;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
@@ -84,6 +85,10 @@ public final class CudaFunction extends CudaObject {
   private final Kernel kernel;
   private final ParameterChecks checks;
 
+  /** Weak, so that no thread keeps the last arguments or this class's loader alive. */
+  @SuppressWarnings("ThreadLocalUsage") // Each kernel has its own.
+  private final ThreadLocal<WeakReference<CudaCall>> calls = new ThreadLocal<>();
+
   CudaFunction(Kernel kernel) {
     super(kernel);
     this.kernel = kernel;
@@ -128,7 +133,41 @@ public final class CudaFunction extends CudaObject {
     return new CudaLaunch(
         new LaunchWork(frame, this, Arrays.copyOf(values, values.length, Object[].class), 0),
         grid,
-        checks);
+        checks,
+        Arguments.sizesOf(kernel, values));
+  }
+
+  /**
+   * Begins a launch whose arguments are given one by one. Unlike {@link #launch} it boxes none, and
+   * after a thread's first call it allocates nothing. Any number of threads may call at once.
+   *
+   * @param grid the blocks, the threads of each, and the stream
+   * @throws IllegalArgumentException if the stream is on another device
+   * @throws IllegalStateException if the stream is closed, or if neither the image nor the driver
+   *     tells the sizes of the parameters, as every driver does from CUDA 12.4
+   * @since 0.2.0
+   */
+  public CudaCall call(CudaGrid grid) {
+    WeakReference<CudaCall> last = calls.get();
+    CudaCall call = last == null ? null : last.get();
+    return (call != null && call.hasEnded() ? call : newCall(grid)).begin(grid);
+  }
+
+  private CudaCall newCall(CudaGrid grid) {
+    int[] sizes = checks.sizes;
+    if (sizes == null || Arrays.stream(sizes).anyMatch(size -> size == 0)) {
+      throw new IllegalStateException(
+          "The sizes of the parameters of " + kernel.name() + " are not known. Use launch");
+    }
+    LaunchWork work =
+        new LaunchWork(Arguments.blank(kernel, grid, sizes), this, new Object[sizes.length], 0);
+    CudaCall call = new CudaCall(new CudaLaunch(work, grid, checks, sizes), sizes.length);
+    calls.set(new WeakReference<>(call));
+    return call;
+  }
+
+  IllegalArgumentException wrongCount(int declared, int given) {
+    return kernel.wrongCount(declared, given);
   }
 
   /** Java passes a lone null in place of the array. */

@@ -14,6 +14,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -124,7 +125,7 @@ public final class CudaImage implements Serializable {
   }
 
   /** Joins the pieces last, so that refusing an endless stream takes the limit's worth of heap. */
-  private static CudaImage read(InputStream stream, String subject) throws IOException {
+  static CudaImage read(InputStream stream, String subject) throws IOException {
     List<byte[]> pieces = new ArrayList<>();
     int size = 0;
     byte[] piece;
@@ -177,6 +178,26 @@ public final class CudaImage implements Serializable {
   /** The size in bytes. */
   public int getSize() {
     return bytes.length;
+  }
+
+  /**
+   * The signatures of the kernels in PTX, a cubin or a fatbin, sorted by their names in the
+   * compiled code. A kernel is left out if the image tells nothing of its parameters.
+   *
+   * @since 0.2.0
+   */
+  public Map<String, CudaSignature> getSignatures() {
+    return new ImageSymbols(checked.annotations()).signatures();
+  }
+
+  /**
+   * The types of the {@code __device__} and {@code __constant__} variables in cubins that cudajvm
+   * compiled, sorted by their names in the compiled code.
+   *
+   * @since 0.2.0
+   */
+  public Map<String, CudaType> getGlobalTypes() {
+    return new ImageSymbols(checked.annotations()).globalTypes();
   }
 
   /** A copy of the bytes, exactly as they were given. */

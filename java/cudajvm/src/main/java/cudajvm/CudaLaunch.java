@@ -29,6 +29,7 @@ public final class CudaLaunch extends CudaObject {
   private final LaunchFrame frame;
   private final ParameterChecks checks;
   private final int[] sizes;
+  private final @Nullable StructBuffer[] structs;
 
   /**
    * The values of the work. A primitive there is only a sample of its type, so no change boxes one.
@@ -37,22 +38,15 @@ public final class CudaLaunch extends CudaObject {
 
   private CudaGrid grid;
 
-  CudaLaunch(LaunchWork work, CudaGrid grid, ParameterChecks checks) {
+  CudaLaunch(LaunchWork work, CudaGrid grid, ParameterChecks checks, int[] sizes) {
     super(work);
     this.checks = checks;
     this.work = work;
     frame = work.frame();
     arguments = work.values();
     this.grid = grid;
-    sizes = new int[arguments.length];
-    for (int i = 0; i < sizes.length; i++) {
-      Object value = arguments[i];
-      boolean isStruct = value instanceof Record || value instanceof Enum;
-      sizes[i] =
-          isStruct
-              ? StructCodec.ofValue(Objects.requireNonNull(value)).size()
-              : Arguments.size(frame.kernel(), i, value);
-    }
+    this.sizes = sizes;
+    structs = new StructBuffer[sizes.length];
   }
 
   /**
@@ -227,7 +221,7 @@ public final class CudaLaunch extends CudaObject {
 
   /**
    * Changes an argument of the next launches to a record, an enum or any other value that {@link
-   * CudaFunction#launch} takes. Packing a record allocates.
+   * CudaFunction#launch} takes. Only the first record for a parameter allocates.
    *
    * @param index the parameter's place, from 0
    * @return this launch
@@ -241,9 +235,15 @@ public final class CudaLaunch extends CudaObject {
     Arguments.write(
         frame,
         index,
-        Arguments.check(checks, index, value, sizes[Objects.checkIndex(index, sizes.length)]));
+        Arguments.check(
+            checks, index, value, sizes[Objects.checkIndex(index, sizes.length)], structs));
     arguments[index] = value;
     return this;
+  }
+
+  /** Whether this very object is the argument already. */
+  boolean holds(int index, CudaObject value) {
+    return arguments[index] == value;
   }
 
   private CudaLaunch setBits(int index, Object sample, long bits) {
@@ -254,7 +254,9 @@ public final class CudaLaunch extends CudaObject {
     }
     checks.checkBits(index, sample, bits);
     frame.setWord(frame.start(index), bits, null);
-    arguments[index] = sample;
+    if (arguments[index] != sample) {
+      arguments[index] = sample;
+    }
     return this;
   }
 }

@@ -151,7 +151,7 @@ public final class CudaStruct implements CudaArgument {
           System.arraycopy(struct.owners, 0, owners, offset / Long.BYTES, struct.owners.length);
         }
       } else if (field instanceof Record || field instanceof Enum) {
-        add(StructCodec.ofValue(field).toStruct(field), depth);
+        add(new StructBuffer(field).pack(field), depth);
       } else if (field != null && field.getClass().isArray()) {
         if (depth == MAX_ARRAY_DEPTH) {
           throw new IllegalArgumentException(

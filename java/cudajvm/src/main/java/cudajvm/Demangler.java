@@ -157,8 +157,9 @@ final class Demangler {
     List<CudaType> arguments = new ArrayList<>();
     do {
       if (take("L")) {
-        type();
-        arguments.add(named(until('E').replace('n', '-')));
+        boolean isBool = type().getKind() == CudaType.Kind.BOOL;
+        String value = until('E').replace('n', '-');
+        arguments.add(named(isBool ? String.valueOf(!value.equals("0")) : value));
       } else {
         arguments.add(type());
       }

@@ -81,31 +81,24 @@ record StructCodec(CudaType type, MethodHandle writer, MethodHandle reader) {
   }
 
   static StructCodec ofValue(Object value) {
-    return KNOWN.get(
-        value instanceof Enum<?> constant ? constant.getDeclaringClass() : value.getClass());
+    return KNOWN.get(classOf(value));
+  }
+
+  /** An enum's constant that has a body is of a class of its own, which does not count. */
+  static Class<?> classOf(Object value) {
+    return value instanceof Enum<?> constant ? constant.getDeclaringClass() : value.getClass();
   }
 
   int size() {
     return (int) type.getSize();
   }
 
-  CudaStruct toStruct(Object value) {
-    byte[] words = new byte[Arguments.wordsFor(size()) * Long.BYTES];
-    @Nullable Handle[] owners = new Handle[words.length / Long.BYTES];
-    Packing.Pointers pointers =
-        new Packing.Pointers() {
-          @Override
-          public void put(int at, CudaObject memory, Region region) {
-            owners[at / Long.BYTES] = region.owner();
-          }
-
-          @Override
-          public Object get(long address, Class<?> wanted, Function<Region, ?> view) {
-            throw new UnsupportedOperationException("An argument is never read back");
-          }
-        };
-    pack(new Object[] {value}, 0, 1, new Packing(words, pointers));
-    return new CudaStruct(words, owners, size(), type.getAlignment());
+  void pack(Object value, Packing packing) {
+    try {
+      writer.invokeExact(packing, 0, value);
+    } catch (Throwable e) {
+      throw unchecked(e);
+    }
   }
 
   void pack(Object[] values, int from, int count, Packing packing) {

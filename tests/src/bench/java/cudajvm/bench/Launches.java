@@ -8,6 +8,7 @@ import cudajvm.CudaGrid;
 import cudajvm.CudaLaunch;
 import cudajvm.CudaModule;
 import cudajvm.CudaStream;
+import cudajvm.generated.Axpy;
 import cudajvm.testing.Foreign;
 import cudajvm.testing.Kernels;
 import java.util.ArrayList;
@@ -32,6 +33,10 @@ final class Launches {
         CudaBuffer a = CudaBuffer.allocate(gpu, 4);
         CudaBuffer b = CudaBuffer.allocate(gpu, 4);
         CudaBuffer c = CudaBuffer.allocate(gpu, 4);
+        Axpy generated = Axpy.load(gpu);
+        CudaFloats x = CudaFloats.allocate(gpu, 1);
+        CudaFloats y = CudaFloats.allocate(gpu, 1);
+        CudaFloats z = CudaFloats.allocate(gpu, 1);
         RawLaunch raw = new RawLaunch(a, b, c)) {
       CudaFunction idle = module.getFunction("idle");
       CudaGrid grid = CudaGrid.of(1, 32).on(stream);
@@ -43,8 +48,16 @@ final class Launches {
       calls.put("prepared", prepared::launch);
       calls.put("prepared, two changed", () -> prepared.set(0, c).set(3, 7).launch());
       calls.put("varargs", () -> idle.launch(grid, a, b, c, 1));
-      Object[] typed = {CudaFloats.view(a), CudaFloats.view(b), CudaFloats.view(c)};
-      calls.put("varargs, typed buffers", () -> idle.launch(grid, typed[0], typed[1], typed[2], 1));
+      calls.put("varargs, typed buffers", () -> idle.launch(grid, x, y, z, 1));
+      calls.put("generated method", () -> generated.idle(grid, x, y, z, 1));
+      CudaFloats[] turns = {x, y, z};
+      int[] turn = {0};
+      calls.put(
+          "generated method, all changed",
+          () -> {
+            int i = turn[0] = (turn[0] + 1) % 3;
+            generated.idle(grid, turns[i], turns[(i + 1) % 3], turns[(i + 2) % 3], i);
+          });
       calls.put("one bare JNI call each", () -> floor.run(1));
       rivals.forEach(rival -> calls.put(rival.name() + ", unchecked", rival.launch()));
       compareWithFacade(floor, calls);

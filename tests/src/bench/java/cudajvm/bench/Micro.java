@@ -2,10 +2,17 @@ package cudajvm.bench;
 
 import cudajvm.CudaBuffer;
 import cudajvm.CudaDevice;
+import cudajvm.CudaFloats;
 import cudajvm.CudaFunction;
 import cudajvm.CudaGrid;
+import cudajvm.CudaHalf;
 import cudajvm.CudaLaunch;
 import cudajvm.CudaModule;
+import cudajvm.CudaVectors;
+import cudajvm.generated.Axpy;
+import cudajvm.generated.Dim3;
+import cudajvm.generated.Int1;
+import cudajvm.generated.Types;
 import cudajvm.graph.CudaExecutableGraph;
 import cudajvm.graph.CudaGraph;
 import cudajvm.testing.Foreign;
@@ -45,6 +52,14 @@ public class Micro {
   private final ByteBuffer cells =
       Foreign.memory(16).put(8, "idle".getBytes(StandardCharsets.UTF_8));
   private CudaLaunch prepared;
+  private Types generated;
+  private CudaFloats floats;
+  private final CudaVectors.Float2 pair = new CudaVectors.Float2(1, 2);
+  private final CudaVectors.Half2 halves = new CudaVectors.Half2(CudaHalf.of(1), CudaHalf.of(2));
+  private final Int1 one = new Int1(1000);
+  private final Dim3 extent = new Dim3(1, 2, 3);
+  private Axpy axpy;
+  private float factor;
   private CudaExecutableGraph executable;
 
   static void run() throws RunnerException {
@@ -80,6 +95,9 @@ public class Micro {
     CudaDevice gpu = CudaDevice.get(0);
     module = CudaModule.load(gpu, Kernels.image("kernels.ptx"));
     buffer = CudaBuffer.allocate(gpu, 4);
+    generated = Types.load(gpu);
+    axpy = Axpy.load(gpu);
+    floats = CudaFloats.allocate(gpu, 1);
     raw = new RawLaunch(buffer, buffer, buffer);
     lookup =
         Foreign.bind(
@@ -96,6 +114,9 @@ public class Micro {
   @TearDown
   public void close() {
     executable.close();
+    generated.close();
+    axpy.close();
+    floats.close();
     buffer.close();
     raw.close();
     module.close();
@@ -120,6 +141,16 @@ public class Micro {
   @Benchmark
   public void varargsLaunch() {
     module.getFunction(name).launch(GRID, buffer, buffer, buffer, 1);
+  }
+
+  @Benchmark
+  public void generatedMethod() {
+    axpy.axpy(GRID, -1000, factor++, floats, floats);
+  }
+
+  @Benchmark
+  public void generatedMethodWithRecords() {
+    generated.vectors(GRID, pair, halves, one, extent, floats);
   }
 
   @Benchmark

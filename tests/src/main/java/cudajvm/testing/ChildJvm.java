@@ -41,6 +41,11 @@ public final class ChildJvm {
     return this;
   }
 
+  public ChildJvm directory(Path folder) {
+    builder.directory(folder.toFile());
+    return this;
+  }
+
   public ChildJvm environment(String name, String value) {
     builder.environment().put(name, value);
     return this;

@@ -312,7 +312,7 @@ class DeviceCodeTest {
         cache ->
             new NvrtcAttempts(
                     new Job(
-                        new SourceFiles(null, STORE, Map.of(), List.of()),
+                        new SourceFiles(null, STORE, Map.of(), List.of(), null),
                         List.of(),
                         DEFAULTS,
                         cache,

@@ -31,6 +31,8 @@ class LayersTest {
           "cudajvm.compile",
           "cudajvm.texture",
           "cudajvm.graph",
+          "cudajvm.internal.generate",
+          "cudajvm.internal.precompile",
           "cudajvm.cli");
 
   @Test

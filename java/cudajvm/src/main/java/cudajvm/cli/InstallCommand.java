@@ -6,12 +6,9 @@ import cudajvm.internal.toolkit.Fetcher;
 import cudajvm.internal.toolkit.Installation;
 import cudajvm.internal.toolkit.Machine;
 import java.io.IOException;
-import java.nio.file.FileSystemException;
 import java.nio.file.Path;
 import java.util.EnumSet;
-import java.util.Iterator;
 import java.util.List;
-import java.util.Locale;
 import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -24,38 +21,18 @@ final class InstallCommand {
   private @Nullable Path parent;
 
   /** Throws IllegalArgumentException for a wrong option. */
-  InstallCommand(List<String> options) {
-    for (Iterator<String> rest = options.iterator(); rest.hasNext(); ) {
-      String option = rest.next();
-      switch (option) {
+  InstallCommand(Options options) {
+    while (options.hasNext()) {
+      switch (options.next()) {
         case "--nvcc" -> groups.add(Component.Group.NVCC);
         case "--cublas" -> groups.add(Component.Group.CUBLAS);
         case "--cufft" -> groups.add(Component.Group.CUFFT);
-        case "--cuda" -> release = oneOf(Component.RELEASES, option, valueOf(option, rest));
-        case "--with" -> fetcher = oneOf(List.of(Fetcher.values()), option, valueOf(option, rest));
-        case "--dir" -> parent = Path.of(valueOf(option, rest));
-        default ->
-            throw new IllegalArgumentException("toolkit install has no option \"" + option + "\"");
+        case "--cuda" -> release = options.oneOf(Component.RELEASES);
+        case "--with" -> fetcher = options.oneOf(List.of(Fetcher.values()));
+        case "--dir" -> parent = Path.of(options.value());
+        default -> throw options.unknown("toolkit install");
       }
     }
-  }
-
-  private static String valueOf(String option, Iterator<String> rest) {
-    if (!rest.hasNext()) {
-      throw new IllegalArgumentException(option + " needs a value");
-    }
-    return rest.next();
-  }
-
-  private static <T> T oneOf(List<T> choices, String option, String value) {
-    String names = choices.toString().toLowerCase(Locale.ROOT);
-    return choices.stream()
-        .filter(it -> it.toString().equalsIgnoreCase(value))
-        .findFirst()
-        .orElseThrow(
-            () ->
-                new IllegalArgumentException(
-                    option + " takes one of " + names + ", not \"" + value + "\""));
   }
 
   /** Tells whether it succeeded. */
@@ -79,9 +56,7 @@ final class InstallCommand {
       }
       return true;
     } catch (IOException e) {
-      // The message of a FileSystemException is often just the path.
-      System.err.println(
-          "Nothing was installed: " + (e instanceof FileSystemException ? e : e.getMessage()));
+      System.err.println("Nothing was installed: " + Main.describe(e));
       return false;
     }
   }

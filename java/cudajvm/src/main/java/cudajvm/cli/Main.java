@@ -2,7 +2,7 @@ package cudajvm.cli;
 
 import cudajvm.internal.toolkit.Component;
 import cudajvm.internal.toolkit.Installation;
-import java.util.Collections;
+import java.nio.file.FileSystemException;
 import java.util.List;
 
 /** Chooses the command. */
@@ -13,12 +13,14 @@ final class Main {
 
       With no command, it checks the driver, the devices and the compilers.
 
-      toolkit install [OPTIONS]   Fetches NVIDIA's compilers and headers, with pip or a conda tool.
-        --nvcc                    Also nvcc, which compiles whole programs. It needs g++.
-        --cublas, --cufft         Also these libraries, with their headers.
-        --cuda VERSION            One of %s. The default fits this machine.
-        --with pip|conda          The default is pip, if it is there and has the packages.
-        --dir FOLDER              Where to put it. Only the default is searched: %s
+      %s
+      %s
+      toolkit install [OPTIONS]     Fetches NVIDIA's compilers and headers, with pip or a conda tool.
+        --nvcc                      Also nvcc, which compiles whole programs. It needs g++.
+        --cublas, --cufft           Also these libraries, with their headers.
+        --cuda VERSION              One of %s. The default fits this machine.
+        --with pip|conda            The default is pip, if it is there and has the packages.
+        --dir FOLDER                Where to put it. Only the default is searched: %s
 
       The exit status is 0 for success, 1 for a failure and 2 for wrong arguments.
       """;
@@ -33,18 +35,38 @@ final class Main {
     if (arguments.isEmpty()) {
       return Diagnosis.run() ? 0 : 1;
     } else if (arguments.contains("--help") || arguments.contains("-h")) {
-      System.out.print(USAGE.formatted(Component.RELEASES, Installation.standardFolder()));
+      System.out.print(
+          USAGE.formatted(
+              CompileCommand.USAGE,
+              InspectCommand.USAGE,
+              Component.RELEASES,
+              Installation.standardFolder()));
       return 0;
     }
     try {
-      if (Collections.indexOfSubList(arguments, List.of("toolkit", "install")) != 0) {
-        throw new IllegalArgumentException(
-            "There is no command \"" + String.join(" ", arguments) + "\"");
-      }
-      return new InstallCommand(arguments.subList(2, arguments.size())).run() ? 0 : 1;
+      return runCommand(arguments) ? 0 : 1;
     } catch (IllegalArgumentException e) {
       System.err.println(e.getMessage() + ". Try --help");
       return 2;
     }
+  }
+
+  private static boolean runCommand(List<String> arguments) {
+    Options options = new Options(arguments);
+    String command = options.next();
+    if (command.equals("compile")) {
+      return new CompileCommand(options).run();
+    } else if (command.equals("inspect")) {
+      return new InspectCommand(options).run();
+    } else if (command.equals("toolkit") && options.hasNext() && options.next().equals("install")) {
+      return new InstallCommand(options).run();
+    }
+    throw new IllegalArgumentException(
+        "There is no command \"" + String.join(" ", arguments) + "\"");
+  }
+
+  /** The message of a FileSystemException is often just the path. */
+  static String describe(Exception failure) {
+    return String.valueOf(failure instanceof FileSystemException ? failure : failure.getMessage());
   }
 }

@@ -13,8 +13,11 @@ import cudajvm.internal.toolkit.Tool;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Supplier;
 
 /**
  * Links for a named target with nvJitLink, optimising across the inputs that are LTO-IR. It also
@@ -34,6 +37,7 @@ public final class CudaLtoLinker {
   private final List<CudaImage> images = new ArrayList<>();
   private final List<String> names = new ArrayList<>();
   private final List<String> options = new ArrayList<>();
+  private CudaCompileCache cache = CudaCompileCache.none();
 
   private CudaLtoLinker(CudaTarget target) {
     this.target = Objects.requireNonNull(target, "target");
@@ -121,6 +125,18 @@ public final class CudaLtoLinker {
   }
 
   /**
+   * Keeps results in a cache, so that the same inputs and options are linked only once. At first
+   * there is none.
+   *
+   * @return this linker
+   * @since 0.2.0
+   */
+  public CudaLtoLinker setCache(CudaCompileCache cache) {
+    this.cache = Objects.requireNonNull(cache, "cache");
+    return this;
+  }
+
+  /**
    * Links the inputs to machine code. It blocks meanwhile, and while other threads link.
    *
    * <p>CUDA functions: {@code nvJitLinkComplete}, {@code nvJitLinkGetLinkedCubin}.
@@ -153,17 +169,35 @@ public final class CudaLtoLinker {
     if (images.isEmpty()) {
       throw new IllegalStateException("The link has no input: call add first");
     }
-    Tool.NVJITLINK.open();
-    ToolOutput result;
+    Path library = Tool.NVJITLINK.open();
+    AtomicBoolean linkedHere = new AtomicBoolean();
+    Supplier<ToolOutput> link =
+        () -> {
+          linkedHere.set(true);
+          return linkAnew(kind);
+        };
+    ToolOutput result = cache.isOn() ? cache.get(key(library, kind), link) : link.get();
+    return new CudaCompilation(
+        CudaImage.of(result.image()), target, result.log(), !linkedHere.get(), null);
+  }
+
+  private String key(Path library, CudaImage.Kind kind) {
+    return CacheEntry.key(
+        new String[] {"link", Toolchain.stamp(library), kind.name()},
+        options.toArray(String[]::new),
+        images.stream()
+            .map(it -> HexFormat.of().formatHex(it.toByteArray()))
+            .toArray(String[]::new));
+  }
+
+  private ToolOutput linkAnew(CudaImage.Kind kind) {
     try (Flight.Span span = Flight.link("nvJitLink")) {
-      result =
-          Native.ltoLink(
-              images.stream().map(Internals::checkedImageOf).toArray(CheckedImage[]::new),
-              names.toArray(String[]::new),
-              Machine.architecture(target),
-              options.toArray(String[]::new),
-              kind.ordinal());
+      return Native.ltoLink(
+          images.stream().map(Internals::checkedImageOf).toArray(CheckedImage[]::new),
+          names.toArray(String[]::new),
+          Machine.architecture(target),
+          options.toArray(String[]::new),
+          kind.ordinal());
     }
-    return new CudaCompilation(CudaImage.of(result.image()), target, result.log(), false, null);
   }
 }

@@ -115,7 +115,7 @@ public final class CudaProgram {
       throw new IllegalArgumentException(subject + " is empty");
     }
     return new CudaProgram(
-        new SourceFiles(location, source, Map.of(), List.of()),
+        new SourceFiles(location, source, Map.of(), List.of(), null),
         List.of(),
         CudaCompileOptions.defaults(),
         CudaCompileCache.standard());
@@ -165,6 +165,36 @@ public final class CudaProgram {
 
   private CudaProgram searching(Location file) {
     return new CudaProgram(files.withFolder(file), expressions, options, cache);
+  }
+
+  /**
+   * A copy of this program whose files on disk are named relative to a folder: in logs and in
+   * {@code __FILE__}. The compiled code is then the same wherever that folder lies, unless it has
+   * line or debug information.
+   *
+   * @since 0.2.0
+   */
+  public CudaProgram withRootFolder(Path folder) {
+    return new CudaProgram(
+        files.withRoot(folder.toAbsolutePath().toFile()), expressions, options, cache);
+  }
+
+  /**
+   * The source, if it is on disk, and each header there that it may include under any condition. It
+   * reads them all. The toolkit's headers are left out, and so are those whose names macros
+   * compute.
+   *
+   * @throws UncheckedIOException if a header cannot be read
+   * @since 0.2.0
+   */
+  public List<Path> findFiles() {
+    return files.snapshot().locations().stream()
+        .flatMap(
+            it ->
+                it instanceof Location.OnDisk onDisk
+                    ? Stream.of(onDisk.file().toPath())
+                    : Stream.empty())
+        .toList();
   }
 
   /**

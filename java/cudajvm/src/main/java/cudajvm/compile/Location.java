@@ -5,6 +5,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Map;
@@ -47,9 +48,20 @@ sealed interface Location {
     return (joined.startsWith("/") ? "/" : "") + String.join("/", parts);
   }
 
-  record OnDisk(File file) implements Location {
+  /** With a {@code root}, its name is relative to that folder. */
+  record OnDisk(File file, @Nullable File root) implements Location {
+    OnDisk(File file) {
+      this(file, null);
+    }
+
     @Override
     public String name() {
+      return root == null
+          ? canonical(file)
+          : Path.of(canonical(root)).relativize(Path.of(canonical(file))).toString();
+    }
+
+    private static String canonical(File file) {
       try {
         return file.getCanonicalPath();
       } catch (IOException e) {
@@ -60,7 +72,7 @@ sealed interface Location {
     @Override
     public Location sibling(String name) {
       File named = new File(name);
-      return new OnDisk(named.isAbsolute() ? named : new File(file.getParentFile(), name));
+      return new OnDisk(named.isAbsolute() ? named : new File(file.getParentFile(), name), root);
     }
 
     @Override

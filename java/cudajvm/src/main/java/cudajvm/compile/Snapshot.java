@@ -37,6 +37,7 @@ final class Snapshot {
   /** By the name under which a header outside the snapshot may ask for it, a file's own name. */
   private final Map<String, String> offered = new TreeMap<>();
 
+  private final List<Location> locations = new ArrayList<>();
   private final List<Location> roots;
   private final Deque<Location> unscanned = new ArrayDeque<>();
   private boolean computesIncludes;
@@ -92,6 +93,11 @@ final class Snapshot {
     return files;
   }
 
+  /** Those of the files, in their order. */
+  List<Location> locations() {
+    return locations;
+  }
+
   /** Whether a directive has a macro for a name, so that only the compiler can find its file. */
   boolean computesIncludes() {
     return computesIncludes;
@@ -124,6 +130,7 @@ final class Snapshot {
                 .replace('\r', '\n');
     if (files.putIfAbsent(nameOf(file), clean) == null) {
       unscanned.add(file);
+      locations.add(file);
     }
   }
 

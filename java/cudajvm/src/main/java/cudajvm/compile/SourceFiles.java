@@ -1,5 +1,6 @@
 package cudajvm.compile;
 
+import java.io.File;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -12,31 +13,45 @@ import org.jspecify.annotations.Nullable;
  * @param location null for text that is in no file
  * @param headers those in memory, by name
  * @param folders each as a file in it, whose siblings are the folder's headers
+ * @param root the folder to which the names of files on disk are relative, or null
  */
 record SourceFiles(
-    @Nullable Location location, String text, Map<String, String> headers, List<Location> folders) {
+    @Nullable Location location,
+    String text,
+    Map<String, String> headers,
+    List<Location> folders,
+    @Nullable File root) {
   static final String UNNAMED = "source.cu";
 
   String name() {
-    return location == null ? UNNAMED : location.name();
+    return location == null ? UNNAMED : rooted(location).name();
   }
 
   SourceFiles withHeader(String name, String header) {
     Map<String, String> more = new TreeMap<>(headers);
     more.put(name, header);
-    return new SourceFiles(location, text, more, folders);
+    return new SourceFiles(location, text, more, folders, root);
   }
 
   SourceFiles withFolder(Location file) {
     return new SourceFiles(
-        location, text, headers, Stream.concat(folders.stream(), Stream.of(file)).toList());
+        location, text, headers, Stream.concat(folders.stream(), Stream.of(file)).toList(), root);
+  }
+
+  SourceFiles withRoot(File folder) {
+    return new SourceFiles(location, text, headers, folders, folder);
+  }
+
+  private Location rooted(Location file) {
+    return file instanceof Location.OnDisk onDisk ? new Location.OnDisk(onDisk.file(), root) : file;
   }
 
   /** Reads the headers. */
   Snapshot snapshot() {
     Location memory = new Location.InMemory(headers, UNNAMED);
-    List<Location> roots = Stream.concat(Stream.of(memory), folders.stream()).toList();
-    return new Snapshot(location == null ? memory : location, text, headers, roots);
+    List<Location> roots =
+        Stream.concat(Stream.of(memory), folders.stream().map(this::rooted)).toList();
+    return new Snapshot(location == null ? memory : rooted(location), text, headers, roots);
   }
 
   /** Where a compiler must itself look for an include whose name a macro computes. */

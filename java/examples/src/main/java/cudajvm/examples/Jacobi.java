@@ -4,12 +4,10 @@ import cudajvm.Cuda;
 import cudajvm.CudaDevice;
 import cudajvm.CudaDim;
 import cudajvm.CudaDoubles;
-import cudajvm.CudaFunction;
 import cudajvm.CudaGrid;
-import cudajvm.CudaInts;
-import cudajvm.CudaLaunch;
-import cudajvm.CudaModule;
-import cudajvm.compile.CudaProgram;
+import cudajvm.CudaRecords;
+import cudajvm.examples.kernels.Plate;
+import cudajvm.examples.kernels.Progress;
 import cudajvm.graph.CudaCondition;
 import cudajvm.graph.CudaExecutableGraph;
 import cudajvm.graph.CudaGraph;
@@ -28,26 +26,6 @@ public final class Jacobi {
   private static final int SIDE = 128;
   private static final double TOLERANCE = 1e-4;
 
-  private static final String SOURCE =
-      """
-      struct Progress { int rounds; int moved; };
-
-      extern "C" __global__ void sweep(const double* from, double* to, int side,
-                                       double tolerance, Progress* progress) {
-        int x = 1 + blockIdx.x * blockDim.x + threadIdx.x;
-        int y = 1 + blockIdx.y * blockDim.y + threadIdx.y;
-        if (x >= side - 1 || y >= side - 1) return;
-        int i = y * side + x;
-        to[i] = (from[i - 1] + from[i + 1] + from[i - side] + from[i + side]) / 4;
-        if (fabs(to[i] - from[i]) > tolerance) progress->moved = 1;
-      }
-
-      extern "C" __global__ void decide(cudaGraphConditionalHandle again, Progress* progress) {
-        cudaGraphSetConditional(again, progress->moved);
-        *progress = {progress->rounds + 1, 0};
-      }
-      """;
-
   private static final CudaGrid GRID =
       CudaGrid.covering(CudaDim.of(SIDE - 2, SIDE - 2), CudaDim.of(32, 8));
 
@@ -65,38 +43,29 @@ public final class Jacobi {
     int rounds = solveOnCpu(expected);
 
     CudaDevice gpu = CudaDevice.get(0);
-    try (CudaModule module = CudaProgram.of(SOURCE).load(gpu);
+    try (Plate kernels = Plate.load(gpu);
         CudaDoubles plate = CudaDoubles.of(gpu, start);
         CudaDoubles spare = CudaDoubles.of(gpu, start);
-        CudaInts progress = CudaInts.of(gpu, new int[2]);
+        CudaRecords<Progress> progress = CudaRecords.allocate(gpu, Progress.class, 1);
         CudaGraph graph = CudaGraph.create(gpu)) {
-      CudaFunction sweep = module.getFunction("sweep");
-      CudaLaunch there = sweep.prepare(GRID, plate, spare, SIDE, TOLERANCE, progress);
-      CudaLaunch back = sweep.prepare(GRID, spare, plate, SIDE, TOLERANCE, progress);
-
       CudaCondition again = graph.createCondition(1);
-      var reset = graph.add(CudaOperation.fill(progress, 0));
+      var reset = graph.add(CudaOperation.fillInt(progress.asBytes(), 0));
       CudaGraphBody body = graph.addWhile(again, reset).getOperation().getBody();
-      var first =
-          body.add(CudaOperation.launch(sweep, GRID, plate, spare, SIDE, TOLERANCE, progress));
+      var first = body.add(kernels.sweepNode(GRID, plate, spare, SIDE, TOLERANCE, progress));
       var second =
-          body.add(
-              CudaOperation.launch(sweep, GRID, spare, plate, SIDE, TOLERANCE, progress), first);
-      body.add(
-          CudaOperation.launch(module.getFunction("decide"), CudaGrid.of(1, 1), again, progress),
-          second);
+          body.add(kernels.sweepNode(GRID, spare, plate, SIDE, TOLERANCE, progress), first);
+      body.add(kernels.decideNode(CudaGrid.of(1, 1), again, progress), second);
       Path file =
           Files.writeString(Path.of(args.length > 0 ? args[0] : "jacobi.dot"), graph.toDot());
 
-      int[] state = new int[2];
       double asGraph;
       try (CudaExecutableGraph executable = graph.instantiate()) {
         executable.upload(gpu.getDefaultStream());
         asGraph = timeAndCheck(plate, start, expected, executable::launch);
       }
-      progress.copyTo(state);
-      if (state[0] != rounds) {
-        throw new AssertionError("The graph took " + state[0] + " rounds, and the CPU " + rounds);
+      int taken = progress.toArray()[0].rounds();
+      if (taken != rounds) {
+        throw new AssertionError("The graph took " + taken + " rounds, and the CPU " + rounds);
       }
       double plain =
           timeAndCheck(
@@ -105,11 +74,10 @@ public final class Jacobi {
               expected,
               () -> {
                 do {
-                  progress.fill(0);
-                  there.launch();
-                  back.launch();
-                  progress.copyTo(state);
-                } while (state[1] != 0);
+                  progress.asBytes().fillInt(0);
+                  kernels.sweep(GRID, plate, spare, SIDE, TOLERANCE, progress);
+                  kernels.sweep(GRID, spare, plate, SIDE, TOLERANCE, progress);
+                } while (progress.toArray()[0].moved() != 0);
               });
       System.out.printf(
           "%s: %d sweeps match the CPU. One graph: %.1f ms. Plain launches: %.1f ms, %.1f times as"

@@ -2,44 +2,21 @@ package cudajvm.examples;
 
 import cudajvm.Cuda;
 import cudajvm.CudaDevice;
-import cudajvm.CudaFunction;
 import cudajvm.CudaGrid;
-import cudajvm.CudaModule;
 import cudajvm.CudaRecords;
 import cudajvm.CudaVectors.Float3;
-import cudajvm.compile.CudaProgram;
+import cudajvm.examples.kernels.Body;
+import cudajvm.examples.kernels.Gravity;
+import cudajvm.examples.kernels.Physics;
 import java.util.Arrays;
 import java.util.Random;
 
 /**
- * Moves bodies under each other's gravity. They are records on both sides, and the CPU checks them.
+ * Moves bodies under each other's gravity. Their struct is a generated record, and the CPU checks
+ * them.
  */
 public final class Orbits {
   private static final int STEPS = 20;
-
-  private static final String SOURCE =
-      """
-      struct Body { float3 position; float3 velocity; float mass; };
-      struct Physics { float step; float softening; };
-
-      extern "C" __global__ void advance(int n, Physics physics, const Body* now, Body* next) {
-        int i = blockIdx.x * blockDim.x + threadIdx.x;
-        if (i >= n) return;
-        float3 p = now[i].position, v = now[i].velocity;
-        for (int j = 0; j < n; j++) {
-          float3 d = {now[j].position.x - p.x, now[j].position.y - p.y, now[j].position.z - p.z};
-          float square = d.x * d.x + d.y * d.y + d.z * d.z + physics.softening;
-          float pull = physics.step * now[j].mass / (square * sqrtf(square));
-          v = {v.x + pull * d.x, v.y + pull * d.y, v.z + pull * d.z};
-        }
-        float t = physics.step;
-        next[i] = {{p.x + t * v.x, p.y + t * v.y, p.z + t * v.z}, v, now[i].mass};
-      }
-      """;
-
-  private record Body(Float3 position, Float3 velocity, float mass) {}
-
-  private record Physics(float step, float softening) {}
 
   private Orbits() {}
 
@@ -56,14 +33,13 @@ public final class Orbits {
 
     CudaDevice gpu = CudaDevice.get(0);
     Body[] end;
-    try (CudaModule module = CudaProgram.of(SOURCE).load(gpu);
+    try (Gravity kernels = Gravity.load(gpu);
         CudaRecords<Body> even = CudaRecords.of(gpu, start);
         CudaRecords<Body> odd = CudaRecords.allocate(gpu, Body.class, start.length)) {
-      CudaFunction advance = module.getFunction("advance");
       CudaGrid grid = CudaGrid.covering(start.length, 128);
       for (int step = 0; step < STEPS; step += 2) {
-        advance.launch(grid, start.length, physics, even, odd);
-        advance.launch(grid, start.length, physics, odd, even);
+        kernels.advance(grid, start.length, physics, even, odd);
+        kernels.advance(grid, start.length, physics, odd, even);
       }
       end = even.toArray();
     }

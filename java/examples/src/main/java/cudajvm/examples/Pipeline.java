@@ -3,14 +3,13 @@ package cudajvm.examples;
 import cudajvm.Cuda;
 import cudajvm.CudaBuffer;
 import cudajvm.CudaDevice;
-import cudajvm.CudaFunction;
 import cudajvm.CudaGrid;
+import cudajvm.CudaInts;
 import cudajvm.CudaMemory;
 import cudajvm.CudaMemoryPool;
-import cudajvm.CudaModule;
 import cudajvm.CudaPinnedBuffer;
 import cudajvm.CudaStream;
-import cudajvm.compile.CudaProgram;
+import cudajvm.examples.kernels.Scramble;
 import java.nio.IntBuffer;
 import java.util.List;
 
@@ -23,17 +22,6 @@ public final class Pipeline {
   private static final int CHUNK = 16 << 20;
   private static final int STEPS = 1000;
 
-  private static final String SOURCE =
-      """
-      extern "C" __global__ void scramble(unsigned* values, int count, int steps) {
-        int i = blockIdx.x * blockDim.x + threadIdx.x;
-        if (i >= count) return;
-        unsigned value = values[i];
-        for (int step = 0; step < steps; step++) value = (value ^ value >> 15) * 0x2c1b3c6d;
-        values[i] = value;
-      }
-      """;
-
   private Pipeline() {}
 
   /** Takes no arguments. */
@@ -43,7 +31,7 @@ public final class Pipeline {
       return;
     }
     CudaDevice gpu = CudaDevice.get(0);
-    try (CudaModule module = CudaProgram.of(SOURCE).load(gpu);
+    try (Scramble kernels = Scramble.load(gpu);
         CudaMemoryPool pool = CudaMemoryPool.create(gpu);
         CudaPinnedBuffer input = CudaPinnedBuffer.allocate(gpu, SIZE);
         CudaPinnedBuffer output = CudaPinnedBuffer.allocate(gpu, SIZE);
@@ -54,12 +42,11 @@ public final class Pipeline {
       for (int i = 0; i < values.capacity(); i++) {
         values.put(i, i);
       }
-      CudaFunction scramble = module.getFunction("scramble");
       List<CudaStream> all = List.of(first, second, third);
       // The first pass grows the pool.
-      process(scramble, pool, input, output, all);
-      double serial = process(scramble, pool, input, output, List.of(first));
-      double overlapped = process(scramble, pool, input, output, all);
+      process(kernels, pool, input, output, all);
+      double serial = process(kernels, pool, input, output, List.of(first));
+      double overlapped = process(kernels, pool, input, output, all);
       System.out.printf(
           "%s: %d MiB through %d MiB of buffers. Serial: %.1f ms. Overlapped: %.1f ms, %.2f times"
               + " as fast.%n",
@@ -77,7 +64,7 @@ public final class Pipeline {
    * milliseconds.
    */
   private static double process(
-      CudaFunction scramble,
+      Scramble kernels,
       CudaMemoryPool pool,
       CudaPinnedBuffer input,
       CudaPinnedBuffer output,
@@ -92,7 +79,8 @@ public final class Pipeline {
         CudaStream stream = streams.get(turn);
         CudaMemory buffer = buffers.get(turn).on(stream);
         buffer.queueCopyFrom(input.slice(at, at + CHUNK));
-        scramble.launch(CudaGrid.covering(count, 256).on(stream), buffer, count, STEPS);
+        kernels.scramble(
+            CudaGrid.covering(count, 256).on(stream), CudaInts.view(buffer), count, STEPS);
         buffer.queueCopyTo(output.slice(at, at + CHUNK));
       }
     } finally {

@@ -4,10 +4,8 @@ import cudajvm.Cuda;
 import cudajvm.CudaDevice;
 import cudajvm.CudaDim;
 import cudajvm.CudaGrid;
-import cudajvm.CudaModule;
-import cudajvm.CudaStruct;
-import cudajvm.compile.CudaProgram;
-import cudajvm.compile.CudaToolkit;
+import cudajvm.CudaVectors.Float2;
+import cudajvm.examples.kernels.Rotation;
 import cudajvm.texture.CudaArray;
 import cudajvm.texture.CudaArrayDescriptor;
 import cudajvm.texture.CudaFormat;
@@ -20,36 +18,18 @@ import java.awt.image.DataBufferInt;
 import java.io.File;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.util.Optional;
 import javax.imageio.ImageIO;
 
 /** Rotates a picture with bilinear sampling, and checks the result against the CPU. */
 public final class Rotate {
-  private static final String SOURCE =
-      """
-      extern "C" __global__ void rotate(cudaTextureObject_t in, float2 inCentre, cudaSurfaceObject_t out,
-                                        int width, int height, float cosine, float sine) {
-        int x = blockIdx.x * blockDim.x + threadIdx.x;
-        int y = blockIdx.y * blockDim.y + threadIdx.y;
-        if (x >= width || y >= height) return;
-        float dx = x + 0.5f - width / 2.0f;
-        float dy = y + 0.5f - height / 2.0f;
-        float4 c = tex2D<float4>(in, inCentre.x + dx * cosine + dy * sine,
-                                     inCentre.y - dx * sine + dy * cosine);
-        surf2Dwrite(make_uchar4(c.x * 255 + 0.5f, c.y * 255 + 0.5f, c.z * 255 + 0.5f, c.w * 255 + 0.5f),
-                    out, 4 * x, y);
-      }
-      """;
-
   private static final CudaFormat PIXEL = CudaFormat.of(CudaFormat.Type.UINT8, 4);
 
   private Rotate() {}
 
   /** Takes a PNG or JPEG, the PNG to write and the degrees clockwise. Each may be left out. */
   public static void main(String[] args) throws IOException {
-    Optional<String> missing = Cuda.getUnavailableReason().or(CudaToolkit::getUnavailableReason);
-    if (missing.isPresent()) {
-      System.out.println("This example needs a GPU and a compiler. " + missing.get());
+    if (!Cuda.isAvailable()) {
+      System.out.println("This example needs a GPU. " + Cuda.getUnavailableReason().orElseThrow());
       return;
     }
     BufferedImage input = args.length > 0 ? read(new File(args[0])) : draw();
@@ -69,7 +49,7 @@ public final class Rotate {
             .withFilter(CudaSampler.Filter.LINEAR)
             .withReadMode(CudaSampler.ReadMode.NORMALIZED_FLOAT)
             .withAddressMode(CudaSampler.AddressMode.BORDER);
-    try (CudaModule module = CudaProgram.of(SOURCE).load(gpu);
+    try (Rotation kernels = Rotation.load(gpu);
         CudaArray from =
             CudaArray.allocate(
                 gpu, CudaArrayDescriptor.of(PIXEL, input.getWidth(), input.getHeight()));
@@ -82,10 +62,8 @@ public final class Rotate {
       bytes.asIntBuffer().put(pixels(input));
       from.copyFrom(bytes);
       CudaGrid grid = CudaGrid.covering(to.getExtent(), CudaDim.of(16, 16));
-      CudaStruct centre = CudaStruct.vector(input.getWidth() / 2f, input.getHeight() / 2f);
-      module
-          .getFunction("rotate")
-          .launch(grid, texture, centre, surface, width, height, cosine, sine);
+      Float2 centre = new Float2(input.getWidth() / 2f, input.getHeight() / 2f);
+      kernels.rotate(grid, texture, centre, surface, width, height, cosine, sine);
       bytes = ByteBuffer.allocate((int) to.getSize());
       to.copyTo(bytes);
       bytes.asIntBuffer().get(pixels(output));

@@ -19,6 +19,19 @@ public record ImageAnnotation(
   /** The little that PTX says of a kernel's parameters, in the same form. */
   public static final int PTX_PARAMETERS = 2;
 
+  /** How many registers each thread of a cubin's kernel uses. */
+  public static final int REGISTERS = 3;
+
+  /** The size in bytes of a cubin's global or constant variable. */
+  public static final int VARIABLE_SIZE = 4;
+
+  /** The target of the fatbin's entry, or an empty text outside a fatbin. */
+  public String target() {
+    return architecture == 0
+        ? ""
+        : (isCubin ? "sm_" : "compute_") + architecture + (isSpecific ? "a" : "");
+  }
+
   public static ImageAnnotation linkName(String expression, String symbol) {
     return new ImageAnnotation(LINK_NAME, symbol, expression, 0, false, false);
   }

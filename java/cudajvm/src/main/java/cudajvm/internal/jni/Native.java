@@ -255,6 +255,9 @@ public final class Native {
   /** The bytes of PTX, a cubin or LTO-IR with these stored in them. */
   public static native byte[] imageWithAnnotations(CheckedImage image, ImageAnnotation[] added);
 
+  /** Such as "sm_90a". PTX in a fatbin is given as "compute_90". */
+  public static native String[] imageTargets(CheckedImage image);
+
   /** The text of an {@link ImageAnnotation} of the module's image, or an empty one. */
   public static native String moduleAnnotation(long module, int topic, String symbol);
 

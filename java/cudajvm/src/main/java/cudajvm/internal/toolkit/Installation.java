@@ -87,6 +87,20 @@ public final class Installation {
     }
   }
 
+  /**
+   * Has this JVM use the toolkit in a folder. The search would pass over one that lacks a compiler.
+   */
+  public static void use(Path root, boolean needsNvcc) throws IOException {
+    Path folder = root.toAbsolutePath();
+    if (Stream.of(13, 12)
+        .noneMatch(major -> Tool.NVRTC.under(folder, major).findAny().isPresent())) {
+      throw new IOException("There is no CUDA toolkit with NVRTC in " + folder);
+    } else if (needsNvcc && Layout.programs(folder, "nvcc").findAny().isEmpty()) {
+      throw new IOException("The toolkit in " + folder + " has no nvcc");
+    }
+    System.setProperty(Search.PROPERTY, folder.toString());
+  }
+
   private boolean has(Component.Group group) {
     return Files.exists(folder.resolve(MARKER + group.flag()));
   }

@@ -1,0 +1,114 @@
+package cudajvm.internal.precompile;
+
+import cudajvm.CudaImage;
+import cudajvm.CudaSignature;
+import cudajvm.CudaType;
+import cudajvm.compile.CudaCompilation;
+import cudajvm.compile.CudaProgram;
+import cudajvm.internal.generate.CompiledFile;
+import cudajvm.internal.generate.CppName;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * Picks the user's own kernels and variables out of compiled code. The toolkit's are not among the
+ * words of the user's files; but nor is a kernel whose name a macro makes.
+ */
+final class Declarations {
+  /** Their headers bring kernels of their own. */
+  private static final Set<String> TOOLKIT_NAMESPACES = Set.of("cub", "thrust", "cuda");
+
+  private Declarations() {}
+
+  static CompiledFile of(UnitCompiler compiler, List<CudaCompilation> entries) throws IOException {
+    List<String> sources = new ArrayList<>();
+    for (Path file :
+        compiler.programs().stream()
+            .map(CudaProgram::findFiles)
+            .flatMap(List::stream)
+            .distinct()
+            .toList()) {
+      sources.add(new String(Files.readAllBytes(file), StandardCharsets.UTF_8));
+    }
+    List<CudaCompilation> cubins =
+        entries.stream().filter(it -> it.getImage().getKind() == CudaImage.Kind.CUBIN).toList();
+    Set<String> words =
+        sources.stream().flatMap(it -> Stream.of(it.split("\\W+", -1))).collect(Collectors.toSet());
+    return new CompiledFile(
+        compiler.unit.path(), kernels(cubins, words), globals(cubins, words), sources);
+  }
+
+  private static List<CompiledFile.Kernel> kernels(
+      List<CudaCompilation> cubins, Set<String> words) {
+    Map<String, CudaSignature> signatures = new TreeMap<>();
+    Map<String, List<String>> targets = new HashMap<>();
+    Map<String, String> instances = new HashMap<>();
+    for (CudaCompilation cubin : cubins) {
+      new TreeMap<>(cubin.getLinkNames())
+          .forEach((expression, symbol) -> instances.putIfAbsent(symbol, expression));
+      cubin
+          .getImage()
+          .getSignatures()
+          .forEach(
+              (symbol, signature) -> {
+                signatures.putIfAbsent(symbol, signature);
+                targets
+                    .computeIfAbsent(symbol, unused -> new ArrayList<>())
+                    .add(cubin.getTarget().toString());
+              });
+    }
+    List<CompiledFile.Kernel> kernels = new ArrayList<>();
+    signatures.forEach(
+        (symbol, signature) -> {
+          CppName name =
+              instances.containsKey(symbol)
+                  ? CppName.of(instances.get(symbol))
+                  : signature.getName().equals(symbol)
+                      ? CppName.ofSymbol(symbol)
+                      : CppName.of(signature.getName());
+          List<String> having = targets.getOrDefault(symbol, List.of());
+          // Those of the device runtime come with no names for their parameters.
+          boolean isUsers =
+              !TOOLKIT_NAMESPACES.contains(name.namespace().split("::", 2)[0])
+                  && (words.contains(name.identifier())
+                      || signature.getParameters().isEmpty()
+                      || signature.getParameters().stream().anyMatch(it -> !it.name().isEmpty()));
+          if (isUsers || instances.containsKey(symbol)) {
+            kernels.add(
+                new CompiledFile.Kernel(
+                    symbol,
+                    name.toString(),
+                    signature,
+                    having.size() == cubins.size() ? List.of() : having));
+          }
+        });
+    return kernels;
+  }
+
+  private static List<CompiledFile.Global> globals(
+      List<CudaCompilation> cubins, Set<String> words) {
+    Map<String, CudaType> types = new TreeMap<>();
+    cubins.forEach(cubin -> cubin.getImage().getGlobalTypes().forEach(types::putIfAbsent));
+    List<CompiledFile.Global> globals = new ArrayList<>();
+    types.forEach(
+        (symbol, type) -> {
+          CppName name = CppName.ofSymbol(symbol);
+          // A constexpr number is in the image too.
+          boolean isConstant = type.isConst() && type.getKind() != CudaType.Kind.STRUCT;
+          if (!name.identifier().isEmpty() && words.contains(name.identifier()) && !isConstant) {
+            globals.add(new CompiledFile.Global(symbol, name.toString(), type));
+          }
+        });
+    return globals;
+  }
+}

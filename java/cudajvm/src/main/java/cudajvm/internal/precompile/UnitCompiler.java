@@ -1,0 +1,124 @@
+package cudajvm.internal.precompile;
+
+import cudajvm.CudaException;
+import cudajvm.CudaImage;
+import cudajvm.CudaTarget;
+import cudajvm.compile.CudaCompilation;
+import cudajvm.compile.CudaFatbinBuilder;
+import cudajvm.compile.CudaFatbinOptions;
+import cudajvm.compile.CudaLtoLinker;
+import cudajvm.compile.CudaProgram;
+import cudajvm.compile.CudaToolkit;
+import cudajvm.internal.Internals;
+import cudajvm.internal.toolkit.Machine;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentSkipListSet;
+
+/** Compiles one unit. Threads may do that for several targets at once. */
+final class UnitCompiler {
+  final Unit unit;
+  private final Settings settings;
+  private final List<CudaProgram> programs = new ArrayList<>();
+
+  /** Those of the compilers that ran, and not of the cache. */
+  private final Set<String> logs = new ConcurrentSkipListSet<>();
+
+  UnitCompiler(Unit unit, List<Path> includeFolders, Settings settings) throws IOException {
+    this.unit = unit;
+    this.settings = settings;
+    for (Unit.Source source : unit.files()) {
+      CudaProgram program =
+          CudaProgram.read(source.file())
+              .withRootFolder(settings.root())
+              .withOptions(settings.options())
+              .withCache(settings.cache());
+      for (Path folder : includeFolders) {
+        program = program.withIncludeFolder(folder);
+      }
+      for (String instance : source.instances()) {
+        program = program.withName(instance);
+      }
+      programs.add(program);
+    }
+  }
+
+  List<CudaProgram> programs() {
+    return programs;
+  }
+
+  /** None if all came from the cache. */
+  Set<String> logs() {
+    return logs;
+  }
+
+  /**
+   * The cubin; and for the newest plain target also PTX, which the driver compiles for later GPUs.
+   */
+  List<CudaCompilation> compile(CudaTarget target) {
+    CudaCompilation cubin =
+        noted(programs.size() == 1 ? programs.get(0).compileToCubin(target) : linkToCubin(target));
+    if (!Optional.of(target).equals(targetOfPtx())) {
+      return List.of(cubin);
+    }
+    CudaCompilation ptx =
+        noted(
+            programs.size() == 1
+                ? programs.get(0).compileToPtx(target)
+                : linker(target).linkToPtx());
+    // The driver would not link the device runtime to it.
+    boolean launchesKernels = Internals.checkedImageOf(ptx.getImage()).needsDeviceRuntime();
+    return launchesKernels ? List.of(cubin) : List.of(cubin, ptx);
+  }
+
+  private Optional<CudaTarget> targetOfPtx() {
+    return settings.targets().stream()
+        .filter(it -> it.equals(CudaTarget.of(it.getMajor(), it.getMinor())))
+        .max(Comparator.comparingInt(Machine::architecture));
+  }
+
+  private CudaCompilation linkToCubin(CudaTarget target) {
+    CudaLtoLinker linker = linker(target);
+    try {
+      return linker.linkToCubin();
+    } catch (CudaException e) {
+      // LTO-IR does not show beforehand whether it launches kernels.
+      if (!e.getLog().contains("cudaCDP2") && !e.getLog().contains("cudaLaunchDevice")) {
+        throw e;
+      }
+      return linker.add(CudaToolkit.getDeviceRuntime(), "libcudadevrt.a").linkToCubin();
+    }
+  }
+
+  private CudaLtoLinker linker(CudaTarget target) {
+    CudaLtoLinker linker = CudaLtoLinker.create(target).setCache(settings.cache());
+    for (int i = 0; i < programs.size(); i++) {
+      String name = String.valueOf(unit.files().get(i).file().getFileName());
+      linker.add(noted(programs.get(i).compileToLtoIr(target)).getImage(), name);
+    }
+    return linker;
+  }
+
+  private CudaCompilation noted(CudaCompilation compilation) {
+    // This works out the signatures, which takes as long again, while this thread is at it.
+    compilation.getImage();
+    if (!compilation.isFromCache()) {
+      logs.add(compilation.getLog());
+    }
+    return compilation;
+  }
+
+  static CudaImage fatbinOf(List<CudaCompilation> entries) {
+    // Drivers before CUDA 12.4 can expand nothing else.
+    CudaFatbinBuilder builder =
+        CudaFatbinBuilder.create(
+            CudaFatbinOptions.defaults().withCompression(CudaFatbinOptions.Compression.SPEED));
+    entries.forEach(builder::add);
+    return builder.build();
+  }
+}

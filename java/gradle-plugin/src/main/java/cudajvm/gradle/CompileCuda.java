@@ -1,0 +1,222 @@
+package cudajvm.gradle;
+
+import java.io.File;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+import javax.inject.Inject;
+import org.gradle.api.DefaultTask;
+import org.gradle.api.GradleException;
+import org.gradle.api.file.ConfigurableFileCollection;
+import org.gradle.api.file.DirectoryProperty;
+import org.gradle.api.file.FileCollection;
+import org.gradle.api.file.FileTree;
+import org.gradle.api.file.ProjectLayout;
+import org.gradle.api.file.SourceDirectorySet;
+import org.gradle.api.tasks.CacheableTask;
+import org.gradle.api.tasks.Classpath;
+import org.gradle.api.tasks.IgnoreEmptyDirectories;
+import org.gradle.api.tasks.Input;
+import org.gradle.api.tasks.InputFiles;
+import org.gradle.api.tasks.Internal;
+import org.gradle.api.tasks.OutputDirectory;
+import org.gradle.api.tasks.PathSensitive;
+import org.gradle.api.tasks.PathSensitivity;
+import org.gradle.api.tasks.SkipWhenEmpty;
+import org.gradle.api.tasks.TaskAction;
+import org.gradle.process.ExecOperations;
+
+/**
+ * Compiles a source set's CUDA files to fatbins, and writes their classes. It runs cudajvm's {@code
+ * compile} command in a process of its own, so that Gradle's daemon loads no native library. The
+ * plugin registers and configures it; a build sets it up through {@link CudaExtension}.
+ *
+ * @since 0.2.0
+ */
+@CacheableTask
+// Gradle makes the subclass, and injects into that.
+@SuppressWarnings({"InjectOnConstructorOfAbstractClass", "JavaxInjectOnAbstractMethod"})
+public abstract class CompileCuda extends DefaultTask {
+  private final CudaExtension settings;
+  private final FileTree sources;
+  private final FileCollection sourceFolders;
+
+  /** Gradle calls this. */
+  @Inject
+  public CompileCuda(CudaExtension settings, SourceDirectorySet sources) {
+    this.settings = settings;
+    this.sources = sources.matching(it -> it.include("**/*.cu"));
+    sourceFolders = sources.getSourceDirectories();
+  }
+
+  /** Gradle gives this. */
+  @Inject
+  protected abstract ExecOperations getProcesses();
+
+  /** Gradle gives this. */
+  @Inject
+  protected abstract ProjectLayout getLayout();
+
+  /** The files that get classes. */
+  @InputFiles
+  @SkipWhenEmpty
+  @IgnoreEmptyDirectories
+  @PathSensitive(PathSensitivity.RELATIVE)
+  public FileTree getSources() {
+    return sources;
+  }
+
+  /** All that may be included, even by a name that a macro computes. */
+  @InputFiles
+  @IgnoreEmptyDirectories
+  @PathSensitive(PathSensitivity.RELATIVE)
+  public FileCollection getSearchedFolders() {
+    return sourceFolders.plus(getIncludeFolders());
+  }
+
+  /** The texts of the included headers that lie in none of the searched folders. */
+  @Input
+  public List<String> getOutsideHeaders() throws IOException {
+    Set<File> folders = getSearchedFolders().getFiles();
+    Set<File> first = new TreeSet<>(sources.getFiles());
+    for (List<String> link : settings.getLinks().get()) {
+      link.forEach(path -> folders.forEach(folder -> first.add(new File(folder, path))));
+    }
+    return Headers.outside(folders, first);
+  }
+
+  /** The compilers of a toolkit that the build names, which stand for its version. */
+  @InputFiles
+  @IgnoreEmptyDirectories
+  @PathSensitive(PathSensitivity.NAME_ONLY)
+  public FileCollection getToolkitFiles() {
+    return settings.getToolkit().isPresent()
+        ? settings
+            .getToolkit()
+            .getAsFileTree()
+            .matching(it -> it.include("**/libnvrtc.so*", "**/bin/nvcc"))
+        : getLayout().files();
+  }
+
+  /** The cudajvm jar. */
+  @Classpath
+  public abstract ConfigurableFileCollection getCompiler();
+
+  /** Where headers are looked for, after the source folders. */
+  @Internal
+  public abstract ConfigurableFileCollection getIncludeFolders();
+
+  /** Those of all source sets, in one of which each file that the settings name must lie. */
+  @Internal
+  public abstract ConfigurableFileCollection getAllSourceFolders();
+
+  /** Where the classes' sources go. */
+  @OutputDirectory
+  public abstract DirectoryProperty getJavaFolder();
+
+  /** Where the fatbins go. */
+  @OutputDirectory
+  public abstract DirectoryProperty getResourceFolder();
+
+  /** Keeps compiled code, so that only what has changed is compiled again. */
+  @Internal
+  public abstract DirectoryProperty getCacheFolder();
+
+  /** Where fetched toolkits are kept. */
+  @Internal
+  public abstract DirectoryProperty getToolkitsFolder();
+
+  /** The arguments of {@code compile} that decide the output. They have no absolute path. */
+  @Input
+  public List<String> getArguments() {
+    List<String> arguments = new ArrayList<>(List.of("--package", settings.getPackageName().get()));
+    settings.getTargets().get().forEach(it -> arguments.addAll(List.of("--target", it)));
+    Map<String, Object> defines = new TreeMap<>(settings.getDefines().get());
+    defines.forEach((name, value) -> arguments.addAll(List.of("--define", name + "=" + value)));
+    settings.getOptions().get().forEach(it -> arguments.addAll(List.of("--option", it)));
+    if (settings.getNvcc().get()) {
+      arguments.add("--nvcc");
+    }
+    if (!settings.getToolkit().isPresent()) {
+      arguments.addAll(List.of("--cuda", settings.getToolkitVersion().get()));
+    }
+    addForFiles(arguments, "--instantiate", settings.getInstances().get());
+    addForFiles(arguments, "--link", settings.getLinks().get());
+    sourceFolders
+        .getAsFileTree()
+        .matching(it -> it.include("**/*.cu"))
+        .visit(
+            it -> {
+              if (!it.isDirectory() && !sources.contains(it.getFile())) {
+                arguments.addAll(List.of("--skip", it.getPath()));
+              }
+            });
+    existing(getIncludeFolders())
+        .forEach(it -> arguments.addAll(List.of("--include", relative(it))));
+    // Without the dot, a folder whose name begins with a dash would pass for an option.
+    existing(sourceFolders).forEach(it -> arguments.add("./" + relative(it)));
+    return arguments;
+  }
+
+  /** Leaves out what concerns a file that only another source set can see. */
+  private void addForFiles(List<String> arguments, String option, List<List<String>> entries) {
+    FileCollection visible = option.equals("--link") ? sourceFolders : getSearchedFolders();
+    for (List<String> entry : entries) {
+      String file = entry.get(0);
+      if (has(visible, file) || !has(getAllSourceFolders(), file)) {
+        entry.stream().skip(1).forEach(it -> arguments.addAll(List.of(option, file, it)));
+      }
+    }
+  }
+
+  private static boolean has(FileCollection folders, String file) {
+    return existing(folders).anyMatch(folder -> new File(folder, file).isFile());
+  }
+
+  private static Stream<File> existing(FileCollection folders) {
+    return folders.getFiles().stream().filter(File::isDirectory);
+  }
+
+  private String relative(File file) {
+    return getLayout()
+        .getProjectDirectory()
+        .getAsFile()
+        .toPath()
+        .relativize(file.toPath())
+        .toString();
+  }
+
+  /** Runs the compiler. */
+  @TaskAction
+  public void compile() {
+    List<Object> arguments = new ArrayList<>(List.of("compile", "--prune"));
+    arguments.addAll(
+        List.of("--out", getJavaFolder().get(), "--resources", getResourceFolder().get()));
+    arguments.addAll(
+        List.of("--cache", getCacheFolder().get(), "--dir", getToolkitsFolder().get()));
+    if (settings.getToolkit().isPresent()) {
+      arguments.addAll(List.of("--toolkit", settings.getToolkit().get()));
+    }
+    arguments.addAll(getArguments());
+    int status =
+        getProcesses()
+            .javaexec(
+                java -> {
+                  java.setClasspath(getCompiler());
+                  java.getMainClass().set("cudajvm.cli.Main");
+                  java.jvmArgs("--enable-native-access=ALL-UNNAMED");
+                  java.setArgs(arguments);
+                  java.setWorkingDir(getLayout().getProjectDirectory());
+                  java.setIgnoreExitValue(true);
+                })
+            .getExitValue();
+    if (status != 0) {
+      throw new GradleException("The CUDA files could not be compiled; the errors are above");
+    }
+  }
+}

@@ -1,0 +1,85 @@
+package cudajvm;
+
+import static cudajvm.testing.Checks.assertFails;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
+import cudajvm.testing.Checks;
+import cudajvm.testing.DeviceTest;
+import cudajvm.testing.OnBoth;
+import cudajvm.testing.OnStandIn;
+import cudajvm.testing.StandIn;
+import java.lang.ref.WeakReference;
+import org.junit.jupiter.api.Test;
+
+class CudaCallTest extends DeviceTest {
+  private final CudaFunction idle = kernel("idle");
+  private final CudaBuffer buffer = allocate(4);
+
+  private CudaCall threePointers() {
+    return idle.call(ONE).with(buffer).with(null).with(buffer);
+  }
+
+  @Test
+  @OnStandIn
+  void theDriverGetsWhatLaunchWouldGiveIt() {
+    CudaGrid grid = CudaGrid.of(3, 64).on(nonBlocking());
+    threePointers().with(1).launch();
+    idle.launch(grid, null, buffer, buffer, -7);
+    String expected = StandIn.lastLaunch();
+    threePointers().with(2).launch();
+    idle.call(grid).with(null).with(buffer).with(buffer).with(-7).launch();
+    assertEquals(expected, StandIn.lastLaunch());
+  }
+
+  @Test
+  @OnBoth
+  void noArgumentOfAnEarlierCallStandsInForAMissingOne() {
+    threePointers().with(1).launch();
+    assertFails(
+        IllegalArgumentException.class, threePointers()::launch, "takes 4 arguments, but 3");
+    assertFails(IllegalArgumentException.class, () -> threePointers().with(1).with(2), "but 5");
+    assertFails(
+        IllegalArgumentException.class, () -> threePointers().with(1L), "must have 4 bytes");
+    CudaCall once = threePointers().with(1);
+    once.launch();
+    assertFails(IllegalStateException.class, once::launch, "has been launched");
+    assertFails(IllegalStateException.class, () -> once.with(1), "has been launched");
+  }
+
+  @Test
+  @OnBoth
+  void anArgumentThatWasClosedSinceTheLastCallIsNamed() {
+    threePointers().with(1).launch();
+    buffer.close();
+    assertFails(
+        IllegalStateException.class,
+        () -> threePointers().with(1).launch(),
+        "Argument 0 of idle is closed");
+  }
+
+  @Test
+  @OnStandIn
+  void aCallInsideAnotherLeavesThatAlone() {
+    CudaCall outer = threePointers();
+    idle.call(CudaGrid.of(9, 9)).with(null).with(null).with(null).with(0).launch();
+    outer.with(5).launch();
+    String given = StandIn.lastLaunch();
+    idle.launch(ONE, buffer, null, buffer, 5);
+    assertEquals(StandIn.lastLaunch(), given);
+  }
+
+  @Test
+  @OnBoth
+  void noThreadKeepsTheArguments() throws Exception {
+    CudaMemory slice = buffer.slice(0, 4);
+    WeakReference<Object> watch = new WeakReference<>(slice);
+    idle.call(ONE).with(slice).with(null).with(null).with(0).launch();
+    slice = null;
+    Checks.eventually(
+        "the argument is collected",
+        () -> {
+          System.gc();
+          return watch.get() == null;
+        });
+  }
+}

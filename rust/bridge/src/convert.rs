@@ -69,18 +69,24 @@ primitives! {
 }
 
 macro_rules! arrays {
-    ($($element:ty => $array:ident, $signature:literal;)*) => {$(
+    ($($element:ty => $array:ident, $read:ident, $signature:literal;)*) => {$(
         impl FromJava for Vec<$element> {
             type Raw = jobject;
             const SIGNATURE: &str = $signature;
 
+            // Adding a graph's node reads two, so this goes straight to the function table.
             unsafe fn from_java(jni: Jni, raw: jobject) -> Result<Self, Thrown> {
-                jni.with_env(|env| {
-                    // SAFETY: `raw` is of the Java type that `SIGNATURE` names.
-                    let array = unsafe { $array::from_raw(env, raw) };
-                    let mut values = vec![0; array.len(env)?];
-                    array.get_region(env, 0, &mut values).map(|()| values)
-                })
+                if raw.is_null() {
+                    return Err(crate::record::is_null($signature));
+                }
+                let (env, functions) = jni.raw();
+                // SAFETY: `raw` is of the Java type that `SIGNATURE` names, and all of it is read.
+                unsafe {
+                    let length = (functions.v1_1.GetArrayLength)(env, raw);
+                    let mut values = vec![0; length as usize];
+                    (functions.v1_1.$read)(env, raw, 0, length, values.as_mut_ptr());
+                    jni.check_exception().map(|()| values)
+                }
             }
         }
 
@@ -99,8 +105,8 @@ macro_rules! arrays {
 }
 
 arrays! {
-    i32 => JIntArray, "[I";
-    i64 => JLongArray, "[J";
+    i32 => JIntArray, GetIntArrayRegion, "[I";
+    i64 => JLongArray, GetLongArrayRegion, "[J";
 }
 
 impl FromJava for Vec<u8> {

@@ -4,9 +4,10 @@
 
 use std::any::{Any, TypeId};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicI64, Ordering};
 
-use cudajvm_core::resource::{self, Owner, Resource};
+use cudajvm_core::resource::{self, Owner, Resource, User};
+use cudajvm_core::stream::Stream;
 use cudajvm_core::wait::Wait;
 use cudajvm_core::{Error, Result};
 use parking_lot::{RwLock, RwLockReadGuard};
@@ -44,6 +45,8 @@ struct Entry {
     tracks_uses: bool,
     /// Closing need not scan the hazard pointers unless this is set.
     was_protected: AtomicBool,
+    /// The first stream whose launch has registered its use, which need not do so again; or 0.
+    registered: AtomicI64,
 }
 
 impl Table {
@@ -58,7 +61,8 @@ impl Table {
         });
         let slot = &mut self.slots[index as usize];
         let (class, tracks_uses) = ((&*resource as &dyn Any).type_id(), resource.tracks_uses());
-        slot.entry = Some(Entry { resource, class, tracks_uses, was_protected: false.into() });
+        let (was_protected, registered) = Default::default();
+        slot.entry = Some(Entry { resource, class, tracks_uses, was_protected, registered });
         i64::from(slot.generation) << 32 | i64::from(index)
     }
 
@@ -104,15 +108,21 @@ impl Table {
         Ok(entry)
     }
 
-    /// Keeps an object alive for as long as the protection lasts. Points to it if it tracks uses.
+    /// Keeps an object alive for as long as the protection lasts. Tells if a use by this stream must be
+    /// registered.
     #[inline(always)]
     pub fn protect(
         &self,
         handle: Handle,
+        stream: Handle,
         protection: &mut Protection,
-    ) -> Result<Option<*const dyn Resource>> {
+    ) -> Result<Option<Tracker>> {
         let entry = self.protect_entry(handle, protection)?;
-        Ok(entry.tracks_uses.then_some(Arc::as_ptr(&entry.resource)))
+        let registered = entry.registered.load(Ordering::Acquire);
+        Ok((entry.tracks_uses && registered != stream).then_some(Tracker {
+            resource: Arc::as_ptr(&entry.resource),
+            unmarked: if registered == 0 { handle } else { 0 },
+        }))
     }
 
     /// The same, but always gives the pointer of the object's `Arc`.
@@ -133,6 +143,30 @@ impl Table {
             .iter()
             .filter_map(|slot| Some(slot.entry.as_ref()?.resource.kind().into()))
             .collect()
+    }
+}
+
+/// A protected object that tracks its uses.
+pub struct Tracker {
+    resource: *const dyn Resource,
+    /// Its handle if its entry names no stream yet, and else 0. Later streams leave the entry alone, since
+    /// threads that took turns writing it would slow each other.
+    unmarked: Handle,
+}
+
+impl Tracker {
+    /// # Safety
+    /// The protection still lasts.
+    #[inline(always)]
+    pub unsafe fn register_use(&self, stream: &Arc<Stream>, handle: Handle) -> Result<()> {
+        // SAFETY: the protection keeps it alive.
+        unsafe { &*self.resource }.register_use(User::Stream(stream))?;
+        if self.unmarked != 0
+            && let Some(entry) = table().find(self.unmarked)
+        {
+            entry.registered.store(handle, Ordering::Release);
+        }
+        Ok(())
     }
 }
 
@@ -256,7 +290,7 @@ mod tests {
         let watch = |&handle| Arc::downgrade(&table().hold(handle).unwrap());
         let alive: Vec<_> = handles.iter().map(watch).collect();
         let (bystander, returned) = (open(Thing::<0>), open(Thing::<0>));
-        with_protection(|protection| assert!(table().protect(returned, protection).is_ok()));
+        with_protection(|protection| assert!(table().protect(returned, 0, protection).is_ok()));
         with_protection(|protection| {
             let table = table();
             assert!(

@@ -31,6 +31,7 @@ pub(crate) mod code {
     pub const PEER_ACCESS_ALREADY_ENABLED: u32 = 704;
     pub const CONTEXT_IS_DESTROYED: u32 = 709;
     pub const NOT_PERMITTED: u32 = 800;
+    pub const ALREADY_REGISTERED: u32 = 712;
     pub const NOT_SUPPORTED: u32 = 801;
     pub const STREAM_CAPTURE_UNSUPPORTED: u32 = 900;
     pub const STREAM_CAPTURE_INVALIDATED: u32 = 901;

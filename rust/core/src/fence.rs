@@ -39,6 +39,11 @@ impl Fence {
         }
     }
 
+    /// Nothing if it could not be placed yet, or if the driver is too old to mark all work.
+    pub(crate) fn mark(&self) -> Option<&Mark> {
+        self.answer.get()?.as_ref().ok()?.as_ref()
+    }
+
     /// Whether a long capture keeps the fence from being placed.
     pub(crate) fn is_held_up(&self) -> bool {
         self.answer.get().is_none() && self.device.capture_lock.is_overdue()

@@ -116,23 +116,27 @@ impl Function {
     /// Queues the kernel within the limits that it has now.
     #[inline(always)]
     pub fn launch(&self, grid: &Grid, stream: &Stream, arguments: Arguments) -> Result<()> {
-        arguments.with_table(self.parameter_sizes(), |table| {
-            // SAFETY: `with_table` covers every parameter, and the stream is borrowed.
-            let queue = || unsafe { self.queue(grid, stream.raw(), table) };
-            // Asking for the current context costs a launch 1.5 %, and it is nearly always right.
-            // When it is not, the driver refuses, and nothing has happened.
-            let known = match stream.takes_bare_launch().then(queue) {
-                Some(Ok(())) => return Ok(()),
-                Some(Err(Status::Code(
-                    code::INVALID_CONTEXT | code::INVALID_HANDLE | code::CONTEXT_IS_DESTROYED,
-                ))) => None,
-                other => other,
-            };
-            let attempt = format_args!("launch {} with {grid}", self.name);
-            stream
-                .run(attempt, || known.unwrap_or_else(queue))
-                .map_err(|error| self.explain(grid, error))
-        })
+        arguments.with_table(
+            self.parameter_sizes(),
+            #[inline(always)]
+            |table| {
+                // SAFETY: `with_table` covers every parameter, and the stream is borrowed.
+                let queue = || unsafe { self.queue(grid, stream.raw(), table) };
+                // Asking for the current context costs a launch 1.5 %, and it is nearly always right.
+                // When it is not, the driver refuses, and nothing has happened.
+                let known = match stream.takes_bare_launch().then(queue) {
+                    Some(Ok(())) => return Ok(()),
+                    Some(Err(Status::Code(
+                        code::INVALID_CONTEXT | code::INVALID_HANDLE | code::CONTEXT_IS_DESTROYED,
+                    ))) => None,
+                    other => other,
+                };
+                let attempt = format_args!("launch {} with {grid}", self.name);
+                stream
+                    .run(attempt, || known.unwrap_or_else(queue))
+                    .map_err(|error| self.explain(grid, error))
+            },
+        )
     }
 
     /// # Safety

@@ -14,6 +14,7 @@ mod flush;
 pub mod function;
 
 pub mod graph;
+pub mod heap;
 pub mod host_memory;
 pub mod host_range;
 pub mod image;
@@ -28,7 +29,7 @@ pub mod module;
 pub mod pool;
 mod release;
 pub mod resource;
-mod scope_guard;
+pub mod scope_guard;
 mod snapshot;
 pub mod staging;
 pub mod stream;

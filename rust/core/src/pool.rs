@@ -12,7 +12,6 @@ use parking_lot::Mutex;
 use crate::device::Device;
 use crate::driver::{Outcome, Raw, call, sys};
 use crate::layout::same_layout;
-use crate::mark::Mark;
 use crate::memory::{Address, Freeing};
 use crate::release::{Owned, Terms, Users};
 use crate::resource::{Resource, User};
@@ -164,6 +163,8 @@ struct Others {
     untracked: bool,
     /// The allocation has happened, so no stream needs ordering after it.
     is_allocated: bool,
+    /// Some other user has looked at the home stream, and will not wait for what that gets later.
+    has_begun: bool,
 }
 
 impl PooledBuffer {
@@ -195,9 +196,12 @@ impl Resource for PooledBuffer {
     }
 
     fn allocation(&self) -> Result<Wait> {
-        let Some(lease) = self.lease.as_ref().filter(|it| !it.others.lock().is_allocated) else {
-            return Ok(Wait::OVER);
+        let is_pending = |lease: &&Lease| {
+            let mut others = lease.others.lock();
+            others.has_begun = true;
+            !others.is_allocated
         };
+        let Some(lease) = self.lease.as_ref().filter(is_pending) else { return Ok(Wait::OVER) };
         let (device, attempt) = (lease.pool.device(), "wait for a pool's allocation");
         match device.run(attempt, || lease.home.mark(device))? {
             Some(mark) => Wait::on(device, attempt, move || mark.is_reached()),
@@ -205,29 +209,15 @@ impl Resource for PooledBuffer {
         }
     }
 
-    fn uses_beside(&self, stream: &Arc<Stream>) -> Result<Option<Wait>> {
-        let Some(lease) = &self.lease else { return Ok(Some(Wait::OVER)) };
-        let users: Vec<_> = match &*lease.others.lock() {
-            Others { untracked: true, .. } => return Ok(None),
-            Others { streams, .. } => {
-                streams.iter().chain([&lease.home]).filter(|it| !it.is(stream)).cloned().collect()
-            }
-        };
-        if users.is_empty() {
-            return Ok(Some(Wait::OVER));
-        }
-        let (device, attempt) = (lease.pool.device(), "wait for the work on a buffer");
-        let marks: Option<Vec<_>> =
-            device.run(attempt, || users.iter().map(|it| it.mark(device)).collect())?;
-        let wait_for = |mut marks: Vec<Arc<Mark>>| {
-            Wait::on(device, attempt, move || {
-                while marks.last().map(|mark| mark.is_reached()).transpose()? == Some(true) {
-                    marks.pop();
-                }
-                Ok(marks.is_empty())
-            })
-        };
-        marks.map(wait_for).transpose()
+    fn users_beside(&self, stream: &Arc<Stream>) -> Option<Vec<StreamRef>> {
+        let Some(lease) = &self.lease else { return Some(Vec::new()) };
+        let others = lease.others.lock();
+        let all = others.streams.iter().chain([&lease.home]);
+        (!others.untracked).then(|| all.filter(|it| !it.is(stream)).cloned().collect())
+    }
+
+    fn is_only_on(&self, stream: &Arc<Stream>) -> bool {
+        self.lease.as_ref().is_some_and(|it| it.home.is(stream) && !it.others.lock().has_begun)
     }
 
     fn release(&mut self) -> Result<Wait> {
@@ -261,6 +251,7 @@ impl Lease {
             )));
         }
         let mut others = self.others.lock();
+        others.has_begun = true;
         let User::Stream(stream) = user else {
             (others.untracked, others.is_allocated) = (true, true);
             return Ok(());

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use crate::Result;
 use crate::device::Device;
 use crate::stream::Stream;
+use crate::stream_ref::StreamRef;
 use crate::thread_state::ThreadState;
 use crate::wait::Wait;
 
@@ -14,7 +15,7 @@ pub trait Resource: Any + Send + Sync {
     /// What the user calls it, such as "buffer".
     fn kind(&self) -> &'static str;
 
-    /// Whether `register_use` must be called.
+    /// Whether `register_use` must be called. Once for each stream is enough.
     fn tracks_uses(&self) -> bool {
         false
     }
@@ -29,10 +30,14 @@ pub trait Resource: Any + Send + Sync {
         Ok(Wait::OVER)
     }
 
-    /// The wait for all work so far that uses this, but for that of `stream`. Nothing if that work is
-    /// not known.
-    fn uses_beside(&self, _stream: &Arc<Stream>) -> Result<Option<Wait>> {
-        Ok(None)
+    /// The streams that have used this, but for `stream`. Nothing if they are not known.
+    fn users_beside(&self, _stream: &Arc<Stream>) -> Option<Vec<StreamRef>> {
+        None
+    }
+
+    /// Whether any other stream that comes to use this will first wait for all that `stream` has now.
+    fn is_only_on(&self, _stream: &Arc<Stream>) -> bool {
+        false
     }
 
     /// Releases the driver's object. Only `close` calls this, as the last owner.

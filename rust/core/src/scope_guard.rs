@@ -1,7 +1,7 @@
 //! Cleanup that also runs when a panic unwinds.
 
 /// Runs the closure when it is dropped.
-pub(crate) struct ScopeGuard<F: FnMut()>(pub F);
+pub struct ScopeGuard<F: FnMut()>(pub F);
 
 impl<F: FnMut()> Drop for ScopeGuard<F> {
     fn drop(&mut self) {

@@ -57,7 +57,7 @@ impl Drop for Ending {
 
 /// `None` stands for the default stream.
 #[derive(Clone)]
-pub(crate) struct StreamRef(Option<(Weak<Stream>, Arc<End>)>);
+pub struct StreamRef(Option<(Weak<Stream>, Arc<End>)>);
 
 impl PartialEq for StreamRef {
     fn eq(&self, other: &Self) -> bool {

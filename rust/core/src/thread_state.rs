@@ -31,7 +31,14 @@ static RESTRICTED: AtomicUsize = AtomicUsize::new(0);
 impl ThreadState {
     #[inline(always)]
     pub(crate) fn current() -> Self {
-        if RESTRICTED.load(Relaxed) == 0 { Self::Ordinary } else { STATE.get() }
+        if RESTRICTED.load(Relaxed) == 0 { Self::Ordinary } else { Self::look_up() }
+    }
+
+    /// Inlined, the lookup would be moved in front of the test that spares it.
+    #[cold]
+    #[inline(never)]
+    fn look_up() -> Self {
+        STATE.get()
     }
 
     /// Keeps this thread in this state while `work` runs.

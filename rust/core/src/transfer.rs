@@ -7,11 +7,15 @@ use std::sync::Arc;
 use crate::Result;
 use crate::device::Device;
 use crate::driver::call;
+use crate::fence::Fence;
 use crate::host_range::HostRange;
+use crate::mark::Mark;
 use crate::memory::Address;
 use crate::resource::{Owner, User};
 use crate::stream::Stream;
 use crate::wait::Wait;
+
+const OTHER_USES: &str = "wait for the work on a buffer";
 
 /// Writes the low `width` bytes of `value` `count` times, once every `stride` bytes.
 #[derive(Clone, Copy)]
@@ -39,8 +43,64 @@ pub fn earlier_work(stream: &Arc<Stream>, owner: &Owner) -> Result<Wait> {
 /// The wait for all work so far on the owner's memory, but for that of `stream`. Where that is not
 /// tracked, it is the wait for the whole device.
 pub fn other_uses(stream: &Arc<Stream>, owner: &Owner) -> Result<Wait> {
-    let known = owner.0.as_ref().map(|owner| owner.uses_beside(stream)).transpose()?;
-    known.flatten().map_or_else(|| stream.device().synchronize(), Ok)
+    match marks_of_other_uses(stream, owner)? {
+        None => stream.device().synchronize(),
+        Some(marks) if marks.is_empty() => Ok(Wait::OVER),
+        Some(mut marks) => Wait::on(stream.device(), OTHER_USES, move || {
+            while marks.last().map(|mark| mark.is_reached()).transpose()? == Some(true) {
+                marks.pop();
+            }
+            Ok(marks.is_empty())
+        }),
+    }
+}
+
+/// Puts the stream behind that same work. Where the driver cannot do so now, it gives the wait.
+pub fn follow_other_uses(stream: &Arc<Stream>, owner: &Owner) -> Result<Wait> {
+    // SAFETY: the stream is borrowed, and `run` makes its context current.
+    let follow = |mark: &Mark| stream.run(OTHER_USES, || unsafe { mark.hold_back(stream.raw()) });
+    match marks_of_other_uses(stream, owner)? {
+        Some(marks) => marks.iter().try_for_each(|mark| follow(mark))?,
+        None => match Fence::new(stream.device()).mark() {
+            Some(mark) => follow(mark)?,
+            None => return stream.device().synchronize(),
+        },
+    }
+    Ok(Wait::OVER)
+}
+
+/// Puts the other streams that are known to use the owner's memory behind this stream's work so far.
+pub fn lead_other_uses(stream: &Arc<Stream>, owner: &Owner) -> Result<()> {
+    let users = owner.0.as_ref().and_then(|it| it.users_beside(stream)).unwrap_or_default();
+    users.iter().filter_map(|it| it.upgrade(stream.device())).try_for_each(|it| it.follow(stream))
+}
+
+/// Gives nothing if that work is not known.
+fn marks_of_other_uses(stream: &Arc<Stream>, owner: &Owner) -> Result<Option<Vec<Arc<Mark>>>> {
+    let device = stream.device();
+    match owner.0.as_ref().and_then(|it| it.users_beside(stream)) {
+        None => Ok(None),
+        Some(users) if users.is_empty() => Ok(Some(Vec::new())),
+        Some(users) => device.run(OTHER_USES, || users.iter().map(|it| it.mark(device)).collect()),
+    }
+}
+
+/// As `upload`, but it does not begin the wait by spinning.
+///
+/// # Safety
+/// As for `upload`.
+pub unsafe fn queue_upload(
+    stream: &Arc<Stream>,
+    owner: &Owner,
+    to: Address,
+    from: HostRange,
+) -> Result<Wait> {
+    owner.register_use(User::Stream(stream))?;
+    let (attempt, device) = ("copy an array to the device", stream.device());
+    // SAFETY: the range outlives the copy, and the context is made current.
+    let mark = stream
+        .run(attempt, || unsafe { from.queue_upload(to, stream) }.and_then(|()| stream.mark()))?;
+    Ok(Wait::until(move || device.run(attempt, || mark.is_reached())))
 }
 
 /// Queues a copy to the device, and gives the wait for it.

@@ -51,6 +51,22 @@ pub(crate) fn spin(mut is_over: impl FnMut() -> Outcome<bool>) -> Outcome<bool> 
     Ok(false)
 }
 
+/// Waits on this thread, as Java would with a ticket.
+#[inline]
+pub(crate) fn block_until<E>(
+    mut is_over: impl FnMut() -> std::result::Result<bool, E>,
+) -> std::result::Result<(), E> {
+    let began = Instant::now();
+    while !is_over()? {
+        match began.elapsed() {
+            waited if waited < SPIN => {}
+            waited if waited < YIELDING => std::thread::yield_now(),
+            waited => std::thread::sleep(pause_after(waited)),
+        }
+    }
+    Ok(())
+}
+
 /// How long to park before the next poll. Zero means to yield.
 pub(crate) fn pause_after(waited: Duration) -> Duration {
     if waited < YIELDING { Duration::ZERO } else { (waited / PAUSE_DIVISOR).min(LONGEST_PAUSE) }
@@ -90,11 +106,7 @@ impl Wait {
 
     /// Waits on this thread, for the rare call that cannot hand its wait to Java.
     pub(crate) fn block(self) -> Result<()> {
-        let Some(mut pending) = self.0 else { return Ok(()) };
-        while !(pending.is_over)()? {
-            std::thread::sleep(pause_after(pending.began.elapsed()).max(SPIN));
-        }
-        Ok(())
+        self.0.map_or(Ok(()), |pending| block_until(pending.is_over))
     }
 
     /// The number by which to [`poll`], or 0 if the wait is over.

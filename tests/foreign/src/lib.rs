@@ -4,6 +4,7 @@
 #![allow(clippy::missing_safety_doc)]
 
 use std::ffi::{CStr, c_void};
+use std::mem::MaybeUninit;
 use std::sync::LazyLock;
 
 use jni_sys::{JNIEnv, jclass, jint, jlong, jobject};
@@ -30,7 +31,7 @@ pub unsafe extern "system" fn Java_cudajvm_testing_Foreign_find(
 /// As a call's first argument, stands for the word that the first call's first argument points to.
 const RESULT_OF_FIRST: i64 = i64::MIN + 1;
 
-/// Makes up to four calls `times` times, or until one fails. Each is a function and 11 arguments.
+/// Makes up to six calls `times` times, or until one fails. Each is a function and 11 arguments.
 #[unsafe(no_mangle)]
 pub unsafe extern "system" fn Java_cudajvm_testing_Foreign_repeat(
     env: *mut JNIEnv,
@@ -41,12 +42,13 @@ pub unsafe extern "system" fn Java_cudajvm_testing_Foreign_repeat(
 ) -> jint {
     type Function =
         unsafe extern "C" fn(i64, i64, i64, i64, i64, i64, i64, i64, i64, i64, i64) -> jint;
-    let mut room = [0; 48];
-    let calls = &mut room[..length as usize];
+    let mut room = [MaybeUninit::<jlong>::uninit(); 72];
+    let start = room[..length as usize].as_mut_ptr().cast();
     // SAFETY: the array has that length. In the System V ABI a callee ignores surplus arguments,
     // and reads a narrower integer from the low bits.
     unsafe {
-        ((**env).v1_1.GetLongArrayRegion)(env, words, 0, length, calls.as_mut_ptr());
+        ((**env).v1_1.GetLongArrayRegion)(env, words, 0, length, start);
+        let calls = std::slice::from_raw_parts(start, length as usize);
         for _ in 0..times {
             for &[function, a, b, c, d, e, f, g, h, i, j, k] in calls.as_chunks().0 {
                 let a = if a == RESULT_OF_FIRST { *(calls[1] as *const i64) } else { a };

@@ -72,6 +72,9 @@ pub fn all() -> Vec<Entry> {
         entry("graphRequireMemory", executable::require_memory),
         entry("graphCopy", |graph: Arc<Graph>| graph.copy().map(handles::open)),
         entry("graphAdd", add),
+        entry("graphAddLaunch", |graph, body, after, frame, priority| {
+            add(graph, body, after, NodeParameters::Launch { frame, priority }).map(|it| it.number)
+        }),
         entry("graphRemove", |graph: Arc<Graph>, node: u32| graph.remove(node as usize)),
         entry("graphSetEdge", |graph: Arc<Graph>, from: u32, to: u32, present: bool| {
             graph.set_edge(from as usize, to as usize, present)

@@ -1,11 +1,12 @@
 //! Reads the frame that `cudajvm.internal.launch.LaunchFrame` writes, where its layout is described.
 
+use std::hint::black_box;
 use std::mem::{ManuallyDrop, MaybeUninit};
 use std::sync::Arc;
 
+use cudajvm_core::host_range::HostRange;
 use cudajvm_core::launch::{Arguments, Grid};
 use cudajvm_core::module::Module;
-use cudajvm_core::resource::User;
 use cudajvm_core::stream::Stream;
 use cudajvm_core::{Error, Result};
 use smallvec::SmallVec;
@@ -33,56 +34,91 @@ shared! {
     SHARED_BYTES: usize = 13;
     COUNT: usize = 14;
     HEADER: usize = 15;
+    MIRROR_WORDS: usize = 48;
 
     COOPERATIVE: u64 = 1;
     KEEP_LIMITS: u64 = 2;
 }
 
 pub fn all() -> Vec<Entry> {
-    vec![entry("launch", launch)]
+    vec![
+        entry("launch", launch_array),
+        entry("launchMirrored", launch_mirrored),
+        entry("directAddress", |memory: HostRange| -> Result<_> { Ok(memory.start() as usize) }),
+    ]
 }
 
 /// Works on a copy of the frame, so a thread that changes it meanwhile cannot undo a check.
-///
-/// The driver's code pushes ours out of the processor's caches, so every call and branch here costs
-/// about twice what it does in a tight loop. Hence all on this path is inlined, or marked cold.
 #[inline(always)]
-fn launch(frame: Longs, length: u32) -> Result<()> {
+fn launch_array(frame: Longs, length: u32) -> Result<()> {
     let (mut small, mut large) = ([MaybeUninit::uninit(); 96], Vec::new());
     let room = small.get_mut(..length as usize).unwrap_or_else(|| {
         large.resize(length as usize, MaybeUninit::uninit());
         &mut large
     });
-    let words = frame
-        .read(room)
-        .ok_or_else(|| Error::Argument("cudajvm has a bug: a launch frame is empty".into()))?;
+    launch(frame.read(room).ok_or_else(empty_frame)?)
+}
+
+#[cold]
+fn empty_frame() -> Error {
+    Error::Argument("cudajvm has a bug: a launch frame is empty".into())
+}
+
+/// The same from a `FrameMirror`.
+#[inline(always)]
+fn launch_mirrored(address: usize, length: u32) -> Result<()> {
+    const BLOCK: usize = 16;
+    const { assert!(MIRROR_WORDS.is_multiple_of(BLOCK)) };
+    if address == 0 {
+        return Err(empty_frame());
+    }
+    let (mut room, length) = ([MaybeUninit::<u64>::uninit(); MIRROR_WORDS], length as usize);
+    let (blocks, mirror) = (room.as_chunks_mut().0, address as *const [MaybeUninit<u64>; BLOCK]);
+    for (at, block) in blocks[..length.div_ceil(BLOCK)].iter_mut().enumerate() {
+        // SAFETY: a mirror is as long as the room, and Java keeps it alive.
+        *block = unsafe { mirror.add(at).read_unaligned() };
+        // Without this the compiler would call memcpy, or read the mirror again in place of the copy.
+        black_box(block);
+    }
+    // SAFETY: these words have just been written.
+    launch(unsafe { std::slice::from_raw_parts(room.as_ptr().cast(), length) })
+}
+
+/// The driver's code pushes ours out of the processor's caches, so every call and branch here costs
+/// about twice what it does in a tight loop. Hence all on this path is inlined, or marked cold.
+#[inline(always)]
+fn launch(words: &[u64]) -> Result<()> {
     let launch = Launch::read(words);
+    let stream_handle = launch.header[STREAM] as Handle;
     // What is protected stays until the kernel is queued. From then on, releasing it waits for that.
-    handles::with_protection(|protection| {
-        let table = handles::table();
-        // SAFETY: the protection outlasts both. The second Arc is never dropped.
-        let (module, stream) = unsafe {
-            let module = &*table.protect_as::<Module>(launch.module(), protection)?;
-            let stream = table.protect_as::<Stream>(launch.header[STREAM] as Handle, protection)?;
-            (module, ManuallyDrop::new(Arc::from_raw(stream)))
-        };
-        let mut trackers = SmallVec::<[_; 16]>::new();
-        for &owner in launch.owners.iter().filter(|&&owner| owner != 0) {
-            if let Some(tracker) = table.protect(owner as Handle, protection)? {
-                trackers.push(tracker);
+    handles::with_protection(
+        #[inline(always)]
+        |protection| {
+            let table = handles::table();
+            // SAFETY: the protection outlasts both. The second Arc is never dropped.
+            let (module, stream) = unsafe {
+                let module = &*table.protect_as::<Module>(launch.module(), protection)?;
+                let stream = table.protect_as::<Stream>(stream_handle, protection)?;
+                (module, ManuallyDrop::new(Arc::from_raw(stream)))
+            };
+            let mut trackers = SmallVec::<[_; 16]>::new();
+            for &owner in launch.owners.iter().filter(|&&owner| owner != 0) {
+                if let Some(tracker) = table.protect(owner as Handle, stream_handle, protection)? {
+                    trackers.push(tracker);
+                }
             }
-        }
-        drop(table);
-        for &tracker in &trackers {
-            // SAFETY: the protection outlasts this use.
-            unsafe { &*tracker }.register_use(User::Stream(&stream))?;
-        }
-        let (function, grid) = (module.function(launch.function())?, launch.grid());
-        if launch.header[FLAGS] & KEEP_LIMITS == 0 {
-            function.allow(&grid)?;
-        }
-        function.launch(&grid, &stream, launch.arguments)
-    })
+            drop(table);
+            for tracker in &trackers {
+                // SAFETY: the protection outlasts this use.
+                unsafe { tracker.register_use(&stream, stream_handle) }?;
+            }
+            let (function, grid) = (module.function(launch.function())?, launch.grid());
+            if launch.header[FLAGS] & KEEP_LIMITS == 0 {
+                function.allow(&grid)?;
+            }
+            function.launch(&grid, &stream, launch.arguments)
+        },
+    )
 }
 
 /// The parts of a frame.

@@ -32,6 +32,29 @@ pub fn all() -> Vec<Entry> {
         entry("memoryOtherUses", |stream: Arc<Stream>, owner: Owner| {
             transfer::other_uses(&stream, &owner)
         }),
+        entry("memoryFollowOtherUses", |stream: Arc<Stream>, owner: Owner| {
+            transfer::follow_other_uses(&stream, &owner)
+        }),
+        entry("memoryLeadOtherUses", |stream: Arc<Stream>, owner: Owner| {
+            transfer::lead_other_uses(&stream, &owner)
+        }),
+        entry("memoryIsOnlyOn", |stream: Arc<Stream>, owner: Owner| -> Result<_> {
+            Ok(owner.0.is_some_and(|it| it.is_only_on(&stream)))
+        }),
+        entry(
+            "memoryQueueUpload",
+            |stream: Arc<Stream>, owner: Owner, to: Address, pinned: usize, bytes: u32| {
+                // SAFETY: as in `upload`.
+                unsafe {
+                    transfer::queue_upload(
+                        &stream,
+                        &owner,
+                        to,
+                        HostRange::new(pinned as *mut u8, bytes as usize),
+                    )
+                }
+            },
+        ),
         entry("memoryUseAnywhere", |device: &'static Device, owner: Owner| {
             owner.register_use(User::Anywhere(device))
         }),
@@ -69,7 +92,11 @@ pub fn all() -> Vec<Entry> {
     ]
 }
 
-fn allocate(pool: Arc<Pool>, stream: Arc<Stream>, bytes: usize, address: Longs) -> Result<Handle> {
+fn allocate(pool: Handle, stream: Handle, bytes: usize, address: Longs) -> Result<Handle> {
+    let table = handles::table();
+    let (pool, stream) = (table.get::<Pool>(pool), table.get::<Stream>(stream));
+    drop(table);
+    let (pool, stream) = (pool?, stream?);
     let buffer = pool.allocate(&stream, bytes)?;
     address.set_first(buffer.address());
     Ok(handles::open(buffer))

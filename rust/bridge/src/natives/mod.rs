@@ -4,6 +4,7 @@ mod agreement;
 mod code;
 mod device;
 mod graph;
+mod heap;
 mod host;
 mod image;
 mod launch;
@@ -42,6 +43,7 @@ pub fn all() -> Vec<Entry> {
         code::all(),
         device::all(),
         graph::all(),
+        heap::all(),
         host::all(),
         image::all(),
         launch::all(),

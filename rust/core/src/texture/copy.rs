@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use crate::driver::sys::CUmemorytype::*;
-use crate::driver::{call, sys};
+use crate::driver::{Outcome, call, sys};
+use crate::heap::Lane;
 use crate::host_range::HostRange;
 use crate::layout::same_layout;
 use crate::memory::Address;
@@ -108,16 +109,30 @@ impl BoxCopy {
         })
     }
 
+    /// Blocks until the data has arrived.
+    ///
+    /// # Safety
+    /// Both ends stay alive and where they are until this returns.
+    pub unsafe fn run_on(&self, lane: &Lane) -> Result<()> {
+        // SAFETY: both ends outlive the copy, since `run` waits for it.
+        lane.run(|stream| unsafe { self.queue(stream) })
+    }
+
+    /// # Safety
+    /// The stream's context is current, and both ends outlive the copy.
+    unsafe fn queue(&self, stream: &Stream) -> Outcome {
+        // SAFETY: the struct has the driver's layout, and `new` checked a host end's range.
+        unsafe { call!(cuMemcpy3DAsync_v2(std::ptr::from_ref(self).cast(), stream.raw())) }
+    }
+
     /// Queues the copy, and gives its wait if asked.
     ///
     /// # Safety
     /// Each array belongs to one of the owners or is otherwise alive, and a host end is pinned and so outlives queued work.
     pub unsafe fn run(&self, stream: &Arc<Stream>, owners: [Owner; 2], wait: bool) -> Result<Wait> {
         owners.iter().try_for_each(|owner| owner.register_use(User::Stream(stream)))?;
-        // SAFETY: the struct has the driver's layout, `new` checked a host end's range, and both
-        // ends outlive the copy.
-        let queue =
-            || unsafe { call!(cuMemcpy3DAsync_v2(std::ptr::from_ref(self).cast(), stream.raw())) };
+        // SAFETY: both ends outlive the copy, and the context is made current.
+        let queue = || unsafe { self.queue(stream) };
         let attempt = "copy a box of elements";
         if wait {
             stream.run_and_wait(attempt, queue)

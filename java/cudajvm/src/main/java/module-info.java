@@ -2,6 +2,7 @@
 @SuppressWarnings("module") // The facade is compiled after this module.
 module cudajvm {
   requires static jdk.jfr;
+  requires static jdk.management;
   requires static org.jspecify;
 
   exports cudajvm;

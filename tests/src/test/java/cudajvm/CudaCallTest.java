@@ -31,6 +31,24 @@ class CudaCallTest extends DeviceTest {
     assertEquals(expected, StandIn.lastLaunch());
   }
 
+  /** A frame that is launched often moves outside the heap. */
+  @Test
+  @OnStandIn
+  void everyChangeCountsAfterManyLaunchesToo() {
+    CudaStream[] streams = {nonBlocking(), gpu.getDefaultStream()};
+    CudaBuffer[] buffers = {buffer, null, allocate(8)};
+    CudaLaunch often = idle.prepare(ONE, buffer, buffer, buffer, 0);
+    for (int i = 0; i < 300; i++) {
+      CudaGrid grid = CudaGrid.of(1 + i % 5, 1 + i % 7).withSharedMemory(i % 4).on(streams[i % 2]);
+      idle.prepare(grid, buffer, buffers[i % 3], buffer, i / 2).launch();
+      String expected = StandIn.lastLaunch();
+      often.setGrid(grid).set(1, buffers[i % 3]).set(3, i / 2).launch();
+      assertEquals(expected, StandIn.lastLaunch());
+    }
+    buffers[2].close();
+    assertFails(IllegalStateException.class, often::launch, "Argument 1 of idle is closed");
+  }
+
   @Test
   @OnBoth
   void noArgumentOfAnEarlierCallStandsInForAMissingOne() {

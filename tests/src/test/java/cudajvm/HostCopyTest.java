@@ -194,7 +194,8 @@ class HostCopyTest extends DeviceTest {
           }
           return null;
         });
-    assertTrue(Collections.frequency(List.of(Native.openKinds()), "staging slot") <= 2 * 10 + 1);
+    // Two for each lane, the scratch memory, and the ring for uploads.
+    assertTrue(Collections.frequency(List.of(Native.openKinds()), "staging slot") <= 2 * 10 + 2);
     assertTrue(!StandIn.isInUse() || StandIn.pinnedBytes() <= 64 << 20);
   }
 

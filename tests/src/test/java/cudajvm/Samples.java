@@ -44,6 +44,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
@@ -295,7 +296,10 @@ final class Samples implements AutoCloseable {
 
   /** Closes the object with this, if it can be closed. */
   <T> T own(T object) {
-    if (object != null && closerOf(object.getClass()).isPresent()) {
+    if (object instanceof CompletableFuture<?> future) {
+      // A download holds its snapshot until it is done.
+      future.join();
+    } else if (object != null && closerOf(object.getClass()).isPresent()) {
       opened.push(object);
     }
     return object;

@@ -110,7 +110,8 @@ class SignatureTest {
         "_Z1kPfS_PKdS1_P6float4S2_ | k(float*, float*, const double*, const double*, float4*,"
             + " float4)",
         "_Z1kN2ns3BoxIiEEPS1_NS_4PairEPA3_f | k(ns::Box<int>, ns::Box<int>*, ns::Pair, float[3]*)",
-        "_Z1kI3BoxIfELb1EEvT_PS2_S0_IdE | k<Box<float>, 1>(Box<float>, Box<float>*, Box<double>)",
+        "_Z1kI3BoxIfELb1EEvT_PS2_S0_IdE | k<Box<float>, true>(Box<float>, Box<float>*,"
+            + " Box<double>)",
         "__nv_static_22__969a1420_4_a_cu_plain__ZN33_GLOBAL__N__969a1420_4_a_cu_plain4anonEm |"
             + " (anonymous namespace)::anon(unsigned long)",
         "plain | ",

@@ -5,6 +5,7 @@ import cudajvm.internal.launch.Kernel;
 import cudajvm.internal.launch.LaunchFrame;
 import cudajvm.internal.launch.Scalars;
 import cudajvm.internal.memory.Peers;
+import cudajvm.internal.memory.Region;
 import java.lang.invoke.MethodType;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
@@ -136,6 +137,11 @@ final class Arguments {
       frame.setWord(start + i, struct.word(i), struct.owner(i));
     }
     return words;
+  }
+
+  static void writePointer(LaunchFrame frame, int index, Region memory) {
+    checkOwner(frame, index, memory.owner());
+    frame.setWord(frame.start(index), memory.address(), memory.owner());
   }
 
   private static void checkOwner(LaunchFrame frame, int index, @Nullable Handle owner) {

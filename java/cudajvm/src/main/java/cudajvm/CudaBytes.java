@@ -10,16 +10,15 @@ import java.nio.ByteBuffer;
  * @since 0.2.0
  */
 public final class CudaBytes extends CudaNumbers<byte[], ByteBuffer, CudaBytes> {
-  private static final ElementCodec<byte[]> CODEC =
-      new ElementCodec.Plain<>(CudaType.BYTE, byte[]::new);
+  static final ElementCodec<byte[]> CODEC = new ElementCodec.Plain<>(CudaType.BYTE, byte[]::new);
 
   CudaBytes(Region region, boolean isOwner) {
     super(region, CODEC, isOwner);
   }
 
   /**
-   * A new buffer with a copy of the values, which blocks until they have arrived. The caller closes
-   * it.
+   * A new buffer with a copy of the values. It blocks until they have been taken, which for a large
+   * array is when they have arrived. The caller closes it.
    *
    * <p>CUDA function: {@code cuMemAllocFromPoolAsync}.
    *

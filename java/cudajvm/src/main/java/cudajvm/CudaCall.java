@@ -24,6 +24,7 @@ public final class CudaCall {
   private final CudaLaunch launch;
 
   private final int count;
+  private final Thread maker = Thread.currentThread();
 
   /** The index of the next argument. */
   private int next = ENDED;
@@ -34,8 +35,9 @@ public final class CudaCall {
   }
 
   /** False while arguments are being given, and for good once one of them has been refused. */
-  boolean hasEnded() {
-    return next == ENDED;
+  @SuppressWarnings("ReferenceEquality")
+  boolean isFreeForThisThread() {
+    return maker == Thread.currentThread() && next == ENDED;
   }
 
   @SuppressWarnings("ReferenceEquality") // Comparing two grids would cost as much as writing one.
@@ -100,10 +102,7 @@ public final class CudaCall {
    * CudaFunction#launch} takes. Null is a null pointer.
    */
   public CudaCall with(@Nullable Object value) {
-    int index = index();
-    if (!(value instanceof CudaObject object && launch.holds(index, object))) {
-      launch.set(index, value);
-    }
+    launch.replace(index(), value);
     return advance();
   }
 
@@ -122,6 +121,18 @@ public final class CudaCall {
       throw refusal(next);
     }
     next = ENDED;
+    launch.launch();
+  }
+
+  /** There is one value for each parameter. */
+  void launchWith(@Nullable Object[] values) {
+    try {
+      for (int i = 0; i < values.length; i++) {
+        launch.replace(i, values[i]);
+      }
+    } finally {
+      next = ENDED;
+    }
     launch.launch();
   }
 

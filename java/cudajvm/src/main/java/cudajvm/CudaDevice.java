@@ -6,6 +6,7 @@ import cudajvm.internal.jni.NativeLibrary;
 import cudajvm.internal.jni.Waits;
 import cudajvm.internal.memory.Peers;
 import cudajvm.internal.support.Flight;
+import cudajvm.internal.transfer.PinnedHeap;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Map;
@@ -280,6 +281,26 @@ public final class CudaDevice {
    */
   public CudaStream getDefaultStream() {
     return defaultStream;
+  }
+
+  /**
+   * Pins Java's whole heap, so that every device reads and writes arrays where they lie: at the
+   * full rate of the link, and with no helper threads. The system property {@code
+   * cudajvm.pinHeap=true} does the same at the first large copy. The heap then stays in physical
+   * memory until the process ends.
+   *
+   * <p>It needs JDK 22 or later, G1, and an {@code -Xms} as large as {@code -Xmx}. Otherwise it
+   * logs what is missing, and copies are staged as before. It blocks for up to half a second for
+   * each GiB. Only the first call in the process tries, and later ones give the same answer.
+   *
+   * <p>CUDA function: {@code cuMemHostRegister}.
+   *
+   * @return whether the heap is pinned
+   * @throws IllegalStateException if this thread is capturing a graph, or running a callback
+   * @since 0.2.0
+   */
+  public boolean pinHeap() {
+    return PinnedHeap.pin(getOrdinal()).isEmpty();
   }
 
   /**

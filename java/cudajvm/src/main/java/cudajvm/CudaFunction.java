@@ -9,6 +9,7 @@ import cudajvm.internal.support.Ranges;
 import java.lang.ref.WeakReference;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -85,14 +86,25 @@ public final class CudaFunction extends CudaObject {
   private final Kernel kernel;
   private final ParameterChecks checks;
 
+  /** The number of parameters, or -1 unless the size of each is known. */
+  private final int knownCount;
+
   /** Weak, so that no thread keeps the last arguments or this class's loader alive. */
   @SuppressWarnings("ThreadLocalUsage") // Each kernel has its own.
   private final ThreadLocal<WeakReference<CudaCall>> calls = new ThreadLocal<>();
+
+  /**
+   * Spares its thread the lookup in {@link #calls}. Any other thread sees that it is not its own.
+   */
+  private @Nullable WeakReference<CudaCall> newestCall;
 
   CudaFunction(Kernel kernel) {
     super(kernel);
     this.kernel = kernel;
     checks = new ParameterChecks(kernel);
+    int[] sizes = checks.sizes;
+    knownCount =
+        sizes == null || Arrays.stream(sizes).anyMatch(size -> size == 0) ? -1 : sizes.length;
   }
 
   /**
@@ -112,6 +124,11 @@ public final class CudaFunction extends CudaObject {
   public void launch(CudaGrid grid, @Nullable Object @Nullable ... arguments) {
     WorkQueue queue = WorkQueue.current();
     @Nullable Object[] values = orOneNull(arguments);
+    if (values.length == knownCount && !queue.isCapture()) {
+      kernel.owner().requireOpen();
+      call(grid).launchWith(values);
+      return;
+    }
     LaunchFrame frame = Arguments.pack(checks, grid, values, /* prepared= */ queue.isCapture());
     queue.launch(frame, this, values);
   }
@@ -134,7 +151,7 @@ public final class CudaFunction extends CudaObject {
         new LaunchWork(frame, this, Arrays.copyOf(values, values.length, Object[].class), 0),
         grid,
         checks,
-        Arguments.sizesOf(kernel, values));
+        knownCount < 0 ? Arguments.sizesOf(kernel, values) : Objects.requireNonNull(checks.sizes));
   }
 
   /**
@@ -148,21 +165,30 @@ public final class CudaFunction extends CudaObject {
    * @since 0.2.0
    */
   public CudaCall call(CudaGrid grid) {
-    WeakReference<CudaCall> last = calls.get();
-    CudaCall call = last == null ? null : last.get();
-    return (call != null && call.hasEnded() ? call : newCall(grid)).begin(grid);
+    CudaCall call = reusable(newestCall);
+    if (call == null) {
+      call = reusable(calls.get());
+    }
+    return (call != null ? call : newCall(grid)).begin(grid);
+  }
+
+  private static @Nullable CudaCall reusable(@Nullable WeakReference<CudaCall> known) {
+    CudaCall call = known == null ? null : known.get();
+    return call != null && call.isFreeForThisThread() ? call : null;
   }
 
   private CudaCall newCall(CudaGrid grid) {
     int[] sizes = checks.sizes;
-    if (sizes == null || Arrays.stream(sizes).anyMatch(size -> size == 0)) {
+    if (sizes == null || knownCount < 0) {
       throw new IllegalStateException(
           "The sizes of the parameters of " + kernel.name() + " are not known. Use launch");
     }
     LaunchWork work =
         new LaunchWork(Arguments.blank(kernel, grid, sizes), this, new Object[sizes.length], 0);
     CudaCall call = new CudaCall(new CudaLaunch(work, grid, checks, sizes), sizes.length);
-    calls.set(new WeakReference<>(call));
+    WeakReference<CudaCall> own = new WeakReference<>(call);
+    calls.set(own);
+    newestCall = own;
     return call;
   }
 

@@ -241,14 +241,34 @@ public final class CudaLaunch extends CudaObject {
     return this;
   }
 
-  /** Whether this very object is the argument already. */
-  boolean holds(int index, CudaObject value) {
-    return arguments[index] == value;
+  /**
+   * As {@link #set(int, Object)}, but leaves out the checks that the last value has passed for this
+   * one.
+   */
+  void replace(int index, @Nullable Object value) {
+    Object last = arguments[index];
+    if (value == last && value instanceof CudaObject && !frame.isOwnerClosed(index)) {
+      return;
+    } else if (value instanceof Integer number && last instanceof Integer) {
+      set(index, number.intValue());
+    } else if (value instanceof Float number && last instanceof Float) {
+      set(index, number.floatValue());
+    } else if (value instanceof CudaTypedBuffer<?, ?> buffer && sizes[index] == Long.BYTES) {
+      checks.check(index, buffer);
+      Arguments.writePointer(frame, index, buffer.region());
+      arguments[index] = buffer;
+    } else {
+      set(index, value);
+    }
   }
 
   private CudaLaunch setBits(int index, Object sample, long bits) {
+    Objects.checkIndex(index, sizes.length);
+    if (arguments[index] == sample && frame.word(frame.start(index)) == bits) {
+      return this;
+    }
     int size = Scalars.size(sample);
-    if (size != sizes[Objects.checkIndex(index, sizes.length)]) {
+    if (size != sizes[index]) {
       throw Arguments.wrongSize(
           frame.kernel(), index, sizes[index], size, Arguments.primitiveName(sample));
     }

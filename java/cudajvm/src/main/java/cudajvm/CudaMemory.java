@@ -2,6 +2,7 @@ package cudajvm;
 
 import cudajvm.internal.Internals;
 import cudajvm.internal.jni.Handle;
+import cudajvm.internal.jni.Waits;
 import cudajvm.internal.memory.Direction;
 import cudajvm.internal.memory.HostData;
 import cudajvm.internal.memory.Peers;
@@ -9,6 +10,7 @@ import cudajvm.internal.memory.Region;
 import cudajvm.internal.queue.CopyWork;
 import cudajvm.internal.queue.FillWork;
 import cudajvm.internal.queue.HostCopyWork;
+import cudajvm.internal.queue.WorkQueue;
 import java.nio.Buffer;
 
 /**
@@ -73,12 +75,18 @@ public sealed class CudaMemory extends CudaObject implements CudaArgument
 
   /**
    * The {@code CUdeviceptr} of the first byte, for other CUDA libraries. It is valid until the
-   * memory's owner is closed.
+   * memory's owner is closed. If that owner is a typed buffer, this blocks until its uploads have
+   * arrived.
    *
    * @throws IllegalStateException if the owner is closed
    */
   public final long getAddress() {
     region().owner().requireOpen();
+    long upload = region().owner().expose();
+    // A capture must not wait.
+    if (upload != 0 && !WorkQueue.current().isCapture()) {
+      Waits.await(upload);
+    }
     return region().address();
   }
 

@@ -24,11 +24,11 @@ import java.util.function.Supplier;
  * closes it, which does not wait. One from {@code view}, {@link #slice} or {@link #on} owns
  * nothing, and needs no closing.
  *
- * <p>Every copy begins at element 0 of this buffer. One with Java's memory at an end blocks, and
- * comes after all earlier work on the buffer, on any stream. For a view of other memory, and once a
- * graph, a texture or a stored pointer has had the buffer, that means all earlier work on the
- * device. Fills and copies between buffers are queued on the default stream, or on the stream given
- * to {@link #on}.
+ * <p>Every copy begins at element 0 of this buffer. One with Java's memory at an end comes after
+ * all earlier work on the buffer, on any stream. For a view of other memory, and once a graph, a
+ * texture or a stored pointer has had the buffer, that means all earlier work on the device. Such a
+ * copy blocks, but the upload of a small array may return as soon as its data is taken. Fills and
+ * copies between buffers are queued on the default stream, or on the stream given to {@link #on}.
  *
  * <pre>{@code
  * try (CudaFloats buffer = CudaFloats.of(gpu, values)) {
@@ -63,26 +63,30 @@ public abstract sealed class CudaTypedBuffer<A, B extends CudaTypedBuffer<A, B>>
 
   static <B> B allocate(
       CudaStream stream, long length, ElementCodec<?> codec, Function<Region, B> owner) {
+    return allocate(Internals.handleOf(stream), length, codec, owner);
+  }
+
+  static <B> B allocate(
+      Handle queue, long length, ElementCodec<?> codec, Function<Region, B> owner) {
     if (length < 0 || length > Long.MAX_VALUE / codec.width()) {
       throw new IllegalArgumentException(
           "A buffer of " + codec.type + " cannot have " + length + " elements");
     }
-    Handle queue = Internals.handleOf(stream);
     queue.requireOpen();
-    Handle pool = poolOf(stream.getDevice()).handle();
+    Handle pool = poolOf(queue.device()).handle();
     long size = length * codec.width();
     return pool == null
         ? DeviceMemory.allocate(queue.device(), size, owner)
         : WorkQueue.current().allocate(pool, queue, size, owner);
   }
 
-  private static DevicePool poolOf(CudaDevice device) {
-    DevicePool known = DevicePool.ifMade(device.getOrdinal());
+  private static DevicePool poolOf(int device) {
+    DevicePool known = DevicePool.ifMade(device);
     if (known != null) {
       return known;
     }
     Supplier<DevicePool> make =
-        () -> DevicePool.make(device.getOrdinal(), device.getTotalMemory() / POOL_SHARE);
+        () -> DevicePool.make(device, CudaDevice.get(device).getTotalMemory() / POOL_SHARE);
     // A thread that is capturing may not make a pool.
     return WorkQueue.current().isCapture()
         ? CompletableFuture.supplyAsync(
@@ -197,18 +201,45 @@ public abstract sealed class CudaTypedBuffer<A, B extends CudaTypedBuffer<A, B>>
    *     capturing a graph; or if no array is that long
    */
   public final A toArray() {
-    if (getLength() > LONGEST_ARRAY) {
-      throw new IllegalStateException(
-          "No array can hold " + getLength() + " elements. Copy one slice at a time");
-    }
+    requireFitsArray();
     A values = codec.newArray.apply((int) getLength());
     copyTo(values);
     return values;
   }
 
   /**
-   * Copies a whole array to the start of this buffer. It blocks until the data has arrived, after
-   * all earlier work on this buffer on any stream.
+   * Copies all elements to a new array without blocking. They are as all earlier work on this
+   * buffer, on any stream, leaves them. The buffer may be written or closed straight away, since
+   * the copy first takes a snapshot, of the same size, on the device.
+   *
+   * <p>A later write on this buffer's stream, or on one that has used the buffer before, comes
+   * after the snapshot. The caller orders a write on any other stream. For a view of other memory,
+   * and once a graph, a texture or a stored pointer has had the buffer, only this buffer's stream
+   * is ordered, and a driver before CUDA 12.5 makes the call block.
+   *
+   * <p>CUDA functions: {@code cuMemcpyAsync}, {@code cuMemcpyDtoHAsync}.
+   *
+   * @return a future whose dependents may call CUDA. It fails if the device has faulted
+   * @throws IllegalStateException if the buffer or its stream is closed, or this thread is
+   *     capturing a graph; or if no array is that long
+   * @throws CudaException if the device has no memory for the snapshot
+   */
+  public final CompletableFuture<A> toArrayAsync() {
+    requireFitsArray();
+    return FutureDownload.start(region(), codec);
+  }
+
+  private void requireFitsArray() {
+    if (getLength() > LONGEST_ARRAY) {
+      throw new IllegalStateException(
+          "No array can hold " + getLength() + " elements. Copy one slice at a time");
+    }
+  }
+
+  /**
+   * Copies a whole array to the start of this buffer. It comes after all earlier work on this
+   * buffer, and before all later work, on any stream. The array may be changed as soon as this
+   * returns, which for a small one may be before the data has arrived.
    *
    * <p>CUDA function: {@code cuMemcpyHtoDAsync}.
    *
@@ -221,8 +252,9 @@ public abstract sealed class CudaTypedBuffer<A, B extends CudaTypedBuffer<A, B>>
   }
 
   /**
-   * Copies part of an array to the start of this buffer. It blocks until the data has arrived,
-   * after all earlier work on this buffer on any stream.
+   * Copies part of an array to the start of this buffer. It comes after all earlier work on this
+   * buffer, and before all later work, on any stream. The array may be changed as soon as this
+   * returns, which for a small one may be before the data has arrived.
    *
    * <p>CUDA function: {@code cuMemcpyHtoDAsync}.
    *

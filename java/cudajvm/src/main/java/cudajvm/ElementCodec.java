@@ -26,8 +26,18 @@ abstract class ElementCodec<A> {
     return (int) type.getSize();
   }
 
-  /** Copies a checked range of the array to or from the start of the region, and blocks. */
-  abstract void copy(Region region, Direction direction, A array, int from, int to);
+  /** How bytes travel. */
+  interface Route {
+    void copy(Region region, Direction direction, HostData data);
+  }
+
+  /** Copies a checked range of the array to or from the start of the region. */
+  abstract void copy(Route route, Region region, Direction direction, A array, int from, int to);
+
+  /** The same in the order of the region's stream. */
+  final void copy(Region region, Direction direction, A array, int from, int to) {
+    copy(HostCopyWork::submitOrQueue, region, direction, array, from, to);
+  }
 
   /** The same for a NIO buffer's remaining elements. */
   void copy(Region region, Direction direction, Buffer buffer) {
@@ -41,8 +51,8 @@ abstract class ElementCodec<A> {
     }
 
     @Override
-    void copy(Region region, Direction direction, A array, int from, int to) {
-      HostCopyWork.submit(region, direction, HostData.of(array, from, to));
+    void copy(Route route, Region region, Direction direction, A array, int from, int to) {
+      route.copy(region, direction, HostData.of(array, from, to));
     }
   }
 
@@ -59,7 +69,7 @@ abstract class ElementCodec<A> {
     abstract void unpack(byte[] bytes, A array, int from, int count);
 
     @Override
-    final void copy(Region region, Direction direction, A array, int from, int to) {
+    final void copy(Route route, Region region, Direction direction, A array, int from, int to) {
       int most = Math.min(to - from, BATCH_BYTES / width());
       byte[] batch = new byte[most * width()];
       for (int done = 0, count; done < to - from; done += count) {
@@ -68,7 +78,7 @@ abstract class ElementCodec<A> {
           pack(array, from + done, count, batch);
         }
         Region rest = region.slice((long) done * width(), region.size());
-        HostCopyWork.submit(rest, direction, HostData.of(batch, 0, count * width()));
+        route.copy(rest, direction, HostData.of(batch, 0, count * width()));
         if (direction == Direction.TO_HOST) {
           unpack(batch, array, from + done, count);
         }

@@ -25,7 +25,9 @@ public final class Benchmark {
             "start-up",
             "cache",
             "compiling",
-            "records");
+            "records",
+            "job",
+            "heap");
     List<String> tables = args.length == 0 ? all : List.of(args);
     List<Rival> rivals =
         Collections.disjoint(tables, all.subList(0, 3)) ? List.of() : Rival.available();
@@ -40,6 +42,8 @@ public final class Benchmark {
         case "tenants" -> Tenants.run(gpu);
 
         case "graphs" -> Graphs.run(gpu);
+        case "job" -> Jobs.run(gpu, "staged", /* withCupy= */ true);
+        case "heap" -> HeapCopies.run(gpu);
         case "cache" -> CacheHits.run();
         case "records" -> Records.run(gpu);
         case "compiling" -> Compiles.run();

@@ -2,6 +2,7 @@ package cudajvm.bench;
 
 import cudajvm.CudaBuffer;
 import cudajvm.CudaDevice;
+import cudajvm.CudaFloats;
 import cudajvm.CudaMemory;
 import cudajvm.CudaPinnedBuffer;
 import cudajvm.testing.Foreign;
@@ -24,6 +25,7 @@ final class Copies implements AutoCloseable {
 
   private final List<Rival> rivals;
   private final CudaBuffer buffer;
+  private final CudaFloats typed;
   private final com.ibm.cuda.CudaBuffer facade;
   private final CudaPinnedBuffer pinned;
   private final ByteBuffer pageable = Foreign.memory(LARGEST);
@@ -31,6 +33,7 @@ final class Copies implements AutoCloseable {
   private Copies(CudaDevice gpu, List<Rival> rivals) throws com.ibm.cuda.CudaException {
     this.rivals = rivals;
     buffer = CudaBuffer.allocate(gpu, LARGEST);
+    typed = CudaFloats.allocate(gpu, LARGEST / Float.BYTES);
     facade = new com.ibm.cuda.CudaBuffer(new com.ibm.cuda.CudaDevice(0), LARGEST);
     pinned = CudaPinnedBuffer.allocate(gpu, LARGEST);
   }
@@ -39,7 +42,12 @@ final class Copies implements AutoCloseable {
     try (Copies copies = new Copies(gpu, rivals)) {
       Stream<String> ours =
           Stream.of(
-              "float[]", "GB/s", "of pinned", "of pageable", "of it, waited for", "com.ibm.cuda");
+              "float[], staged",
+              "GB/s",
+              "of pinned",
+              "of pageable",
+              "CPU ms a GiB",
+              "com.ibm.cuda");
       Table.header(Stream.concat(ours, rivals.stream().map(Rival::name)).toArray(String[]::new));
       IntStream.of(KIBIBYTES).forEach(size -> copies.arrays(size << 10));
       Table.header("pinned buffer", "GB/s", "of floor", "com.ibm.cuda, of floor");
@@ -49,18 +57,31 @@ final class Copies implements AutoCloseable {
     }
   }
 
-  private Foreign.Call floor(boolean up, long host, int bytes) {
+  static Foreign.Call floor(CudaMemory buffer, boolean up, long host, int bytes) {
     return up
         ? Foreign.bind("cuMemcpyHtoD_v2", buffer.getAddress(), host, bytes)
         : Foreign.bind("cuMemcpyDtoH_v2", host, buffer.getAddress(), bytes);
   }
 
-  private static double[] race(int bytes, List<IntConsumer> contenders) {
+  static double[] race(int bytes, List<IntConsumer> contenders) {
     int batches = bytes > 256 << 20 ? 3 : bytes > 16 << 20 ? 7 : 41;
     return Race.run(
         batches,
         Math.max(1, Math.min(128, (8 << 20) / bytes)),
         contenders.toArray(IntConsumer[]::new));
+  }
+
+  /** The milliseconds that all the process's threads use while it copies a GiB in such pieces. */
+  static double cpuForGibibyte(int bytes, Race.Call copy) {
+    int calls = Math.max(1, Math.min(4000, LARGEST / bytes));
+    long least = Long.MAX_VALUE;
+    // The least of three leaves out the JIT compiler's threads.
+    for (int i = 0; i < 3; i++) {
+      long before = Foreign.processCpuNanos();
+      Race.repeating(copy).accept(calls);
+      least = Math.min(least, Foreign.processCpuNanos() - before);
+    }
+    return least / 1e6 * LARGEST / bytes / calls;
   }
 
   private void arrays(int bytes) {
@@ -74,19 +95,19 @@ final class Copies implements AutoCloseable {
     arrays(
         bytes,
         true,
-        () -> buffer.copyFrom(sent),
+        () -> typed.copyFrom(sent),
         () -> facade.copyFrom(sent),
         rival -> rival.upload(sent));
     arrays(
         bytes,
         false,
-        () -> buffer.copyTo(received),
+        () -> typed.copyTo(received),
         () -> facade.copyTo(received),
         rival -> rival.download(received));
-    buffer.fillInt(-1);
+    typed.fill(-1);
     Arrays.fill(received, -1);
-    buffer.copyFrom(sent);
-    buffer.copyTo(received);
+    typed.copyFrom(sent);
+    typed.copyTo(received);
     if (!Arrays.equals(sent, received)) {
       throw new AssertionError(bytes + " bytes did not come back intact");
     }
@@ -94,22 +115,17 @@ final class Copies implements AutoCloseable {
 
   private void arrays(
       int bytes, boolean up, Race.Call ours, Race.Call ibm, Function<Rival, Race.Call> theirs) {
-    Foreign.Call plain = floor(up, Foreign.address(pageable), bytes);
-    // The driver returns from a pageable upload before the data has arrived.
-    Foreign.Call waited = plain.then(Foreign.bind("cuStreamSynchronize", 0));
+    Foreign.Call plain = floor(buffer, up, Foreign.address(pageable), bytes);
     List<IntConsumer> all = new ArrayList<>();
     all.addAll(
         List.of(
-            Race.repeating(ours),
-            floor(up, pinned.getAddress(), bytes)::run,
-            plain::run,
-            waited::run));
+            Race.repeating(ours), floor(buffer, up, pinned.getAddress(), bytes)::run, plain::run));
     all.add(Race.repeating(ibm));
     rivals.forEach(rival -> all.add(Race.repeating(theirs.apply(rival))));
     double[] nanos = race(bytes, all);
     List<Object> cells = new ArrayList<>(List.of(name(bytes, up), bytes / nanos[0]));
-    IntStream.range(1, nanos.length)
-        .forEach(i -> cells.add(i <= 3 ? nanos[i] / nanos[0] : bytes / nanos[i]));
+    cells.addAll(List.of(nanos[1] / nanos[0], nanos[2] / nanos[0], cpuForGibibyte(bytes, ours)));
+    IntStream.range(3, nanos.length).forEach(i -> cells.add(bytes / nanos[i]));
     Table.row(cells.toArray());
   }
 
@@ -125,7 +141,7 @@ final class Copies implements AutoCloseable {
               bytes,
               List.of(
                   Race.repeating(ours),
-                  floor(up, host.getAddress(), bytes)::run,
+                  floor(buffer, up, host.getAddress(), bytes)::run,
                   Race.repeating(ibm)));
       Table.row(
           name(bytes, up),
@@ -135,13 +151,14 @@ final class Copies implements AutoCloseable {
     }
   }
 
-  private static String name(int bytes, boolean up) {
+  static String name(int bytes, boolean up) {
     return Table.size(bytes) + (up ? " up" : " down");
   }
 
   @Override
   public void close() throws com.ibm.cuda.CudaException {
     buffer.close();
+    typed.close();
     facade.close();
     pinned.close();
   }

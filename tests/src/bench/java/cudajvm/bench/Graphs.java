@@ -34,7 +34,7 @@ final class Graphs {
               .getFunction("idle")
               .prepare(CudaGrid.of(1, 32).on(stream), buffer, buffer, buffer, 1);
       replay(stream, launch, raw);
-      Table.header("building a chain", "ns a node", "floor");
+      Table.header("building a chain", "ns a node", "floor", "of floor");
       for (int nodes : new int[] {1000, 10_000}) {
         build(gpu, launch, raw, nodes);
       }
@@ -111,6 +111,6 @@ final class Graphs {
         };
     double[] nanos = Race.run(100_000 / nodes, nodes, ours, floor);
     Reference.reachabilityFence(cells);
-    Table.row(nodes + " nodes", nanos[0], nanos[1]);
+    Table.row(nodes + " nodes", nanos[0], nanos[1], nanos[0] / nanos[1]);
   }
 }

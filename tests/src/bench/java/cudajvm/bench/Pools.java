@@ -34,6 +34,12 @@ final class Pools {
               .then(Foreign.bind("cuMemFreeAsync", Foreign.RESULT_OF_FIRST, stream.getRawHandle()));
       Map<String, Race.Call> calls = new LinkedHashMap<>();
       calls.put("cudajvm", () -> pool.allocate(BYTES, stream).close());
+      // What each of the two calls asks first, so that a reset or a foreign context cannot harm it.
+      Foreign.Call checks =
+          Foreign.bind("cuCtxGetId", gpu.getRawContext(), Foreign.address(cell))
+              .then(Foreign.bind("cuCtxGetCurrent", Foreign.address(cell)));
+      Foreign.Call checked = floor.then(checks).then(checks);
+      calls.put("the floor and the context's checks, in one JNI call", () -> checked.run(1));
       rivals.forEach(rival -> calls.put(rival.name(), rival.allocateAndFree(BYTES)));
       Race.compare("pooled allocate and close", floor, calls);
       Reference.reachabilityFence(cell);

@@ -62,7 +62,7 @@ final class Race {
     };
   }
 
-  private static double median(double[] times) {
+  static double median(double[] times) {
     Arrays.sort(times);
     return times[times.length / 2];
   }

@@ -16,6 +16,7 @@ import java.util.concurrent.TimeUnit;
 public final class ChildJvm {
   private final ProcessBuilder builder = new ProcessBuilder().redirectErrorStream(true);
   private final List<String> flags = new ArrayList<>();
+  private List<String> launcher = List.of();
   private Path javaHome = Path.of(System.getProperty("java.home"));
   private String classPath = System.getProperty("java.class.path");
 
@@ -38,6 +39,12 @@ public final class ChildJvm {
 
   public ChildJvm classPath(String path) {
     classPath = path;
+    return this;
+  }
+
+  /** Has a shell run this command, such as ulimit, before it becomes the JVM. */
+  public ChildJvm after(String shellCommand) {
+    launcher = List.of("sh", "-c", shellCommand + "; exec \"$@\"", "sh");
     return this;
   }
 
@@ -69,7 +76,7 @@ public final class ChildJvm {
 
   /** Asserts only that the JVM exits by itself. */
   public Ending end(String main, String... arguments) throws IOException, InterruptedException {
-    List<String> command = new ArrayList<>();
+    List<String> command = new ArrayList<>(launcher);
     command.add(javaHome.resolve("bin/java").toString());
     command.addAll(List.of("--enable-native-access=ALL-UNNAMED", "-Xcheck:jni", "-cp", classPath));
     // Otherwise -Xcheck:jni reports the handlers that NVRTC swaps on first use.

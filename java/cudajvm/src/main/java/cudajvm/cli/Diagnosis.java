@@ -18,6 +18,7 @@ import cudajvm.internal.toolkit.Advice;
 import cudajvm.internal.toolkit.Component;
 import cudajvm.internal.toolkit.NvccProgram;
 import cudajvm.internal.toolkit.Tool;
+import cudajvm.internal.transfer.PinnedHeap;
 import java.util.function.Supplier;
 
 /** Checks the driver, the devices and the compilers, and prints what it finds. */
@@ -65,6 +66,7 @@ final class Diagnosis {
       works &= report("Device " + device.getOrdinal(), () -> describe(device));
       works &= report("Self-test", () -> selfTest(device, CudaImage.of(KERNEL)));
     }
+    report("Pinning", Diagnosis::describeHeap);
     System.out.println("Only the package cudajvm.compile needs these:");
     if (report("NVRTC", () -> CudaToolkit.getCompilerVersion() + ", " + Tool.NVRTC.open())) {
       report("Compiling", () -> compile(CudaCompiler.NVRTC));
@@ -73,6 +75,15 @@ final class Diagnosis {
     report("nvFatbin", Tool.NVFATBIN::open);
     reportOnNvcc();
     return works;
+  }
+
+  private static String describeHeap() {
+    boolean tries = PinnedHeap.IS_WANTED && Cuda.isAvailable();
+    String otherwise =
+        tries ? "on" : "off; this JVM's flags would allow -D" + PinnedHeap.PROPERTY + "=true";
+    return (tries ? PinnedHeap.pin(0) : PinnedHeap.obstacle())
+        .map(it -> "off. " + it)
+        .orElse(otherwise);
   }
 
   /** Compiles a file with headers, and runs it on each device. */

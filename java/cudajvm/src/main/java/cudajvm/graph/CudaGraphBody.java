@@ -292,7 +292,11 @@ public sealed class CudaGraphBody extends CudaObject permits CudaGraph {
   }
 
   private AddedNode addHere(int[] after, NodeParameters parameters) {
-    return Native.graphAdd(tree.handle.id(), number, after, parameters);
+    long graph = tree.handle.id();
+    return parameters instanceof NodeParameters.Launch launch
+        ? new AddedNode(
+            Native.graphAddLaunch(graph, number, after, launch.frame(), launch.priority()), 0, 0)
+        : Native.graphAdd(graph, number, after, parameters);
   }
 
   private <T extends CudaOperation> CudaNode<T> insert(
@@ -305,7 +309,10 @@ public sealed class CudaGraphBody extends CudaObject permits CudaGraph {
         Rules.requireAllowedInBody(encoding.footprint());
       }
       Rules.requireWithinLimits(encoding.footprint(), levelsAround());
-      int[] numbers = after.stream().distinct().mapToInt(node -> node.number).toArray();
+      int[] numbers =
+          after.size() == 1
+              ? new int[] {after.get(0).number}
+              : after.stream().distinct().mapToInt(node -> node.number).toArray();
       try {
         AddedNode added = place.add(numbers, encoding.parameters());
         CudaNode<T> node = adopt(added.number(), operation.apply(added), encoding.footprint());

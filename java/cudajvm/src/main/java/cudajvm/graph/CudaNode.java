@@ -3,6 +3,7 @@ package cudajvm.graph;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A step of a graph. It is a view of that graph, and after its removal only its operation can be
@@ -19,9 +20,9 @@ public final class CudaNode<T extends CudaOperation> {
   final Footprint footprint;
   private final T operation;
 
-  // Guarded by the graph's lock.
-  final Set<CudaNode<?>> dependencies = new LinkedHashSet<>();
-  final Set<CudaNode<?>> dependents = new LinkedHashSet<>();
+  // Guarded by the graph's lock. Most nodes have one neighbour each way.
+  final Set<CudaNode<?>> dependencies = new LinkedHashSet<>(2);
+  final Set<CudaNode<?>> dependents = new LinkedHashSet<>(2);
 
   CudaNode(CudaGraphBody body, int number, T operation, Footprint footprint) {
     this.body = body;
@@ -70,6 +71,19 @@ public final class CudaNode<T extends CudaOperation> {
   }
 
   /** Its name in messages and in Graphviz output. */
+  /** A node equals only itself. */
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return this == other;
+  }
+
+  /** The same for as long as the node exists. */
+  @Override
+  public int hashCode() {
+    // The JVM's own takes a tenth of the time of adding a node.
+    return number;
+  }
+
   @Override
   public String toString() {
     return "node " + number + " (" + operation + ")";

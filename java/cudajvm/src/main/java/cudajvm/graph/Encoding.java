@@ -63,10 +63,10 @@ record Encoding(NodeParameters parameters, Footprint footprint, @Nullable Handle
         peers.add(owner.device());
       }
     }
-    return new Encoding(
-        node.parameters(),
-        new Footprint(kind, Set.copyOf(uses), Set.copyOf(peers), Footprint.Inside.NOTHING),
-        null);
+    return uses.isEmpty() && peers.isEmpty()
+        ? plain(kind, node.parameters())
+        : new Encoding(
+            node.parameters(), new Footprint(kind, uses, peers, Footprint.Inside.NOTHING), null);
   }
 
   private static Encoding event(CudaOperation.Event operation, Handle graph) {

@@ -13,6 +13,7 @@ import cudajvm.internal.memory.HostData;
 import cudajvm.internal.queue.HostCopyWork;
 import cudajvm.internal.transfer.HostBuffers;
 import cudajvm.internal.transfer.Ordering;
+import cudajvm.internal.transfer.PinnedHeap;
 import java.lang.ref.Reference;
 import java.nio.Buffer;
 import java.nio.ByteBuffer;
@@ -34,13 +35,22 @@ record HostBoxCopy(Placement from, Placement to, CudaDim extent, Box box, boolea
       } else if (!blocks) {
         throw new IllegalArgumentException(
             "Only pinned host memory can be queued; use run(stream)");
-      } else {
+      } else if (!copiesInPlace(stream, data)) {
         HostBuffers.withPinned(
             stream, box.owner(), pinned -> stage(stream, direction, data, pinned));
       }
     } finally {
       Reference.reachabilityFence(buffer);
     }
+  }
+
+  private boolean copiesInPlace(Handle stream, HostData data) {
+    BufferData array = PinnedHeap.arrayOf(data, stream.device());
+    if (array == null) {
+      return false;
+    }
+    Ordering.awaitEarlierWork(stream, box.owner());
+    return PinnedHeap.tryCopy(stream.device(), box.toParameters(), array);
   }
 
   /** Cuts the box into parts that fit the pinned memory. */

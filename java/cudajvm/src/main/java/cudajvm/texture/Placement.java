@@ -120,7 +120,9 @@ record Placement(CudaCopyEnd end, int elementSize, long offset, long pitch, long
               array.getRawHandle(), left, (long) end.corner.y() + y, (long) end.corner.z() + z));
     } else if (end.memory instanceof CudaMemory memory) {
       return new Box.End(
-          owner(), new BoxEnd.Linear(memory.getAddress() + offsetOf(x, y, z), pitch, rows));
+          owner(),
+          new BoxEnd.Linear(
+              ((Region) Internals.backingOf(memory)).address() + offsetOf(x, y, z), pitch, rows));
     }
     return new Box.End(null, new BoxEnd.Host(offsetOf(x, y, z), pitch, rows));
   }

@@ -14,7 +14,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Completions {
   /** Where CUDA may be called again. It is unbounded, since one dependent may wait for another. */
-  static final Executor THREADS = new DaemonThreads("cudajvm-completion").pool(Integer.MAX_VALUE);
+  public static final Executor THREADS =
+      new DaemonThreads("cudajvm-completion").pool(Integer.MAX_VALUE);
 
   private static final long SHORTEST_PAUSE = TimeUnit.MICROSECONDS.toNanos(20);
   private static final long RETRY_PAUSE = TimeUnit.MILLISECONDS.toNanos(100);

@@ -28,6 +28,12 @@ public final class Handle implements Backing {
 
   private volatile boolean closed;
 
+  /** The user has had the memory's address, and may have given it to another library. */
+  private volatile boolean isExposed;
+
+  /** The ticket of the last upload that did not block, or 0. */
+  private volatile long lastUpload;
+
   private Handle(long id, int device, HandleKind kind, @Nullable Consumer<Handle> onClose) {
     this.id = id;
     this.device = device;
@@ -125,6 +131,20 @@ public final class Handle implements Backing {
           "The %s is on device %s, but the %s is on device %s"
               .formatted(kind.noun, device, other.kind.noun, other.device));
     }
+  }
+
+  public boolean isExposed() {
+    return isExposed;
+  }
+
+  /** Returns the ticket that must be over before another library may read the memory, or 0. */
+  public long expose() {
+    isExposed = true;
+    return lastUpload;
+  }
+
+  public void setLastUpload(long ticket) {
+    lastUpload = ticket;
   }
 
   /** For objects that may, by their contract, be left open for good. */

@@ -23,6 +23,9 @@ final class LeakWatch extends PhantomReference<Handle> {
   private static final Map<Integer, AtomicReferenceArray<@Nullable LeakWatch>> PAGES =
       new ConcurrentHashMap<>();
 
+  private static final AtomicReferenceArray<@Nullable LeakWatch> FIRST_PAGE =
+      new AtomicReferenceArray<>(PAGE);
+
   private static final ReferenceQueue<Handle> LEAKED = new ReferenceQueue<>();
 
   static {
@@ -37,7 +40,10 @@ final class LeakWatch extends PhantomReference<Handle> {
 
   private LeakWatch(Handle handle, int slot, String kind) {
     super(handle, LEAKED);
-    page = PAGES.computeIfAbsent(slot / PAGE, key -> new AtomicReferenceArray<>(PAGE));
+    page =
+        slot < PAGE
+            ? FIRST_PAGE
+            : PAGES.computeIfAbsent(slot / PAGE, key -> new AtomicReferenceArray<>(PAGE));
     index = slot % PAGE;
     device = handle.device();
     this.kind = kind;

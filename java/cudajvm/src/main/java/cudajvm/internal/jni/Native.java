@@ -185,6 +185,41 @@ public final class Native {
   /** Returns a ticket for all work so far on the owner's memory, but for that of the stream. */
   public static native long memoryOtherUses(long stream, long owner);
 
+  /** Puts the stream behind that same work, or else returns a ticket for it. */
+  public static native long memoryFollowOtherUses(long stream, long owner);
+
+  /** Puts the other streams that are known to use the owner's memory behind this one. */
+  public static native void memoryLeadOtherUses(long stream, long owner);
+
+  /**
+   * Whether any other user of the owner's memory will first wait for all that the stream has now.
+   */
+  public static native boolean memoryIsOnlyOn(long stream, long owner);
+
+  /** As {@link #memoryUpload}, but it returns its ticket at once. */
+  public static native long memoryQueueUpload(
+      long stream, long owner, long address, long pinned, int bytes);
+
+  /** The JVM must never give these pages back. */
+  public static native void heapPin(int device, long start, long size);
+
+  /**
+   * Copies between a device and bytes of a primitive array, which the caller has checked. It comes
+   * after no work, and blocks. Returns false, with nothing done, if the copy must be staged.
+   */
+  public static native boolean heapCopy(
+      int device,
+      long owner,
+      long address,
+      Object array,
+      long offset,
+      long bytes,
+      boolean isUpload);
+
+  /** The same for a box, whose host end lies within these bytes. */
+  public static native boolean heapBoxCopy(
+      int device, BoxParameters copy, Object array, long offset, long bytes);
+
   /** Makes a pool's buffer, whose allocation is over, be freed after all of the device's work. */
   public static native void memoryUseAnywhere(int device, long owner);
 
@@ -297,6 +332,11 @@ public final class Native {
 
   public static native void launch(long[] frame, int length);
 
+  /** The same from a FrameMirror's memory, which the caller keeps alive. */
+  public static native void launchMirrored(long address, int length);
+
+  public static native long directAddress(ByteBuffer direct);
+
   public static native long linkerCreate(int device, JitSetting[] options);
 
   public static native void linkerAdd(
@@ -368,6 +408,10 @@ public final class Native {
 
   public static native AddedNode graphAdd(
       long graph, int body, int[] after, NodeParameters parameters);
+
+  /** The same for the commonest node, without the cost of two records. Returns its number. */
+  public static native int graphAddLaunch(
+      long graph, int body, int[] after, long[] frame, int priority);
 
   public static native void graphRemove(long graph, int node);
 

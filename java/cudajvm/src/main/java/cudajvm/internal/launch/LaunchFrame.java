@@ -3,7 +3,7 @@ package cudajvm.internal.launch;
 import cudajvm.internal.jni.Handle;
 import cudajvm.internal.jni.Native;
 import cudajvm.internal.memory.Peers;
-import java.util.Arrays;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -34,6 +34,12 @@ public final class LaunchFrame {
   private static final int COUNT = 14;
   private static final int HEADER = 15;
 
+  /** The size of every mirror, which is enough for 11 arguments. */
+  static final int MIRROR_WORDS = 48;
+
+  /** By then a mirror would have saved about what it costs to make. */
+  private static final int LAUNCHES_BEFORE_MIRROR = 100;
+
   private static final int SCRATCH_LENGTH = 128;
   private static final ThreadLocal<long[]> SCRATCH =
       ThreadLocal.withInitial(() -> new long[SCRATCH_LENGTH]);
@@ -47,6 +53,11 @@ public final class LaunchFrame {
   private final @Nullable Handle @Nullable [] owners;
 
   private Handle stream;
+
+  /** Threads that launch at once may race on these two, which at worst makes a second mirror. */
+  private int launches;
+
+  private @Nullable FrameMirror mirror;
 
   /** An argument has needed peer access, which can be taken back between launches. */
   private boolean usesPeers;
@@ -94,23 +105,30 @@ public final class LaunchFrame {
   }
 
   private void setTriple(int at, int x, int y, int z) {
-    frame[at] = x;
-    frame[at + 1] = y;
-    frame[at + 2] = z;
+    put(at, x);
+    put(at + 1, y);
+    put(at + 2, z);
+  }
+
+  private void put(int at, long value) {
+    if (mirror != null && frame[at] != value) {
+      mirror.put(at, value);
+    }
+    frame[at] = value;
   }
 
   public void setSharedBytes(int bytes) {
-    frame[SHARED_BYTES] = bytes;
+    put(SHARED_BYTES, bytes);
   }
 
   public void setFlags(int flags) {
-    frame[FLAGS] = flags;
+    put(FLAGS, flags);
   }
 
   /** Null means the default stream of the kernel's device. */
   public void setStream(@Nullable Handle stream) {
     Handle chosen = stream == null ? kernel.defaultStream() : stream;
-    frame[STREAM] = chosen.id();
+    put(STREAM, chosen.id());
     this.stream = chosen;
   }
 
@@ -158,16 +176,22 @@ public final class LaunchFrame {
   }
 
   public void setStart(int argument, int word) {
-    frame[HEADER + argument] = word;
+    put(HEADER + argument, word);
   }
 
   /** Throws IllegalStateException, and changes nothing, if the owner is closed. */
   public void setWord(int word, long bits, @Nullable Handle owner) {
-    frame[firstWord + words + word] = owner == null ? 0 : owner.id();
-    frame[firstWord + word] = bits;
+    put(firstWord + words + word, owner == null ? 0 : owner.id());
+    put(firstWord + word, bits);
     if (owners != null) {
       owners[word] = owner;
     }
+  }
+
+  /** For an argument of one word. */
+  public boolean isOwnerClosed(int argument) {
+    Handle owner = Objects.requireNonNull(owners)[start(argument)];
+    return owner != null && owner.isClosed();
   }
 
   public long word(int word) {
@@ -176,7 +200,13 @@ public final class LaunchFrame {
 
   /** What the arguments of a prepared launch point to. */
   public List<Handle> owners() {
-    return Arrays.stream(Objects.requireNonNull(owners)).filter(Objects::nonNull).toList();
+    List<Handle> all = new ArrayList<>(words);
+    for (Handle owner : Objects.requireNonNull(owners)) {
+      if (owner != null) {
+        all.add(owner);
+      }
+    }
+    return all;
   }
 
   /** A copy of a prepared frame that later changes do not reach, with no stream of its own. */
@@ -211,7 +241,16 @@ public final class LaunchFrame {
       requireOpen();
     }
     try {
-      frame[MODULE] = kernel.owner().id();
+      long module = kernel.owner().id();
+      FrameMirror outside = mirror;
+      if (outside != null) {
+        outside.launch();
+        return;
+      }
+      frame[MODULE] = module;
+      if (owners != null && ++launches == LAUNCHES_BEFORE_MIRROR) {
+        mirror = FrameMirror.of(frame);
+      }
       Native.launch(frame, firstWord + 2 * words);
     } catch (IllegalStateException e) {
       requireOpen();

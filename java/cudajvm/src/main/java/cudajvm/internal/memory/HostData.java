@@ -5,8 +5,8 @@ import java.nio.ByteBuffer;
 import java.util.Objects;
 
 /**
- * Java's side of a copy. Java code moves its bytes, so no array is ever pinned and the collector
- * never waits for the GPU. Threads may move different parts at once.
+ * Java's side of a copy. Unless the heap is pinned, Java code moves its bytes, so that the
+ * collector never waits for the GPU. Threads may move different parts at once.
  */
 public interface HostData {
   /** The elements from {@code from} up to {@code to} of any primitive array. */

@@ -24,6 +24,21 @@ public interface HostCopyWork extends Work {
     WorkQueue.current().submit(region.stream(), new OfBuffer(region, direction, buffer, asBytes));
   }
 
+  /** The same for a typed buffer's array. A small upload may return before its data has arrived. */
+  static void submitOrQueue(Region region, Direction direction, HostData data) {
+    WorkQueue.current().submit(region.stream(), new OfTypedArray(region, direction, data));
+  }
+
+  /**
+   * Puts the region's stream behind all work so far on its memory. Only an old driver makes it
+   * wait.
+   */
+  static void followOtherUses(Region region) {
+    HostCopyWork work =
+        stream -> Waits.await(Native.memoryFollowOtherUses(stream.id(), region.owner().id()));
+    WorkQueue.current().submit(region.stream(), work);
+  }
+
   /** Waits for all work so far on the region's memory, but for that of the region's own stream. */
   static void awaitOtherUses(Region region) {
     WorkQueue.current().submit(region.stream(), new OtherUses(region));
@@ -46,6 +61,13 @@ public interface HostCopyWork extends Work {
     @Override
     public void enqueue(Handle stream) {
       Routes.copy(region, direction, data);
+    }
+  }
+
+  record OfTypedArray(Region region, Direction direction, HostData data) implements HostCopyWork {
+    @Override
+    public void enqueue(Handle stream) {
+      Routes.copyOrQueue(region, direction, data);
     }
   }
 

@@ -14,7 +14,7 @@ import java.lang.ref.Reference;
 import java.nio.Buffer;
 import java.nio.ByteBuffer;
 
-/** Chooses how a copy between the start of a region and Java's memory goes. Each blocks. */
+/** Chooses how a copy between the start of a region and Java's memory goes. All but one block. */
 public final class Routes {
   private Routes() {}
 
@@ -32,6 +32,31 @@ public final class Routes {
         Ordering.awaitEarlierWork(stream, region.owner());
         host.copy(direction, region.address(), data);
       }
+    }
+  }
+
+  /**
+   * As {@link #copy}, but a small upload returns once its data is taken, if no order changes by
+   * that.
+   */
+  public static void copyOrQueue(Region region, Direction direction, HostData data) {
+    if (direction == Direction.TO_DEVICE && data.size() > 0 && UploadRing.takes(region, data)) {
+      try (Flight.Span span = Flight.copy(region.stream().device(), direction.words, data.size())) {
+        Native.requireSpareStack();
+        if (!UploadRing.tryUpload(region, data)) {
+          Transfer.run(region, direction, data);
+        }
+      }
+    } else {
+      copy(region, direction, data);
+    }
+  }
+
+  /** As {@link #copy}, for device memory that no queued work touches. It waits for no stream. */
+  public static void copyAtOnce(Region region, Direction direction, HostData data) {
+    try (Flight.Span span = Flight.copy(region.stream().device(), direction.words, data.size())) {
+      Native.requireSpareStack();
+      Transfer.runAtOnce(region, direction, data);
     }
   }
 

@@ -13,8 +13,9 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One blocking copy between Java's memory and a device. A small one is a single driver call. A
- * large one goes in chunks through pinned lanes, with helper threads copying while the DMA runs.
- * Both come after the stream's earlier work, and are complete on return.
+ * large one goes straight from a pinned heap, or else in chunks through pinned lanes, with helper
+ * threads copying while the DMA runs. All come after the stream's earlier work, and are complete on
+ * return.
  */
 final class Transfer {
   /** Below this size, waking a helper costs more than it saves. */
@@ -86,6 +87,15 @@ final class Transfer {
   static void run(Region region, Direction direction, HostData data) {
     Native.requireSpareStack();
     if (data.size() > Scratch.SIZE || !Scratch.tryCopy(region, direction, data)) {
+      // Waiting before taking a lane or an array keeps a slow kernel from holding up anything else.
+      Ordering.awaitEarlierWork(region.stream(), region.owner());
+      runAtOnce(region, direction, data);
+    }
+  }
+
+  /** It comes after no work. */
+  static void runAtOnce(Region region, Direction direction, HostData data) {
+    if (!PinnedHeap.tryCopy(region, direction, data)) {
       new Transfer(region, direction, data).runStaged();
     }
   }
@@ -101,8 +111,6 @@ final class Transfer {
   }
 
   private void runStaged() {
-    // Waiting before taking a lane keeps a slow kernel from holding up other streams' copies.
-    Ordering.awaitEarlierWork(region.stream(), region.owner());
     StagingPool.Lane lane = pool.take();
     try {
       for (int i = 1; i < threads; i++) {

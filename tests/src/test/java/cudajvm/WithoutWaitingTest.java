@@ -1,0 +1,217 @@
+package cudajvm;
+
+import static cudajvm.testing.Checks.assertFails;
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+
+import cudajvm.graph.CudaGraph;
+import cudajvm.graph.CudaOperation;
+import cudajvm.testing.Blocker;
+import cudajvm.testing.Checks;
+import cudajvm.testing.DeviceTest;
+import cudajvm.testing.OnBoth;
+import cudajvm.testing.OnGpu;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** A typed buffer's small uploads, and its downloads that give a future. */
+class WithoutWaitingTest extends DeviceTest {
+  private final CudaStream home = nonBlocking();
+  private final CudaStream other = nonBlocking();
+  private final Blocker blocker = blockerFor(home);
+
+  private CudaInts atHome(int length) {
+    return keep(CudaInts.allocate(home, length)).on(home);
+  }
+
+  private static int[] filled(int length, int value) {
+    int[] values = new int[length];
+    Arrays.fill(values, value);
+    return values;
+  }
+
+  /** Asserts that the call ends only after the long kernel. */
+  private <T> T waitsForBlocker(Supplier<T> call) {
+    CompletableFuture<T> result = CompletableFuture.supplyAsync(call);
+    assertThrows(TimeoutException.class, () -> result.get(100, TimeUnit.MILLISECONDS));
+    blocker.assertStillRunning();
+    return result.join();
+  }
+
+  @ParameterizedTest
+  @OnBoth
+  @ValueSource(ints = {1, 4097, 128 << 10})
+  void anUploadTakesItsDataAndOtherStreamsComeAfterIt(int length) {
+    CudaInts buffer = atHome(length);
+    CudaInts copy = keep(CudaInts.allocate(other, length)).on(other);
+    // The first upload pins memory, which waits for the device.
+    buffer.copyFrom(new int[1]);
+    blocker.start();
+
+    int[] values = filled(length, 5);
+    buffer.copyFrom(values);
+    Arrays.fill(values, -1);
+    copy.queueCopyFrom(buffer.on(other));
+
+    blocker.assertStillRunning();
+    assertArrayEquals(filled(length, 5), copy.toArray());
+  }
+
+  @Test
+  @OnBoth
+  void itBlocksOnceAnotherStreamHasUsedTheBuffer() {
+    CudaInts buffer = atHome(4);
+    buffer.on(other).fill(1);
+    blocker.start();
+    waitsForBlocker(
+        () -> {
+          buffer.copyFrom(filled(4, 2));
+          return null;
+        });
+    assertArrayEquals(filled(4, 2), ints(buffer.asBytes().on(other)));
+  }
+
+  @Test
+  @OnBoth
+  void anotherLibraryGetsTheAddressOnlyWhenTheDataIsThere() {
+    CudaInts buffer = atHome(4);
+    buffer.copyFrom(filled(4, 1));
+    blocker.start();
+    buffer.copyFrom(filled(4, 2));
+    CudaMemory foreign =
+        CudaMemory.wrap(gpu, waitsForBlocker(buffer.asBytes()::getAddress), 16).on(other);
+    assertArrayEquals(filled(4, 2), ints(foreign));
+  }
+
+  @Test
+  @OnBoth
+  void uploadsThatFindNoRoomBlockAndLoseNothing() {
+    Random random = new Random(1);
+    List<CudaInts> buffers =
+        IntStream.range(0, 400)
+            .mapToObj(i -> atHome(1 + random.nextInt(1 << (1 + i % 17))))
+            .toList();
+    buffers.get(0).copyFrom(new int[1]);
+    blocker.start();
+    waitsForBlocker(
+        () -> {
+          buffers.forEach(it -> it.copyFrom(filled((int) it.getLength(), it.hashCode())));
+          return null;
+        });
+    buffers.forEach(
+        it -> assertArrayEquals(filled((int) it.getLength(), it.hashCode()), it.toArray()));
+  }
+
+  @Test
+  @OnBoth
+  void threadsShareTheMemoryForUploads() throws Exception {
+    Checks.inParallel(
+        6,
+        index -> {
+          Random random = new Random(index);
+          try (CudaStream stream = CudaStream.createNonBlocking(gpu)) {
+            for (int round = 0; round < 300; round++) {
+              int[] values = filled(1 + random.nextInt(1 << random.nextInt(18)), random.nextInt());
+              try (CudaInts buffer = CudaInts.allocate(stream, values.length)) {
+                buffer.on(stream).copyFrom(values);
+                assertArrayEquals(values, buffer.on(stream).toArray());
+              }
+            }
+          }
+          return null;
+        });
+  }
+
+  @ParameterizedTest
+  @OnBoth
+  @ValueSource(ints = {3, 1 << 20})
+  void aFutureHasWhatTheEarlierWorkLeftThoughTheBufferIsWrittenAndClosed(int length) {
+    CudaInts buffer = CudaInts.allocate(home, length);
+    blocker.start();
+    buffer.on(home).fill(1);
+    CompletableFuture<int[]> first = buffer.on(other).toArrayAsync();
+    buffer.on(home).fill(2);
+    CompletableFuture<int[]> second = buffer.on(home).slice(1).toArrayAsync();
+    buffer.on(home).fill(3);
+    buffer.close();
+
+    assertFalse(first.isDone() || second.isDone());
+    blocker.assertStillRunning();
+    assertArrayEquals(filled(length, 1), first.join());
+    assertArrayEquals(filled(length - 1, 2), second.join());
+  }
+
+  @Test
+  @OnBoth
+  void aFutureDoesNotWaitForLaterWork() {
+    CudaInts buffer = atHome(100_000);
+    buffer.fill(4);
+    // The first staged copy pins memory, which waits for the device.
+    buffer.toArray();
+    CompletableFuture<int[]> values = buffer.toArrayAsync();
+    blocker.start();
+    assertArrayEquals(filled(100_000, 4), values.join());
+    blocker.assertStillRunning();
+  }
+
+  @Test
+  @OnGpu
+  void aFutureComesAfterAGraphOnAnyStream() {
+    CudaInts buffer = keep(CudaInts.of(gpu, new int[4]));
+    CudaGraph graph = keep(CudaGraph.create(gpu));
+    graph.add(CudaOperation.fill(buffer, 9));
+    var executable = keep(graph.instantiate());
+    blocker.start();
+    executable.launch(home);
+    CompletableFuture<int[]> values = buffer.on(other).toArrayAsync();
+    blocker.assertStillRunning();
+    assertArrayEquals(filled(4, 9), values.join());
+  }
+
+  private record Pair(int first, double second) {}
+
+  @Test
+  @OnBoth
+  void everyKindOfElementComesInAFuture() {
+    Pair[] pairs = {new Pair(1, 2), new Pair(3, 4)};
+    assertArrayEquals(pairs, keep(CudaRecords.of(gpu, pairs)).toArrayAsync().join());
+    assertArrayEquals(
+        new float[] {0.5f}, keep(CudaHalves.of(gpu, new float[] {0.5f})).toArrayAsync().join());
+    assertEquals(0, keep(CudaLongs.allocate(gpu, 0)).toArrayAsync().join().length);
+  }
+
+  @Test
+  @OnBoth
+  void aCancelledFutureFreesItsSnapshot() throws Exception {
+    CudaInts buffer = atHome(4);
+    List<String> before = openHandles();
+    blocker.start();
+    buffer.toArrayAsync().cancel(true);
+    blocker.assertStillRunning();
+    Checks.eventually("the snapshot is closed", () -> openHandles().equals(before));
+  }
+
+  @Test
+  @OnGpu
+  void aCaptureRefusesBoth() {
+    CudaInts buffer = keep(CudaInts.allocate(gpu, 4));
+    for (Runnable copy :
+        List.<Runnable>of(buffer::toArrayAsync, () -> buffer.copyFrom(new int[4]))) {
+      assertFails(
+          IllegalStateException.class,
+          () -> CudaGraph.capture(gpu, capture -> copy.run()),
+          "cannot be captured");
+    }
+  }
+}

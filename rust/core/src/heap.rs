@@ -27,7 +27,7 @@ static LANES: Mutex<(Vec<Stream>, usize)> = Mutex::new((Vec::new(), 0));
 /// # Safety
 /// The range keeps the very same pages until the process ends.
 pub unsafe fn pin(device: &'static Device, heap: HostRange) -> Result<()> {
-    let attempt = format_args!("pin the {} bytes of Java's heap", heap.size());
+    let attempt = format!("pin the {} bytes of Java's heap", heap.size());
     refuse_in_capture(&attempt)?;
     // SAFETY: the range stays mapped and writable.
     let register = || unsafe {

@@ -264,14 +264,29 @@ impl Stream {
     #[inline]
     pub fn synchronize(self: Arc<Self>) -> Result<Wait> {
         let (attempt, flushing) = ("wait for a stream", &self.device.flushing);
-        let is_polled = self.is_polled.load(Relaxed) && !flushing.is_needed(self.frees());
-        if !is_polled {
+        if !self.is_polled.load(Relaxed) {
             return self.earlier_work(attempt);
         }
-        if self.inspect(attempt, || crate::wait::spin(|| self.query()))? {
+        let mut flush = false;
+        if self.inspect(attempt, || {
+            flush = flushing.take(self.frees());
+            Ok(!flush && crate::wait::spin(|| self.query())?)
+        })? {
             return Ok(Wait::OVER);
         }
-        let snapshot = self.snapshots.watch();
-        Wait::on(self.device, attempt, move || snapshot.is_reached(|| self.query()))
+        let (device, snapshot) = (self.device, self.snapshots.watch());
+        let query = move || if flush { self.flush_if_idle() } else { self.query() };
+        Wait::on(device, attempt, move || snapshot.is_reached(&query))
+    }
+
+    /// As [`Mark::flush_if_reached`]. Work that another thread queues between the two calls is waited
+    /// for too.
+    fn flush_if_idle(&self) -> Outcome<bool> {
+        let is_idle = self.query();
+        if is_idle != Ok(false) {
+            // SAFETY: the stream lives as long as `self`.
+            unsafe { call!(cuStreamSynchronize(self.raw())) }?;
+        }
+        is_idle
     }
 }

@@ -163,6 +163,11 @@ class CudaMemoryPoolTest extends DeviceTest {
     pool.allocate(size).close();
     gpu.synchronize();
     assertEquals(List.of(0L, 0L), List.of(pool.getReleaseThreshold(), pool.getReservedBytes()));
+    for (CudaStream stream : List.of(keep(CudaStream.create(gpu)), nonBlocking())) {
+      pool.allocate(size, stream).close();
+      stream.synchronize();
+      assertEquals(0, pool.getReservedBytes());
+    }
     assertFails(IllegalArgumentException.class, () -> pool.trimTo(-1), "-1 bytes");
   }
 }

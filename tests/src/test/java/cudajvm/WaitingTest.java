@@ -166,11 +166,17 @@ class WaitingTest extends DeviceTest {
     second.assertStillRunning();
   }
 
-  @Test
+  /** After a pool's free, as once a kernel can print, a wait ends with a synchronizing call. */
+  @ParameterizedTest
   @OnBoth
-  void anIdleBlockingStreamDoesNotWaitForTheDefaultOne() {
+  @ValueSource(booleans = {false, true})
+  void anIdleBlockingStreamDoesNotWaitForTheDefaultOne(boolean hasFreed) {
     CudaStream idle = keep(CudaStream.create(gpu));
-    Blocker onDefault = blockerFor(gpu.getDefaultStream()).start();
+    Blocker onDefault = blockerFor(gpu.getDefaultStream());
+    if (hasFreed) {
+      CudaInts.allocate(idle, 1).close();
+    }
+    onDefault.start();
     idle.synchronize();
     onDefault.assertStillRunning();
   }

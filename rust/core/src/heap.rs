@@ -15,12 +15,12 @@ use crate::thread_state::refuse_in_capture;
 use crate::wait::block_until;
 
 /// More copies at once than this would gain nothing, and making many streams stalls the driver.
-const MOST_LANES: usize = 16;
+const MOST_STREAMS: usize = 16;
 
 static HEAP: OnceLock<Range<usize>> = OnceLock::new();
 
 /// The streams that no copy is using, and how many are in use.
-static LANES: Mutex<(Vec<Stream>, usize)> = Mutex::new((Vec::new(), 0));
+static STREAMS: Mutex<(Vec<Stream>, usize)> = Mutex::new((Vec::new(), 0));
 
 /// Registers the heap for all devices, and for good.
 ///
@@ -54,33 +54,33 @@ pub fn holds(range: HostRange) -> bool {
 }
 
 /// A stream that has no other work, so that an array is held for its own transfer alone.
-pub struct Lane(Option<Stream>);
+pub struct CopyStream(Option<Stream>);
 
-impl Drop for Lane {
+impl Drop for CopyStream {
     fn drop(&mut self) {
-        let (idle, lent) = &mut *LANES.lock();
+        let (idle, lent) = &mut *STREAMS.lock();
         idle.extend(self.0.take());
         *lent -= 1;
     }
 }
 
-impl Lane {
+impl CopyStream {
     /// Gives nothing if too many are in use.
     #[inline]
     pub fn take(device: &'static Device) -> Result<Option<Self>> {
-        let mut lane = {
-            let (idle, lent) = &mut *LANES.lock();
-            if *lent == MOST_LANES {
+        let mut stream = {
+            let (idle, lent) = &mut *STREAMS.lock();
+            if *lent == MOST_STREAMS {
                 return Ok(None);
             }
             *lent += 1;
             let place = idle.iter().rposition(|it| std::ptr::eq(it.device(), device));
             Self(place.map(|at| idle.swap_remove(at)))
         };
-        if lane.0.is_none() {
-            lane.0 = Some(Stream::create(device, NON_BLOCKING, 0)?);
+        if stream.0.is_none() {
+            stream.0 = Some(Stream::create(device, NON_BLOCKING, 0)?);
         }
-        Ok(Some(lane))
+        Ok(Some(stream))
     }
 
     /// Blocks until the data has arrived.
@@ -107,7 +107,7 @@ impl Lane {
     /// Queues a copy, and waits here: the array cannot be held past the call that took it.
     #[inline]
     pub(crate) fn run(&self, queue: impl FnOnce(&Stream) -> Outcome) -> Result<()> {
-        let stream = self.0.as_ref().expect("a lane has its stream until it is dropped");
+        let stream = self.0.as_ref().expect("it is there until the drop");
         stream.device().run("copy between an array and the device", || {
             queue(stream)?;
             block_until(|| stream.query())

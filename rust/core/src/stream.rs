@@ -232,11 +232,22 @@ impl Stream {
         })
     }
 
-    /// The same wait, begun without spinning.
+    /// As `run_and_wait`, but the wait does not begin by spinning.
+    #[inline]
+    pub(crate) fn run_and_watch(
+        &self,
+        attempt: &'static str,
+        work: impl FnOnce() -> Outcome,
+        is_over: fn(&Mark) -> Outcome<bool>,
+    ) -> Result<Wait> {
+        let (device, mark) =
+            (self.device, self.run(attempt, || work().and_then(|()| self.mark()))?);
+        Ok(Wait::until(move || device.run(attempt, || is_over(&mark))))
+    }
+
+    /// The wait for the work so far, begun without spinning.
     pub fn when_done(&self) -> Result<Wait> {
-        let (attempt, device) = ("finish a stream's work", self.device);
-        let mark = self.run(attempt, || self.mark())?;
-        Ok(Wait::until(move || device.run(attempt, || mark.flush_if_reached())))
+        self.run_and_watch("finish a stream's work", || Ok(()), Mark::flush_if_reached)
     }
 
     /// Puts this stream's later work behind all that another, of any device, has so far.

@@ -96,11 +96,9 @@ pub unsafe fn queue_upload(
     from: HostRange,
 ) -> Result<Wait> {
     owner.register_use(User::Stream(stream))?;
-    let (attempt, device) = ("copy an array to the device", stream.device());
     // SAFETY: the range outlives the copy, and the context is made current.
-    let mark = stream
-        .run(attempt, || unsafe { from.queue_upload(to, stream) }.and_then(|()| stream.mark()))?;
-    Ok(Wait::until(move || device.run(attempt, || mark.is_reached())))
+    let queue = || unsafe { from.queue_upload(to, stream) };
+    stream.run_and_watch("copy an array to the device", queue, Mark::is_reached)
 }
 
 /// Queues a copy to the device, and gives the wait for it.

@@ -14,6 +14,7 @@ use parking_lot::Mutex;
 use crate::Result;
 use crate::device::Device;
 use crate::driver::Outcome;
+use crate::thread_state::refuse_in_callback;
 
 /// How long the call that begins a wait spins by itself.
 const SPIN: Duration = Duration::from_micros(50);
@@ -142,6 +143,8 @@ fn issue(pending: Pending) -> Ticket {
 /// Gives nothing once the wait is over, and until then how long to pause.
 pub fn poll(ticket: Ticket) -> Result<Option<Duration>> {
     let Some(pending) = TICKETS.lock().get(&ticket).cloned() else { return Ok(None) };
+    // A failure below ends the ticket for all who poll it. This one is only the caller's own.
+    refuse_in_callback(&"wait for the GPU")?;
     let mut pending = pending.lock();
     let is_over = (pending.is_over)();
     if !matches!(is_over, Ok(false)) {
@@ -171,6 +174,14 @@ mod tests {
             polls += 1;
         }
         assert!(polls < 600, "{polls}");
+    }
+
+    #[test]
+    fn a_callback_is_refused_and_leaves_the_ticket_to_others() {
+        let ticket = Wait::until(|| Ok(false)).into_ticket();
+        assert!(crate::thread_state::ThreadState::InCallback.during(|| poll(ticket)).is_err());
+        assert!(poll(ticket).unwrap().is_some());
+        cancel(ticket);
     }
 
     #[test]

@@ -3,7 +3,7 @@
 
 use cudajvm_core::Result;
 use cudajvm_core::device::Device;
-use cudajvm_core::heap::{self, Lane};
+use cudajvm_core::heap::{self, CopyStream};
 use cudajvm_core::host_range::HostRange;
 use cudajvm_core::memory::Address;
 use cudajvm_core::resource::Owner;
@@ -40,9 +40,9 @@ fn copy(
     bytes: usize,
     is_upload: bool,
 ) -> Result<bool> {
-    let Some(lane) = Lane::take(device)? else { return Ok(false) };
+    let Some(stream) = CopyStream::take(device)? else { return Ok(false) };
     // SAFETY: Java has checked the range, and both ends are held until the copy has ended.
-    unsafe { array.hold(offset, bytes, |range| lane.copy(address, range, is_upload)) }
+    unsafe { array.hold(offset, bytes, |range| stream.copy(address, range, is_upload)) }
 }
 
 /// The same for a box, whose host end lies within these bytes.
@@ -54,9 +54,9 @@ fn copy_box(
     bytes: usize,
 ) -> Result<bool> {
     let _owners = [handles::owner(copy.from_owner)?, handles::owner(copy.to_owner)?];
-    let Some(lane) = Lane::take(device)? else { return Ok(false) };
+    let Some(stream) = CopyStream::take(device)? else { return Ok(false) };
     // SAFETY: Java has checked the range, and both ends are held until the copy has ended.
-    unsafe { array.hold(offset, bytes, |range| copy.to_core(Some(range))?.run_on(&lane)) }
+    unsafe { array.hold(offset, bytes, |range| copy.to_core(Some(range))?.run_on(&stream)) }
 }
 
 /// An array of any primitive type.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::driver::sys::CUmemorytype::*;
 use crate::driver::{Outcome, call, sys};
-use crate::heap::Lane;
+use crate::heap::CopyStream;
 use crate::host_range::HostRange;
 use crate::layout::same_layout;
 use crate::memory::Address;
@@ -113,9 +113,9 @@ impl BoxCopy {
     ///
     /// # Safety
     /// Both ends stay alive and where they are until this returns.
-    pub unsafe fn run_on(&self, lane: &Lane) -> Result<()> {
+    pub unsafe fn run_on(&self, stream: &CopyStream) -> Result<()> {
         // SAFETY: both ends outlive the copy, since `run` waits for it.
-        lane.run(|stream| unsafe { self.queue(stream) })
+        stream.run(|stream| unsafe { self.queue(stream) })
     }
 
     /// # Safety

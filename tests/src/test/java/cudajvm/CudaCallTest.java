@@ -1,14 +1,18 @@
 package cudajvm;
 
 import static cudajvm.testing.Checks.assertFails;
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
+import cudajvm.testing.Blocker;
 import cudajvm.testing.Checks;
 import cudajvm.testing.DeviceTest;
 import cudajvm.testing.OnBoth;
+import cudajvm.testing.OnGpu;
 import cudajvm.testing.OnStandIn;
 import cudajvm.testing.StandIn;
 import java.lang.ref.WeakReference;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 class CudaCallTest extends DeviceTest {
@@ -47,6 +51,20 @@ class CudaCallTest extends DeviceTest {
     }
     buffers[2].close();
     assertFails(IllegalStateException.class, often::launch, "Argument 1 of idle is closed");
+  }
+
+  @Test
+  @OnGpu
+  void andTheKernelGetsEachOfThem() {
+    CudaStream stream = nonBlocking();
+    CudaBuffer out = allocate(4 * 300);
+    CudaLaunch put = kernel("put").prepare(ONE.on(stream), out, 0);
+    Blocker blocker = blockerFor(stream).start();
+    for (int i = 0; i < 300; i++) {
+      put.set(0, out.slice(4 * i)).set(1, 7 * i).launch();
+    }
+    blocker.assertStillRunning();
+    assertArrayEquals(IntStream.range(0, 300).map(i -> 7 * i).toArray(), ints(out.on(stream)));
   }
 
   @Test

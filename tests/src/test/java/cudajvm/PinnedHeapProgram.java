@@ -1,5 +1,6 @@
 package cudajvm;
 
+import cudajvm.graph.CudaGraph;
 import cudajvm.internal.jni.Native;
 import cudajvm.testing.Blocker;
 import cudajvm.testing.Checks;
@@ -41,6 +42,7 @@ public final class PinnedHeapProgram {
       case "everyKind" -> everyKind();
       case "textures" -> textures();
       case "behindAKernel" -> behindAKernel();
+      case "onABusyDevice" -> onABusyDevice();
       case "parts" -> parts();
       case "churn" -> churn();
       case "twoLoaders" -> twoLoaders();
@@ -123,6 +125,24 @@ public final class PinnedHeapProgram {
       require(!copy.isDone(), "the copy waits for the kernel");
       blocker.assertStillRunning();
       require(IntStream.of(copy.join()).allMatch(it -> it == 7), "the copy comes after the fill");
+    }
+  }
+
+  /** Pinning waits for no kernel, and a capture refuses this route like any other. */
+  private static void onABusyDevice() {
+    int[] sent = numbers(100_000, 4);
+    try (CudaStream slow = CudaStream.createNonBlocking(GPU);
+        CudaInts buffer = CudaInts.allocate(GPU, sent.length);
+        Blocker blocker = new Blocker(slow)) {
+      blocker.start();
+      require(GPU.pinHeap(), "the heap is pinned");
+      buffer.copyFrom(sent);
+      Checks.assertFails(
+          IllegalStateException.class,
+          () -> CudaGraph.capture(GPU, capture -> buffer.copyFrom(new int[sent.length])),
+          "cannot be captured");
+      require(Arrays.equals(sent, buffer.toArray()), "the refused copy has changed nothing");
+      blocker.assertStillRunning();
     }
   }
 

@@ -49,7 +49,7 @@ class PinnedHeapTest {
 
   @ParameterizedTest
   @OnGpu
-  @ValueSource(strings = {"textures", "behindAKernel", "parts"})
+  @ValueSource(strings = {"textures", "behindAKernel", "parts", "onABusyDevice"})
   void theyKeepTheirOrderAndShape(String scene) throws Exception {
     assertInPlace(child(""), scene);
   }

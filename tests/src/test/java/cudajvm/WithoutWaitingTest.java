@@ -95,6 +95,37 @@ class WithoutWaitingTest extends DeviceTest {
   }
 
   @Test
+  @OnGpu
+  void aCaptureWaitsForThatToo() {
+    CudaInts buffer = atHome(4);
+    buffer.copyFrom(filled(4, 1));
+    blocker.start();
+    buffer.copyFrom(filled(4, 2));
+    keep(waitsForBlocker(() -> CudaGraph.capture(gpu, capture -> buffer.asBytes().getAddress())));
+  }
+
+  @Test
+  @OnGpu
+  void aCallbackThatAsksForTheAddressLeavesTheUploadItsMemory() throws Exception {
+    CudaInts buffer = atHome(1000);
+    CudaInts later = keep(CudaInts.allocate(other, 100_000)).on(other);
+    buffer.copyFrom(filled(1000, 1));
+    blocker.start();
+    buffer.copyFrom(filled(1000, 2));
+
+    var uncaught = catchUncaught();
+    other.addCallback(buffer.asBytes()::getAddress);
+    Checks.assertMentions(uncaught.poll(5, TimeUnit.SECONDS).getMessage(), "must not call CUDA");
+    // These go round all the memory that uploads have.
+    for (int i = 0; i < 20; i++) {
+      later.copyFrom(filled(100_000, 3));
+      other.synchronize();
+    }
+    waitsForBlocker(buffer.asBytes()::getAddress);
+    assertArrayEquals(filled(1000, 2), buffer.toArray());
+  }
+
+  @Test
   @OnBoth
   void uploadsThatFindNoRoomBlockAndLoseNothing() {
     Random random = new Random(1);
@@ -204,10 +235,10 @@ class WithoutWaitingTest extends DeviceTest {
 
   @Test
   @OnGpu
-  void aCaptureRefusesBoth() {
+  void aCaptureRefusesBothAndPinning() {
     CudaInts buffer = keep(CudaInts.allocate(gpu, 4));
     for (Runnable copy :
-        List.<Runnable>of(buffer::toArrayAsync, () -> buffer.copyFrom(new int[4]))) {
+        List.<Runnable>of(buffer::toArrayAsync, () -> buffer.copyFrom(new int[4]), gpu::pinHeap)) {
       assertFails(
           IllegalStateException.class,
           () -> CudaGraph.capture(gpu, capture -> copy.run()),

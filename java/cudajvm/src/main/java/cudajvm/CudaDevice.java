@@ -5,6 +5,7 @@ import cudajvm.internal.jni.Native;
 import cudajvm.internal.jni.NativeLibrary;
 import cudajvm.internal.jni.Waits;
 import cudajvm.internal.memory.Peers;
+import cudajvm.internal.queue.WorkQueue;
 import cudajvm.internal.support.Flight;
 import cudajvm.internal.transfer.PinnedHeap;
 import java.nio.ByteBuffer;
@@ -296,10 +297,14 @@ public final class CudaDevice {
    * <p>CUDA function: {@code cuMemHostRegister}.
    *
    * @return whether the heap is pinned
-   * @throws IllegalStateException if this thread is capturing a graph, or running a callback
+   * @throws IllegalStateException if this thread is capturing a graph
+   * @throws CudaException if this thread is running a stream's callback
    * @since 0.2.0
    */
   public boolean pinHeap() {
+    if (WorkQueue.current().isCapture()) {
+      throw new IllegalStateException("Pinning the heap cannot be captured. Do it beforehand");
+    }
     return PinnedHeap.pin(getOrdinal()).isEmpty();
   }
 

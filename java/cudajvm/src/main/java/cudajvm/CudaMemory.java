@@ -10,7 +10,6 @@ import cudajvm.internal.memory.Region;
 import cudajvm.internal.queue.CopyWork;
 import cudajvm.internal.queue.FillWork;
 import cudajvm.internal.queue.HostCopyWork;
-import cudajvm.internal.queue.WorkQueue;
 import java.nio.Buffer;
 
 /**
@@ -65,7 +64,7 @@ public sealed class CudaMemory extends CudaObject implements CudaArgument
   }
 
   final Region region() {
-    return (Region) Internals.backingOf(this);
+    return Region.of(this);
   }
 
   /** The size in bytes. It can be read after closing too. */
@@ -79,14 +78,11 @@ public sealed class CudaMemory extends CudaObject implements CudaArgument
    * arrived.
    *
    * @throws IllegalStateException if the owner is closed
+   * @throws CudaException in a stream's callback, if it might have to wait for such an upload
    */
   public final long getAddress() {
     region().owner().requireOpen();
-    long upload = region().owner().expose();
-    // A capture must not wait.
-    if (upload != 0 && !WorkQueue.current().isCapture()) {
-      Waits.await(upload);
-    }
+    Waits.await(region().owner().expose());
     return region().address();
   }
 

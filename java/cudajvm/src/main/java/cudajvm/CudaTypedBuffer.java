@@ -134,7 +134,7 @@ public abstract sealed class CudaTypedBuffer<A, B extends CudaTypedBuffer<A, B>>
   }
 
   final Region region() {
-    return (Region) Internals.backingOf(this);
+    return Region.of(this);
   }
 
   /** The number of elements. It can be read after closing too. */

@@ -1,6 +1,5 @@
 package cudajvm;
 
-import cudajvm.internal.Internals;
 import cudajvm.internal.memory.Region;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
@@ -127,7 +126,7 @@ final class Packing {
   void putPointer(int at, @Nullable CudaObject memory) {
     long address = 0;
     if (memory != null) {
-      Region region = (Region) Internals.backingOf(memory);
+      Region region = Region.of(memory);
       pointers.put(at, memory, region);
       address = region.address();
     }

@@ -263,7 +263,7 @@ final class Capture implements WorkQueue {
     Handle own = own(stream);
     CudaNode<CudaOperation.Allocation> node =
         graph.addAllocation(endOf(own), size, owner -> free(own, owner), List.of());
-    return wrap.apply(Encoding.regionOf(node.getOperation().getMemory()));
+    return wrap.apply(Region.of(node.getOperation().getMemory()));
   }
 
   @Override

@@ -349,7 +349,7 @@ public final class CudaExecutableGraph extends CudaObject implements AutoCloseab
    */
   public CudaMemory getMemory(CudaNode<Allocation> allocation) {
     handle.requireOpen();
-    Region region = Encoding.regionOf(allocation.getOperation().getMemory());
+    Region region = Region.of(allocation.getOperation().getMemory());
     if (!unfreed.contains(region.owner())) {
       throw new IllegalArgumentException(
           "The memory of "

@@ -131,7 +131,7 @@ public sealed class CudaGraphBody extends CudaObject permits CudaGraph {
   final CudaNode<Free> addFree(
       Place place, CudaNode<Allocation> allocation, List<CudaNode<?>> after) {
     Free free = new Free(allocation);
-    Region memory = Encoding.regionOf(allocation.getOperation().getMemory());
+    Region memory = Region.of(allocation.getOperation().getMemory());
     synchronized (tree) {
       requireOwn(allocation);
       if (tree.frees.containsKey(memory.owner())) {

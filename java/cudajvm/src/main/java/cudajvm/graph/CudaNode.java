@@ -70,7 +70,6 @@ public final class CudaNode<T extends CudaOperation> {
     return operation instanceof CudaConditional conditional ? conditional.getBodies() : List.of();
   }
 
-  /** Its name in messages and in Graphviz output. */
   /** A node equals only itself. */
   @Override
   public boolean equals(@Nullable Object other) {
@@ -80,10 +79,11 @@ public final class CudaNode<T extends CudaOperation> {
   /** The same for as long as the node exists. */
   @Override
   public int hashCode() {
-    // The JVM's own takes a tenth of the time of adding a node.
+    // The first identity hash of an object is a call into the JVM.
     return number;
   }
 
+  /** Its name in messages and in Graphviz output. */
   @Override
   public String toString() {
     return "node " + number + " (" + operation + ")";

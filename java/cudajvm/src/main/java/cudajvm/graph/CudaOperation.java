@@ -149,8 +149,8 @@ public abstract class CudaOperation {
    * @throws IllegalStateException if either is closed
    */
   public static Copy copy(CudaMemory source, CudaMemory target) {
-    Region from = Encoding.regionOf(required(Kind.COPY, "source", source));
-    Encoding.regionOf(required(Kind.COPY, "target", target)).checkCopyFrom(from);
+    Region from = Region.of(required(Kind.COPY, "source", source));
+    Region.of(required(Kind.COPY, "target", target)).checkCopyFrom(from);
     return new Copy(source, target);
   }
 
@@ -252,7 +252,7 @@ public abstract class CudaOperation {
   }
 
   private static Fill fill(CudaMemory target, int bits, int width) {
-    Region region = Encoding.regionOf(required(Kind.FILL, "target", target));
+    Region region = Region.of(required(Kind.FILL, "target", target));
     return new Fill(target, FillWork.dense(region, bits, width));
   }
 
@@ -397,9 +397,7 @@ public abstract class CudaOperation {
     private final CudaMemory target;
 
     private Copy(CudaMemory source, CudaMemory target) {
-      super(
-          Kind.COPY,
-          new CopyWork(Encoding.regionOf(source), Encoding.regionOf(target), /* blocks= */ false));
+      super(Kind.COPY, new CopyWork(Region.of(source), Region.of(target), /* blocks= */ false));
       this.source = source;
       this.target = target;
     }

@@ -1,12 +1,10 @@
 package cudajvm.graph;
 
-import cudajvm.CudaMemory;
 import cudajvm.graph.CudaOperation.Kind;
 import cudajvm.internal.Internals;
 import cudajvm.internal.jni.Handle;
 import cudajvm.internal.jni.NodeParameters;
 import cudajvm.internal.memory.Peers;
-import cudajvm.internal.memory.Region;
 import cudajvm.internal.queue.NodeWork;
 import cudajvm.internal.transfer.Ordering;
 import java.util.HashSet;
@@ -20,10 +18,6 @@ import org.jspecify.annotations.Nullable;
  */
 record Encoding(NodeParameters parameters, Footprint footprint, @Nullable Handle temporary)
     implements AutoCloseable {
-  static Region regionOf(CudaMemory memory) {
-    return (Region) Internals.backingOf(memory);
-  }
-
   /** For a node that points to no memory. */
   static Encoding plain(Kind kind, NodeParameters parameters) {
     return new Encoding(parameters, Footprint.of(kind), null);

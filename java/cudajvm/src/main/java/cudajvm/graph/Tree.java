@@ -63,7 +63,7 @@ final class Tree {
   long[] unfreedAddresses() {
     Set<Handle> unfreed = unfreed();
     return allocations.values().stream()
-        .map(node -> Encoding.regionOf(node.getOperation().getMemory()))
+        .map(node -> Region.of(node.getOperation().getMemory()))
         .filter(memory -> unfreed.contains(memory.owner()))
         .mapToLong(Region::address)
         .toArray();

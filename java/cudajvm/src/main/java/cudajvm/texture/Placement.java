@@ -95,9 +95,7 @@ record Placement(CudaCopyEnd end, int elementSize, long offset, long pitch, long
 
   /** The stream that the memory was given with {@code on}. */
   @Nullable Handle namedStream() {
-    return end.memory instanceof CudaMemory memory
-        ? ((Region) Internals.backingOf(memory)).namedStream()
-        : null;
+    return end.memory instanceof CudaMemory memory ? Region.of(memory).namedStream() : null;
   }
 
   /** The box of this size between two ends, for the device of {@code owner} to copy. */
@@ -120,9 +118,7 @@ record Placement(CudaCopyEnd end, int elementSize, long offset, long pitch, long
               array.getRawHandle(), left, (long) end.corner.y() + y, (long) end.corner.z() + z));
     } else if (end.memory instanceof CudaMemory memory) {
       return new Box.End(
-          owner(),
-          new BoxEnd.Linear(
-              ((Region) Internals.backingOf(memory)).address() + offsetOf(x, y, z), pitch, rows));
+          owner(), new BoxEnd.Linear(Region.of(memory).address() + offsetOf(x, y, z), pitch, rows));
     }
     return new Box.End(null, new BoxEnd.Host(offsetOf(x, y, z), pitch, rows));
   }

@@ -1,5 +1,7 @@
 package cudajvm.internal.memory;
 
+import cudajvm.internal.Backed;
+import cudajvm.internal.Internals;
 import cudajvm.internal.jni.Handle;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -18,6 +20,11 @@ public record Region(
   /** A range that uses the default stream. */
   public Region(Handle owner, long address, long size) {
     this(owner, address, size, null, null);
+  }
+
+  /** That of a CudaMemory or a typed buffer. */
+  public static Region of(Backed memory) {
+    return (Region) Internals.backingOf(memory);
   }
 
   public Handle stream() {

@@ -13,7 +13,7 @@ import java.nio.Buffer;
 public interface HostCopyWork extends Work {
   /** Copies between the start of a region and Java's memory, and blocks. */
   static void submit(Region region, Direction direction, HostData data) {
-    WorkQueue.current().submit(region.stream(), new OfData(region, direction, data));
+    WorkQueue.current().submit(region.stream(), new OfData(region, direction, data, false));
   }
 
   /**
@@ -26,7 +26,7 @@ public interface HostCopyWork extends Work {
 
   /** The same for a typed buffer's array. A small upload may return before its data has arrived. */
   static void submitOrQueue(Region region, Direction direction, HostData data) {
-    WorkQueue.current().submit(region.stream(), new OfTypedArray(region, direction, data));
+    WorkQueue.current().submit(region.stream(), new OfData(region, direction, data, true));
   }
 
   /**
@@ -57,17 +57,11 @@ public interface HostCopyWork extends Work {
         "A copy to or from a Java array or NIO buffer cannot be captured. Use a CudaPinnedBuffer");
   }
 
-  record OfData(Region region, Direction direction, HostData data) implements HostCopyWork {
+  record OfData(Region region, Direction direction, HostData data, boolean mayQueue)
+      implements HostCopyWork {
     @Override
     public void enqueue(Handle stream) {
-      Routes.copy(region, direction, data);
-    }
-  }
-
-  record OfTypedArray(Region region, Direction direction, HostData data) implements HostCopyWork {
-    @Override
-    public void enqueue(Handle stream) {
-      Routes.copyOrQueue(region, direction, data);
+      Routes.copy(region, direction, data, mayQueue);
     }
   }
 

@@ -14,11 +14,12 @@ import java.lang.ref.Reference;
 import java.nio.Buffer;
 import java.nio.ByteBuffer;
 
-/** Chooses how a copy between the start of a region and Java's memory goes. All but one block. */
+/** Chooses how a copy between the start of a region and Java's memory goes. */
 public final class Routes {
   private Routes() {}
 
-  public static void copy(Region region, Direction direction, HostData data) {
+  /** With {@code mayQueue}, a small upload returns once its data is taken, if no order changes. */
+  public static void copy(Region region, Direction direction, HostData data, boolean mayQueue) {
     region.requireUsable(data.size());
     if (data.size() == 0) {
       return;
@@ -26,29 +27,14 @@ public final class Routes {
     Handle stream = region.stream();
     HostMemory host = region.host();
     try (Flight.Span span = Flight.copy(stream.device(), direction.words, data.size())) {
-      if (host == null || region.owner().kind() != HandleKind.PINNED_BUFFER) {
-        Transfer.run(region, direction, data);
-      } else {
+      if (host != null && region.owner().kind() == HandleKind.PINNED_BUFFER) {
         Ordering.awaitEarlierWork(stream, region.owner());
         host.copy(direction, region.address(), data);
+      } else if (!(mayQueue
+          && direction == Direction.TO_DEVICE
+          && UploadRing.tryUpload(region, data))) {
+        Transfer.run(region, direction, data);
       }
-    }
-  }
-
-  /**
-   * As {@link #copy}, but a small upload returns once its data is taken, if no order changes by
-   * that.
-   */
-  public static void copyOrQueue(Region region, Direction direction, HostData data) {
-    if (direction == Direction.TO_DEVICE && data.size() > 0 && UploadRing.takes(region, data)) {
-      try (Flight.Span span = Flight.copy(region.stream().device(), direction.words, data.size())) {
-        Native.requireSpareStack();
-        if (!UploadRing.tryUpload(region, data)) {
-          Transfer.run(region, direction, data);
-        }
-      }
-    } else {
-      copy(region, direction, data);
     }
   }
 
@@ -68,7 +54,7 @@ public final class Routes {
     }
     int limit = buffer.limit();
     try {
-      copy(region, direction, BufferData.remainingOf(buffer, direction));
+      copy(region, direction, BufferData.remainingOf(buffer, direction), /* mayQueue= */ false);
     } finally {
       // A direct buffer is read through a view that does not keep it alive.
       Reference.reachabilityFence(buffer);

@@ -78,21 +78,17 @@ final class UploadRing {
   }
 
   /**
-   * Whether the data is small, and all later work on the buffer, on any stream, would come after
-   * it.
-   */
-  static boolean takes(Region region, HostData data) {
-    region.requireUsable(data.size());
-    return data.size() <= (PinnedHeap.isOn() ? LARGEST_WITH_PINNED_HEAP : LARGEST)
-        && isPrivate(region.stream(), region.owner());
-  }
-
-  /**
-   * Queues an upload that it {@link #takes}, unless there is no room. The caller has spare stack.
+   * Queues an upload if the data is small, there is room, and all later work on the buffer, on any
+   * stream, would come after it.
    */
   static boolean tryUpload(Region region, HostData data) {
     Handle stream = region.stream();
     Handle owner = region.owner();
+    if (data.size() > (PinnedHeap.isOn() ? LARGEST_WITH_PINNED_HEAP : LARGEST)
+        || !isPrivate(stream, owner)) {
+      return false;
+    }
+    Native.requireSpareStack();
     // A reset of the context has freed the ring.
     Native.deviceCheckContext(stream.device());
     long ticket = of(stream.device()).queue(region, data);

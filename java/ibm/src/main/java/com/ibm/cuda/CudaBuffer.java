@@ -50,7 +50,7 @@ public final class CudaBuffer implements AutoCloseable {
 
   private CudaBuffer(CudaMemory memory) {
     this.memory = memory;
-    region = (Region) Internals.backingOf(memory);
+    region = Region.of(memory);
   }
 
   private static CudaMemory allocate(cudajvm.CudaDevice device, long size) throws CudaException {

@@ -66,6 +66,7 @@ primitives! {
     u64 => jlong, "J";
     usize => jlong, "J";
     f32 => f32, "F";
+    f64 => f64, "D";
 }
 
 macro_rules! arrays {

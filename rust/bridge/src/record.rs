@@ -182,6 +182,7 @@ values! {
     bool => GetBooleanField, z, |_, _| ();
     jint => GetIntField, i, |_, _| ();
     jlong => GetLongField, j, |_, _| ();
+    f64 => GetDoubleField, d, |_, _| ();
     jobject => GetObjectField, l, Jni::delete;
 }
 

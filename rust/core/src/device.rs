@@ -17,6 +17,7 @@ use crate::mark::SpareEvents;
 use crate::memory::Freeing;
 use crate::stream::Stream;
 use crate::thread_state::{ThreadState, refuse_in_capture};
+use crate::toolkit::cublas;
 use crate::usage::Usage;
 use crate::wait::Wait;
 use crate::worker::Worker;
@@ -34,6 +35,7 @@ pub struct Device {
     pub(crate) flushing: Flushing,
     pub(crate) backlog: Backlog,
     pub(crate) freeing: Freeing,
+    pub(crate) cublas: cublas::Handles,
     default_stream: OnceLock<Arc<Stream>>,
 }
 
@@ -58,6 +60,7 @@ impl Device {
             flushing: Flushing::default(),
             backlog: Backlog::default(),
             freeing: Freeing::default(),
+            cublas: cublas::Handles::default(),
             default_stream: OnceLock::new(),
         })
     }

@@ -88,7 +88,12 @@ impl Symbol {
     }
 }
 
-/// Turns the type of a cudarc function into the driver's own, with the status as an integer.
+/// The enum in which a library gives its status. It has 32 bits.
+pub(crate) trait StatusEnum {}
+
+impl StatusEnum for sys::CUresult {}
+
+/// Turns the type of a cudarc function into the library's own, with the status as an integer.
 pub(crate) trait Prototype {
     type Function;
 
@@ -101,18 +106,18 @@ macro_rules! prototypes {
     () => { prototypes!(@one); };
     ($first:ident $($rest:ident)*) => { prototypes!(@one $first $($rest)*); prototypes!($($rest)*); };
     (@one $($arg:ident)*) => {
-        impl<$($arg),*> Prototype for unsafe fn($($arg),*) -> sys::CUresult {
+        impl<Returned: StatusEnum, $($arg),*> Prototype for unsafe fn($($arg),*) -> Returned {
             type Function = unsafe extern "system" fn($($arg),*) -> u32;
 
             #[inline]
             unsafe fn at(self, address: usize) -> Self::Function {
-                // SAFETY: the argument types are those of cuda.h, and CUresult is a 32-bit integer.
+                // SAFETY: the argument types are those of the header, and the status has 32 bits.
                 unsafe { std::mem::transmute::<usize, Self::Function>(address) }
             }
         }
     };
 }
-prototypes!(A B C D E F G H I J K);
+prototypes!(A B C D E F G H I J K L M N O P Q R S T U V W);
 
 /// Calls a driver function and gives an [`Outcome`]. Needs an `unsafe` block.
 ///

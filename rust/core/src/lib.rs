@@ -2,6 +2,7 @@
 
 mod append_list;
 pub mod backlog;
+pub mod blas;
 mod callback;
 mod capture_lock;
 mod context;
@@ -29,6 +30,7 @@ pub mod module;
 pub mod pool;
 mod release;
 pub mod resource;
+pub mod scope;
 pub mod scope_guard;
 mod snapshot;
 pub mod staging;
@@ -42,5 +44,6 @@ pub mod transfer;
 mod usage;
 pub mod wait;
 mod worker;
+mod workspace;
 
 pub use error::{Error, Result};

@@ -17,6 +17,7 @@ use crate::snapshot::Snapshots;
 use crate::stream_ref::Ending;
 use crate::thread_state::{ThreadState, refuse_in_capture};
 use crate::wait::Wait;
+use crate::workspace::Workspace;
 use crate::{Error, Result, callback};
 
 pub(crate) const NON_BLOCKING: u32 = sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32;
@@ -40,6 +41,7 @@ pub struct Stream {
     is_polled: AtomicBool,
     snapshots: Snapshots,
     frees: Frees,
+    pub(crate) workspace: Workspace,
 }
 
 impl Resource for Stream {
@@ -91,6 +93,7 @@ impl Stream {
             is_polled: false.into(),
             snapshots: Snapshots::default(),
             frees: Frees::default(),
+            workspace: Workspace::default(),
         }
     }
 

@@ -63,6 +63,46 @@ pub unsafe extern "system" fn Java_cudajvm_testing_Foreign_repeat(
     0
 }
 
+/// The address of a function in a library, which stays open.
+#[unsafe(no_mangle)]
+pub unsafe extern "system" fn Java_cudajvm_testing_Foreign_findIn(
+    _: *mut JNIEnv,
+    _: jclass,
+    file: jlong,
+    name: jlong,
+) -> jlong {
+    // SAFETY: Java passes terminated strings, and the symbol is read as a bare address.
+    unsafe {
+        let library = Library::new(&*CStr::from_ptr(file as _).to_string_lossy()).ok();
+        let find =
+            |it: &Library| it.get::<*mut c_void>(CStr::from_ptr(name as _)).map(|it| *it).ok();
+        library.and_then(|it| find(Box::leak(it.into()))).map_or(0, |it| it as jlong)
+    }
+}
+
+/// As `repeat`, for one function and 19 arguments.
+#[unsafe(no_mangle)]
+#[rustfmt::skip]
+pub unsafe extern "system" fn Java_cudajvm_testing_Foreign_repeatWide(
+    env: *mut JNIEnv,
+    _: jclass,
+    words: jobject,
+    times: jint,
+) -> jint {
+    type Function = unsafe extern "C" fn(
+        i64, i64, i64, i64, i64, i64, i64, i64, i64, i64, i64, i64, i64, i64, i64, i64, i64, i64, i64,
+    ) -> jint;
+    let mut call = [0; 20];
+    // SAFETY: as in `repeat`.
+    unsafe {
+        ((**env).v1_1.GetLongArrayRegion)(env, words, 0, 20, call.as_mut_ptr());
+        let [function, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s] = call;
+        let function = std::mem::transmute::<jlong, Function>(function);
+        let once = |_| function(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s);
+        (0..times).map(once).find(|&status| status != 0).unwrap_or(0)
+    }
+}
+
 #[unsafe(no_mangle)]
 pub extern "system" fn Java_cudajvm_testing_Foreign_mallocBytes() -> jlong {
     #[repr(C)]

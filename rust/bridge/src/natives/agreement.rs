@@ -4,7 +4,7 @@ use cudajvm_core::Result;
 use cudajvm_core::image::{Kind, Topic};
 use cudajvm_core::toolkit::TOOLS;
 
-use super::{code, device, graph, image, launch, texture, toolkit};
+use super::{blas, code, device, graph, image, launch, texture, toolkit};
 use crate::entry::{Entry, entry};
 use crate::handles::INSIDE_GRAPH;
 use crate::record::{Layout, Record};
@@ -15,6 +15,8 @@ pub fn all() -> Vec<Entry> {
 
 fn record_layouts() -> Result<Vec<String>> {
     let layouts = [
+        blas::BlasCall::layouts(),
+        blas::BlasOperand::layouts(),
         code::GlobalSymbol::layouts(),
         code::JitSetting::layouts(),
         device::PriorityRange::layouts(),

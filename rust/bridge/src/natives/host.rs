@@ -1,6 +1,6 @@
 //! Memory that Java can reach.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use cudajvm_core::Result;
 use cudajvm_core::device::Device;
@@ -9,7 +9,7 @@ use cudajvm_core::host_range::HostRange;
 use cudajvm_core::stream::Stream;
 use jni::objects::JObject;
 use jni::refs::Global;
-use jni::sys::jobject;
+use jni::sys::{jfieldID, jobject};
 use jni::{jni_sig, jni_str};
 
 use crate::convert::{DirectBuffer, FromJava, View};
@@ -78,28 +78,34 @@ struct ArenaCheck(bool);
 
 impl FromJava for ArenaCheck {
     type Raw = jobject;
-    const SIGNATURE: &str = <HostRange as FromJava>::SIGNATURE;
+    const SIGNATURE: &str = DirectBuffer::SIGNATURE;
 
+    #[inline]
     unsafe fn from_java(jni: Jni, raw: jobject) -> Result<Self, Thrown> {
-        jni.with_env(|env| {
-            // SAFETY: `raw` is a live reference.
-            let buffer = unsafe { JObject::from_raw(env, raw) };
-            // The field's type differs between JDKs, and only reflection finds it without that.
-            let (class, name) =
-                (env.find_class(jni_str!("java/nio/Buffer"))?, env.new_string("segment")?);
-            let signature = jni_sig!("(Ljava/lang/String;)Ljava/lang/reflect/Field;");
-            let field = env
-                .call_method(&class, jni_str!("getDeclaredField"), signature, &[(&name).into()])?
-                .l()?;
-            let (env, functions) = jni.raw();
-            // SAFETY: the field is an object field of Buffer, which the argument extends.
-            Ok(Self(
-                !buffer.is_null()
-                    && unsafe {
-                        let field = (functions.v1_2.FromReflectedField)(env, field.as_raw());
-                        !(functions.v1_1.GetObjectField)(env, raw, field).is_null()
-                    },
-            ))
-        })
+        static FIELD: OnceLock<usize> = OnceLock::new();
+        let field = match FIELD.get() {
+            Some(&known) => known,
+            None => segment_field(jni).map(|found| *FIELD.get_or_init(|| found))?,
+        };
+        let (env, functions) = jni.raw();
+        // SAFETY: the field is an object field of Buffer, which the argument extends.
+        let segment = || unsafe { (functions.v1_1.GetObjectField)(env, raw, field as jfieldID) };
+        Ok(Self(!raw.is_null() && !segment().is_null()))
     }
+}
+
+/// The field's type differs between JDKs, and only reflection finds it without that.
+#[cold]
+fn segment_field(jni: Jni) -> Result<usize, Thrown> {
+    jni.with_env(|env| {
+        let (class, name) =
+            (env.find_class(jni_str!("java/nio/Buffer"))?, env.new_string("segment")?);
+        let signature = jni_sig!("(Ljava/lang/String;)Ljava/lang/reflect/Field;");
+        let field = env
+            .call_method(&class, jni_str!("getDeclaredField"), signature, &[(&name).into()])?
+            .l()?;
+        let (env, functions) = jni.raw();
+        // SAFETY: it is a live java.lang.reflect.Field.
+        Ok(unsafe { (functions.v1_2.FromReflectedField)(env, field.as_raw()) } as usize)
+    })
 }

@@ -1,6 +1,7 @@
 //! The entries of `cudajvm.internal.jni.Native`. Each converts, calls the core and converts back.
 
 mod agreement;
+mod blas;
 mod code;
 mod device;
 mod graph;
@@ -9,6 +10,7 @@ mod host;
 mod image;
 mod launch;
 mod memory;
+mod scope;
 mod stream;
 mod texture;
 mod toolkit;
@@ -40,6 +42,7 @@ pub fn all() -> Vec<Entry> {
     [
         handles,
         agreement::all(),
+        blas::all(),
         code::all(),
         device::all(),
         graph::all(),
@@ -48,6 +51,7 @@ pub fn all() -> Vec<Entry> {
         image::all(),
         launch::all(),
         memory::all(),
+        scope::all(),
         stream::all(),
         texture::all(),
         toolkit::all(),

@@ -5,6 +5,7 @@
 
 use std::collections::HashMap;
 use std::ptr::{null, null_mut};
+use std::sync::Arc;
 
 use super::operation::Operation;
 use super::{Added, Graph, Held, Node, ROOT};
@@ -12,6 +13,7 @@ use crate::driver::sys::CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED;
 use crate::driver::sys::CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_ACTIVE;
 use crate::driver::{Outcome, Raw, Status, call, code, sys};
 use crate::event::Event;
+use crate::resource::Resource;
 use crate::stream::Stream;
 use crate::thread_state::{CaptureId, refuse_in_capture};
 use crate::{Error, Result, fence};
@@ -84,10 +86,21 @@ impl Graph {
         Ok(added)
     }
 
+    /// Keeps memory for the nodes that other libraries make in the running capture. Which of them
+    /// uses it cannot be known, so each holds it.
+    pub(crate) fn hold_for_foreign_nodes(&self, owner: Arc<dyn Resource>) -> Result<()> {
+        let (held, mut state) = (self.admit(owner)?, self.lock()?);
+        if !state.foreign_held.iter().any(|it| Arc::ptr_eq(it, &held)) {
+            state.foreign_held.push(held);
+        }
+        Ok(())
+    }
+
     /// Gives other libraries' nodes their numbers, once the capture has ended.
     pub fn read_captured(&self) -> Result<Captured> {
         let mut state = self.lock()?;
         let root = state.body(ROOT)?;
+        let held: Held = vec![Arc::new(std::mem::take(&mut state.foreign_held))];
         let number = |(number, node): (usize, &Option<Node>)| Some((node.as_ref()?.raw.0, number));
         let mut numbers: HashMap<_, _> =
             state.nodes.iter().enumerate().filter_map(number).collect();
@@ -103,7 +116,7 @@ impl Graph {
                     call!(cuGraphNodeGetType(raw => sys::CUgraphNode, &mut kind => *mut u32))?;
                     foreign_nodes.push((state.nodes.len(), kind));
                     numbers.insert(raw, state.nodes.len());
-                    state.nodes.push(Some(Node { raw: Raw(raw), body: ROOT, held: Vec::new() }));
+                    state.nodes.push(Some(Node { raw: Raw(raw), body: ROOT, held: held.clone() }));
                 }
                 let edges = edges_of(root)?.map(|edge| edge.map(|node| numbers[&node])).collect();
                 Ok(Captured { foreign_nodes, edges })

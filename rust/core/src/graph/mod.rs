@@ -44,6 +44,8 @@ struct State {
     owned: Owned,
     bodies: Vec<Option<Body>>,
     nodes: Vec<Option<Node>>,
+    /// What other libraries have used in the running capture. Their nodes get it when it has ended.
+    foreign_held: Held,
 }
 
 struct Locked<'a> {
@@ -111,7 +113,8 @@ impl Graph {
 
     /// A graph with no body yet, for [`Graph::capture`].
     pub fn uncaptured(device: &'static Device) -> Self {
-        let state = State { owned: Owned::NOTHING, bodies: vec![], nodes: vec![] };
+        let state =
+            State { owned: Owned::NOTHING, bodies: vec![], nodes: vec![], foreign_held: vec![] };
         Self { device, family: Arc::default(), state: Mutex::new(state) }
     }
 

@@ -1,5 +1,6 @@
-//! NVRTC, nvJitLink and nvFatbin. They are optional, need no GPU, and are opened on first use.
+//! NVRTC, nvJitLink, nvFatbin and cuBLAS. They are optional, and are opened on first use.
 
+pub(crate) mod cublas;
 pub mod fatbin;
 mod link_thread;
 pub mod lto;
@@ -20,7 +21,7 @@ use crate::image::Kind;
 use crate::worker::Worker;
 
 /// In the order of Java's `Tool`.
-pub static TOOLS: [&Tool; 3] = [&nvrtc::TOOL, &lto::TOOL, &fatbin::TOOL];
+pub static TOOLS: [&Tool; 4] = [&nvrtc::TOOL, &lto::TOOL, &fatbin::TOOL, &cublas::TOOL];
 
 pub struct Tool {
     name: &'static str,

@@ -1,23 +1,29 @@
 /** CUDA for the JVM. Start at {@link cudajvm.CudaDevice}. */
-@SuppressWarnings("module") // The facade is compiled after this module.
+@SuppressWarnings("module") // The facade and cudajvm.ffm are compiled after this module.
 module cudajvm {
   requires static jdk.jfr;
   requires static jdk.management;
   requires static org.jspecify;
 
   exports cudajvm;
+  exports cudajvm.blas;
   exports cudajvm.compile;
   exports cudajvm.graph;
+  exports cudajvm.interop;
   exports cudajvm.texture;
   exports cudajvm.internal to
+      cudajvm.ffm,
       openj9.cuda;
   exports cudajvm.internal.jni to
+      cudajvm.ffm,
       openj9.cuda;
   exports cudajvm.internal.launch to
       openj9.cuda;
   exports cudajvm.internal.memory to
+      cudajvm.ffm,
       openj9.cuda;
   exports cudajvm.internal.queue to
+      cudajvm.ffm,
       openj9.cuda;
   exports cudajvm.internal.support to
       openj9.cuda;

@@ -52,7 +52,8 @@ class CloseableContractTest extends DeviceTest {
           "getWallTime");
 
   /** What may join two devices. Pinned and managed buffers belong to all. */
-  private static final Set<String> CROSSING = Set.of("copyFrom", "queueCopyFrom", "waitFor", "get");
+  private static final Set<String> CROSSING =
+      Set.of("copyFrom", "queueCopyFrom", "waitFor", "get", "overlaps");
 
   /**
    * What a method throws if its samples are used again: an edge is gone, or a condition is taken.

@@ -3,6 +3,7 @@ package cudajvm;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNotEquals;
 
+import cudajvm.algorithms.CudaAlgorithms;
 import cudajvm.generated.Axpy;
 import cudajvm.testing.ChildJvm;
 import java.io.File;
@@ -31,10 +32,13 @@ class ManualTest {
   private static final String FRAME =
       """
       import cudajvm.*;
+      import cudajvm.algorithms.*;
+      import cudajvm.blas.*;
       import cudajvm.compile.*;
       import cudajvm.generated.Axpy;
       import cudajvm.graph.*;
       import cudajvm.ibm.*;
+      import cudajvm.interop.*;
       import cudajvm.texture.*;
       import cudajvm.texture.CudaSampler.*;
       import java.nio.*;
@@ -111,7 +115,7 @@ class ManualTest {
             .forEach(it -> snippets.add(new Object[] {page.getFileName().toString(), it}));
       }
     }
-    for (String jar : List.of("cudajvm", "ibm")) {
+    for (String jar : List.of("cudajvm", "algorithms", "ibm")) {
       Path sources = ROOT.resolve("java/" + jar + "/src/main/java");
       try (Stream<Path> files = Files.walk(sources)) {
         for (Path file : files.filter(Files::isRegularFile).sorted().toList()) {
@@ -164,6 +168,7 @@ class ManualTest {
             File.pathSeparator,
             ChildJvm.jarOf(Cuda.class).toString(),
             ChildJvm.jarOf(com.ibm.cuda.Cuda.class).toString(),
+            ChildJvm.jarOf(CudaAlgorithms.class).toString(),
             ChildJvm.jarOf(Axpy.class).toString());
     int status =
         ToolProvider.findFirst("javac")

@@ -8,7 +8,7 @@ import cudajvm.internal.support.LogExcerpt;
  * compiler's or linker's log if there is one. Of a long log it has the first errors.
  */
 public sealed class CudaException extends RuntimeException implements DriverFailure
-    permits CudaFaultException {
+    permits CudaFaultException, CudaLibraryException {
   private static final long serialVersionUID = 1L;
 
   /** The driver's status. */

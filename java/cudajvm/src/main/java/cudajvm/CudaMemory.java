@@ -87,6 +87,20 @@ public sealed class CudaMemory extends CudaObject implements CudaArgument
   }
 
   /**
+   * Whether this and the other memory have a byte in common. It never waits.
+   *
+   * @throws IllegalStateException if either is closed
+   * @since 0.2.0
+   */
+  public final boolean overlaps(CudaMemory other) {
+    region().owner().requireOpen();
+    other.region().owner().requireOpen();
+    long start = Math.max(region().address(), other.region().address());
+    return start
+        < Math.min(region().address() + getSize(), other.region().address() + other.getSize());
+  }
+
+  /**
    * A view of a range of this memory, with the same stream. It owns nothing, and copies nothing.
    *
    * @param from the first byte

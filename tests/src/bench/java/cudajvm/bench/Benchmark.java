@@ -27,6 +27,10 @@ public final class Benchmark {
             "compiling",
             "records",
             "job",
+            "blas",
+            "algorithms",
+            "search",
+            "native-memory",
             "heap");
     List<String> tables = args.length == 0 ? all : List.of(args);
     List<Rival> rivals =
@@ -44,6 +48,16 @@ public final class Benchmark {
         case "graphs" -> Graphs.run(gpu);
         case "job" -> Jobs.run(gpu, "staged", /* withCupy= */ true);
         case "heap" -> HeapCopies.run(gpu);
+        case "blas" -> Blas.run(gpu);
+        case "algorithms" -> Algorithms.run(gpu);
+        case "search" -> Algorithms.search(gpu);
+        case "native-memory" -> {
+          if (Runtime.version().feature() >= 22) {
+            Class.forName("cudajvm.bench.NativeMemory")
+                .getMethod("run", CudaDevice.class)
+                .invoke(null, gpu);
+          }
+        }
         case "cache" -> CacheHits.run();
         case "records" -> Records.run(gpu);
         case "compiling" -> Compiles.run();

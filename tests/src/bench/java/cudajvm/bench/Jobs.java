@@ -11,7 +11,6 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
-import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -28,7 +27,10 @@ final class Jobs {
   private Jobs() {}
 
   static void run(CudaDevice gpu, String route, boolean withCupy) throws Exception {
-    List<Double> cupy = withCupy ? timeCupy() : List.of();
+    List<Double> cupy =
+        withCupy
+            ? Cupy.run("job.py", IntStream.of(POWERS).mapToObj(it -> "" + (1 << it)).toList())
+            : List.of();
     List<String> titles =
         new ArrayList<>(List.of("job, " + route, "us", "with toArray", "C", "times C"));
     if (!cupy.isEmpty()) {
@@ -127,26 +129,5 @@ final class Jobs {
       kernels.axpy(CudaGrid.covering(xs.length, 256), xs.length, 2, x, y);
       download.accept(y);
     }
-  }
-
-  /** The microseconds for each size, or none where there is no CuPy. */
-  private static List<Double> timeCupy() throws IOException, InterruptedException {
-    List<String> command = new ArrayList<>(List.of("python3", "-"));
-    IntStream.of(POWERS).forEach(power -> command.add(String.valueOf(1 << power)));
-    Process python;
-    try {
-      python = new ProcessBuilder(command).redirectErrorStream(true).start();
-    } catch (IOException noPython) {
-      return List.of();
-    }
-    try (InputStream script = Jobs.class.getResourceAsStream("job.py");
-        var input = python.getOutputStream()) {
-      script.transferTo(input);
-    }
-    String output = new String(python.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
-    if (python.waitFor() != 0 && !output.contains("No module named")) {
-      throw new AssertionError("CuPy failed:\n" + output);
-    }
-    return output.lines().filter(it -> it.matches("[\\d.]+")).map(Double::valueOf).toList();
   }
 }

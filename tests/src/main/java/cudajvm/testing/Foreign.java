@@ -5,6 +5,7 @@ import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.function.IntConsumer;
 import java.util.stream.LongStream;
 
 /** Calls the driver behind cudajvm's back, as another library in the process would. */
@@ -72,6 +73,22 @@ public final class Foreign {
     return new Call(function, words);
   }
 
+  /** A call of another library's function, which native code makes as often as it is told. */
+  public static IntConsumer bindIn(Path library, String function, long... arguments) {
+    long[] words = new long[20];
+    words[0] = findIn(text(library.toString()), terminated(NAME.get(), function));
+    if (words[0] == 0) {
+      throw new AssertionError(library + " has no " + function);
+    }
+    System.arraycopy(arguments, 0, words, 1, arguments.length);
+    return times -> {
+      int status = repeatWide(words, times);
+      if (status != 0) {
+        throw new AssertionError(function + " returned " + status);
+      }
+    };
+  }
+
   /**
    * Calls that native code can repeat with nothing in between. Each is a function and 11 arguments.
    */
@@ -101,6 +118,10 @@ public final class Foreign {
   public static native ByteBuffer view(long address, int size);
 
   private static native long find(long name);
+
+  private static native long findIn(long file, long name);
+
+  private static native int repeatWide(long[] words, int times);
 
   private static native int repeat(long[] words, int length, int times);
 }

@@ -28,6 +28,8 @@ class LayersTest {
           "cudajvm.internal.queue",
           "cudajvm",
           "cudajvm.internal.toolkit",
+          "cudajvm.interop",
+          "cudajvm.blas",
           "cudajvm.compile",
           "cudajvm.texture",
           "cudajvm.graph",

@@ -74,6 +74,7 @@ final class Diagnosis {
     report("nvJitLink", Tool.NVJITLINK::open);
     report("nvFatbin", Tool.NVFATBIN::open);
     reportOnNvcc();
+    reportOnCublas();
     return works;
   }
 
@@ -110,6 +111,15 @@ final class Diagnosis {
     }
     print("nvcc", nvcc.version() + ", " + nvcc.file());
     report("Compiling", () -> compile(CudaCompiler.NVCC));
+  }
+
+  private static void reportOnCublas() {
+    System.out.println("Only the package cudajvm.blas needs this:");
+    try {
+      print("cuBLAS", Tool.CUBLAS.open());
+    } catch (CudaException e) {
+      print("cuBLAS", "None. " + Advice.toInstall(Component.CUBLAS));
+    }
   }
 
   private static String describe(CudaDevice device) {

@@ -13,19 +13,23 @@ import cudajvm.internal.jni.Opening;
 import cudajvm.internal.memory.DeviceMemory;
 import cudajvm.internal.memory.Region;
 import cudajvm.internal.queue.DriverQueue;
+import cudajvm.internal.queue.ForeignWork;
 import cudajvm.internal.queue.NodeWork;
 import cudajvm.internal.queue.RunningCaptures;
 import cudajvm.internal.queue.Work;
 import cudajvm.internal.queue.WorkQueue;
+import cudajvm.internal.transfer.Ordering;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.LongSupplier;
+import java.util.stream.Collectors;
 
 /**
  * The queue of a thread that captures: it turns work into nodes. The caller's streams and events
@@ -191,11 +195,29 @@ final class Capture implements WorkQueue {
   }
 
   <T extends CudaOperation> CudaNode<T> add(Handle stream, T operation) {
-    CudaNode<T> node = graph.add(endOf(stream), operation, List.of());
+    return recordUses(graph.add(endOf(stream), operation, List.of()));
+  }
+
+  private <T extends CudaOperation> CudaNode<T> recordUses(CudaNode<T> node) {
     node.footprint
         .uses()
         .forEach(used -> users.computeIfAbsent(used, key -> new ArrayList<>()).add(node));
     return node;
+  }
+
+  /**
+   * The library's nodes are not known until the capture has ended. So where it uses the graph's own
+   * allocations, an empty node behind its work stands for them in the rules, and holds up the free.
+   */
+  private void addForeign(Handle stream, ForeignWork work) {
+    Handle own = own(stream);
+    work.owners().forEach(Ordering::awaitAllocation);
+    work.enqueue(own, graph.tree.handle.id());
+    Set<Handle> uses =
+        work.owners().stream().filter(Handle::isInsideGraph).collect(Collectors.toSet());
+    if (!uses.isEmpty()) {
+      recordUses(graph.addUseOf(endOf(own), uses));
+    }
   }
 
   /** Calls on any other stream go to the driver's queue, and are refused there. */
@@ -207,6 +229,8 @@ final class Capture implements WorkQueue {
   public void submit(Handle stream, Work work) {
     if (work.forCapture() instanceof NodeWork kept && takes(stream)) {
       add(stream, CudaOperation.describing(kept));
+    } else if (work instanceof ForeignWork foreign && takes(stream)) {
+      addForeign(stream, foreign);
     } else {
       DriverQueue.INSTANCE.submit(stream, work);
     }

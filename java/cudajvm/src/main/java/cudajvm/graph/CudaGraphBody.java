@@ -79,6 +79,14 @@ public sealed class CudaGraphBody extends CudaObject permits CudaGraph {
     }
   }
 
+  /** Adds an empty node that counts as a user of these allocations. */
+  final CudaNode<?> addUseOf(Place place, Set<Handle> allocations) {
+    Footprint footprint =
+        new Footprint(Kind.EMPTY, allocations, Set.of(), Footprint.Inside.NOTHING);
+    Encoding empty = new Encoding(new NodeParameters.Empty(), footprint, null);
+    return insert(place, empty, List.of(), added -> CudaOperation.empty());
+  }
+
   /**
    * Adds a node that allocates memory, with undefined content, for the nodes that depend on it. If
    * no node frees it, it lasts until the next launch, or until the executable is closed.

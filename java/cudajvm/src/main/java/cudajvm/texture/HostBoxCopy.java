@@ -6,6 +6,7 @@ import cudajvm.internal.jni.BoxParameters;
 import cudajvm.internal.jni.Handle;
 import cudajvm.internal.jni.Native;
 import cudajvm.internal.jni.Waits;
+import cudajvm.internal.memory.ArenaData;
 import cudajvm.internal.memory.Box;
 import cudajvm.internal.memory.BufferData;
 import cudajvm.internal.memory.Direction;
@@ -29,7 +30,9 @@ record HostBoxCopy(Placement from, Placement to, CudaDim extent, Box box, boolea
     try {
       HostData data = BufferData.remainingOf(buffer, direction);
       ByteBuffer direct = HostBuffers.bytesOf(buffer);
-      if (direct != null && HostBuffers.isPinned(stream.device(), direct)) {
+      // The GPU would not notice if an Arena were closed, so its memory is staged where it can be.
+      boolean mustStage = blocks && data instanceof ArenaData;
+      if (direct != null && !mustStage && HostBuffers.isPinned(stream.device(), direct)) {
         Ordering.beforeCopy(stream, from.owner(), to.owner(), blocks);
         Waits.await(Native.boxCopy(stream.id(), box.toParameters(), direct, blocks));
       } else if (!blocks) {

@@ -239,7 +239,7 @@ public final class Native {
   /** Shows a direct buffer's bytes to any thread, without keeping them alive. */
   public static native ByteBuffer hostBytes(Buffer direct, int width);
 
-  public static native boolean hostIsOfArena(ByteBuffer buffer);
+  public static native boolean hostIsOfArena(Buffer buffer);
 
   public static native long hostPin(int device, long bytes);
 
@@ -336,6 +336,18 @@ public final class Native {
   public static native void launchMirrored(long address, int length);
 
   public static native long directAddress(ByteBuffer direct);
+
+  /**
+   * Runs another library's calls with the context current. The graph is the one that the stream
+   * captures into, or 0.
+   */
+  public static native void scopeRun(long stream, long graph, Runnable body);
+
+  /** Readies memory for such calls. Returns another handle for it, which must be closed, or 0. */
+  public static native long scopeHold(long stream, long graph, long owner);
+
+  /** The graph is as for {@link #scopeRun}. cuBLAS must be open. */
+  public static native void blasQueue(long stream, long graph, BlasCall call);
 
   public static native long linkerCreate(int device, JitSetting[] options);
 

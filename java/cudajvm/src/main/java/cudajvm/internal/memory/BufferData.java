@@ -3,21 +3,31 @@ package cudajvm.internal.memory;
 import cudajvm.internal.jni.Native;
 import java.nio.Buffer;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.nio.ReadOnlyBufferException;
 
 /** A range of a NIO buffer that any thread may use. Its position plays no part. */
 public record BufferData(Element element, Buffer values, int first, int count) implements HostData {
   /** The remaining elements. The caller keeps a direct buffer reachable while this is used. */
-  public static BufferData remainingOf(Buffer buffer, Direction direction) {
+  public static HostData remainingOf(Buffer buffer, Direction direction) {
+    return remainingOf(buffer, direction, /* asBytes= */ false);
+  }
+
+  /** The same. With {@code asBytes} a direct buffer's bytes go as they lie, whatever its order. */
+  public static HostData remainingOf(Buffer buffer, Direction direction, boolean asBytes) {
     Element element = Element.of(buffer);
     int limit = buffer.limit();
     int position = usablePosition(buffer, limit, direction);
-    // A buffer of a confined Arena is closed to other threads, but a view of its bytes is not.
-    Buffer values =
-        buffer.isDirect() && position < limit
-            ? element.view(Native.hostBytes(buffer, element.width()).order(element.order(buffer)))
-            : buffer;
-    return new BufferData(element, values, position, limit - position);
+    int count = limit - position;
+    if (!buffer.isDirect() || count == 0) {
+      return new BufferData(element, buffer, position, count);
+    }
+    ByteOrder order = asBytes ? ByteOrder.LITTLE_ENDIAN : element.order(buffer);
+    Buffer values = element.view(Native.hostBytes(buffer, element.width()).order(order));
+    BufferData bare = new BufferData(element, values, position, count);
+    return ArenaData.isOfArena(buffer)
+        ? new ArenaData(buffer, position, count, bare, asBytes)
+        : bare;
   }
 
   /** Checks that the copy may touch the buffer, and returns where it starts. */

@@ -6,7 +6,6 @@ import cudajvm.internal.jni.Native;
 import cudajvm.internal.jni.Opening;
 import cudajvm.internal.support.DaemonThreads;
 import cudajvm.internal.support.Flight;
-import cudajvm.internal.support.Privileged;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Objects;
@@ -14,6 +13,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Java's access to pinned or managed memory. It holds a second handle to the memory, its share,
@@ -36,6 +36,15 @@ public final class HostMemory {
   private final AtomicInteger users = new AtomicInteger(1);
 
   private final AtomicBoolean closed = new AtomicBoolean();
+
+  /** Guarded by this object. */
+  private @Nullable Loan loan;
+
+  /** An access that lasts until the buffer is closed. */
+  public interface Loan {
+    /** Ends the access, at once or as soon as that is possible. */
+    void recall();
+  }
 
   private HostMemory(Handle owner, long share, long size) {
     this.owner = owner;
@@ -70,7 +79,7 @@ public final class HostMemory {
 
   /** Pins all of a direct buffer, and holds it until the memory is released. */
   public static <T> T registered(int device, ByteBuffer direct, Function<Region, T> wrap) {
-    if (Privileged.get(() -> Native.hostIsOfArena(direct))) {
+    if (ArenaData.isOfArena(direct)) {
       throw new IllegalArgumentException(
           "A buffer of an Arena cannot be registered, since the Arena could free it meanwhile");
     }
@@ -152,6 +161,26 @@ public final class HostMemory {
     return VIEWS.viewOf(Native.share(owner.id()), from, (int) (to - from));
   }
 
+  /** The one loan. {@code make} gets what it must run, once, when its access has ended. */
+  public synchronized Loan lend(Function<Runnable, Loan> make) {
+    if (closed.get()) {
+      throw new IllegalStateException("The " + owner.kind().noun + " is closed");
+    } else if (loan == null) {
+      enter(0, 0);
+      try {
+        loan = make.apply(this::leave);
+      } catch (RuntimeException | Error e) {
+        leave();
+        throw e;
+      }
+    }
+    return loan;
+  }
+
+  private synchronized @Nullable Loan loan() {
+    return loan;
+  }
+
   /** The range is checked, and the result is valid until {@link #leave}. */
   private ByteBuffer enter(long offset, long bytes) {
     Objects.checkFromIndexSize(offset, bytes, size);
@@ -172,6 +201,10 @@ public final class HostMemory {
   /** Gives up the share first, so that the owner is the last and frees at once. */
   public void close() {
     if (closed.compareAndSet(false, true)) {
+      Loan lent = loan();
+      if (lent != null) {
+        lent.recall();
+      }
       leave();
       owner.close();
     }

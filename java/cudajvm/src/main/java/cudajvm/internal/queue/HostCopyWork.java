@@ -6,10 +6,11 @@ import cudajvm.internal.jni.Waits;
 import cudajvm.internal.memory.Direction;
 import cudajvm.internal.memory.HostData;
 import cudajvm.internal.memory.Region;
+import cudajvm.internal.transfer.Ordering;
 import cudajvm.internal.transfer.Routes;
 import java.nio.Buffer;
 
-/** A copy with a Java array or NIO buffer at one end. No graph can repeat one. */
+/** A copy with Java's memory or a file at one end. No graph can repeat one. */
 public interface HostCopyWork extends Work {
   /** Copies between the start of a region and Java's memory, and blocks. */
   static void submit(Region region, Direction direction, HostData data) {
@@ -39,6 +40,12 @@ public interface HostCopyWork extends Work {
     WorkQueue.current().submit(region.stream(), work);
   }
 
+  /** Waits for all that a copy would come after. */
+  static void awaitEarlierWork(Region region) {
+    HostCopyWork work = stream -> Ordering.awaitEarlierWork(stream, region.owner());
+    WorkQueue.current().submit(region.stream(), work);
+  }
+
   /** Waits for all work so far on the region's memory, but for that of the region's own stream. */
   static void awaitOtherUses(Region region) {
     WorkQueue.current().submit(region.stream(), new OtherUses(region));
@@ -54,7 +61,8 @@ public interface HostCopyWork extends Work {
   @Override
   default Work forCapture() {
     throw new IllegalStateException(
-        "A copy to or from a Java array or NIO buffer cannot be captured. Use a CudaPinnedBuffer");
+        "A copy to or from a Java array, NIO buffer, segment or file cannot be captured. Use a"
+            + " CudaPinnedBuffer");
   }
 
   record OfData(Region region, Direction direction, HostData data, boolean mayQueue)

@@ -2,7 +2,7 @@ package cudajvm.internal.queue;
 
 import cudajvm.internal.jni.Handle;
 
-/** One operation for a stream. A capture refuses it unless it is a {@link NodeWork}. */
+/** One operation for a stream. A capture takes only a {@link NodeWork} or a {@link ForeignWork}. */
 public interface Work {
   /** Makes the driver call. */
   void enqueue(Handle stream);

@@ -17,7 +17,8 @@ public enum Tool {
   // In the order of toolkit::TOOLS in the Rust core.
   NVRTC("NVRTC", "libnvrtc.so.", "cuda_nvrtc", Component.NVRTC),
   NVJITLINK("nvJitLink", "libnvJitLink.so.", "nvjitlink", Component.NVJITLINK),
-  NVFATBIN("nvFatbin", "libnvfatbin.so.", "nvfatbin", Component.NVFATBIN);
+  NVFATBIN("nvFatbin", "libnvfatbin.so.", "nvfatbin", Component.NVFATBIN),
+  CUBLAS("cuBLAS", "libcublas.so.", "cublas", Component.CUBLAS);
 
   private static final Map<Tool, Path> OPENED = new ConcurrentHashMap<>();
 

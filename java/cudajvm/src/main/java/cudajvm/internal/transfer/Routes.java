@@ -3,6 +3,7 @@ package cudajvm.internal.transfer;
 import cudajvm.internal.jni.Handle;
 import cudajvm.internal.jni.HandleKind;
 import cudajvm.internal.jni.Native;
+import cudajvm.internal.memory.ArenaData;
 import cudajvm.internal.memory.BufferData;
 import cudajvm.internal.memory.Direction;
 import cudajvm.internal.memory.Element;
@@ -75,7 +76,11 @@ public final class Routes {
         ByteBuffer memory =
             direct instanceof ByteBuffer plain ? plain : Native.hostBytes(direct, width);
         long pinned = Native.hostPinnedAddress(region.owner().device(), memory, offset, bytes);
-        if (pinned != 0) {
+        if (ArenaData.isOfArena(direct)) {
+          // The GPU would not notice if the Arena were closed, so even pinned memory is staged.
+          Transfer.run(
+              region, direction, BufferData.remainingOf(direct, direction, /* asBytes= */ true));
+        } else if (pinned != 0) {
           Ordering.beforeCopy(region.stream(), null, region.owner(), /* wait= */ true);
           Transfer.runPinned(region, direction, pinned, bytes);
         } else {

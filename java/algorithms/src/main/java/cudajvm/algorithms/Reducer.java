@@ -1,0 +1,70 @@
+package cudajvm.algorithms;
+
+import cudajvm.CudaLongs;
+import cudajvm.CudaNumbers;
+import cudajvm.CudaStream;
+import java.util.NoSuchElementException;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Drives the kernels of reductions.cu. */
+record Reducer(Kernels kernels, CudaStream stream) {
+  private Kernels.Kernel kernel(String name, ElementType type) {
+    return kernels.find(kernels.reductions, name, type);
+  }
+
+  void sum(CudaNumbers<?, ?, ?> values, CudaNumbers<?, ?, ?> result) {
+    ElementType type = ElementType.of(values);
+    Operands.requireOutput(result, "result", 1, values, "values");
+    int blocks = Kernels.blocksFor(values.getLength());
+    Kernels.Kernel sumChunks = kernel("sumChunks", type);
+    if (blocks == 1) {
+      sumChunks.launch(stream, 1, values, values.getLength(), result);
+      return;
+    }
+    try (CudaNumbers<?, ?, ?> sums = type.allocate(stream, blocks)) {
+      sumChunks.launch(stream, blocks, values, values.getLength(), sums);
+      sumChunks.launch(stream, 1, sums, sums.getLength(), result);
+    }
+  }
+
+  void scan(CudaNumbers<?, ?, ?> values, CudaNumbers<?, ?, ?> results, boolean isInclusive) {
+    ElementType type = ElementType.of(values);
+    long length = values.getLength();
+    Operands.requireLength(results, "results", length);
+    boolean isInPlace =
+        length > 0 && values.asBytes().slice(0, 1).overlaps(results.asBytes().slice(0, 1));
+    if (!isInPlace) {
+      Operands.requireApart(results, "results", values, "values only in part");
+    }
+    int blocks = Kernels.blocksFor(length);
+    try (CudaNumbers<?, ?, ?> sums = blocks == 1 ? null : type.allocate(stream, blocks)) {
+      if (sums != null) {
+        kernel("sumChunks", type).launch(stream, blocks, values, length, sums);
+      }
+      kernel("scanChunks", type).launch(stream, blocks, values, length, sums, isInclusive, results);
+    }
+  }
+
+  /** Finds the smallest or the largest value, and writes it or its index. */
+  void find(
+      CudaNumbers<?, ?, ?> values,
+      boolean wantsMin,
+      @Nullable CudaNumbers<?, ?, ?> value,
+      @Nullable CudaLongs index) {
+    ElementType type = ElementType.of(values);
+    if (values.getLength() == 0) {
+      throw new NoSuchElementException(
+          "An empty buffer has no " + (wantsMin ? "smallest" : "largest") + " value");
+    }
+    Operands.requireOutput(
+        value != null ? value : Objects.requireNonNull(index), "result", 1, values, "values");
+    int blocks = Kernels.blocksFor(values.getLength());
+    try (CudaLongs candidates = CudaLongs.allocate(stream, blocks)) {
+      kernel("findInChunks", type)
+          .launch(stream, blocks, values, values.getLength(), wantsMin, candidates);
+      kernel("findAmong", type)
+          .launch(stream, 1, values, candidates, blocks, wantsMin, value, index);
+    }
+  }
+}

@@ -1,0 +1,120 @@
+package cudajvm.algorithms;
+
+import cudajvm.CudaBytes;
+import cudajvm.CudaInts;
+import cudajvm.CudaLongs;
+import cudajvm.CudaNumbers;
+import cudajvm.CudaStream;
+import org.jspecify.annotations.Nullable;
+
+/** Drives the kernels of selection.cu. */
+record Selector(Kernels kernels, CudaStream stream) {
+  /** As {@code mostK} in selection.cu. */
+  private static final int MOST_K = 1024;
+
+  /** A block sorts its first entries, which should be few beside those that it only compares. */
+  private static final int SMALLEST_PART = 16 << 10;
+
+  void compact(
+      CudaNumbers<?, ?, ?> values, CudaBytes flags, CudaNumbers<?, ?, ?> results, CudaLongs count) {
+    ElementType type = ElementType.of(values).asInteger();
+    long length = values.getLength();
+    Operands.requireLength(flags, "flags", length);
+    Operands.requireApart(results, "results", values, "values");
+    Operands.requireApart(results, "results", flags, "flags");
+    Operands.requireOutput(count, "count", 1, values, "values");
+    Operands.requireApart(count, "count", flags, "flags");
+    Operands.requireApart(count, "count", results, "results");
+    int blocks = Kernels.blocksFor(length);
+    try (CudaLongs counts = CudaLongs.allocate(stream, blocks)) {
+      kernels
+          .find(kernels.selection, "countFlags", null)
+          .launch(stream, blocks, flags, length, counts);
+      kernels
+          .find(kernels.selection, "compact", type)
+          .launch(
+              stream,
+              blocks,
+              values.asBytes(),
+              flags,
+              length,
+              counts,
+              results.asBytes(),
+              results.getLength(),
+              count);
+    }
+  }
+
+  void topK(
+      CudaNumbers<?, ?, ?> values,
+      int columns,
+      int k,
+      boolean wantsMin,
+      CudaNumbers<?, ?, ?> best,
+      CudaInts indices) {
+    ElementType type = ElementType.of(values);
+    if (columns < 1 || values.getLength() % columns != 0) {
+      throw new IllegalArgumentException(
+          "%s values make no whole rows of %s columns".formatted(values.getLength(), columns));
+    } else if (k < 0 || k > Math.min(columns, MOST_K)) {
+      throw new IllegalArgumentException(
+          "k must be from 0 to the %s columns, and at most %s, but it is %s"
+              .formatted(columns, MOST_K, k));
+    }
+    long rows = values.getLength() / columns;
+    if (rows > Integer.MAX_VALUE) {
+      throw new IllegalArgumentException(
+          "There are " + rows + " rows, and the limit is " + Integer.MAX_VALUE);
+    }
+    Operands.requireOutput(best, "results", rows * k, values, "values");
+    Operands.requireOutput(indices, "indices", rows * k, values, "values");
+    Operands.requireApart(indices, "indices", best, "results");
+    if (rows > 0 && k > 0) {
+      new Rounds(
+              kernels.find(kernels.selection, "topK", type),
+              stream,
+              values,
+              (int) rows,
+              columns,
+              k,
+              wantsMin)
+          .run(null, columns, best, indices);
+    }
+  }
+
+  /** While there are too few rows to fill the GPU, a round finds the best of each part of a row. */
+  private record Rounds(
+      Kernels.Kernel kernel,
+      CudaStream stream,
+      CudaNumbers<?, ?, ?> values,
+      int rows,
+      long columns,
+      int k,
+      boolean wantsMin) {
+    /** {@code length} is that of one row's candidates, or without those its columns. */
+    void run(
+        @Nullable CudaInts candidates, long length, CudaNumbers<?, ?, ?> best, CudaInts indices) {
+      int parts = (int) Math.min(Kernels.MOST_BLOCKS / rows, length / SMALLEST_PART);
+      if (parts <= 1) {
+        kernel.launch(
+            stream, rows, values, columns, candidates, length, 1, k, wantsMin, indices, best);
+        return;
+      }
+      try (CudaInts fewer = CudaInts.allocate(stream, (long) rows * parts * k)) {
+        kernel.launch(
+            stream,
+            rows * parts,
+            values,
+            columns,
+            candidates,
+            length,
+            parts,
+            k,
+            wantsMin,
+            fewer,
+            null);
+        run(fewer, (long) parts * k, best, indices);
+      }
+    }
+  }
+}

@@ -1,0 +1,29 @@
+package cudajvm.blas;
+
+import cudajvm.internal.jni.BlasCall;
+import cudajvm.internal.jni.Handle;
+import cudajvm.internal.jni.Native;
+import cudajvm.internal.jni.Opening;
+import cudajvm.internal.queue.ForeignWork;
+import cudajvm.internal.toolkit.Tool;
+import java.util.List;
+
+/** One call of cuBLAS. */
+record BlasWork(BlasCall call, List<Handle> owners) implements ForeignWork {
+  @Override
+  public void enqueue(Handle stream, long graph) {
+    Tool.CUBLAS.open();
+    // A stream's first call allocates a workspace, before it queues anything.
+    for (int drains = 0; ; drains++) {
+      try {
+        Native.blasQueue(stream.id(), graph, call);
+        return;
+      } catch (RuntimeException e) {
+        if (graph != 0) {
+          throw e;
+        }
+        Opening.drainOrThrow(e, drains);
+      }
+    }
+  }
+}

@@ -1,0 +1,430 @@
+package cudajvm.blas;
+
+import cudajvm.CudaDevice;
+import cudajvm.CudaException;
+import cudajvm.CudaNumbers;
+import cudajvm.CudaStream;
+import cudajvm.internal.Internals;
+import cudajvm.internal.jni.BlasCall;
+import cudajvm.internal.jni.Handle;
+import cudajvm.internal.queue.WorkQueue;
+import java.lang.reflect.Array;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Consumer;
+
+/**
+ * Linear algebra on one stream, by NVIDIA's cuBLAS. It is an immutable value that any thread may
+ * use, and needs no closing. Its calls are ordered like kernels, and all that do not block can be
+ * captured. The streams of the operands play no part.
+ *
+ * <p>Doubles are computed in double, and all other types in float, to which {@code alpha} and
+ * {@code beta} are then rounded. The first call of each kind loads code, which waits for the
+ * device.
+ *
+ * <pre>{@code
+ * try (CudaFloats a = CudaFloats.of(gpu, new float[] {1, 2, 3, 4, 5, 6});
+ *     CudaFloats c = CudaFloats.allocate(gpu, 4)) {
+ *   CudaMatrix<CudaFloats> matrix = CudaMatrix.of(a, 2, 3);
+ *   CudaBlas.on(gpu).gemm(matrix, matrix.transpose(), CudaMatrix.of(c, 2, 2));
+ *   float[] product = c.toArray(); // 14, 32, 32, 77
+ * }
+ * }</pre>
+ *
+ * @since 0.2.0
+ */
+public final class CudaBlas {
+  private final CudaStream stream;
+  private final boolean allowsTf32;
+
+  private CudaBlas(CudaStream stream, boolean allowsTf32) {
+    this.stream = Objects.requireNonNull(stream, "stream");
+    this.allowsTf32 = allowsTf32;
+  }
+
+  /** The operations on a device's default stream. cuBLAS is opened by the first of them. */
+  public static CudaBlas on(CudaDevice device) {
+    return on(device.getDefaultStream());
+  }
+
+  /**
+   * The operations on a stream. cuBLAS is opened by the first of them. The stream then keeps 4 MiB
+   * of device memory until it is closed, or 32 MiB after a large product.
+   */
+  public static CudaBlas on(CudaStream stream) {
+    return new CudaBlas(stream, false);
+  }
+
+  /**
+   * A copy whose products of float matrices may use TF32, or may not, which is the default. TF32
+   * rounds each factor to 10 bits after the point, and is several times as fast from Ampere on.
+   */
+  public CudaBlas withTf32(boolean on) {
+    return new CudaBlas(stream, on);
+  }
+
+  /**
+   * Queues the matrix product {@code c = a * b}, and does not wait for it. If {@code c} is a batch,
+   * each factor is a batch of that count, or one matrix that serves them all.
+   *
+   * <p>cuBLAS functions: {@code cublasGemmEx}, {@code cublasGemmStridedBatchedEx}.
+   *
+   * @param c of the factors' type, or of float if that has 16 bits
+   * @throws IllegalArgumentException if the shapes or types do not fit, the result overlaps a
+   *     factor, or an operand is on another device than the stream
+   * @throws IllegalStateException if an operand or the stream is closed
+   * @throws CudaException if cuBLAS is not installed, or fails
+   */
+  public <B extends CudaNumbers<?, ?, B>> void gemm(
+      CudaMatrix<B> a, CudaMatrix<B> b, CudaMatrix<?> c) {
+    multiply(1, a, b, 0, c);
+  }
+
+  /**
+   * Queues {@code c = alpha * a * b + beta * c}, and does not wait for it. If {@code c} is a batch,
+   * each factor is a batch of that count, or one matrix that serves them all.
+   *
+   * <p>cuBLAS functions: {@code cublasGemmEx}, {@code cublasGemmStridedBatchedEx}.
+   *
+   * @param beta if it is 0, {@code c} is not read
+   * @param c of the factors' type, or of float if that has 16 bits
+   * @throws IllegalArgumentException if the shapes or types do not fit, the result overlaps a
+   *     factor, or an operand is on another device than the stream
+   * @throws IllegalStateException if an operand or the stream is closed
+   * @throws CudaException if cuBLAS is not installed, or fails
+   */
+  public <B extends CudaNumbers<?, ?, B>> void gemm(
+      double alpha, CudaMatrix<B> a, CudaMatrix<B> b, double beta, CudaMatrix<?> c) {
+    multiply(alpha, a, b, beta, c);
+  }
+
+  /**
+   * Queues the product {@code y = a * x} of a matrix and a vector, and does not wait for it.
+   *
+   * <p>cuBLAS function: {@code cublasGemmEx}.
+   *
+   * @throws IllegalArgumentException if the lengths do not fit, {@code y} overlaps another operand,
+   *     or an operand is on another device than the stream
+   * @throws IllegalStateException if an operand or the stream is closed
+   * @throws CudaException if cuBLAS is not installed, or fails
+   */
+  public <B extends CudaNumbers<?, ?, B>> void gemv(CudaMatrix<B> a, B x, B y) {
+    gemv(1, a, x, 0, y);
+  }
+
+  /**
+   * Queues {@code y = alpha * a * x + beta * y} for a matrix and two vectors, and does not wait for
+   * it.
+   *
+   * <p>cuBLAS function: {@code cublasGemmEx}.
+   *
+   * @param beta if it is 0, {@code y} is not read
+   * @throws IllegalArgumentException if the lengths do not fit, {@code y} overlaps another operand,
+   *     or an operand is on another device than the stream
+   * @throws IllegalStateException if an operand or the stream is closed
+   * @throws CudaException if cuBLAS is not installed, or fails
+   */
+  public <B extends CudaNumbers<?, ?, B>> void gemv(
+      double alpha, CudaMatrix<B> a, B x, double beta, B y) {
+    multiply(alpha, a, CudaMatrix.column(x), beta, CudaMatrix.column(y));
+  }
+
+  /**
+   * Queues {@code y = alpha * a * x + beta * y}, and does not wait for it. Each vector is a matrix
+   * of one row or one column.
+   *
+   * <p>cuBLAS function: {@code cublasGemmEx}.
+   *
+   * @param beta if it is 0, {@code y} is not read
+   * @throws IllegalArgumentException if the shapes do not fit, {@code y} overlaps another operand,
+   *     or an operand is on another device than the stream
+   * @throws IllegalStateException if an operand or the stream is closed
+   * @throws CudaException if cuBLAS is not installed, or fails
+   */
+  public <B extends CudaNumbers<?, ?, B>> void gemv(
+      double alpha, CudaMatrix<B> a, CudaMatrix<B> x, double beta, CudaMatrix<B> y) {
+    multiply(alpha, a, Shapes.columnOf(x, "x"), beta, Shapes.columnOf(y, "y"));
+  }
+
+  private void multiply(
+      double alpha, CudaMatrix<?> a, CudaMatrix<?> b, double beta, CudaMatrix<?> c) {
+    Shapes.requireProduct(a, b, c);
+    List<Handle> owners = ownersOf(a, b, c);
+    if (!c.isEmpty()) {
+      // cuBLAS writes column-major results, and the transpose of a * b is that of b times that of
+      // a.
+      submit(
+          c.isRowMajor()
+              ? gemmCall(alpha, b.transpose(), a.transpose(), beta, c.transpose())
+              : gemmCall(alpha, a, b, beta, c),
+          owners);
+    }
+  }
+
+  private BlasCall gemmCall(
+      double alpha, CudaMatrix<?> a, CudaMatrix<?> b, double beta, CudaMatrix<?> c) {
+    return new BlasCall.Gemm(
+        a.asMatrix(),
+        b.asMatrix(),
+        c.asMatrix(),
+        c.getRows(),
+        c.getColumns(),
+        a.getColumns(),
+        c.getCount(),
+        alpha,
+        beta,
+        allowsTf32);
+  }
+
+  /**
+   * Queues {@code y = alpha * x + y} for two vectors, and does not wait for it.
+   *
+   * <p>cuBLAS function: {@code cublasAxpyEx}.
+   *
+   * @throws IllegalArgumentException if their lengths differ, they overlap, or an operand is on
+   *     another device than the stream
+   * @throws IllegalStateException if an operand or the stream is closed
+   * @throws CudaException if cuBLAS is not installed, or fails
+   */
+  public <B extends CudaNumbers<?, ?, B>> void axpy(double alpha, B x, B y) {
+    axpy(alpha, CudaMatrix.column(x), CudaMatrix.column(y));
+  }
+
+  /**
+   * Queues {@code y = alpha * x + y}, and does not wait for it. Each vector is a matrix of one row
+   * or one column.
+   *
+   * <p>cuBLAS function: {@code cublasAxpyEx}.
+   *
+   * @throws IllegalArgumentException if they are not vectors of one length, they overlap, or an
+   *     operand is on another device than the stream
+   * @throws IllegalStateException if an operand or the stream is closed
+   * @throws CudaException if cuBLAS is not installed, or fails
+   */
+  public <B extends CudaNumbers<?, ?, B>> void axpy(
+      double alpha, CudaMatrix<B> x, CudaMatrix<B> y) {
+    CudaMatrix<?> from = Shapes.columnOf(x, "x");
+    CudaMatrix<?> to = Shapes.columnOf(y, "y");
+    Shapes.requireAlike(from, to);
+    Shapes.requireApart(to, "vector y", from);
+    List<Handle> owners = ownersOf(x, y);
+    if (!x.isEmpty()) {
+      submit(new BlasCall.Axpy(from.getRows(), alpha, from.asVector(), to.asVector()), owners);
+    }
+  }
+
+  /**
+   * Queues {@code x = alpha * x} for a vector, and does not wait for it.
+   *
+   * <p>cuBLAS function: {@code cublasScalEx}.
+   *
+   * @throws IllegalArgumentException if an operand is on another device than the stream
+   * @throws IllegalStateException if an operand or the stream is closed
+   * @throws CudaException if cuBLAS is not installed, or fails
+   */
+  public <B extends CudaNumbers<?, ?, B>> void scale(double alpha, B x) {
+    scale(alpha, CudaMatrix.column(x));
+  }
+
+  /**
+   * Queues {@code x = alpha * x}, and does not wait for it. The vector is a matrix of one row or
+   * one column.
+   *
+   * <p>cuBLAS function: {@code cublasScalEx}.
+   *
+   * @throws IllegalArgumentException if it is not, or an operand is on another device than the
+   *     stream
+   * @throws IllegalStateException if an operand or the stream is closed
+   * @throws CudaException if cuBLAS is not installed, or fails
+   */
+  public <B extends CudaNumbers<?, ?, B>> void scale(double alpha, CudaMatrix<B> x) {
+    CudaMatrix<?> column = Shapes.columnOf(x, "x");
+    List<Handle> owners = ownersOf(x);
+    if (!x.isEmpty()) {
+      submit(new BlasCall.Scale(column.getRows(), alpha, column.asVector()), owners);
+    }
+  }
+
+  /**
+   * Blocks until it has the dot product of two vectors. It is rounded to the elements' type.
+   *
+   * <p>cuBLAS function: {@code cublasDotEx}.
+   *
+   * @throws IllegalArgumentException if their lengths differ, or an operand is on another device
+   *     than the stream
+   * @throws IllegalStateException if an operand or the stream is closed, or this thread is
+   *     capturing a graph
+   * @throws CudaException if cuBLAS is not installed, or fails
+   */
+  public <B extends CudaNumbers<?, ?, B>> double dot(B x, B y) {
+    return dot(CudaMatrix.column(x), CudaMatrix.column(y));
+  }
+
+  /**
+   * Blocks until it has the dot product. It is rounded to the elements' type. Each vector is a
+   * matrix of one row or one column.
+   *
+   * <p>cuBLAS function: {@code cublasDotEx}.
+   *
+   * @throws IllegalArgumentException if they are not vectors of one length, or an operand is on
+   *     another device than the stream
+   * @throws IllegalStateException if an operand or the stream is closed, or this thread is
+   *     capturing a graph
+   * @throws CudaException if cuBLAS is not installed, or fails
+   */
+  public <B extends CudaNumbers<?, ?, B>> double dot(CudaMatrix<B> x, CudaMatrix<B> y) {
+    return fetch(x.type, result -> queueDot(x, y, result));
+  }
+
+  /**
+   * Queues the dot product of two vectors into device memory, and does not wait for it.
+   *
+   * <p>cuBLAS function: {@code cublasDotEx}.
+   *
+   * @param result a buffer of one element
+   * @throws IllegalArgumentException if the lengths do not fit, the result overlaps a vector, or an
+   *     operand is on another device than the stream
+   * @throws IllegalStateException if an operand or the stream is closed
+   * @throws CudaException if cuBLAS is not installed, or fails
+   */
+  public <B extends CudaNumbers<?, ?, B>> void dot(B x, B y, B result) {
+    dot(CudaMatrix.column(x), CudaMatrix.column(y), result);
+  }
+
+  /**
+   * Queues the dot product into device memory, and does not wait for it. Each vector is a matrix of
+   * one row or one column.
+   *
+   * <p>cuBLAS function: {@code cublasDotEx}.
+   *
+   * @param result a buffer of one element
+   * @throws IllegalArgumentException if the shapes do not fit, the result overlaps a vector, or an
+   *     operand is on another device than the stream
+   * @throws IllegalStateException if an operand or the stream is closed
+   * @throws CudaException if cuBLAS is not installed, or fails
+   */
+  public <B extends CudaNumbers<?, ?, B>> void dot(CudaMatrix<B> x, CudaMatrix<B> y, B result) {
+    queueDot(x, y, CudaMatrix.column(result));
+  }
+
+  private void queueDot(CudaMatrix<?> x, CudaMatrix<?> y, CudaMatrix<?> result) {
+    CudaMatrix<?> first = Shapes.columnOf(x, "x");
+    CudaMatrix<?> second = Shapes.columnOf(y, "y");
+    Shapes.requireAlike(first, second);
+    Shapes.requireResultFor(first, result);
+    Shapes.requireApart(result, "result", second);
+    List<Handle> owners = ownersOf(x, y, result);
+    if (x.isEmpty()) {
+      clear(result);
+    } else {
+      submit(
+          new BlasCall.Dot(first.getRows(), first.asVector(), second.asVector(), result.asVector()),
+          owners);
+    }
+  }
+
+  /**
+   * Blocks until it has the Euclidean length of a vector. It is rounded to the elements' type.
+   *
+   * <p>cuBLAS function: {@code cublasNrm2Ex}.
+   *
+   * @throws IllegalArgumentException if an operand is on another device than the stream
+   * @throws IllegalStateException if an operand or the stream is closed, or this thread is
+   *     capturing a graph
+   * @throws CudaException if cuBLAS is not installed, or fails
+   */
+  public <B extends CudaNumbers<?, ?, B>> double norm(B x) {
+    return norm(CudaMatrix.column(x));
+  }
+
+  /**
+   * Blocks until it has the Euclidean length. It is rounded to the elements' type. The vector is a
+   * matrix of one row or one column.
+   *
+   * <p>cuBLAS function: {@code cublasNrm2Ex}.
+   *
+   * @throws IllegalArgumentException if it is not, or an operand is on another device than the
+   *     stream
+   * @throws IllegalStateException if an operand or the stream is closed, or this thread is
+   *     capturing a graph
+   * @throws CudaException if cuBLAS is not installed, or fails
+   */
+  public <B extends CudaNumbers<?, ?, B>> double norm(CudaMatrix<B> x) {
+    return fetch(x.type, result -> queueNorm(x, result));
+  }
+
+  /**
+   * Queues the Euclidean length of a vector into device memory, and does not wait for it.
+   *
+   * <p>cuBLAS function: {@code cublasNrm2Ex}.
+   *
+   * @param result a buffer of one element
+   * @throws IllegalArgumentException if the result has another length or overlaps the vector, or an
+   *     operand is on another device than the stream
+   * @throws IllegalStateException if an operand or the stream is closed
+   * @throws CudaException if cuBLAS is not installed, or fails
+   */
+  public <B extends CudaNumbers<?, ?, B>> void norm(B x, B result) {
+    norm(CudaMatrix.column(x), result);
+  }
+
+  /**
+   * Queues the Euclidean length into device memory, and does not wait for it. The vector is a
+   * matrix of one row or one column.
+   *
+   * <p>cuBLAS function: {@code cublasNrm2Ex}.
+   *
+   * @param result a buffer of one element
+   * @throws IllegalArgumentException if the shapes do not fit, the result overlaps the vector, or
+   *     an operand is on another device than the stream
+   * @throws IllegalStateException if an operand or the stream is closed
+   * @throws CudaException if cuBLAS is not installed, or fails
+   */
+  public <B extends CudaNumbers<?, ?, B>> void norm(CudaMatrix<B> x, B result) {
+    queueNorm(x, CudaMatrix.column(result));
+  }
+
+  private void queueNorm(CudaMatrix<?> x, CudaMatrix<?> result) {
+    CudaMatrix<?> column = Shapes.columnOf(x, "x");
+    Shapes.requireResultFor(column, result);
+    List<Handle> owners = ownersOf(x, result);
+    if (x.isEmpty()) {
+      clear(result);
+    } else {
+      submit(new BlasCall.Norm(column.getRows(), column.asVector(), result.asVector()), owners);
+    }
+  }
+
+  private void clear(CudaMatrix<?> result) {
+    result.getBuffer().asBytes().on(stream).fillByte((byte) 0);
+  }
+
+  /** Has a call write one number, and waits for that. */
+  private double fetch(DataType type, Consumer<CudaMatrix<?>> call) {
+    try (CudaNumbers<?, ?, ?> result = type.allocateOne(stream)) {
+      call.accept(columnOf(result));
+      return Array.getDouble(result.on(stream).toArray(), 0);
+    }
+  }
+
+  private <B extends CudaNumbers<?, ?, B>> CudaMatrix<B> columnOf(CudaNumbers<?, ?, B> buffer) {
+    return CudaMatrix.column(buffer.slice(0));
+  }
+
+  /** Checks what even a call with nothing to do must have. */
+  private List<Handle> ownersOf(CudaMatrix<?>... operands) {
+    Handle queue = Internals.handleOf(stream);
+    queue.requireOpen();
+    Handle[] owners = new Handle[operands.length];
+    for (int i = 0; i < owners.length; i++) {
+      owners[i] = operands[i].owner();
+      owners[i].requireOpen();
+      owners[i].requireDeviceOf(queue);
+    }
+    return List.of(owners);
+  }
+
+  private void submit(BlasCall call, List<Handle> owners) {
+    WorkQueue.current().submit(Internals.handleOf(stream), new BlasWork(call, owners));
+  }
+}

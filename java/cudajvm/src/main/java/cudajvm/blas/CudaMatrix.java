@@ -1,0 +1,226 @@
+package cudajvm.blas;
+
+import cudajvm.CudaNumbers;
+import cudajvm.internal.jni.BlasOperand;
+import cudajvm.internal.jni.Handle;
+import cudajvm.internal.memory.Region;
+import java.util.Objects;
+
+/**
+ * A view of a typed buffer as a matrix, or as a batch of matrices of one shape. It is immutable,
+ * owns nothing and needs no closing, and none of its methods copies or waits. A matrix of one row
+ * or one column also serves as a vector.
+ *
+ * <pre>{@code
+ * try (CudaFloats values = CudaFloats.allocate(gpu, 100 * 64)) {
+ *   CudaMatrix<CudaFloats> all = CudaMatrix.of(values, 100, 64);
+ *   CudaMatrix<CudaFloats> part = all.sliceRows(10, 20).transpose(); // 64 by 10
+ * }
+ * }</pre>
+ *
+ * @param <B> the buffer's class: CudaFloats, CudaDoubles, CudaHalves or CudaBfloat16s
+ * @since 0.2.0
+ */
+public final class CudaMatrix<B extends CudaNumbers<?, ?, B>> {
+  private final B buffer;
+  private final Layout layout;
+  private final boolean isRowMajor;
+  final DataType type;
+
+  private CudaMatrix(B buffer, Layout layout, boolean isRowMajor) {
+    this.buffer = buffer;
+    this.layout = layout;
+    this.isRowMajor = isRowMajor;
+    type = DataType.of(buffer);
+  }
+
+  /**
+   * The start of a buffer as a row-major matrix, in which each row follows the one before. For
+   * column-major data, give the columns first and {@link #transpose} the result.
+   *
+   * @throws IllegalArgumentException if a count is negative, or the buffer holds integers
+   * @throws IndexOutOfBoundsException if the buffer has too few elements
+   */
+  public static <B extends CudaNumbers<?, ?, B>> CudaMatrix<B> of(
+      B buffer, long rows, long columns) {
+    return of(buffer, rows, columns, columns);
+  }
+
+  /**
+   * The start of a buffer as a row-major matrix with gaps between its rows.
+   *
+   * @param stride the elements from the start of one row to the next
+   * @throws IllegalArgumentException if a count is negative, the stride is less than the columns,
+   *     or the buffer holds integers
+   * @throws IndexOutOfBoundsException if the buffer has too few elements
+   */
+  public static <B extends CudaNumbers<?, ?, B>> CudaMatrix<B> of(
+      B buffer, long rows, long columns, long stride) {
+    if (rows < 0 || columns < 0 || stride < columns) {
+      throw new IllegalArgumentException(
+          "A matrix cannot have %s rows of %s columns that are %s elements apart"
+              .formatted(rows, columns, stride));
+    }
+    // With one row nothing else bounds the stride, which could overflow as a count of bytes.
+    long used = rows > 1 ? stride : Math.min(stride, Math.max(columns, buffer.getLength()));
+    Layout layout = new Layout(0, rows, columns, Math.max(1, used), 1, 0);
+    return new CudaMatrix<>(buffer, layout, true).requireInside();
+  }
+
+  /** All of a buffer as one column. */
+  static <B extends CudaNumbers<?, ?, B>> CudaMatrix<B> column(B buffer) {
+    return new CudaMatrix<>(buffer, Layout.dense(1, buffer.getLength()), false);
+  }
+
+  private CudaMatrix<B> requireInside() {
+    String needed;
+    try {
+      if (layout.end() <= buffer.getLength()) {
+        return this;
+      }
+      needed = Long.toString(layout.end());
+    } catch (ArithmeticException e) {
+      needed = "over 2^63";
+    }
+    throw new IndexOutOfBoundsException(
+        "The shape %s needs %s elements, but the buffer has only %s"
+            .formatted(shape(), needed, buffer.getLength()));
+  }
+
+  /** The buffer that this views. */
+  public B getBuffer() {
+    return buffer;
+  }
+
+  /** The number of rows, in each matrix of a batch. */
+  public long getRows() {
+    return isRowMajor ? layout.lines() : layout.width();
+  }
+
+  /** The number of columns, in each matrix of a batch. */
+  public long getColumns() {
+    return isRowMajor ? layout.width() : layout.lines();
+  }
+
+  /** The number of matrices, which is 1 unless this is a {@link #batch}. */
+  public long getCount() {
+    return layout.count();
+  }
+
+  /** A view whose rows are this one's columns, in each matrix of a batch. */
+  public CudaMatrix<B> transpose() {
+    return new CudaMatrix<>(buffer, layout, !isRowMajor);
+  }
+
+  /**
+   * A view of some rows, in each matrix of a batch.
+   *
+   * @param from the index of the first
+   * @param to the index after the last
+   * @throws IndexOutOfBoundsException if the range is not inside this matrix
+   */
+  public CudaMatrix<B> sliceRows(long from, long to) {
+    Objects.checkFromToIndex(from, to, getRows());
+    return with(isRowMajor ? layout.sliceLines(from, to) : layout.sliceWidth(from, to));
+  }
+
+  /**
+   * A view of some columns, in each matrix of a batch.
+   *
+   * @param from the index of the first
+   * @param to the index after the last
+   * @throws IndexOutOfBoundsException if the range is not inside this matrix
+   */
+  public CudaMatrix<B> sliceColumns(long from, long to) {
+    return transpose().sliceRows(from, to).transpose();
+  }
+
+  /**
+   * A batch of matrices of this shape, of which this is the first. Each of the others begins where
+   * a further row of the one before would; for a transposed matrix, a further column.
+   *
+   * @throws IllegalArgumentException if the count is negative
+   * @throws IndexOutOfBoundsException if the buffer has too few elements
+   * @throws IllegalStateException if this is a batch already
+   */
+  public CudaMatrix<B> batch(long count) {
+    return batch(count, layout.isEmpty() ? 0 : layout.lines() * layout.stride());
+  }
+
+  /**
+   * A batch of matrices of this shape, of which this is the first. They may share elements, unless
+   * they are to be written.
+   *
+   * @param stride the elements from the start of one matrix to the next
+   * @throws IllegalArgumentException if the count or the stride is negative
+   * @throws IndexOutOfBoundsException if the buffer has too few elements
+   * @throws IllegalStateException if this is a batch already
+   */
+  public CudaMatrix<B> batch(long count, long stride) {
+    if (getCount() != 1) {
+      throw new IllegalStateException("The shape " + shape() + " is a batch already");
+    } else if (count < 0 || stride < 0) {
+      throw new IllegalArgumentException(
+          "A batch cannot have %s matrices that are %s elements apart".formatted(count, stride));
+    }
+    return with(layout.repeat(count, stride)).requireInside();
+  }
+
+  private CudaMatrix<B> with(Layout other) {
+    return new CudaMatrix<>(buffer, other, isRowMajor);
+  }
+
+  boolean isRowMajor() {
+    return isRowMajor;
+  }
+
+  boolean isEmpty() {
+    return layout.isEmpty();
+  }
+
+  boolean hasSharedElements() {
+    return !layout.areApart();
+  }
+
+  boolean overlaps(CudaMatrix<?> other) {
+    return extent().overlaps(other.extent());
+  }
+
+  private Extent extent() {
+    return layout.extent(Region.of(buffer).address(), type.width);
+  }
+
+  Handle owner() {
+    return Region.of(buffer).owner();
+  }
+
+  /** To cuBLAS a row-major matrix is the transpose of a column-major one. */
+  BlasOperand asMatrix() {
+    return operand(layout.stride());
+  }
+
+  /** This is one column. */
+  BlasOperand asVector() {
+    return operand(isRowMajor ? layout.stride() : 1);
+  }
+
+  private BlasOperand operand(long stride) {
+    long address = Region.of(buffer).address() + (isEmpty() ? 0 : layout.offset() * type.width);
+    return new BlasOperand(
+        owner().id(), address, type.code, stride, layout.batchStride(), isRowMajor);
+  }
+
+  /** Such as "3 x 4", or for a batch "10 x (3 x 4)". */
+  String shape() {
+    String one = getRows() + " x " + getColumns();
+    return getCount() == 1 ? one : getCount() + " x (" + one + ")";
+  }
+
+  /** Such as {@code CudaMatrix[3 x 4 of float, row-major, stride 8]}. */
+  @Override
+  public String toString() {
+    return "CudaMatrix[%s of %s, %s-major, stride %s]"
+        .formatted(
+            shape(), buffer.getElementType(), isRowMajor ? "row" : "column", layout.stride());
+  }
+}

@@ -1,0 +1,58 @@
+package cudajvm.internal.memory;
+
+import cudajvm.internal.jni.Native;
+import cudajvm.internal.support.Privileged;
+import java.nio.Buffer;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+
+/**
+ * A range of a NIO buffer whose Arena could free it. The bytes move through the buffer itself, so
+ * the JDK throws if another thread closes the Arena meanwhile. The buffer of a confined Arena
+ * refuses helper threads. But only the caller can close that, so they may use the bare memory.
+ */
+public final class ArenaData implements HostData {
+  static {
+    // The first call looks a field up by reflection.
+    Privileged.get(() -> Native.hostIsOfArena(ByteBuffer.allocate(0)));
+  }
+
+  private final BufferData checked;
+  private final HostData bare;
+  private final ByteOrder deviceOrder;
+  private volatile boolean isConfined;
+
+  /** With {@code asBytes} the elements go as they lie, and otherwise by value. */
+  ArenaData(Buffer buffer, int first, int count, HostData bare, boolean asBytes) {
+    Element element = Element.of(buffer);
+    checked = new BufferData(element, buffer.duplicate(), first, count);
+    this.bare = bare;
+    deviceOrder = asBytes ? element.order(buffer) : ByteOrder.LITTLE_ENDIAN;
+  }
+
+  public static boolean isOfArena(Buffer buffer) {
+    return Native.hostIsOfArena(buffer);
+  }
+
+  @Override
+  public long size() {
+    return bare.size();
+  }
+
+  @Override
+  public void move(Direction direction, long offset, ByteBuffer chunk, int bytes) {
+    if (!isConfined) {
+      try {
+        checked.move(direction, offset, chunk.duplicate().order(deviceOrder), bytes);
+        return;
+      } catch (RuntimeException e) {
+        // The exception's class differs between JDKs. The caller's own access has been checked.
+        if (!String.valueOf(e.getMessage()).contains("outside owning thread")) {
+          throw e;
+        }
+        isConfined = true;
+      }
+    }
+    bare.move(direction, offset, chunk, bytes);
+  }
+}

@@ -1,0 +1,183 @@
+//! Linear algebra on cuBLAS. Matrices are column-major here, and the caller has checked all shapes.
+
+use std::ffi::c_void;
+
+use crate::device::Device;
+use crate::memory::Address;
+use crate::scope::Scope;
+use crate::toolkit::cublas::sys::cublasComputeType_t::*;
+use crate::toolkit::cublas::sys::cublasGemmAlgo_t::CUBLAS_GEMM_DFALT as CUBLAS_GEMM_DEFAULT;
+use crate::toolkit::cublas::sys::cublasOperation_t::{CUBLAS_OP_N, CUBLAS_OP_T};
+use crate::toolkit::cublas::sys::cublasPointerMode_t::*;
+use crate::toolkit::cublas::sys::cudaDataType_t::{self as DataType, *};
+use crate::toolkit::cublas::{Handles, cublas, sys};
+use crate::{Error, Result};
+
+// The workspaces that cuBLAS's manual recommends for older GPUs, and from Hopper on.
+const SMALL_WORKSPACE: usize = 4 << 20;
+const LARGE_WORKSPACE: usize = 32 << 20;
+
+/// A product of fewer multiplications has no use for the large workspace.
+const LARGE_PRODUCT: f64 = (1 << 27) as f64;
+
+/// A matrix, a batch of them, or a vector.
+pub struct Operand {
+    pub address: Address,
+    pub data_type: DataType,
+    /// The elements from one column of a matrix to the next, or from one of a vector to the next.
+    pub stride: i64,
+    pub batch_stride: i64,
+    pub is_transposed: bool,
+}
+
+/// `c = alpha * a * b + beta * c`, for each of `count` matrices.
+pub struct Gemm {
+    pub operands: [Operand; 3],
+    /// cuBLAS's m, n and k: the rows and the columns of `c`, and the length of each sum.
+    pub shape: [i64; 3],
+    pub count: i64,
+    pub alpha: f64,
+    pub beta: f64,
+    pub allows_tf32: bool,
+}
+
+pub enum Call {
+    Gemm(Gemm),
+    Axpy { length: i64, alpha: f64, x: Operand, y: Operand },
+    Dot { length: i64, x: Operand, y: Operand, result: Operand },
+    Norm { length: i64, x: Operand, result: Operand },
+    Scale { length: i64, alpha: f64, x: Operand },
+}
+
+/// The cudaDataType of this number.
+pub fn data_type(number: u32) -> Result<DataType> {
+    let known = [CUDA_R_32F, CUDA_R_64F, CUDA_R_16F, CUDA_R_16BF];
+    let found = known.into_iter().find(|&it| it as u32 == number);
+    found.ok_or_else(|| Error::Argument(format!("There is no data type {number}")))
+}
+
+impl Operand {
+    fn pointer(&self) -> *mut c_void {
+        self.address as _
+    }
+
+    /// The type in which cuBLAS computes with such elements.
+    fn arithmetic(&self) -> DataType {
+        if self.data_type == CUDA_R_64F { CUDA_R_64F } else { CUDA_R_32F }
+    }
+
+    /// A factor in that type. A float is in the low bytes.
+    fn factor(&self, value: f64) -> u64 {
+        if self.data_type == CUDA_R_64F { value.to_bits() } else { (value as f32).to_bits().into() }
+    }
+
+    fn operation(&self) -> sys::cublasOperation_t {
+        if self.is_transposed { CUBLAS_OP_T } else { CUBLAS_OP_N }
+    }
+}
+
+impl Call {
+    /// Queues the call. The scope has admitted the owner of each operand.
+    ///
+    /// # Safety
+    /// Each operand lies within memory that is held until this returns.
+    pub unsafe fn queue(&self, scope: &Scope) -> Result<()> {
+        let (stream, device, bytes) = (&scope.stream, scope.stream.device(), self.workspace_size());
+        let gives_result = matches!(self, Self::Dot { .. } | Self::Norm { .. });
+        let mode = if gives_result { CUBLAS_POINTER_MODE_DEVICE } else { CUBLAS_POINTER_MODE_HOST };
+        let with_workspace = |workspace: &_| {
+            scope.admit_workspace(workspace)?;
+            // SAFETY: no other thread has the handle, the stream is held, and the workspace has these
+            // bytes. Setting the stream resets the workspace, so it comes first.
+            Handles::lend(device, |handle| unsafe {
+                cublas!(device, cublasSetStream_v2(handle, stream.raw().cast()))?;
+                cublas!(device, cublasSetWorkspace_v2(handle, workspace.address() as _, bytes))?;
+                cublas!(device, cublasSetPointerMode_v2(handle, mode))?;
+                self.call(device, handle)
+            })
+        };
+        scope.run("call cuBLAS", || stream.workspace.lend(device, bytes, with_workspace))?
+    }
+
+    /// cuBLAS chooses its kernels by this, so it depends on the call alone, and not on earlier ones.
+    fn workspace_size(&self) -> usize {
+        let is_large = |Gemm { shape, count, .. }: &Gemm| {
+            shape.iter().chain([count]).map(|&it| it as f64).product::<f64>() >= LARGE_PRODUCT
+        };
+        if matches!(self, Self::Gemm(gemm) if is_large(gemm)) {
+            LARGE_WORKSPACE
+        } else {
+            SMALL_WORKSPACE
+        }
+    }
+
+    /// # Safety
+    /// As for `queue`, and the handle is ready for this call.
+    #[rustfmt::skip] // It would give each argument a line.
+    unsafe fn call(&self, device: &'static Device, handle: sys::cublasHandle_t) -> Result<()> {
+        // SAFETY: the operands are held, and cuBLAS reads a factor before it returns.
+        unsafe {
+            match self {
+                Self::Gemm(gemm) => gemm.call(device, handle),
+                Self::Axpy { length, alpha, x, y } => cublas!(device, cublasAxpyEx_64(
+                    handle, *length, pointer_to(&x.factor(*alpha)), x.arithmetic(),
+                    x.pointer(), x.data_type, x.stride,
+                    y.pointer(), y.data_type, y.stride, x.arithmetic(),
+                )),
+                Self::Dot { length, x, y, result } => cublas!(device, cublasDotEx_64(
+                    handle, *length,
+                    x.pointer(), x.data_type, x.stride,
+                    y.pointer(), y.data_type, y.stride,
+                    result.pointer(), result.data_type, x.arithmetic(),
+                )),
+                Self::Norm { length, x, result } => cublas!(device, cublasNrm2Ex_64(
+                    handle, *length, x.pointer(), x.data_type, x.stride,
+                    result.pointer(), result.data_type, x.arithmetic(),
+                )),
+                Self::Scale { length, alpha, x } => cublas!(device, cublasScalEx_64(
+                    handle, *length, pointer_to(&x.factor(*alpha)), x.arithmetic(),
+                    x.pointer(), x.data_type, x.stride, x.arithmetic(),
+                )),
+            }
+        }
+    }
+}
+
+impl Gemm {
+    /// # Safety
+    /// As for `Call::call`.
+    #[rustfmt::skip]
+    unsafe fn call(&self, device: &'static Device, handle: sys::cublasHandle_t) -> Result<()> {
+        let ([a, b, c], [m, n, k]) = (&self.operands, self.shape);
+        let (alpha, beta) = (a.factor(self.alpha), a.factor(self.beta));
+        let compute_type = match a.data_type {
+            CUDA_R_64F => CUBLAS_COMPUTE_64F,
+            CUDA_R_32F if self.allows_tf32 => CUBLAS_COMPUTE_32F_FAST_TF32,
+            _ => CUBLAS_COMPUTE_32F,
+        };
+        // SAFETY: the operands are held, and cuBLAS reads the factors before it returns.
+        unsafe {
+            if self.count == 1 {
+                cublas!(device, cublasGemmEx_64(
+                    handle, a.operation(), b.operation(), m, n, k,
+                    pointer_to(&alpha), a.pointer(), a.data_type, a.stride,
+                    b.pointer(), b.data_type, b.stride,
+                    pointer_to(&beta), c.pointer(), c.data_type, c.stride,
+                    compute_type, CUBLAS_GEMM_DEFAULT,
+                ))
+            } else {
+                cublas!(device, cublasGemmStridedBatchedEx_64(
+                    handle, a.operation(), b.operation(), m, n, k,
+                    pointer_to(&alpha), a.pointer(), a.data_type, a.stride, a.batch_stride,
+                    b.pointer(), b.data_type, b.stride, b.batch_stride,
+                    pointer_to(&beta), c.pointer(), c.data_type, c.stride, c.batch_stride,
+                    self.count, compute_type, CUBLAS_GEMM_DEFAULT,
+                ))
+            }
+        }
+    }
+}
+
+fn pointer_to(factor: &u64) -> *const c_void {
+    std::ptr::from_ref(factor).cast()
+}

@@ -1,0 +1,110 @@
+//! Calling cuBLAS, and its handles. As with the driver, cudarc supplies only the prototypes.
+
+use std::sync::OnceLock;
+
+pub(crate) use cudarc::cublas::sys;
+use parking_lot::Mutex;
+
+use super::Tool;
+use crate::device::Device;
+use crate::driver::{self, Raw, StatusEnum, code};
+use crate::error::Failure;
+use crate::{Error, Result};
+
+pub(super) static TOOL: Tool =
+    Tool::new("cuBLAS", "cublasGemmEx_64", |function| vec![function.into()], |_| Ok(()));
+
+impl StatusEnum for sys::cublasStatus_t {}
+
+const ALLOC_FAILED: u32 = sys::cublasStatus_t::CUBLAS_STATUS_ALLOC_FAILED as u32;
+
+/// Looks a function up once.
+#[inline]
+pub(crate) fn address(known: &OnceLock<usize>, function: &str) -> Result<usize> {
+    match known.get() {
+        Some(&address) => Ok(address),
+        None => TOOL.opened()?.address(function).map(|it| *known.get_or_init(|| it as usize)),
+    }
+}
+
+/// Calls a function of cuBLAS in the device's context, and gives a `Result`. Needs an `unsafe` block.
+macro_rules! cublas {
+    ($device:expr, $name:ident($($arg:expr),* $(,)?)) => {{
+        use $crate::driver::Prototype;
+        use $crate::toolkit::cublas::{address, failure, sys};
+        static ADDRESS: std::sync::OnceLock<usize> = std::sync::OnceLock::new();
+        let prototype: unsafe fn($($crate::driver::call!(@infer $arg)),*) -> _ = sys::$name;
+        address(&ADDRESS, stringify!($name)).and_then(|at| match prototype.at(at)($($arg),*) {
+            0 => Ok(()),
+            status => Err(failure($device, stringify!($name), status)),
+        })
+    }};
+}
+pub(crate) use cublas;
+
+/// cuBLAS reports a fault of earlier work, and a lack of memory, in words of its own.
+#[cold]
+pub(crate) fn failure(device: &'static Device, function: &str, status: u32) -> Error {
+    let attempt = format!("call {function}");
+    if let Err(fault) = device.run(&attempt, || device.default_stream().query()) {
+        return fault;
+    } else if status == ALLOC_FAILED {
+        return device.error(code::OUT_OF_MEMORY, &attempt);
+    }
+    let text = |describer| {
+        driver::text(|text| {
+            // SAFETY: both functions take any status, and give a string that cuBLAS keeps.
+            unsafe {
+                if let Ok(address) = TOOL.opened().and_then(|it| it.address(describer)) {
+                    let describe: unsafe extern "C" fn(u32) -> _ = std::mem::transmute(address);
+                    *text = describe(status);
+                }
+            }
+            Ok(())
+        })
+        .unwrap_or_default()
+    };
+    let message = format!("Could not {attempt}: {}", text("cublasGetStatusString"));
+    Failure::named(status, text("cublasGetStatusName"), message).into()
+}
+
+/// A device's handles that no thread is using. They are kept for good: making one is slow, and
+/// destroying one waits for the whole device.
+#[derive(Default)]
+pub(crate) struct Handles {
+    idle: Mutex<Vec<Raw<sys::cublasContext>>>,
+    /// So that a burst of threads shares the first few handles, instead of making one each.
+    creating: Mutex<()>,
+}
+
+impl Handles {
+    /// Lends a handle for one call. The device's context is current.
+    #[inline]
+    pub(crate) fn lend<T>(
+        device: &'static Device,
+        call: impl FnOnce(sys::cublasHandle_t) -> Result<T>,
+    ) -> Result<T> {
+        let idle = device.cublas.idle.lock().pop();
+        let handle = idle.map_or_else(|| Self::create(device), Ok)?;
+        let result = call(handle.0);
+        device.cublas.idle.lock().push(handle);
+        result
+    }
+
+    #[cold]
+    fn create(device: &'static Device) -> Result<Raw<sys::cublasContext>> {
+        let _alone = device.cublas.creating.lock();
+        if let Some(returned) = device.cublas.idle.lock().pop() {
+            return Ok(returned);
+        }
+        let mut handle = std::ptr::null_mut();
+        // Otherwise a product of 16-bit floats may add its partial sums in 16 bits.
+        let mode = sys::cublasMath_t::CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION;
+        // SAFETY: cuBLAS writes one handle, which no other thread has yet.
+        unsafe {
+            cublas!(device, cublasCreate_v2(&mut handle))?;
+            cublas!(device, cublasSetMathMode(handle, mode))?;
+        }
+        Ok(Raw(handle))
+    }
+}

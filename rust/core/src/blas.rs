@@ -1,16 +1,17 @@
 //! Linear algebra on cuBLAS. Matrices are column-major here, and the caller has checked all shapes.
 
 use std::ffi::c_void;
+use std::sync::Arc;
 
 use crate::device::Device;
-use crate::memory::Address;
+use crate::memory::{Address, Buffer};
 use crate::scope::Scope;
 use crate::toolkit::cublas::sys::cublasComputeType_t::*;
 use crate::toolkit::cublas::sys::cublasGemmAlgo_t::CUBLAS_GEMM_DFALT as CUBLAS_GEMM_DEFAULT;
 use crate::toolkit::cublas::sys::cublasOperation_t::{CUBLAS_OP_N, CUBLAS_OP_T};
 use crate::toolkit::cublas::sys::cublasPointerMode_t::*;
 use crate::toolkit::cublas::sys::cudaDataType_t::{self as DataType, *};
-use crate::toolkit::cublas::{Handles, cublas, sys};
+use crate::toolkit::cublas::{Handles, Settings, cublas, sys};
 use crate::{Error, Result};
 
 // The workspaces that cuBLAS's manual recommends for older GPUs, and from Hopper on.
@@ -84,17 +85,14 @@ impl Call {
     pub unsafe fn queue(&self, scope: &Scope) -> Result<()> {
         let (stream, device, bytes) = (&scope.stream, scope.stream.device(), self.workspace_size());
         let gives_result = matches!(self, Self::Dot { .. } | Self::Norm { .. });
-        let mode = if gives_result { CUBLAS_POINTER_MODE_DEVICE } else { CUBLAS_POINTER_MODE_HOST };
-        let with_workspace = |workspace: &_| {
+        let pointer_mode = if gives_result { CUBLAS_POINTER_MODE_DEVICE } else { CUBLAS_POINTER_MODE_HOST };
+        let with_workspace = |workspace: &Arc<Buffer>| {
             scope.admit_workspace(workspace)?;
-            // SAFETY: no other thread has the handle, the stream is held, and the workspace has these
-            // bytes. Setting the stream resets the workspace, so it comes first.
-            Handles::lend(device, |handle| unsafe {
-                cublas!(device, cublasSetStream_v2(handle, stream.raw().cast()))?;
-                cublas!(device, cublasSetWorkspace_v2(handle, workspace.address() as _, bytes))?;
-                cublas!(device, cublasSetPointerMode_v2(handle, mode))?;
-                self.call(device, handle)
-            })
+            let workspace = (workspace.address(), bytes);
+            let settings = Settings { stream: stream.raw().addr(), workspace, pointer_mode };
+            // SAFETY: `run` makes the context current. The stream is held, and the release of the
+            // workspace comes after queued work.
+            unsafe { Handles::lend(device, settings, |handle| self.call(device, handle)) }
         };
         scope.run("call cuBLAS", || stream.workspace.lend(device, bytes, with_workspace))?
     }

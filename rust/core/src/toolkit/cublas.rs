@@ -9,6 +9,7 @@ use super::Tool;
 use crate::device::Device;
 use crate::driver::{self, Raw, StatusEnum, code};
 use crate::error::Failure;
+use crate::memory::Address;
 use crate::{Error, Result};
 
 pub(super) static TOOL: Tool =
@@ -68,43 +69,81 @@ pub(crate) fn failure(device: &'static Device, function: &str, status: u32) -> E
     Failure::named(status, text("cublasGetStatusName"), message).into()
 }
 
+/// What a handle must be told before a call.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Settings {
+    /// A CUstream.
+    pub stream: usize,
+    pub workspace: (Address, usize),
+    pub pointer_mode: sys::cublasPointerMode_t,
+}
+
+struct Handle {
+    raw: Raw<sys::cublasContext>,
+    settings: Option<Settings>,
+}
+
 /// A device's handles that no thread is using. They are kept for good: making one is slow, and
 /// destroying one waits for the whole device.
 #[derive(Default)]
 pub(crate) struct Handles {
-    idle: Mutex<Vec<Raw<sys::cublasContext>>>,
+    idle: Mutex<Vec<Handle>>,
     /// So that a burst of threads shares the first few handles, instead of making one each.
     creating: Mutex<()>,
 }
 
 impl Handles {
-    /// Lends a handle for one call. The device's context is current.
+    /// Lends a handle for one call.
+    ///
+    /// # Safety
+    /// The device's context is current, and the stream and the workspace last as long as the call's work.
     #[inline]
-    pub(crate) fn lend<T>(
+    pub(crate) unsafe fn lend(
         device: &'static Device,
-        call: impl FnOnce(sys::cublasHandle_t) -> Result<T>,
-    ) -> Result<T> {
+        settings: Settings,
+        call: impl FnOnce(sys::cublasHandle_t) -> Result<()>,
+    ) -> Result<()> {
         let idle = device.cublas.idle.lock().pop();
-        let handle = idle.map_or_else(|| Self::create(device), Ok)?;
-        let result = call(handle.0);
+        let mut handle = idle.map_or_else(|| Self::create(device), Ok)?;
+        // SAFETY: the caller keeps the stream and the workspace.
+        let result = unsafe { handle.apply(device, settings) }.and_then(|()| call(handle.raw.0));
         device.cublas.idle.lock().push(handle);
         result
     }
 
     #[cold]
-    fn create(device: &'static Device) -> Result<Raw<sys::cublasContext>> {
+    fn create(device: &'static Device) -> Result<Handle> {
         let _alone = device.cublas.creating.lock();
         if let Some(returned) = device.cublas.idle.lock().pop() {
             return Ok(returned);
         }
-        let mut handle = std::ptr::null_mut();
+        let mut raw = std::ptr::null_mut();
         // Otherwise a product of 16-bit floats may add its partial sums in 16 bits.
         let mode = sys::cublasMath_t::CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION;
         // SAFETY: cuBLAS writes one handle, which no other thread has yet.
         unsafe {
-            cublas!(device, cublasCreate_v2(&mut handle))?;
-            cublas!(device, cublasSetMathMode(handle, mode))?;
+            cublas!(device, cublasCreate_v2(&mut raw))?;
+            cublas!(device, cublasSetMathMode(raw, mode))?;
         }
-        Ok(Raw(handle))
+        Ok(Handle { raw: Raw(raw), settings: None })
+    }
+}
+
+impl Handle {
+    /// # Safety
+    /// As for [`Handles::lend`].
+    #[inline]
+    unsafe fn apply(&mut self, device: &'static Device, settings: Settings) -> Result<()> {
+        if self.settings.take() != Some(settings) {
+            let (raw, (workspace, bytes)) = (self.raw.0, settings.workspace);
+            // SAFETY: no other thread has the handle. Setting the stream resets the workspace.
+            unsafe {
+                cublas!(device, cublasSetStream_v2(raw, settings.stream as _))?;
+                cublas!(device, cublasSetWorkspace_v2(raw, workspace as _, bytes))?;
+                cublas!(device, cublasSetPointerMode_v2(raw, settings.pointer_mode))?;
+            }
+        }
+        self.settings = Some(settings);
+        Ok(())
     }
 }

@@ -43,6 +43,7 @@ final class Algorithms {
     try (CudaAlgorithms algorithms = CudaAlgorithms.load(gpu)) {
       float[] floats = new float[LENGTH];
       IntStream.range(0, LENGTH).forEach(i -> floats[i] = random.nextFloat());
+      warmUp(algorithms, gpu);
       types.add(
           time(
               algorithms,
@@ -113,6 +114,27 @@ final class Algorithms {
                           }))[0])
           .toArray();
     }
+  }
+
+  /** Has the JIT compile the short calls, with all four types. */
+  private static void warmUp(CudaAlgorithms algorithms, CudaDevice gpu) {
+    try (CudaInts ints = CudaInts.allocate(gpu, 9000);
+        CudaLongs longs = CudaLongs.allocate(gpu, 9000);
+        CudaFloats floats = CudaFloats.allocate(gpu, 9000);
+        CudaDoubles doubles = CudaDoubles.allocate(gpu, 9000)) {
+      for (int i = 0; i < 3000; i++) {
+        reduce(algorithms, ints);
+        reduce(algorithms, longs);
+        reduce(algorithms, floats);
+        reduce(algorithms, doubles);
+      }
+    }
+  }
+
+  private static <B extends CudaNumbers<?, ?, B>> void reduce(CudaAlgorithms algorithms, B values) {
+    algorithms.sum(values.slice(1), values.slice(0, 1));
+    algorithms.max(values.slice(1), values.slice(0, 1));
+    values.getDevice().getDefaultStream().synchronize();
   }
 
   /** The example's service. */

@@ -54,13 +54,14 @@ final class Blas {
     try (CudaStream stream = CudaStream.createNonBlocking(gpu);
         CudaBuffer workspace = CudaBuffer.allocate(gpu, 32 << 20)) {
       Blas bench = new Blas(stream, workspace);
+      // The small calls come first, so that the JIT has compiled ours.
+      bench.small();
       Table.header("gemm of 4096 squared", "TFLOPS", "cuBLAS", "of cuBLAS");
       bench.large("float", n -> CudaFloats.allocate(stream, n), 0, COMPUTE_32F);
       bench.large("float, TF32", n -> CudaFloats.allocate(stream, n), 0, COMPUTE_TF32);
       bench.large("double", n -> CudaDoubles.allocate(stream, n), 1, COMPUTE_64F);
       bench.large("half", n -> CudaHalves.allocate(stream, n), 2, COMPUTE_32F);
       bench.large("bfloat16", n -> CudaBfloat16s.allocate(stream, n), 14, COMPUTE_32F);
-      bench.small();
       bench.largeGemv();
       Foreign.bindIn(bench.library, "cublasDestroy_v2", bench.handle).accept(1);
       Reference.reachabilityFence(bench);
@@ -112,8 +113,7 @@ final class Blas {
       CudaMatrix<B> product = CudaMatrix.of(c, LARGE, LARGE);
       double[] nanos =
           Race.run(
-              15,
-              5,
+              9, 10,
               waiting(Race.repeating(() -> ours.gemm(factor, factor, product))),
               waiting(nativeGemm(LARGE, at(a), at(c), type, computeType)));
       double teraflop = 2e-3 * Math.pow(LARGE, 3);

@@ -1,5 +1,7 @@
 package cudajvm.blas;
 
+import static cudajvm.testing.Checks.assertFails;
+
 import static cudajvm.testing.Checks.assertMentions;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
@@ -208,7 +210,12 @@ class CudaBlasTest extends DeviceTest {
     x.fill(0);
     x.slice(length - 1).fill(3);
     blas.scale(2, x);
-    assertEquals(List.of(36.0, 6.0), List.of(blas.dot(x, x), blas.norm(x)));
+    assertEquals(List.of(36.0, 6.0), List.of(blas.dot(x, x), blas.norm(x.slice(6))));
+    assertFails(IllegalArgumentException.class, () -> blas.norm(x.slice(5)), "at most 2147483647");
+    CudaHalves y = keep(CudaHalves.allocate(stream, length)).on(stream);
+    y.fill(1);
+    blas.axpy(2, x, y);
+    assertArrayEquals(new float[] {1, 13}, y.slice(length - 2).toArray());
   }
 
   /** A long dot product takes two kernels, with its partial sums in the workspace between them. */

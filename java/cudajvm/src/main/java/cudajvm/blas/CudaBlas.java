@@ -324,7 +324,7 @@ public final class CudaBlas {
   }
 
   /**
-   * Blocks until it has the Euclidean length of a vector. It is rounded to the elements' type.
+   * Blocks until it has the Euclidean length of a vector of under 2^31 elements. It is rounded to the elements' type.
    *
    * <p>cuBLAS function: {@code cublasNrm2Ex}.
    *
@@ -338,7 +338,7 @@ public final class CudaBlas {
   }
 
   /**
-   * Blocks until it has the Euclidean length. It is rounded to the elements' type. The vector is a
+   * Blocks until it has the Euclidean length of under 2^31 elements. It is rounded to the elements' type. The vector is a
    * matrix of one row or one column.
    *
    * <p>cuBLAS function: {@code cublasNrm2Ex}.
@@ -354,7 +354,7 @@ public final class CudaBlas {
   }
 
   /**
-   * Queues the Euclidean length of a vector into device memory, and does not wait for it.
+   * Queues the Euclidean length of a vector of under 2^31 elements into device memory, and does not wait for it.
    *
    * <p>cuBLAS function: {@code cublasNrm2Ex}.
    *
@@ -369,7 +369,7 @@ public final class CudaBlas {
   }
 
   /**
-   * Queues the Euclidean length into device memory, and does not wait for it. The vector is a
+   * Queues the Euclidean length of under 2^31 elements into device memory, and does not wait for it. The vector is a
    * matrix of one row or one column.
    *
    * <p>cuBLAS function: {@code cublasNrm2Ex}.
@@ -387,6 +387,11 @@ public final class CudaBlas {
   private void queueNorm(CudaMatrix<?> x, CudaMatrix<?> result) {
     CudaMatrix<?> column = Shapes.columnOf(x, "x");
     Shapes.requireResultFor(column, result);
+    if (column.getRows() > Integer.MAX_VALUE) {
+      // cuBLAS 13.1 takes such a vector, and gives a wrong result.
+      throw new IllegalArgumentException(
+          "A norm takes at most %s elements, but x has %s. Take the root of dot(x, x)".formatted(Integer.MAX_VALUE, column.getRows()));
+    }
     List<Handle> owners = ownersOf(x, result);
     if (x.isEmpty()) {
       clear(result);

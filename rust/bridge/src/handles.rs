@@ -3,6 +3,7 @@
 //! pointer to it, so `close` cannot overtake it.
 
 use std::any::{Any, TypeId};
+use std::cell::OnceCell;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicI64, Ordering};
 
@@ -185,14 +186,19 @@ fn of_another_kind() -> Error {
     Error::Argument("cudajvm has a bug: a handle of another kind of object was passed".into())
 }
 
-/// Runs a call that may protect objects of the table. It must not start another.
+/// Runs a call that may protect objects of the table. It must not start another. `prepare` runs
+/// before a thread's first call.
 #[inline(always)]
-pub fn with_protection<T>(call: impl FnOnce(&mut Protection) -> T) -> T {
+pub fn with_protection<T>(prepare: impl FnOnce(), call: impl FnOnce(&mut Protection) -> T) -> T {
     thread_local! {
-        static POINTERS: Arc<HazardPointers> = enrol();
+        static POINTERS: OnceCell<Arc<HazardPointers>> = const { OnceCell::new() };
     }
+    let first = || {
+        prepare();
+        enrol()
+    };
     // SAFETY: the thread keeps its pointers until it ends, and it is here.
-    call(&mut Protection::new(unsafe { &*POINTERS.with(Arc::as_ptr) }))
+    call(&mut Protection::new(unsafe { &*POINTERS.with(|it| Arc::as_ptr(it.get_or_init(first))) }))
 }
 
 #[cold]
@@ -290,19 +296,25 @@ mod tests {
         let watch = |&handle| Arc::downgrade(&table().hold(handle).unwrap());
         let alive: Vec<_> = handles.iter().map(watch).collect();
         let (bystander, returned) = (open(Thing::<0>), open(Thing::<0>));
-        with_protection(|protection| assert!(table().protect(returned, 0, protection).is_ok()));
-        with_protection(|protection| {
-            let table = table();
-            assert!(
-                handles
-                    .iter()
-                    .all(|&handle| table.protect_as::<Thing<0>>(handle, protection).is_ok())
-            );
-            drop(table);
-            assert!(handles.iter().all(|&handle| close(handle).is_ok()));
-            assert!(alive.iter().all(|thing| thing.strong_count() == 1));
-            assert!(close(bystander).is_err() && close(returned).is_err(), "both are released");
-        });
+        with_protection(
+            || (),
+            |protection| assert!(table().protect(returned, 0, protection).is_ok()),
+        );
+        with_protection(
+            || (),
+            |protection| {
+                let table = table();
+                assert!(
+                    handles
+                        .iter()
+                        .all(|&handle| table.protect_as::<Thing<0>>(handle, protection).is_ok())
+                );
+                drop(table);
+                assert!(handles.iter().all(|&handle| close(handle).is_ok()));
+                assert!(alive.iter().all(|thing| thing.strong_count() == 1));
+                assert!(close(bystander).is_err() && close(returned).is_err(), "both are released");
+            },
+        );
         assert!(alive.iter().all(|thing| thing.strong_count() == 0));
     }
 

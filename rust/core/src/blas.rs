@@ -85,7 +85,8 @@ impl Call {
     pub unsafe fn queue(&self, scope: &Scope) -> Result<()> {
         let (stream, device, bytes) = (&scope.stream, scope.stream.device(), self.workspace_size());
         let gives_result = matches!(self, Self::Dot { .. } | Self::Norm { .. });
-        let pointer_mode = if gives_result { CUBLAS_POINTER_MODE_DEVICE } else { CUBLAS_POINTER_MODE_HOST };
+        let pointer_mode =
+            if gives_result { CUBLAS_POINTER_MODE_DEVICE } else { CUBLAS_POINTER_MODE_HOST };
         let with_workspace = |workspace: &Arc<Buffer>| {
             scope.admit_workspace(workspace)?;
             let workspace = (workspace.address(), bytes);

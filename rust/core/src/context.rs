@@ -7,18 +7,16 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use crate::driver::{self, Outcome, Raw, Status, call, code, sys};
 use crate::error::{Error, Failure, Result};
+use crate::fault::{self, Fault};
 use crate::thread_state::refuse_in_callback;
 use crate::usage::Usage;
-
-/// The statuses after which, by cuda.h, the context may be unusable.
-const FAULTS: [u32; 13] = [226, 700, 702, 710, 714, 715, 716, 717, 718, 719, 721, 810, 911];
 
 pub(crate) struct Context {
     device: sys::CUdevice,
     /// Retained on first use and for good: other libraries in the process share it.
     primary: OnceLock<Primary>,
     was_reset: AtomicBool,
-    first_fault: OnceLock<String>,
+    pub(crate) fault: Fault,
     pub(crate) usage: Usage,
 }
 
@@ -45,7 +43,7 @@ impl Context {
             device,
             primary: OnceLock::new(),
             was_reset: AtomicBool::new(false),
-            first_fault: OnceLock::new(),
+            fault: Fault::default(),
             usage: Usage::default(),
         }
     }
@@ -131,9 +129,9 @@ impl Context {
     }
 
     /// A fault fails every later call, so one more call tells it from a passing error.
-    fn has_faulted(&self) -> bool {
+    pub(crate) fn probe(&self) -> Outcome {
         // SAFETY: no pointers.
-        self.within(|| driver::is_done(unsafe { call!(cuStreamQuery(null_mut())) })).is_err()
+        self.within(|| driver::is_done(unsafe { call!(cuStreamQuery(null_mut())) })).map(drop)
     }
 
     #[cold]
@@ -143,11 +141,10 @@ impl Context {
             "Another library reset the device's primary context, which destroyed all that cudajvm \
              had there. cudajvm cannot use the device again in this process"
                 .into()
-        } else if let Some(first) = self.first_fault.get() {
-            format!("An earlier fault left the device unusable in this process: {first}")
-        } else if FAULTS.contains(&failure.code) && self.has_faulted() {
-            self.first_fault.get_or_init(|| failure.message.clone());
-            "Earlier GPU work faulted, and the device is unusable until the process ends".into()
+        } else if self.fault.has_happened()
+            || (fault::STATUSES.contains(&failure.code) && self.probe().is_err())
+        {
+            self.fault.explain(&failure)
         } else if failure.code == code::OUT_OF_MEMORY
             && self.is_started()
             && let Ok(usage) = self.within(|| self.usage.describe(self.device))

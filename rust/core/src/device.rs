@@ -15,6 +15,7 @@ use crate::fence::{Answer, Fence};
 use crate::flush::Flushing;
 use crate::mark::SpareEvents;
 use crate::memory::Freeing;
+use crate::recent::Recent;
 use crate::stream::Stream;
 use crate::thread_state::{ThreadState, refuse_in_capture};
 use crate::toolkit::cublas;
@@ -105,6 +106,32 @@ impl Device {
     /// Fails if the memory that was pinned through this device is gone.
     pub fn check_context(&self) -> Result<()> {
         self.run(format_args!("use {self}"), || Ok(()))
+    }
+
+    /// Fails if work has faulted by now. It does not start the context.
+    pub fn check_for_fault(&self) -> Result<()> {
+        if !self.is_started() {
+            return Ok(());
+        }
+        self.run(format_args!("use {self}"), || self.context.probe())
+    }
+
+    /// Names the launch that any fault from now on is blamed on. The text completes "Could not".
+    pub fn set_running(&self, attempt: Option<String>) {
+        self.context.fault.set_running(attempt);
+    }
+
+    #[inline(always)]
+    pub(crate) fn recent(&self) -> &Recent {
+        &self.context.fault.recent
+    }
+
+    /// Starts or stops the collection of a profiler, if one is attached.
+    pub fn set_profiling(&self, on: bool) -> Result<()> {
+        // SAFETY: no pointers.
+        self.run("start or stop the profiler", || unsafe {
+            if on { call!(cuProfilerStart()) } else { call!(cuProfilerStop()) }
+        })
     }
 
     /// Moves work from inside `run` to a worker's thread, and the context with it.

@@ -1,6 +1,7 @@
 //! A kernel: its parameters, attributes and occupancy. It lives inside its module.
 
 use std::ffi::c_int;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 
 use parking_lot::Mutex;
@@ -8,7 +9,8 @@ use parking_lot::Mutex;
 use crate::Result;
 use crate::device::Device;
 use crate::driver::sys::CUfunction_attribute::*;
-use crate::driver::{Outcome, Raw, Status, call, code, sys};
+use crate::driver::{Outcome, Raw, Status, Symbol, call, code, sys};
+use crate::recent::Launchable;
 
 /// Clusters of more blocks than this need the kernel's consent.
 const PORTABLE_CLUSTER_SIZE: u64 = 8;
@@ -24,17 +26,20 @@ pub struct Function {
     large_clusters: AtomicBool,
     /// It is known to use a texture or surface reference.
     pub(crate) uses_references: bool,
+    pub(crate) launchable: Arc<Launchable>,
 }
 
 impl Function {
+    /// It has at most `most_parameters`.
     pub(crate) fn new(
         device: &'static Device,
         name: &str,
         raw: Raw<sys::CUfunc_st>,
+        most_parameters: usize,
     ) -> Result<Self> {
         let (parameter_sizes, shared_limit) = device.run(format_args!("inspect {name}"), || {
             let limit = attribute(raw, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES as c_int)?;
-            Ok((parameter_sizes(raw)?, limit as u32))
+            Ok((parameter_sizes(raw, most_parameters)?, limit as u32))
         })?;
         let function = Self {
             device,
@@ -45,6 +50,7 @@ impl Function {
             raising: Mutex::new(()),
             large_clusters: AtomicBool::new(false),
             uses_references: false,
+            launchable: device.recent().enrol(name),
         };
         function.allow_cluster(function.declared_cluster_size()).map(|()| function)
     }
@@ -166,17 +172,19 @@ fn attribute(function: Raw<sys::CUfunc_st>, which: c_int) -> Outcome<c_int> {
     Ok(value)
 }
 
-fn parameter_sizes(function: Raw<sys::CUfunc_st>) -> Outcome<Option<Box<[usize]>>> {
+fn parameter_sizes(function: Raw<sys::CUfunc_st>, most: usize) -> Outcome<Option<Box<[usize]>>> {
     let mut sizes = Vec::new();
-    loop {
+    while sizes.len() < most {
         let mut size = 0;
         // SAFETY: the caller borrows the function's module, and the driver writes two sizes.
         match unsafe { call!(cuFuncGetParamInfo(function.0, sizes.len(), &mut 0, &mut size)) } {
             Ok(()) => sizes.push(size),
-            // The driver's only way to say that the list has ended.
-            Err(Status::Code(code::INVALID_VALUE)) => return Ok(Some(sizes.into())),
+            // The driver's only way to say that the list has ended. compute-sanitizer reports it.
+            Err(Status::Code(code::INVALID_VALUE)) => break,
             Err(Status::Missing(_)) => return Ok(None),
             Err(other) => return Err(other),
         }
     }
+    static CAN_TELL: Symbol = Symbol::new("cuFuncGetParamInfo");
+    Ok(CAN_TELL.address().is_ok().then(|| sizes.into()))
 }

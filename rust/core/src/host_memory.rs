@@ -49,17 +49,19 @@ impl Resource for HostMemory {
 }
 
 impl HostMemory {
-    pub fn pinned(device: &'static Device, size: usize) -> Result<Self> {
+    /// `guard` more bytes are allocated on each side.
+    pub fn pinned(device: &'static Device, size: usize, guard: usize) -> Result<Self> {
         let attempt = format_args!("allocate {size} bytes of pinned memory");
         // SAFETY: the driver writes one pointer. It gives none for no bytes.
         let start = Raw(device
             .get(attempt, |out| unsafe {
-                call!(cuMemHostAlloc(out, size.max(1), sys::CU_MEMHOSTALLOC_PORTABLE))
+                call!(cuMemHostAlloc(out, with_guards(size, guard), sys::CU_MEMHOSTALLOC_PORTABLE))
             })
             .map_err(explain)?);
         // SAFETY: this runs once, after the work that uses the memory.
         let free = move || unsafe { call!(cuMemFreeHost(start.get())) };
-        Ok(Self::owning(device, start, size, Terms::when_idle(Users::AllDevices, size), free))
+        let inner = Raw(start.0.wrapping_byte_add(guard));
+        Ok(Self::owning(device, inner, size, Terms::when_idle(Users::AllDevices, size), free))
     }
 
     /// Pins memory where it lies.
@@ -95,19 +97,24 @@ impl HostMemory {
         })
     }
 
-    pub fn managed(device: &'static Device, size: usize) -> Result<Self> {
+    /// `guard` is as for `pinned`.
+    pub fn managed(device: &'static Device, size: usize, guard: usize) -> Result<Self> {
         // Without it, touching the memory while any kernel runs ends the process.
         let needs = require_first(device, CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, "manage")?;
         let attempt = format_args!("allocate {size} bytes of managed memory");
         let everywhere = sys::CUmemAttach_flags::CU_MEM_ATTACH_GLOBAL as u32;
         // SAFETY: the driver writes one address. It gives none for no bytes.
         let address = device
-            .get(attempt, |out| unsafe { call!(cuMemAllocManaged(out, size.max(1), everywhere)) })
+            .get(attempt, |out| unsafe {
+                call!(cuMemAllocManaged(out, with_guards(size, guard), everywhere))
+            })
             .map_err(explain)?;
         // SAFETY: this runs once, after the work that uses the memory.
         let free = move || unsafe { call!(cuMemFree_v2(address)) };
-        let (start, terms) =
-            (Raw(address as *mut c_void), Terms::when_idle(Users::AllDevices, size));
+        let (start, terms) = (
+            Raw((address as usize + guard) as *mut c_void),
+            Terms::when_idle(Users::AllDevices, size),
+        );
         Ok(Self { kind: "managed buffer", needs, ..Self::owning(device, start, size, terms, free) })
     }
 
@@ -163,6 +170,10 @@ impl HostMemory {
             call!(cuMemAdvise(start => Address, size => usize, advice => u32, about => c_int))
         })
     }
+}
+
+fn with_guards(size: usize, guard: usize) -> usize {
+    size.saturating_add(2 * guard).max(1)
 }
 
 fn explain(error: Error) -> Error {

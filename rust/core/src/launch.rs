@@ -116,6 +116,7 @@ impl Function {
     /// Queues the kernel within the limits that it has now.
     #[inline(always)]
     pub fn launch(&self, grid: &Grid, stream: &Stream, arguments: Arguments) -> Result<()> {
+        self.device.recent().record(&self.launchable);
         arguments.with_table(
             self.parameter_sizes(),
             #[inline(always)]

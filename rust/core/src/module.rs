@@ -167,8 +167,12 @@ impl Module {
             _ => error,
         })?;
         if kind == SymbolKind::Function {
-            let mut function =
-                Function::new(self.device, name, Raw(symbol.raw as sys::CUfunction))?;
+            let mut function = Function::new(
+                self.device,
+                name,
+                Raw(symbol.raw as sys::CUfunction),
+                self.most_parameters(name),
+            )?;
             function.uses_references = self.reference_users.iter().any(|user| user == name);
             self.functions.put(symbols.function_count, function);
             symbol.detail = symbols.function_count as usize;
@@ -176,6 +180,13 @@ impl Module {
         }
         symbols.resolved.insert(key, symbol);
         Ok(symbol)
+    }
+
+    /// The most that any of the image's code gives the kernel, or no limit if some cannot be read.
+    fn most_parameters(&self, kernel: &str) -> usize {
+        let counts = self.annotations.iter().filter(|it| it.topic == Topic::ParameterCount);
+        let own = counts.filter(|it| it.symbol == kernel || it.symbol.is_empty());
+        own.map(|it| it.text.parse().unwrap_or(usize::MAX)).max().unwrap_or(usize::MAX)
     }
 
     /// The function that `symbol` gave this index.

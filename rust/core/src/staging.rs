@@ -36,7 +36,7 @@ impl Slot {
         let stream = Stream::create(device, NON_BLOCKING, 0)?;
         Ok(Self {
             stream,
-            pinned: HostMemory::pinned(device, capacity)?,
+            pinned: HostMemory::pinned(device, capacity, 0)?,
             in_flight: Mutex::new(None),
         })
     }

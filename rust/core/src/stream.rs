@@ -219,6 +219,18 @@ impl Stream {
         self.run_and_wait(attempt, || Ok(()))
     }
 
+    /// As `earlier_work`, but if that faults, the driver prints any failed assert.
+    pub fn earlier_work_with_output(&self, attempt: impl Display) -> Result<Wait> {
+        // After a fault no mark can be left, and only a synchronizing call prints.
+        // SAFETY: the stream lives as long as `self`, and a faulted device runs nothing to wait for.
+        let print = || unsafe { call!(cuStreamSynchronize(self.raw())) };
+        self.run_and_wait(attempt, || Ok(())).inspect_err(|error| {
+            if matches!(error, Error::Cuda(failure) if failure.fault) {
+                let _ = self.device.within(print);
+            }
+        })
+    }
+
     /// Queues work, and gives the wait for it.
     #[inline]
     pub(crate) fn run_and_wait(

@@ -3,6 +3,8 @@
 //! Every entry trusts its Java caller with raw addresses, and is called only by the JVM.
 #![allow(clippy::missing_safety_doc)]
 
+mod nvtx;
+
 use std::ffi::{CStr, c_void};
 use std::mem::MaybeUninit;
 use std::sync::LazyLock;

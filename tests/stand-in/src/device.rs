@@ -54,6 +54,12 @@ driver! {
     fn cuGetExportTable(_state) {
         Err(NOT_SUPPORTED)
     }
+    fn cuProfilerStart(state) {
+        state.device().map(drop)
+    }
+    fn cuProfilerStop(state) {
+        state.device().map(drop)
+    }
     fn cuDeviceGetCount(_state, out: Out<i32>) {
         out.set(claimed("STAND_IN_DEVICES", 2))
     }

@@ -53,7 +53,14 @@ fn shared_constants() -> Result<Vec<String>> {
     });
     let topics = Topic::ALL
         .into_iter()
-        .zip(["LINK_NAME", "SIGNATURE", "PTX_PARAMETERS", "REGISTERS", "VARIABLE_SIZE"])
+        .zip([
+            "LINK_NAME",
+            "SIGNATURE",
+            "PTX_PARAMETERS",
+            "REGISTERS",
+            "VARIABLE_SIZE",
+            "PARAMETER_COUNT",
+        ])
         .map(|(topic, name)| {
             format!("cudajvm.internal.jni.ImageAnnotation {name} {}", topic as u32)
         });

@@ -31,9 +31,11 @@ pub fn all() -> Vec<Entry> {
             // SAFETY: `HostData` passes the buffer's own width, and keeps the buffer reachable.
             Ok(unsafe { View::of(buffer.memory(width as usize)) })
         }),
-        entry("hostPin", |gpu: Gpu, size: usize| HostMemory::pinned(gpu, size).map(handles::open)),
-        entry("hostManage", |gpu: Gpu, size: usize| {
-            HostMemory::managed(gpu, size).map(handles::open)
+        entry("hostPin", |gpu: Gpu, size: usize, guard: u32| {
+            HostMemory::pinned(gpu, size, guard as usize).map(handles::open)
+        }),
+        entry("hostManage", |gpu: Gpu, size: usize, guard: u32| {
+            HostMemory::managed(gpu, size, guard as usize).map(handles::open)
         }),
         entry("hostRegister", |device: Gpu, KeptBuffer(range, keeper)| {
             // SAFETY: Java refuses a read-only buffer, and one whose memory could go before it does.

@@ -92,6 +92,7 @@ fn launch(words: &[u64]) -> Result<()> {
     let stream_handle = launch.header[STREAM] as Handle;
     // What is protected stays until the kernel is queued. From then on, releasing it waits for that.
     handles::with_protection(
+        || enter_context(stream_handle),
         #[inline(always)]
         |protection| {
             let table = handles::table();
@@ -119,6 +120,14 @@ fn launch(words: &[u64]) -> Result<()> {
             function.launch(&grid, &stream, launch.arguments)
         },
     )
+}
+
+/// A launch tries first without a context, which compute-sanitizer would report on a new thread.
+#[cold]
+fn enter_context(stream: Handle) {
+    let stream = handles::table().get::<Stream>(stream);
+    // The launch itself reports whatever is wrong.
+    let _ = stream.and_then(|it| it.device().check_context());
 }
 
 /// The parts of a frame.

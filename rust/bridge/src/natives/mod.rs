@@ -3,6 +3,7 @@
 mod agreement;
 mod blas;
 mod code;
+mod debug;
 mod device;
 mod graph;
 mod heap;
@@ -44,6 +45,7 @@ pub fn all() -> Vec<Entry> {
         agreement::all(),
         blas::all(),
         code::all(),
+        debug::all(),
         device::all(),
         graph::all(),
         heap::all(),

@@ -13,6 +13,7 @@ use crate::device::Device;
 use crate::driver::{Outcome, Raw, Status, call, code, sys};
 use crate::layout::same_layout;
 use crate::memory::Address;
+use crate::recent::Launchable;
 use crate::release::{Owned, Terms, Users};
 use crate::resource::Resource;
 use crate::stream::Stream;
@@ -27,6 +28,7 @@ pub struct Executable {
     device: &'static Device,
     raw: Raw<sys::CUgraphExec_st>,
     launched: Arc<AtomicBool>,
+    launchable: Arc<Launchable>,
     /// That of the graph that was instantiated.
     family: Arc<FamilyLock>,
     /// Declared before what it holds, so that the cleanup thread releases them in that order.
@@ -132,6 +134,7 @@ impl Executable {
             device,
             raw,
             launched,
+            launchable: device.recent().enrol("a graph"),
             family: graph.family.clone(),
             owned: Owned::new(device, "destroy an executable graph", terms, destroy),
             uses: Mutex::new(Uses { _of_graph: state.held(), of_changed_nodes: HashMap::new() }),
@@ -160,6 +163,7 @@ impl Executable {
 
     #[inline]
     pub fn launch(&self, stream: &Stream) -> Result<()> {
+        self.device.recent().record(&self.launchable);
         stream.run("launch a graph", || {
             let _uses = self.uses.lock();
             // SAFETY: both are borrowed for the call, and all that the nodes use is held.

@@ -46,11 +46,20 @@ pub enum Topic {
     Registers = 3,
     /// The size in bytes of a cubin's global or constant variable. It is never stored.
     VariableSize = 4,
+    /// How many parameters a kernel has. With no symbol and no text it stands for code that cannot be
+    /// read. It is never stored.
+    ParameterCount = 5,
 }
 
 impl Topic {
-    pub const ALL: [Self; 5] =
-        [Self::LinkName, Self::Signature, Self::PtxParameters, Self::Registers, Self::VariableSize];
+    pub const ALL: [Self; 6] = [
+        Self::LinkName,
+        Self::Signature,
+        Self::PtxParameters,
+        Self::Registers,
+        Self::VariableSize,
+        Self::ParameterCount,
+    ];
 
     fn is_stored(self) -> bool {
         matches!(self, Self::LinkName | Self::Signature)

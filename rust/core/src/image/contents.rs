@@ -40,6 +40,10 @@ impl Contents {
                 .for_each(|it| add(Topic::Signature, it));
         }
         signatures::from_declarations(text).for_each(|it| add(Topic::PtxParameters, it));
+        for (name, parameters) in ptx::kernels(text) {
+            let name = String::from_utf8_lossy(name).into();
+            add(Topic::ParameterCount, (name, parameters.len().to_string()));
+        }
         self.prints |= mentions(text, b"vprintf");
         if mentions(text, b".texref") || mentions(text, b".surfref") {
             self.reference_users.extend(ptx::reference_users(text));
@@ -54,6 +58,8 @@ impl Contents {
     /// Code that cannot be read may do anything.
     pub(super) fn add_unknown(&mut self) {
         self.prints = true;
+        let (symbol, text, origin) = Default::default();
+        self.annotations.push(Annotation { topic: Topic::ParameterCount, symbol, text, origin });
     }
 }
 

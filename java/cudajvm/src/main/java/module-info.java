@@ -8,6 +8,7 @@ module cudajvm {
   exports cudajvm;
   exports cudajvm.blas;
   exports cudajvm.compile;
+  exports cudajvm.debug;
   exports cudajvm.graph;
   exports cudajvm.interop;
   exports cudajvm.texture;

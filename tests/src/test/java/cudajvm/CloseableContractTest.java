@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNotNull;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import cudajvm.debug.CudaDebugMode;
 import cudajvm.graph.CudaNode;
 import cudajvm.graph.CudaOperation;
 import cudajvm.testing.Checks;
@@ -83,6 +84,8 @@ class CloseableContractTest extends DeviceTest {
       }
     }
     types.removeIf(it -> Samples.closerOf(it).isEmpty() || Modifier.isAbstract(it.getModifiers()));
+    // It has no native part, and answers after closing too.
+    types.remove(CudaDebugMode.class);
     assertTrue(types.size() >= 21, types::toString);
     return types.stream();
   }

@@ -24,6 +24,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -33,6 +34,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Running out of stack or heap at any point does no lasting damage. */
 @OnBoth
 class JvmErrorsTest {
+  private static boolean isHeapFull;
+
   /** Each opens things, uses them and closes them. */
   private static Map<String, Runnable> flows(CudaDevice gpu) {
     CudaImage image = Kernels.image("callee.ptx");
@@ -67,7 +70,14 @@ class JvmErrorsTest {
               CudaMemoryPool pool = CudaMemoryPool.create(gpu);
               CudaBuffer pooled = pool.allocate(4, stream)) {
             event.record(stream);
-            stream.whenDone().join();
+            CompletableFuture<Void> done = stream.whenDone();
+            // A future is delayed until there is heap, which this very thread is holding.
+            for (int tries = 0; isHeapFull && !done.isDone() && tries < 50; tries++) {
+              LockSupport.parkNanos(1_000_000);
+            }
+            if (!isHeapFull || done.isDone()) {
+              done.join();
+            }
           }
         });
     flows.put(
@@ -185,6 +195,9 @@ class JvmErrorsTest {
       Runnable[] all = flows.values().toArray(Runnable[]::new);
       byte[][] crumbs = new byte[40][160];
       Ballast ballast = new Ballast();
+      // The first call needs heap, to link it.
+      LockSupport.parkNanos(1);
+      isHeapFull = true;
       ballast.fill();
       int failures = 0;
       for (int crumb = 0; crumb < crumbs.length; crumb++) {
@@ -199,6 +212,7 @@ class JvmErrorsTest {
         }
       }
       ballast.chain = null;
+      isHeapFull = false;
       assertTrue(failures > 10, "failures: " + failures);
       assertUnharmed(flows);
     }

@@ -35,6 +35,7 @@ class ManualTest {
       import cudajvm.algorithms.*;
       import cudajvm.blas.*;
       import cudajvm.compile.*;
+      import cudajvm.debug.*;
       import cudajvm.generated.Axpy;
       import cudajvm.graph.*;
       import cudajvm.ibm.*;

@@ -11,7 +11,9 @@ import cudajvm.internal.transfer.PinnedHeap;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Map;
+import java.util.Optional;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
@@ -282,6 +284,35 @@ public final class CudaDevice {
    */
   public CudaStream getDefaultStream() {
     return defaultStream;
+  }
+
+  /**
+   * The fault that has made this device unusable until the process ends, if there is one. It asks
+   * the driver and does not block, so it suits a server's health check.
+   *
+   * <p>CUDA function: {@code cuStreamQuery}.
+   *
+   * @throws CudaException if this thread is running a stream's callback
+   * @since 0.2.0
+   */
+  public Optional<CudaFaultException> getFault() {
+    try {
+      Native.deviceCheckForFault(ordinal);
+      return Optional.empty();
+    } catch (CudaFaultException e) {
+      return Optional.of(e);
+    }
+  }
+
+  /**
+   * A future that completes, once, with this device's fault: as soon as any call throws it, or
+   * {@link #getFault} finds it, or straight away if it has happened. It does not block. Its
+   * dependents run on a daemon thread of this library, unless it is complete already.
+   *
+   * @since 0.2.0
+   */
+  public CompletableFuture<CudaFaultException> whenFaulted() {
+    return FaultWatch.of(this);
   }
 
   /**

@@ -2,6 +2,7 @@ package cudajvm;
 
 import cudajvm.internal.jni.JitOption;
 import cudajvm.internal.jni.JitSetting;
+import cudajvm.internal.support.Debug;
 import cudajvm.internal.support.Ranges;
 import java.util.EnumMap;
 import java.util.Map;
@@ -148,6 +149,9 @@ public final class CudaJitOptions {
 
   JitSetting[] forModule() {
     Map<JitOption, Integer> all = new EnumMap<>(values);
+    if (Debug.isOn()) {
+      all.putIfAbsent(JitOption.LINE_INFO, 1);
+    }
     all.put(JitOption.WALL_TIME, 0);
     all.put(JitOption.INFO_LOG_SIZE, LOG_SIZE);
     all.put(JitOption.ERROR_LOG_SIZE, LOG_SIZE);

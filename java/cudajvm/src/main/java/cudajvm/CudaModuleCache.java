@@ -1,5 +1,6 @@
 package cudajvm;
 
+import cudajvm.internal.Internals;
 import cudajvm.internal.jni.SingleFlight;
 import cudajvm.internal.support.Closing;
 import java.util.Map;
@@ -70,6 +71,7 @@ public final class CudaModuleCache<K> implements AutoCloseable {
       }
       // Either close() finds the module, or the flag is seen here.
       modules.put(place, module);
+      Internals.handleOf(module).outliveDebugPeriod();
       requireOpen();
       return module;
     } catch (RuntimeException | Error e) {

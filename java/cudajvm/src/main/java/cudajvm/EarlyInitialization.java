@@ -13,6 +13,7 @@ final class EarlyInitialization {
   static void run() {
     String[] classes = {
       "Internals",
+      "debug.Guard",
       "jni.Callback",
       "jni.Completions",
       "jni.DevicePool",
@@ -22,16 +23,19 @@ final class EarlyInitialization {
       "jni.Opening",
       "jni.Waits",
       "launch.LaunchFrame",
+      "memory.ArenaData",
       "memory.Direction",
       "memory.HostMemory",
       "queue.DriverQueue",
       "queue.RunningCaptures",
+      "support.Debug",
       "support.Flight",
       "transfer.CopyThreads",
       "transfer.Scratch",
       "transfer.StagingPool"
     };
     try {
+      Class.forName("cudajvm.FaultWatch");
       for (String name : classes) {
         Class.forName("cudajvm.internal." + name);
       }

@@ -2,8 +2,10 @@ package cudajvm;
 
 import cudajvm.internal.jni.ImageAnnotation;
 import cudajvm.internal.jni.Native;
+import cudajvm.internal.launch.Declaration;
 import cudajvm.internal.launch.Kernel;
 import cudajvm.internal.launch.Scalars;
+import cudajvm.internal.support.Debug;
 import cudajvm.internal.support.Log;
 import java.util.ArrayList;
 import java.util.List;
@@ -50,11 +52,29 @@ final class ParameterChecks {
     List<CudaSignature.Parameter> parameters =
         signature == null ? List.of() : signature.getParameters();
     slots = parameters.stream().map(Slot::new).toArray(Slot[]::new);
+    if (signature != null) {
+      kernel.declare(
+          new Declaration(
+              signature.getName(), parameters.stream().map(ParameterChecks::shown).toList()));
+    }
     int[] declared = kernel.parameterSizes();
     sizes =
         declared != null || signature == null
             ? declared
             : parameters.stream().mapToInt(it -> (int) it.type().getSize()).toArray();
+  }
+
+  private static Declaration.Parameter shown(CudaSignature.Parameter parameter) {
+    CudaType.Kind kind = parameter.type().getKind();
+    boolean isInteger =
+        kind == CudaType.Kind.SIGNED
+            || kind == CudaType.Kind.UNSIGNED
+            || kind == CudaType.Kind.BOOL;
+    Declaration.Form form =
+        kind == CudaType.Kind.FLOATING
+            ? Declaration.Form.FLOATING
+            : isInteger ? Declaration.Form.INTEGER : Declaration.Form.BITS;
+    return new Declaration.Parameter(parameter.name(), form, parameter.type().getSize());
   }
 
   /** The best that agrees with the driver. */
@@ -159,6 +179,9 @@ final class ParameterChecks {
           index,
           describe(sample, bits),
           "Write " + bits + (slot.type.getSize() == Float.BYTES ? "f" : "d"));
+    } else if (bits != 0 && Debug.isOn()) {
+      throw refusal(
+          index, describe(sample, bits), "Outside debug mode its bits would be passed as they are");
     } else if (bits != 0 && !slot.hasWarned) {
       slot.hasWarned = true;
       Log.warn(

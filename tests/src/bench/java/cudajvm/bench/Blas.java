@@ -113,7 +113,8 @@ final class Blas {
       CudaMatrix<B> product = CudaMatrix.of(c, LARGE, LARGE);
       double[] nanos =
           Race.run(
-              9, 10,
+              9,
+              10,
               waiting(Race.repeating(() -> ours.gemm(factor, factor, product))),
               waiting(nativeGemm(LARGE, at(a), at(c), type, computeType)));
       double teraflop = 2e-3 * Math.pow(LARGE, 3);

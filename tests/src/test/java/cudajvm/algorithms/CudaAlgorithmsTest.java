@@ -11,6 +11,7 @@ import cudajvm.CudaInts;
 import cudajvm.CudaLongs;
 import cudajvm.CudaNumbers;
 import cudajvm.CudaStream;
+import cudajvm.junit.CudaTest;
 import cudajvm.testing.Blocker;
 import cudajvm.testing.DeviceTest;
 import cudajvm.testing.Neighbour;
@@ -29,8 +30,11 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** The results, beside the CPU's, directly and from a graph. */
+/**
+ * The results, beside the CPU's, directly and from a graph. Debug mode checks each kernel's bounds.
+ */
 @OnGpu
+@CudaTest
 @SuppressWarnings({"rawtypes", "unchecked"})
 class CudaAlgorithmsTest extends DeviceTest {
   private final CudaStream stream = nonBlocking();
@@ -106,7 +110,7 @@ class CudaAlgorithmsTest extends DeviceTest {
     }
   }
 
-  @Test
+  @CudaTest(debug = false)
   void aSumIsTheSameOnEveryRunAndAtAnyAddress() throws Exception {
     float[] values = new float[3_000_001];
     IntStream.range(0, values.length).forEach(i -> values[i] = (float) random.nextGaussian());
@@ -238,7 +242,7 @@ class CudaAlgorithmsTest extends DeviceTest {
     }
   }
 
-  @Test
+  @CudaTest(debug = false)
   void sortingAgreesWithArraysSortBehindASlowKernel() {
     double[] values =
         LongStream.of(Kind.DOUBLE.random(random, 50_000))
@@ -346,7 +350,7 @@ class CudaAlgorithmsTest extends DeviceTest {
     return values.slice(index, index + 1).toArray()[0];
   }
 
-  @Test
+  @CudaTest(debug = false)
   void lengthsMayBeMoreThanAnIntCanCount() {
     long length = (1L << 31) + 4096;
     assumeTrue(gpu.getFreeMemory() > 32 * length, "It needs 65 GiB of device memory");

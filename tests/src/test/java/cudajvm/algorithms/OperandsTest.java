@@ -5,12 +5,14 @@ import static cudajvm.testing.Checks.assertFails;
 import cudajvm.CudaBytes;
 import cudajvm.CudaInts;
 import cudajvm.CudaShorts;
+import cudajvm.junit.CudaTest;
 import cudajvm.testing.DeviceTest;
 import cudajvm.testing.OnGpu;
 import java.util.NoSuchElementException;
 import org.junit.jupiter.api.Test;
 
 @OnGpu
+@CudaTest
 class OperandsTest extends DeviceTest {
   private final CudaAlgorithms algorithms = keep(CudaAlgorithms.load(gpu));
   private final CudaInts x = keep(CudaInts.allocate(gpu, 12));

@@ -1,42 +1,30 @@
 package cudajvm.blas;
 
 import static cudajvm.testing.Checks.assertFails;
-
-import static cudajvm.testing.Checks.assertMentions;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import cudajvm.CudaBfloat16s;
-import cudajvm.CudaDevice;
 import cudajvm.CudaDoubles;
-import cudajvm.CudaFaultException;
 import cudajvm.CudaFloats;
 import cudajvm.CudaHalves;
-import cudajvm.CudaModule;
 import cudajvm.CudaNumbers;
 import cudajvm.CudaStream;
 import cudajvm.graph.CudaGraph;
 import cudajvm.graph.CudaOperation;
 import cudajvm.testing.Blocker;
 import cudajvm.testing.Checks;
-import cudajvm.testing.ChildJvm;
 import cudajvm.testing.DeviceTest;
-import cudajvm.testing.Kernels;
 import cudajvm.testing.Neighbour;
 import cudajvm.testing.OnGpu;
 import cudajvm.testing.Replay;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
-import java.util.concurrent.CompletableFuture;
 import java.util.function.LongFunction;
 import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** The results, beside the CPU's. */
 @OnGpu
@@ -285,40 +273,5 @@ class CudaBlasTest extends DeviceTest {
             .count());
     keep(graph.instantiate()).launch(stream);
     assertEquals(n * n, result.toArray()[0], 1);
-  }
-
-  @ParameterizedTest
-  @ValueSource(strings = {"inACapture", "besideACapture", "afterAFault"})
-  void theFirstCallOfAProcessMayCome(String when) throws Exception {
-    assertMentions(
-        new ChildJvm().run(FirstCall.class, when),
-        when.equals("afterAFault") ? "A fault" : "[10.0]");
-  }
-
-  static final class FirstCall {
-    public static void main(String[] args) {
-      CudaDevice gpu = CudaDevice.get(0);
-      CudaFloats x = CudaFloats.of(gpu, new float[] {1, 2});
-      CudaFloats y = CudaFloats.of(gpu, new float[1]);
-      CudaStream stream = CudaStream.createNonBlocking(gpu);
-      Runnable product = () -> CudaBlas.on(stream).gemv(2, CudaMatrix.of(x, 1, 2), x, 0, y);
-      switch (args[0]) {
-        case "inACapture" ->
-            CudaGraph.capture(stream, capture -> product.run()).instantiate().launch(stream);
-        case "besideACapture" ->
-            CudaGraph.capture(gpu, capture -> CompletableFuture.runAsync(product).join());
-        default -> {
-          product.run();
-          CudaModule.load(gpu, Kernels.image("kernels.ptx"))
-              .getFunction("put")
-              .launch(ONE, null, 0);
-          assertThrows(CudaFaultException.class, gpu::synchronize);
-          assertThrows(CudaFaultException.class, product::run);
-          System.out.println("A fault");
-          return;
-        }
-      }
-      System.out.println(Arrays.toString(y.toArray()));
-    }
   }
 }

@@ -25,6 +25,7 @@ import cudajvm.CudaImage;
 import cudajvm.CudaLinker;
 import cudajvm.CudaModule;
 import cudajvm.CudaTarget;
+import cudajvm.junit.CudaTest;
 import cudajvm.testing.ChildJvm;
 import cudajvm.testing.DeviceTest;
 import cudajvm.testing.Kernels;
@@ -43,6 +44,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** What this package makes, run on a GPU. */
 @OnGpu
+@CudaTest
 class RunCompiledTest extends DeviceTest {
   private final CudaTarget target = gpu.getComputeCapability();
 

@@ -324,7 +324,8 @@ public final class CudaBlas {
   }
 
   /**
-   * Blocks until it has the Euclidean length of a vector of under 2^31 elements. It is rounded to the elements' type.
+   * Blocks until it has the Euclidean length of a vector of under 2^31 elements. It is rounded to
+   * the elements' type.
    *
    * <p>cuBLAS function: {@code cublasNrm2Ex}.
    *
@@ -338,8 +339,8 @@ public final class CudaBlas {
   }
 
   /**
-   * Blocks until it has the Euclidean length of under 2^31 elements. It is rounded to the elements' type. The vector is a
-   * matrix of one row or one column.
+   * Blocks until it has the Euclidean length of under 2^31 elements. It is rounded to the elements'
+   * type. The vector is a matrix of one row or one column.
    *
    * <p>cuBLAS function: {@code cublasNrm2Ex}.
    *
@@ -354,7 +355,8 @@ public final class CudaBlas {
   }
 
   /**
-   * Queues the Euclidean length of a vector of under 2^31 elements into device memory, and does not wait for it.
+   * Queues the Euclidean length of a vector of under 2^31 elements into device memory, and does not
+   * wait for it.
    *
    * <p>cuBLAS function: {@code cublasNrm2Ex}.
    *
@@ -369,8 +371,8 @@ public final class CudaBlas {
   }
 
   /**
-   * Queues the Euclidean length of under 2^31 elements into device memory, and does not wait for it. The vector is a
-   * matrix of one row or one column.
+   * Queues the Euclidean length of under 2^31 elements into device memory, and does not wait for
+   * it. The vector is a matrix of one row or one column.
    *
    * <p>cuBLAS function: {@code cublasNrm2Ex}.
    *
@@ -390,7 +392,8 @@ public final class CudaBlas {
     if (column.getRows() > Integer.MAX_VALUE) {
       // cuBLAS 13.1 takes such a vector, and gives a wrong result.
       throw new IllegalArgumentException(
-          "A norm takes at most %s elements, but x has %s. Take the root of dot(x, x)".formatted(Integer.MAX_VALUE, column.getRows()));
+          "A norm takes at most %s elements, but x has %s. Take the root of dot(x, x)"
+              .formatted(Integer.MAX_VALUE, column.getRows()));
     }
     List<Handle> owners = ownersOf(x, result);
     if (x.isEmpty()) {

@@ -260,6 +260,12 @@ public final class CudaCompileOptions {
     return raw.stream().anyMatch(option -> option.matches("\\s*--?(" + name + ")(=.*)?\\s*"));
   }
 
+  /** The compilers warn of line information beside debug information, which has the lines too. */
+  boolean hasLines() {
+    return typed.containsKey("--device-debug")
+        || hasRaw("G|device-debug|lineinfo|generate-line-info");
+  }
+
   boolean isRelocatable() {
     return typed.containsKey(RELOCATABLE)
         || hasRaw("rdc=true|relocatable-device-code=true|dc|device-c");

@@ -4,6 +4,7 @@ import cudajvm.CudaDevice;
 import cudajvm.CudaImage;
 import cudajvm.CudaModule;
 import cudajvm.CudaTarget;
+import cudajvm.internal.support.Debug;
 import cudajvm.internal.toolkit.Machine;
 import cudajvm.internal.toolkit.Tool;
 import java.io.IOException;
@@ -360,7 +361,9 @@ public final class CudaProgram {
   }
 
   private CudaCompilation compile(CudaImage.Kind kind, CudaTarget target, boolean needsImage) {
-    return new Job(files, expressions, options, cache, kind, target, needsImage).compile();
+    CudaCompileOptions used =
+        Debug.isOn() && !options.hasLines() ? options.withLineInfo(true) : options;
+    return new Job(files, expressions, used, cache, kind, target, needsImage).compile();
   }
 
   @Override

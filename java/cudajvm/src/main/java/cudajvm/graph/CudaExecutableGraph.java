@@ -8,6 +8,7 @@ import cudajvm.CudaStream;
 import cudajvm.graph.CudaOperation.Allocation;
 import cudajvm.graph.CudaOperation.Kind;
 import cudajvm.internal.Internals;
+import cudajvm.internal.debug.Supervisor;
 import cudajvm.internal.jni.Callback;
 import cudajvm.internal.jni.Handle;
 import cudajvm.internal.jni.Native;
@@ -16,6 +17,7 @@ import cudajvm.internal.jni.UpdateRefusal;
 import cudajvm.internal.memory.Region;
 import cudajvm.internal.queue.Work;
 import cudajvm.internal.queue.WorkQueue;
+import cudajvm.internal.support.Debug;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Set;
@@ -46,7 +48,7 @@ public final class CudaExecutableGraph extends CudaObject implements AutoCloseab
   private final BitSet instantiated;
 
   /** Made once, so that a launch allocates nothing. */
-  private final Work launch = this::launchInTurn;
+  private final Work launch = this::queue;
 
   /** By their owners, the allocations that outlast a launch. */
   private final Set<Handle> unfreed;
@@ -65,6 +67,17 @@ public final class CudaExecutableGraph extends CudaObject implements AutoCloseab
   /** The other devices whose memory its kernels use. Guarded by {@link #turn}. */
   private int[] peers;
 
+  /** What debug mode says of the graph that this runs, and checks after it. */
+  private record Supervision(String description, List<GraphGuard> guards) {
+    /** The caller holds the graph's lock. */
+    static Supervision of(Tree tree) {
+      return new Supervision(
+          Debug.isOn() ? tree.describe() : "a graph", List.copyOf(tree.guards.values()));
+    }
+  }
+
+  private volatile Supervision supervision;
+
   CudaExecutableGraph(Handle handle, Tree source) {
     super(handle);
     this.handle = handle;
@@ -73,6 +86,7 @@ public final class CudaExecutableGraph extends CudaObject implements AutoCloseab
     instantiated = source.numbers();
     unfreed = source.unfreed();
     memory = GraphMemory.of(source);
+    supervision = Supervision.of(source);
     peers = toArray(source.peers());
   }
 
@@ -136,6 +150,20 @@ public final class CudaExecutableGraph extends CudaObject implements AutoCloseab
         && !WorkQueue.current().isCapture()
         && !Native.executableWasLaunched(handle.id())) {
       memory.makeRoom(handle.device());
+    }
+  }
+
+  private void queue(Handle stream) {
+    if (Debug.isOn()) {
+      handle.requireOpen();
+      Supervision now = supervision;
+      Supervisor.runGraph(
+          stream,
+          now.description,
+          () -> launchInTurn(stream),
+          () -> now.guards.forEach(it -> it.check(now.description)));
+    } else {
+      launchInTurn(stream);
     }
   }
 
@@ -336,6 +364,7 @@ public final class CudaExecutableGraph extends CudaObject implements AutoCloseab
             CudaUpdateException.Reason.of(refusal.reason()), tree.nodes.get(refusal.node()));
       }
       usesSource = tree.equals(source);
+      supervision = Supervision.of(tree);
       peers = toArray(tree.peers());
     }
   }

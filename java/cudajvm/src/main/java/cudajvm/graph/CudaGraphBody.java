@@ -5,6 +5,7 @@ import cudajvm.graph.CudaConditional.Form;
 import cudajvm.graph.CudaOperation.Allocation;
 import cudajvm.graph.CudaOperation.Free;
 import cudajvm.graph.CudaOperation.Kind;
+import cudajvm.internal.debug.Guard;
 import cudajvm.internal.jni.AddedNode;
 import cudajvm.internal.jni.Handle;
 import cudajvm.internal.jni.HandleKind;
@@ -110,14 +111,19 @@ public sealed class CudaGraphBody extends CudaObject permits CudaGraph {
           "An allocation node needs at least 1 byte, and cannot have " + size + " bytes");
     }
     Handle owner = Handle.insideGraph(tree.handle.device(), HandleKind.GRAPH_BUFFER, onClose);
+    int guard = Guard.widthFor(size);
     synchronized (tree) {
       CudaNode<Allocation> node =
           insert(
               place,
-              Encoding.plain(Kind.ALLOCATION, new NodeParameters.Allocation(size)),
+              Encoding.plain(Kind.ALLOCATION, new NodeParameters.Allocation(size + 2L * guard)),
               after,
-              added -> new Allocation(new Region(owner, added.address(), size)));
+              added -> new Allocation(new Region(owner, added.address() + guard, size)));
       tree.allocations.put(owner, node);
+      if (guard > 0) {
+        tree.guards.put(
+            node, new GraphGuard(this, place, node, Region.of(node.getOperation().getMemory())));
+      }
       return node;
     }
   }
@@ -154,10 +160,14 @@ public sealed class CudaGraphBody extends CudaObject permits CudaGraph {
             "A graph cannot take a free node once it has been instantiated");
       }
       List<CudaNode<?>> all = Stream.concat(Stream.of(allocation), after.stream()).toList();
+      GraphGuard guard = tree.guards.get(allocation);
+      if (guard != null) {
+        all = List.of(allocation, guard.save(this, place, all));
+      }
       CudaNode<Free> node =
           insert(
               place,
-              Encoding.plain(Kind.FREE, new NodeParameters.Free(memory.address())),
+              Encoding.plain(Kind.FREE, new NodeParameters.Free(tree.startOf(allocation))),
               all,
               added -> free);
       tree.frees.put(memory.owner(), node);
@@ -308,10 +318,11 @@ public sealed class CudaGraphBody extends CudaObject permits CudaGraph {
   }
 
   private <T extends CudaOperation> CudaNode<T> insert(
-      Place place, Encoding encoding, List<CudaNode<?>> after, Function<AddedNode, T> operation) {
+      Place place, Encoding encoding, List<CudaNode<?>> given, Function<AddedNode, T> operation) {
     Native.requireSpareStack();
     synchronized (tree) {
       requireOpen();
+      List<CudaNode<?>> after = tree.withFills(given);
       after.forEach(this::requireOwn);
       if (parent != null) {
         Rules.requireAllowedInBody(encoding.footprint());
@@ -362,6 +373,10 @@ public sealed class CudaGraphBody extends CudaObject permits CudaGraph {
         Rules.requireNoCycle(from, to);
         Native.graphSetEdge(tree.handle.id(), from.number, to.number, true);
         to.follow(from);
+      }
+      GraphGuard guard = tree.guards.get(from);
+      if (guard != null) {
+        addDependency(guard.filled, to);
       }
     }
   }

@@ -1,14 +1,18 @@
 package cudajvm.graph;
 
+import cudajvm.CudaSignature;
 import cudajvm.graph.CudaOperation.Allocation;
 import cudajvm.internal.jni.Handle;
 import cudajvm.internal.memory.Region;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What all bodies of one graph share. It is also their lock, which guards every field. */
@@ -22,6 +26,9 @@ final class Tree {
   final Map<Handle, CudaNode<Allocation>> allocations = new LinkedHashMap<>();
   final Map<Handle, CudaNode<?>> frees = new HashMap<>();
   final Map<Handle, CudaCondition> conditions = new LinkedHashMap<>();
+
+  /** Of the allocation nodes that were added in debug mode. */
+  final Map<CudaNode<?>, GraphGuard> guards = new LinkedHashMap<>();
 
   /** A node that keeps the graph from being copied or losing nodes and edges, if it has one. */
   @Nullable CudaNode<?> memoryNode;
@@ -62,11 +69,44 @@ final class Tree {
   /** The address of each allocation that no node frees. */
   long[] unfreedAddresses() {
     Set<Handle> unfreed = unfreed();
-    return allocations.values().stream()
-        .map(node -> Region.of(node.getOperation().getMemory()))
-        .filter(memory -> unfreed.contains(memory.owner()))
-        .mapToLong(Region::address)
+    return allocations.entrySet().stream()
+        .filter(it -> unfreed.contains(it.getKey()))
+        .mapToLong(it -> startOf(it.getValue()))
         .toArray();
+  }
+
+  /** The address that the driver knows the memory by. */
+  long startOf(CudaNode<Allocation> allocation) {
+    GraphGuard guard = guards.get(allocation);
+    return guard != null
+        ? guard.start()
+        : Region.of(allocation.getOperation().getMemory()).address();
+  }
+
+  /** Puts the nodes that fill guarded allocations beside those allocations. */
+  List<CudaNode<?>> withFills(List<CudaNode<?>> after) {
+    if (guards.isEmpty()) {
+      return after;
+    }
+    Stream<CudaNode<?>> fills =
+        after.stream().map(guards::get).filter(Objects::nonNull).map(it -> it.filled);
+    return Stream.concat(after.stream(), fills).toList();
+  }
+
+  /** For debug mode's messages. */
+  String describe() {
+    String kernels =
+        nodes.values().stream()
+            .flatMap(
+                it ->
+                    it.getOperation() instanceof CudaOperation.Launch launch
+                        ? Stream.of(launch.getFunction())
+                        : Stream.empty())
+            .map(it -> it.getSignature().map(CudaSignature::getName).orElse(it.getName()))
+            .distinct()
+            .limit(10)
+            .collect(Collectors.joining(", "));
+    return "a graph" + (kernels.isEmpty() ? "" : " with the kernels " + kernels);
   }
 
   /** The owners of the allocations that no node frees. */
@@ -85,6 +125,7 @@ final class Tree {
     nodes.clear();
     allocations.clear();
     frees.clear();
+    guards.clear();
     conditions.clear();
     memoryNode = null;
   }

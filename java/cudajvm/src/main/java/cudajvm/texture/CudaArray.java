@@ -1,5 +1,6 @@
 package cudajvm.texture;
 
+import cudajvm.CudaBuffer;
 import cudajvm.CudaDevice;
 import cudajvm.CudaDim;
 import cudajvm.CudaMemory;
@@ -9,6 +10,8 @@ import cudajvm.internal.jni.Handle;
 import cudajvm.internal.jni.HandleKind;
 import cudajvm.internal.jni.Native;
 import cudajvm.internal.jni.Opening;
+import cudajvm.internal.queue.WorkQueue;
+import cudajvm.internal.support.Debug;
 import cudajvm.internal.support.Flight;
 import java.nio.Buffer;
 import java.util.function.Function;
@@ -59,7 +62,17 @@ public final class CudaArray extends CudaObject implements AutoCloseable {
         device,
         descriptor,
         0,
-        handle -> new CudaArray(handle, Native.arrayRawHandle(handle.id()), false));
+        handle -> new CudaArray(handle, Native.arrayRawHandle(handle.id()), false).markedAsNew());
+  }
+
+  /** In debug mode, gives a new array the pattern that a new buffer has. */
+  CudaArray markedAsNew() {
+    if (Debug.isOn() && !WorkQueue.current().isCapture()) {
+      try (CudaBuffer fresh = CudaBuffer.allocate(getDevice(), getSize())) {
+        copyFrom(fresh);
+      }
+    }
+    return this;
   }
 
   static <T> T open(

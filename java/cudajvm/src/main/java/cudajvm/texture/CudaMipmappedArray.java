@@ -5,6 +5,7 @@ import cudajvm.CudaDim;
 import cudajvm.CudaObject;
 import cudajvm.internal.jni.Handle;
 import cudajvm.internal.jni.Native;
+import cudajvm.internal.support.Debug;
 import java.util.Objects;
 
 /**
@@ -47,7 +48,16 @@ public final class CudaMipmappedArray extends CudaObject implements AutoCloseabl
           descriptor + " has from 1 to " + most + " levels, not " + levels);
     }
     return CudaArray.open(
-        device, descriptor, levels, handle -> new CudaMipmappedArray(handle, descriptor, levels));
+        device,
+        descriptor,
+        levels,
+        handle -> {
+          CudaMipmappedArray array = new CudaMipmappedArray(handle, descriptor, levels);
+          for (int level = 0; Debug.isOn() && level < levels; level++) {
+            array.getLevel(level).markedAsNew();
+          }
+          return array;
+        });
   }
 
   /** The shape and format of level 0. */

@@ -39,6 +39,7 @@ public final class DevicePool {
         () -> Native.poolCreate(device, /* isShared= */ true),
         handle -> {
           Native.poolSetAttribute(handle.id(), RELEASE_THRESHOLD, keeps);
+          handle.ignoreLeak();
           DevicePool own = new DevicePool(handle);
           DevicePool first = POOLS.putIfAbsent(device, own);
           if (first != null) {

@@ -34,6 +34,8 @@ public final class Handle implements Backing {
   /** The ticket of the last upload that did not block, or 0. */
   private volatile long lastUpload;
 
+  private volatile @Nullable Runnable lastCheck;
+
   private Handle(long id, int device, HandleKind kind, @Nullable Consumer<Handle> onClose) {
     this.id = id;
     this.device = device;
@@ -92,6 +94,11 @@ public final class Handle implements Backing {
     return device;
   }
 
+  /** The id that it has or had, as a key. Ids are never given twice. */
+  public long lastId() {
+    return id;
+  }
+
   /** Works after closing too. */
   public boolean hasId(long id) {
     return this.id == id;
@@ -147,6 +154,18 @@ public final class Handle implements Backing {
     lastUpload = ticket;
   }
 
+  /** For what a cache keeps, which is no leak of whoever happened to need it first. */
+  public void outliveDebugPeriod() {
+    if (watch != null) {
+      watch.leavePeriod();
+    }
+  }
+
+  /** Has the first close run a check. If that throws, the object is closed all the same. */
+  public void checkOnClose(Runnable check) {
+    lastCheck = check;
+  }
+
   /** For objects that may, by their contract, be left open for good. */
   public void ignoreLeak() {
     if (watch != null) {
@@ -180,6 +199,20 @@ public final class Handle implements Backing {
   }
 
   private void close(boolean waits) {
+    Runnable check = lastCheck;
+    if (check == null) {
+      release(waits);
+      return;
+    }
+    lastCheck = null;
+    try {
+      check.run();
+    } finally {
+      release(waits);
+    }
+  }
+
+  private void release(boolean waits) {
     if (!canClose()) {
       return;
     }

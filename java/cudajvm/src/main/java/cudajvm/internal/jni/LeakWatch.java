@@ -1,6 +1,7 @@
 package cudajvm.internal.jni;
 
 import cudajvm.internal.support.DaemonThreads;
+import cudajvm.internal.support.Debug;
 import cudajvm.internal.support.Log;
 import cudajvm.internal.support.Privileged;
 import java.lang.ref.PhantomReference;
@@ -36,7 +37,8 @@ final class LeakWatch extends PhantomReference<Handle> {
   private final int index;
   private final int device;
   private final String kind;
-  private final @Nullable Throwable origin = TRACING ? new Throwable("It was made here") : null;
+  private final @Nullable Throwable origin;
+  private final Debug.@Nullable Period period = Debug.current();
 
   private LeakWatch(Handle handle, int slot, String kind) {
     super(handle, LEAKED);
@@ -47,6 +49,10 @@ final class LeakWatch extends PhantomReference<Handle> {
     index = slot % PAGE;
     device = handle.device();
     this.kind = kind;
+    origin = TRACING || Debug.isOn() ? new Throwable("The " + kind + " was made here") : null;
+    if (period != null && origin != null) {
+      period.open.add(origin);
+    }
   }
 
   static LeakWatch start(Handle handle, long id, String kind) {
@@ -55,8 +61,20 @@ final class LeakWatch extends PhantomReference<Handle> {
     return watch;
   }
 
-  /** Repeatable. Returns whether it was still watching. */
-  boolean cancel() {
+  /** Repeatable. */
+  void cancel() {
+    stop();
+    leavePeriod();
+  }
+
+  void leavePeriod() {
+    if (period != null) {
+      period.open.remove(origin);
+    }
+  }
+
+  /** Returns whether it was still watching. */
+  private boolean stop() {
     return page.compareAndSet(index, this, null);
   }
 
@@ -72,7 +90,7 @@ final class LeakWatch extends PhantomReference<Handle> {
   }
 
   private void report() {
-    if (cancel()) {
+    if (stop()) {
       String message = "Never closed, and now unreachable: one " + kind + " on device " + device;
       Log.warn(
           origin == null

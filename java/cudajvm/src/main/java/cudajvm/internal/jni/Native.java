@@ -241,9 +241,10 @@ public final class Native {
 
   public static native boolean hostIsOfArena(Buffer buffer);
 
-  public static native long hostPin(int device, long bytes);
+  /** So many guard bytes are allocated on each side, and are not part of the memory. */
+  public static native long hostPin(int device, long bytes, int guard);
 
-  public static native long hostManage(int device, long bytes);
+  public static native long hostManage(int device, long bytes, int guard);
 
   public static native long hostRegister(int device, ByteBuffer direct);
 
@@ -348,6 +349,32 @@ public final class Native {
 
   /** The graph is as for {@link #scopeRun}. cuBLAS must be open. */
   public static native void blasQueue(long stream, long graph, BlasCall call);
+
+  /** Throws if the device has faulted. It does not block. */
+  public static native void deviceCheckForFault(int device);
+
+  /** Names the launch that a fault is blamed on, or none. The text completes "Could not". */
+  public static native void deviceSetRunning(int device, @Nullable String attempt);
+
+  public static native void deviceSetProfiling(int device, boolean on);
+
+  /** Returns a ticket for all that new work there would come after. The text is as above. */
+  public static native long streamEarlierWork(long stream, String attempt);
+
+  /** Sets 16-bit elements, and blocks. It comes after no work. */
+  public static native void guardFill(int device, long owner, long address, int value, long count);
+
+  /** Reads so many bytes from each address, and blocks. It comes after no work. */
+  public static native byte[] guardRead(int device, long owner, long front, long back, int each);
+
+  /** Throws the CudaException for guard bytes that were changed. */
+  public static native void guardRaise(String message);
+
+  public static native long nvtxStartRange(String name);
+
+  public static native void nvtxEndRange(long id);
+
+  public static native void nvtxNameStream(long stream, String name);
 
   public static native long linkerCreate(int device, JitSetting[] options);
 

@@ -4,6 +4,7 @@ import cudajvm.internal.jni.Backing;
 import cudajvm.internal.jni.Handle;
 import cudajvm.internal.jni.HandleKind;
 import cudajvm.internal.jni.Native;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The backing of a function: its place in its module, and its parameters. */
@@ -14,6 +15,11 @@ public final class Kernel implements Backing {
   private final int index;
   private final int @Nullable [] parameterSizes;
 
+  /**
+   * For debug mode's messages. Whoever knows the kernel's types sets it, before the first launch.
+   */
+  private Declaration declaration;
+
   /** Resolves the name. */
   public Kernel(Handle module, String name) {
     this.module = module;
@@ -21,6 +27,15 @@ public final class Kernel implements Backing {
     defaultStream = Handle.defaultStream(module.device());
     index = Native.moduleFunction(module.id(), name);
     parameterSizes = Native.functionParameterSizes(module.id(), index);
+    declaration = new Declaration(name, List.of());
+  }
+
+  Declaration declaration() {
+    return declaration;
+  }
+
+  public void declare(Declaration known) {
+    declaration = known;
   }
 
   @Override

@@ -1,10 +1,14 @@
 package cudajvm.internal.launch;
 
+import cudajvm.internal.debug.Supervisor;
 import cudajvm.internal.jni.Handle;
 import cudajvm.internal.jni.Native;
 import cudajvm.internal.memory.Peers;
+import cudajvm.internal.support.Debug;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -84,7 +88,7 @@ public final class LaunchFrame {
 
   /** The same in this thread's reused array, valid until the thread asks for the next. */
   public static LaunchFrame once(Kernel kernel, int count, int words) {
-    return new LaunchFrame(kernel, count, words, false);
+    return new LaunchFrame(kernel, count, words, /* prepared= */ Debug.isOn());
   }
 
   public Kernel kernel() {
@@ -171,6 +175,10 @@ public final class LaunchFrame {
     usesPeers = true;
   }
 
+  int count() {
+    return (int) frame[COUNT];
+  }
+
   public int start(int argument) {
     return (int) frame[HEADER + argument];
   }
@@ -237,6 +245,30 @@ public final class LaunchFrame {
   }
 
   public void launch() {
+    if (Debug.isOn()) {
+      launchSupervised();
+    } else {
+      queue();
+    }
+  }
+
+  private void launchSupervised() {
+    requireOpen();
+    Declaration declaration = kernel.declaration();
+    Map<Handle, String> arguments = new LinkedHashMap<>();
+    for (int argument = 0; owners != null && argument < count(); argument++) {
+      int end = argument + 1 < count() ? start(argument + 1) : words;
+      for (int word = start(argument); word < end; word++) {
+        Handle owner = owners[word];
+        if (owner != null) {
+          arguments.putIfAbsent(owner, declaration.nameOf(argument));
+        }
+      }
+    }
+    Supervisor.runKernel(stream, declaration.describe(this), arguments, this::queue);
+  }
+
+  private void queue() {
     if (usesPeers) {
       requireOpen();
     }

@@ -1,9 +1,11 @@
 package cudajvm.internal.memory;
 
+import cudajvm.internal.debug.Guard;
 import cudajvm.internal.jni.Handle;
 import cudajvm.internal.jni.HandleKind;
 import cudajvm.internal.jni.Native;
 import cudajvm.internal.jni.Opening;
+import cudajvm.internal.jni.Waits;
 import cudajvm.internal.support.Flight;
 import java.util.function.Function;
 
@@ -12,23 +14,33 @@ public final class DeviceMemory {
   private DeviceMemory() {}
 
   public static <T> T allocate(int device, long size, Function<Region, T> wrap) {
+    int guard = Guard.widthFor(size);
     return Opening.allocate(
         device,
         HandleKind.BUFFER,
         Flight.allocation(device, "buffer", size),
-        () -> Native.bufferAllocate(device, size),
-        owner -> wrap.apply(new Region(owner, Native.bufferAddress(owner.id()), size)));
+        () -> Native.bufferAllocate(device, size + 2L * guard),
+        owner -> wrap.apply(regionOf(owner, Native.bufferAddress(owner.id()), size, guard)));
   }
 
   /** In the order of a stream of the driver's. */
   public static <T> T allocateFrom(
       Handle pool, Handle stream, long size, Function<Region, T> wrap) {
+    int guard = Guard.widthFor(size);
     long[] address = new long[1];
     return Opening.allocate(
         pool.device(),
         HandleKind.POOLED_BUFFER,
         Flight.allocation(pool.device(), "pooled buffer", size),
-        () -> Native.poolAllocate(pool.id(), stream.id(), size, address),
-        owner -> wrap.apply(new Region(owner, address[0], size)));
+        () -> Native.poolAllocate(pool.id(), stream.id(), size + 2L * guard, address),
+        owner -> wrap.apply(regionOf(owner, address[0], size, guard)));
+  }
+
+  private static Region regionOf(Handle owner, long start, long size, int guard) {
+    if (guard > 0) {
+      Waits.await(Native.memoryAllocation(owner.id()));
+      Guard.install(owner, start + guard, size);
+    }
+    return new Region(owner, start + guard, size);
   }
 }

@@ -1,5 +1,6 @@
 package cudajvm.internal.memory;
 
+import cudajvm.internal.debug.Guard;
 import cudajvm.internal.jni.Handle;
 import cudajvm.internal.jni.HandleKind;
 import cudajvm.internal.jni.Native;
@@ -12,7 +13,7 @@ import java.util.Objects;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
-import java.util.function.LongSupplier;
+import java.util.function.IntToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -60,21 +61,31 @@ public final class HostMemory {
 
   public static <T> T pinned(int device, long size, Function<Region, T> wrap) {
     return allocate(
-        device, HandleKind.PINNED_BUFFER, size, () -> Native.hostPin(device, size), wrap);
+        device, HandleKind.PINNED_BUFFER, size, guard -> Native.hostPin(device, size, guard), wrap);
   }
 
   public static <T> T managed(int device, long size, Function<Region, T> wrap) {
     return allocate(
-        device, HandleKind.MANAGED_BUFFER, size, () -> Native.hostManage(device, size), wrap);
+        device,
+        HandleKind.MANAGED_BUFFER,
+        size,
+        guard -> Native.hostManage(device, size, guard),
+        wrap);
   }
 
   private static <T> T allocate(
-      int device, HandleKind kind, long size, LongSupplier entry, Function<Region, T> wrap) {
+      int device, HandleKind kind, long size, IntToLongFunction entry, Function<Region, T> wrap) {
+    int guard = Guard.widthFor(size);
     return Opening.open(
         device,
         kind,
-        () -> VIEWS.allocate(device, kind.noun, size, entry),
-        owner -> share(owner, size, wrap));
+        () -> VIEWS.allocate(device, kind.noun, size, () -> entry.applyAsLong(guard)),
+        owner -> {
+          if (guard > 0) {
+            Guard.install(owner, Native.hostAddress(owner.id()), size);
+          }
+          return share(owner, size, wrap);
+        });
   }
 
   /** Pins all of a direct buffer, and holds it until the memory is released. */

@@ -57,7 +57,9 @@ public final class HostViews {
   public ByteBuffer allocate(int device, int size) {
     Native.requireSpareStack();
     return viewOf(
-        allocate(device, "pinned buffer", size, () -> Native.hostPin(device, size)), 0, size);
+        allocate(device, "pinned buffer", size, () -> Native.hostPin(device, size, /* guard= */ 0)),
+        0,
+        size);
   }
 
   /** Runs the collector first if dead views may hold much, and again if the allocation fails. */

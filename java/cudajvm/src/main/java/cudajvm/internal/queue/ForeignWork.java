@@ -1,6 +1,8 @@
 package cudajvm.internal.queue;
 
+import cudajvm.internal.debug.Supervisor;
 import cudajvm.internal.jni.Handle;
+import cudajvm.internal.support.Debug;
 import java.util.Collection;
 
 /** Work that another library queues. In a capture the driver makes its nodes. */
@@ -14,5 +16,8 @@ public interface ForeignWork extends Work {
   @Override
   default void enqueue(Handle stream) {
     enqueue(stream, 0);
+    if (Debug.isOn() && !stream.isClosed()) {
+      Supervisor.awaitForeign(stream, owners());
+    }
   }
 }

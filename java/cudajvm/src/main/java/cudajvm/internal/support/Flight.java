@@ -51,4 +51,8 @@ public final class Flight {
   public static Span waiting(int device, String subject) {
     return isOff() ? NOTHING : FlightEvents.waiting(device, subject);
   }
+
+  public static Span range(String name) {
+    return isOff() ? NOTHING : FlightEvents.range(name);
+  }
 }

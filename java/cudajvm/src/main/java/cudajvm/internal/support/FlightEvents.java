@@ -142,4 +142,18 @@ final class FlightEvents {
     event.subject = subject;
     return begun(event);
   }
+
+  @Name("cudajvm.Range")
+  @Label("Range")
+  @Description("A range that the program has named with CudaProfiler")
+  static final class Range extends Timed {
+    @Label("Name")
+    String name = "";
+  }
+
+  static Flight.Span range(String name) {
+    Range event = new Range();
+    event.name = name;
+    return begun(event);
+  }
 }

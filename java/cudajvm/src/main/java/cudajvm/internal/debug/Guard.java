@@ -1,0 +1,177 @@
+package cudajvm.internal.debug;
+
+import cudajvm.internal.jni.Handle;
+import cudajvm.internal.jni.Native;
+import cudajvm.internal.support.Debug;
+import java.util.IntSummaryStatistics;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The bytes on both sides of an allocation, which nothing may change. Their pattern differs from
+ * buffer to buffer, or copying one's guard to another's would not show.
+ */
+public final class Guard {
+  /** What new memory holds, 16 bits at a time. It is NaN in each floating type, and a huge int. */
+  public static final short NEW_MEMORY = 0x7FFA;
+
+  private static final int SMALLEST = 4 << 10;
+  private static final int LARGEST = 64 << 10;
+
+  /** By the id of their owner. */
+  private static final Map<Long, Guard> LIVE = new ConcurrentHashMap<>();
+
+  private static final AtomicInteger SERIAL = new AtomicInteger();
+
+  /** It too is NaN in each floating type. */
+  private final short pattern = (short) (0xFFF1 + Math.floorMod(SERIAL.getAndIncrement(), 14));
+
+  private final int device;
+  private final long owner;
+  private final long address;
+  private final long size;
+  private final String noun;
+  private final Throwable origin;
+
+  /** {@code owner} is the id to hold while the guard is used, or 0. */
+  public Guard(int device, long owner, long address, long size, String noun) {
+    this.device = device;
+    this.owner = owner;
+    this.address = address;
+    this.size = size;
+    this.noun = noun;
+    origin = new Throwable("The " + noun + " was made here");
+  }
+
+  /** The bytes that a new allocation gets on each side: none, unless debug mode is on. */
+  public static int widthFor(long size) {
+    return Debug.isOn() && size > 0 && size < Long.MAX_VALUE / 2 ? widthOf(size) : 0;
+  }
+
+  /** A multiple of any alignment that the driver gives. */
+  private static int widthOf(long size) {
+    return (int) Math.max(SMALLEST, Long.highestOneBit(Math.min(size, LARGEST)));
+  }
+
+  /**
+   * Fills new memory and its guards, which {@link #widthFor} gave it, and watches them until it is
+   * closed.
+   */
+  public static void install(Handle owner, long address, long size) {
+    Guard guard = new Guard(owner.device(), owner.id(), address, size, owner.kind().noun);
+    guard.fill(address - guard.width(), guard.pattern, size + 2L * guard.width());
+    guard.fill(address, NEW_MEMORY, size);
+    LIVE.put(guard.owner, guard);
+    owner.checkOnClose(guard::checkForTheLastTime);
+  }
+
+  private void fill(long start, short value, long bytes) {
+    if (bytes > 1) {
+      Native.guardFill(device, owner, start, value, bytes / 2);
+    }
+  }
+
+  static @Nullable Guard of(Handle owner) {
+    return LIVE.get(owner.lastId());
+  }
+
+  static List<Guard> allOn(int device) {
+    return LIVE.values().stream().filter(it -> it.device == device).toList();
+  }
+
+  public long address() {
+    return address;
+  }
+
+  public long size() {
+    return size;
+  }
+
+  public int width() {
+    return widthOf(size);
+  }
+
+  /**
+   * The bytes behind the memory that are checked. An odd size leaves the very last one unfilled.
+   */
+  private int backWidth() {
+    return width() - (int) (size % 2);
+  }
+
+  public short pattern() {
+    return pattern;
+  }
+
+  private void checkForTheLastTime() {
+    LIVE.remove(owner);
+    Optional<String> damage;
+    try {
+      damage = findDamage(address - width(), address + size);
+    } catch (RuntimeException e) {
+      // A callback may not ask, and a faulted device cannot tell. Neither is for close to report.
+      return;
+    }
+    damage.ifPresent(it -> raise("Work that was not given it as an argument", "a " + noun, it));
+  }
+
+  /** Throws if the guards were changed, and mends them, so that no later work is blamed. */
+  void check(String work, @Nullable String argument) {
+    try {
+      Optional<String> damage = findDamage(address - width(), address + size);
+      if (damage.isEmpty()) {
+        return;
+      }
+      fill(address - width(), pattern, width());
+      // An odd last byte of the memory shares its element with the guard, and is overwritten.
+      fill(address + size - size % 2, pattern, width());
+      raise(work, argument == null ? "a " + noun : argument + ", a " + noun, damage.get());
+    } catch (IllegalStateException closedMeanwhile) {
+      LIVE.remove(owner);
+    }
+  }
+
+  /** For a graph's allocation, whose guards lie, or have been copied, at these addresses. */
+  public void checkAt(long front, long back, String work) {
+    findDamage(front, back).ifPresent(it -> raise(work, "an " + noun, it));
+  }
+
+  /** Where the memory was overrun, as an offset from its start. */
+  private Optional<String> findDamage(long front, long back) {
+    int width = width();
+    byte[] bytes = Native.guardRead(device, owner, front, back, width);
+    IntSummaryStatistics behind = changed(bytes, width, backWidth(), size);
+    IntSummaryStatistics before = changed(bytes, 0, width, 0);
+    IntSummaryStatistics found = behind.getCount() > 0 ? behind : before;
+    long start = behind.getCount() > 0 ? size : -width;
+    return found.getCount() == 0
+        ? Optional.empty()
+        : Optional.of(
+            "from offset %s to %s, which is %s"
+                .formatted(
+                    start + found.getMin(),
+                    start + found.getMax(),
+                    start > 0 ? "past its end" : "before its start"));
+  }
+
+  private IntSummaryStatistics changed(byte[] bytes, int from, int count, long phase) {
+    return IntStream.range(0, count)
+        .filter(i -> bytes[from + i] != (byte) (pattern >> (8 * ((phase + i) % 2))))
+        .summaryStatistics();
+  }
+
+  private void raise(String work, String victim, String damage) {
+    try {
+      Native.guardRaise(
+          "%s wrote outside %s of %s bytes, %s. That was made at %s"
+              .formatted(work, victim, size, damage, Debug.placeOf(origin)));
+    } catch (RuntimeException overrun) {
+      overrun.initCause(origin);
+      throw overrun;
+    }
+  }
+}

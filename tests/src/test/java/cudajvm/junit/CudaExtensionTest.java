@@ -1,0 +1,99 @@
+package cudajvm.junit;
+
+import static cudajvm.testing.Checks.assertMentions;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
+import cudajvm.testing.ChildJvm;
+import cudajvm.testing.OnBoth;
+import cudajvm.testing.OnGpu;
+import org.junit.jupiter.api.Test;
+import sample.Suites;
+
+class CudaExtensionTest {
+  private static ChildJvm inParallel() {
+    String prefix = "-Djunit.jupiter.execution.parallel.";
+    return new ChildJvm()
+        .flags(
+            prefix + "enabled=true",
+            prefix + "config.strategy=fixed",
+            prefix + "config.fixed.parallelism=5");
+  }
+
+  @Test
+  void withNoGpuATestIsSkippedOrFailsOnRequest() throws Exception {
+    assertMentions(
+        new ChildJvm().run(Suites.class, "Plain", "Apart"),
+        "passes SKIPPED There is no GPU. ",
+        "Apart SKIPPED There is no GPU");
+    assertMentions(
+        new ChildJvm().flags("-Dcudajvm.requireGpu=true").run(Suites.class, "Plain"),
+        "passes FAILED",
+        "cudajvm.requireGpu is set");
+  }
+
+  @Test
+  @OnBoth
+  void aLeakFailsAndAnUnsuitableGpuSkips() throws Exception {
+    assertMentions(
+        new ChildJvm().run(Suites.class, "Plain"),
+        "passes SUCCESSFUL",
+        "withoutDebug SUCCESSFUL",
+        "leaks FAILED",
+        "never closed: 1",
+        "Suites$Plain.leaks(Suites.java",
+        "tooNew SKIPPED It needs sm_990 or later",
+        "tooMany SKIPPED It needs device 40");
+  }
+
+  @Test
+  @OnBoth
+  void afterAFaultOnlyTheGuiltyTestFails() throws Exception {
+    assertMentions(
+        new ChildJvm().run(Suites.class, "Faulty", "Plain"),
+        "aGuilty FAILED",
+        "bLater SKIPPED Not run, because Faulty.aGuilty has faulted",
+        "cApart SUCCESSFUL",
+        "passes SKIPPED Not run, because Faulty.aGuilty");
+  }
+
+  @Test
+  @OnBoth
+  void anOwnJvmReportsEachTestAndHarmsNoOther() throws Exception {
+    String report = new ChildJvm().run(Suites.class, "Apart", "Crashing", "Plain");
+    assertMentions(
+        report,
+        "run 2 SUCCESSFUL",
+        "run 4 FAILED",
+        "expected: <4> but was: <3>",
+        "bExpectsAFault SUCCESSFUL",
+        "cLater ABORTED",
+        "because Apart.bExpectsAFault",
+        "halts FAILED",
+        "ended with status 9",
+        "passes SUCCESSFUL");
+    assertEquals(1, report.lines().filter("Before all"::equals).count(), report);
+  }
+
+  @Test
+  @OnBoth
+  void inParallelALeakFailsItsOwnTest() throws Exception {
+    assertMentions(
+        inParallel().run(Suites.class, "Parallel"),
+        "tenant 0 SUCCESSFUL",
+        "tenant 1 SUCCESSFUL",
+        "tenant 2 FAILED",
+        "tenant 3 SUCCESSFUL");
+  }
+
+  @Test
+  @OnGpu
+  void andSoDoesAFault() throws Exception {
+    assertMentions(
+        inParallel().flags("-Dfaults=true").run(Suites.class, "Parallel"),
+        "tenant 0 ABORTED",
+        "tenant 1 ABORTED",
+        "tenant 2 FAILED",
+        "tenant 3 ABORTED",
+        "Could not run put(");
+  }
+}

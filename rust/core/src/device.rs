@@ -11,6 +11,7 @@ use crate::backlog::Backlog;
 use crate::capture_lock::CaptureLock;
 use crate::context::Context;
 use crate::driver::{self, Outcome, Status, call, code, sys};
+use crate::error::Failure;
 use crate::fence::{Answer, Fence};
 use crate::flush::Flushing;
 use crate::mark::SpareEvents;
@@ -106,6 +107,27 @@ impl Device {
     /// Fails if the memory that was pinned through this device is gone.
     pub fn check_context(&self) -> Result<()> {
         self.run(format_args!("use {self}"), || Ok(()))
+    }
+
+    /// Fails unless the device has this ability. `attempt` completes "Could not".
+    pub(crate) fn require(
+        &self,
+        ability: sys::CUdevice_attribute,
+        attempt: &dyn Display,
+    ) -> Result<()> {
+        if self.attribute(ability as i32)? != 0 {
+            return Ok(());
+        }
+        let message = format!("Could not {attempt}: {self} lacks {ability:?}");
+        Err(Failure::new(code::NOT_SUPPORTED, message).into())
+    }
+
+    /// Has all lines of the L2 cache that an access policy made persist count as ordinary again.
+    pub fn reset_persisting_cache(&self) -> Result<()> {
+        // SAFETY: no pointers.
+        self.run("reset the persisting L2 cache", || unsafe {
+            call!(cuCtxResetPersistingL2Cache())
+        })
     }
 
     /// Fails if work has faulted by now. It does not start the context.

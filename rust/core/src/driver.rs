@@ -22,6 +22,7 @@ pub(crate) mod code {
     pub const NO_DEVICE: u32 = 100;
     pub const INVALID_DEVICE: u32 = 101;
     pub const INVALID_CONTEXT: u32 = 201;
+    pub const MAP_FAILED: u32 = 205;
     pub const NO_BINARY_FOR_GPU: u32 = 209;
     pub const FILE_NOT_FOUND: u32 = 301;
     pub const INVALID_HANDLE: u32 = 400;
@@ -166,7 +167,7 @@ pub(crate) fn is_done(query: Outcome) -> Outcome<bool> {
 /// The CUDA version whose driver introduced a function.
 pub(crate) fn introduced_in(function: &str) -> &'static str {
     match function {
-        "cuFuncGetName" => "12.3",
+        "cuFuncGetName" | "cuStreamBeginCaptureToGraph" => "12.3",
         "cuFuncGetParamInfo" | "cuModuleGetFunctionCount" | "cuModuleEnumerateFunctions" => "12.4",
         _ => "12.0",
     }

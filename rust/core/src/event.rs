@@ -33,13 +33,22 @@ impl Resource for Event {
 impl Event {
     pub fn create(device: &'static Device, flags: u32) -> Result<Self> {
         // SAFETY: the driver writes one handle.
-        let raw = Raw(device.get(format_args!("create an event on {device}"), |raw| unsafe {
+        let raw = device.get(format_args!("create an event on {device}"), |raw| unsafe {
             call!(cuEventCreate(raw, flags))
-        })?);
+        })?;
+        Ok(Self::owning(device, raw))
+    }
+
+    pub(crate) fn owning(device: &'static Device, raw: sys::CUevent) -> Self {
+        let raw = Raw(raw);
         // SAFETY: this runs once, when no one can use the event. A pending record is allowed.
         let destroy = move |_| unsafe { call!(cuEventDestroy_v2(raw.get())) };
         let owned = Owned::new(device, "destroy an event", Terms::AT_ONCE, destroy);
-        Ok(Self { device, raw, owned, snapshots: Snapshots::default() })
+        Self { device, raw, owned, snapshots: Snapshots::default() }
+    }
+
+    pub(crate) fn device(&self) -> &'static Device {
+        self.device
     }
 
     pub(crate) fn raw(&self) -> sys::CUevent {

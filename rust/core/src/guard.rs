@@ -3,27 +3,21 @@
 
 use crate::Result;
 use crate::device::Device;
-use crate::driver::{Outcome, call};
+use crate::driver::call;
 use crate::error::Failure;
 use crate::memory::Address;
-use crate::stream::{NON_BLOCKING, Stream};
-use crate::wait::block_until;
+use crate::stream::Stream;
 
 const ILLEGAL_ADDRESS: u32 = 700;
 
-/// Blocks until the work has ended, on a stream that has no other.
-fn run(device: &'static Device, work: impl FnOnce(&Stream) -> Outcome) -> Result<()> {
-    let mut stream = Stream::create(device, NON_BLOCKING, 0)?;
-    let ran = device.run("use the guard bytes of a buffer", || {
-        work(&stream).and_then(|()| block_until(|| stream.query()))
-    });
-    ran.and(crate::resource::Resource::release(&mut stream).map(drop))
-}
+const ATTEMPT: &str = "use the guard bytes of a buffer";
 
 /// Sets so many 16-bit elements.
 pub fn fill(device: &'static Device, address: Address, value: u16, count: usize) -> Result<()> {
     // SAFETY: the driver checks the range.
-    run(device, |stream| unsafe { call!(cuMemsetD16Async(address, value, count, stream.raw())) })
+    Stream::run_aside(device, ATTEMPT, |stream| unsafe {
+        call!(cuMemsetD16Async(address, value, count, stream.raw()))
+    })
 }
 
 /// The bytes at both addresses, one run behind the other.
@@ -31,7 +25,7 @@ pub fn read(device: &'static Device, addresses: [Address; 2], each: usize) -> Re
     let mut bytes = vec![0u8; 2 * each];
     let start = bytes.as_mut_ptr();
     // SAFETY: the driver checks its side, and a copy to pageable memory has ended when it returns.
-    run(device, |stream| unsafe {
+    Stream::run_aside(device, ATTEMPT, |stream| unsafe {
         call!(cuMemcpyDtoHAsync_v2(start.cast(), addresses[0], each, stream.raw()))?;
         call!(cuMemcpyDtoHAsync_v2(start.add(each).cast(), addresses[1], each, stream.raw()))
     })?;

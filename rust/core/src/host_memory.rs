@@ -6,7 +6,6 @@ use std::ffi::{c_int, c_void};
 use crate::device::Device;
 use crate::driver::sys::CUdevice_attribute::{self, *};
 use crate::driver::{Outcome, Raw, call, code, sys};
-use crate::error::Failure;
 use crate::host_range::HostRange;
 use crate::memory::Address;
 use crate::release::{Owned, Terms, Users};
@@ -19,10 +18,14 @@ use crate::{Error, Result, usage};
 /// CU_DEVICE_CPU.
 const HOST: c_int = -1;
 
+const CONCURRENT: CUdevice_attribute = CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS;
+
 pub struct HostMemory {
     device: &'static Device,
     start: Raw<c_void>,
     size: usize,
+    /// Of managed memory, the bytes of the allocation before `start`.
+    guard: usize,
     kind: &'static str,
     /// What a device needs in order to use this, if some device lacks it.
     needs: Option<CUdevice_attribute>,
@@ -39,7 +42,7 @@ impl Resource for HostMemory {
     }
 
     fn register_use(&self, user: User) -> Result<()> {
-        self.needs.map_or(Ok(()), |ability| require(user.device(), ability, "use this host"))
+        self.needs.map_or(Ok(()), |ability| user.device().require(ability, &"use this host memory"))
     }
 
     fn release(&mut self) -> Result<Wait> {
@@ -99,8 +102,14 @@ impl HostMemory {
 
     /// `guard` is as for `pinned`.
     pub fn managed(device: &'static Device, size: usize, guard: usize) -> Result<Self> {
-        // Without it, touching the memory while any kernel runs ends the process.
-        let needs = require_first(device, CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, "manage")?;
+        // Where kernels may not run while the host touches the memory, Java touches none of it. Memory
+        // that Java does touch must be kept from such a device.
+        let needs = match device.attribute(CONCURRENT as i32)? {
+            0 => device
+                .require(CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY, &"manage memory")
+                .map(|()| None)?,
+            _ => require_first(device, CONCURRENT, "manage")?,
+        };
         let attempt = format_args!("allocate {size} bytes of managed memory");
         let everywhere = sys::CUmemAttach_flags::CU_MEM_ATTACH_GLOBAL as u32;
         // SAFETY: the driver writes one address. It gives none for no bytes.
@@ -115,7 +124,12 @@ impl HostMemory {
             Raw((address as usize + guard) as *mut c_void),
             Terms::when_idle(Users::AllDevices, size),
         );
-        Ok(Self { kind: "managed buffer", needs, ..Self::owning(device, start, size, terms, free) })
+        Ok(Self {
+            kind: "managed buffer",
+            needs,
+            guard,
+            ..Self::owning(device, start, size, terms, free)
+        })
     }
 
     fn owning(
@@ -131,7 +145,7 @@ impl HostMemory {
             free()
         };
         let owned = Owned::new(device, "free host memory", terms, destroy);
-        Self { device, start, size, kind: "pinned buffer", needs: None, owned }
+        Self { device, start, size, guard: 0, kind: "pinned buffer", needs: None, owned }
     }
 
     pub(crate) fn device(&self) -> &'static Device {
@@ -153,7 +167,7 @@ impl HostMemory {
         to_host: bool,
     ) -> Result<()> {
         let start = self.memory().slice(offset, size)?.start() as Address;
-        self.register_use(User::Anywhere(stream.device()))?;
+        stream.device().require(CONCURRENT, &"prefetch managed memory")?;
         let to = if to_host { HOST } else { stream.device().raw() };
         // SAFETY: the range is ours, and the driver refuses one that is not managed.
         stream.run("prefetch managed memory", || unsafe {
@@ -161,9 +175,33 @@ impl HostMemory {
         })
     }
 
+    /// Queues a change of who may use managed memory. The flags are CUmemAttach_flags.
+    pub fn attach(&self, stream: &Stream, flags: u32) -> Result<()> {
+        self.register_use(User::Anywhere(stream.device()))?;
+        let start = (self.start.0.addr() - self.guard) as Address;
+        // SAFETY: the driver refuses memory that is not managed. No length stands for all of it.
+        stream.run("attach managed memory", || unsafe {
+            call!(cuStreamAttachMemAsync(stream.raw(), start, 0, flags))
+        })
+    }
+
+    /// Has the driver read or write up to 8 bytes, which is safe whatever the device is doing.
+    pub fn exchange(&self, offset: usize, width: usize, written: Option<u64>) -> Result<u64> {
+        let (mut value, width) = (written.unwrap_or(0), width.min(size_of::<u64>()));
+        let (own, cell) =
+            (self.memory().slice(offset, width)?.start() as Address, &raw mut value as Address);
+        let (to, from) = if written.is_some() { (own, cell) } else { (cell, own) };
+        // SAFETY: both ends have these bytes, and a copy with pageable memory has used it on return.
+        Stream::run_aside(self.device, "use managed memory", |stream| unsafe {
+            call!(cuMemcpyAsync(to, from, width, stream.raw()))
+        })?;
+        Ok(value)
+    }
+
     /// Gives a CUmem_advise about this memory's device, or about the host.
     pub fn advise(&self, offset: usize, size: usize, advice: u32, of_host: bool) -> Result<()> {
         let start = self.memory().slice(offset, size)?.start() as Address;
+        self.device.require(CONCURRENT, &"advise on managed memory")?;
         let about = if of_host { HOST } else { self.device.raw() };
         // SAFETY: the range is ours, and the driver refuses one that is not managed.
         self.device.run("advise on managed memory", || unsafe {
@@ -192,19 +230,11 @@ fn require_first(
     ability: CUdevice_attribute,
     verb: &str,
 ) -> Result<Option<CUdevice_attribute>> {
-    require(device, ability, verb)?;
+    device.require(ability, &format_args!("{verb} memory"))?;
     for other in &system()?.devices {
         if other.attribute(ability as i32)? == 0 {
             return Ok(Some(ability));
         }
     }
     Ok(None)
-}
-
-fn require(device: &Device, ability: CUdevice_attribute, verb: &str) -> Result<()> {
-    if device.attribute(ability as i32)? != 0 {
-        return Ok(());
-    }
-    let message = format!("Could not {verb} memory: {device} lacks {ability:?}");
-    Err(Failure::new(code::NOT_SUPPORTED, message).into())
 }

@@ -24,6 +24,8 @@ pub struct Grid {
     pub cluster: Option<[u32; 3]>,
     pub shared_bytes: u32,
     pub cooperative: bool,
+    /// It may begin before the kernel in front has ended. A graph's node ignores this.
+    pub dependent: bool,
 }
 
 impl Display for Grid {
@@ -146,7 +148,7 @@ impl Function {
     unsafe fn queue(&self, grid: &Grid, stream: sys::CUstream, table: *mut *mut c_void) -> Outcome {
         let Grid { blocks: [gx, gy, gz], threads: [bx, by, bz], shared_bytes: shared, .. } = *grid;
         let raw = self.raw.0;
-        if grid.cluster.is_none() && !grid.cooperative {
+        if grid.cluster.is_none() && !grid.cooperative && !grid.dependent {
             // SAFETY: the stream is alive, and `table` covers every parameter.
             return unsafe {
                 call!(cuLaunchKernel(
@@ -177,23 +179,27 @@ impl Function {
         stream: sys::CUstream,
         table: *mut *mut c_void,
     ) -> Outcome {
-        let Grid { blocks: [gx, gy, gz], threads: [bx, by, bz], shared_bytes: shared, .. } = *grid;
-        let (raw, mut attributes) = (self.raw.0, attributes(grid, 0));
-        let config = sys::CUlaunchConfig {
-            gridDimX: gx,
-            gridDimY: gy,
-            gridDimZ: gz,
-            blockDimX: bx,
-            blockDimY: by,
-            blockDimZ: bz,
-            sharedMemBytes: shared,
-            hStream: stream,
-            attrs: attributes.as_mut_ptr(),
-            numAttrs: attributes.len() as u32,
-        };
-        // SAFETY: the stream is alive, `table` covers every parameter, and the attributes outlive
-        // the call.
-        unsafe { call!(cuLaunchKernelEx(&config, raw, table, null_mut())) }
+        // SAFETY: the stream is alive, and `table` covers every parameter.
+        with_config(grid, stream, |config| unsafe {
+            call!(cuLaunchKernelEx(config, self.raw.0, table, null_mut()))
+        })
+    }
+
+    /// How many clusters of the grid the device runs at once. Or else how many blocks one could have.
+    pub fn cluster_occupancy(&self, grid: &Grid, wants_size: bool) -> Result<i32> {
+        let attempt = format_args!("compute the occupancy of {} with {grid}", self.name);
+        self.device.require(CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH, &attempt)?;
+        self.allow(grid)?;
+        self.device.get(attempt, |out| {
+            // SAFETY: the function is alive, and the driver writes one int.
+            with_config(grid, null_mut(), |config| unsafe {
+                if wants_size {
+                    call!(cuOccupancyMaxPotentialClusterSize(out, self.raw.0, config))
+                } else {
+                    call!(cuOccupancyMaxActiveClusters(out, self.raw.0, config))
+                }
+            })
+        })
     }
 
     /// Names the limit behind the driver's "invalid argument".
@@ -229,16 +235,44 @@ impl Function {
     }
 }
 
+fn with_config<T>(
+    grid: &Grid,
+    stream: sys::CUstream,
+    use_config: impl FnOnce(&sys::CUlaunchConfig) -> T,
+) -> T {
+    let Grid { blocks: [gx, gy, gz], threads: [bx, by, bz], shared_bytes: shared, .. } = *grid;
+    let mut attributes = attributes(grid, 0);
+    if grid.dependent {
+        let mut early = attribute(CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION);
+        early.value.programmaticStreamSerializationAllowed = 1;
+        attributes.push(early);
+    }
+    use_config(&sys::CUlaunchConfig {
+        gridDimX: gx,
+        gridDimY: gy,
+        gridDimZ: gz,
+        blockDimX: bx,
+        blockDimY: by,
+        blockDimZ: bz,
+        sharedMemBytes: shared,
+        hStream: stream,
+        attrs: attributes.as_mut_ptr(),
+        numAttrs: attributes.len() as u32,
+    })
+}
+
 fn volume(sizes: [u32; 3]) -> u64 {
     sizes.iter().fold(1, |product: u64, &size| product.saturating_mul(size.into()))
 }
 
+fn attribute(id: sys::CUlaunchAttributeID) -> sys::CUlaunchAttribute {
+    // SAFETY: the value is a union, which any bytes may fill; the driver wants zeros.
+    let value = unsafe { MaybeUninit::<sys::CUlaunchAttributeValue>::zeroed().assume_init() };
+    sys::CUlaunchAttribute { id, pad: [0; 4], value }
+}
+
+/// Those that a graph's node can have too.
 pub(crate) fn attributes(grid: &Grid, priority: i32) -> SmallVec<[sys::CUlaunchAttribute; 3]> {
-    let attribute = |id| {
-        // SAFETY: the value is a union, which any bytes may fill; the driver wants zeros.
-        let value = unsafe { MaybeUninit::<sys::CUlaunchAttributeValue>::zeroed().assume_init() };
-        sys::CUlaunchAttribute { id, pad: [0; 4], value }
-    };
     let mut attributes = SmallVec::new();
     if let Some([x, y, z]) = grid.cluster {
         let mut cluster = attribute(CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION);

@@ -49,6 +49,10 @@ impl Buffer {
         Ok(Self { address, owned: Owned::new(device, "free a buffer", terms, destroy) })
     }
 
+    pub(crate) fn of(address: Address, owned: Owned) -> Self {
+        Self { address, owned }
+    }
+
     pub fn address(&self) -> Address {
         self.address
     }

@@ -16,7 +16,7 @@ use crate::resource::Resource;
 use crate::snapshot::Snapshots;
 use crate::stream_ref::Ending;
 use crate::thread_state::{ThreadState, refuse_in_capture};
-use crate::wait::Wait;
+use crate::wait::{Wait, block_until};
 use crate::workspace::Workspace;
 use crate::{Error, Result, callback};
 
@@ -122,6 +122,19 @@ impl Stream {
         })
     }
 
+    /// Blocks until brief work has ended, on a new stream. So it comes after no other work, and may be
+    /// done during a capture.
+    pub(crate) fn run_aside(
+        device: &'static Device,
+        attempt: &str,
+        work: impl FnOnce(&Self) -> Outcome,
+    ) -> Result<()> {
+        let mut stream = Self::create(device, NON_BLOCKING, 0)?;
+        let ran =
+            device.run(attempt, || work(&stream).and_then(|()| block_until(|| stream.query())));
+        ran.and(stream.release().map(drop))
+    }
+
     pub fn device(&self) -> &'static Device {
         self.device
     }
@@ -200,6 +213,28 @@ impl Stream {
         // SAFETY: the stream lives as long as `self`, and the driver writes one int.
         self.device.get("read a stream's priority", |priority| unsafe {
             call!(cuStreamGetPriority(self.raw(), priority))
+        })
+    }
+
+    /// Has this share of later kernels' accesses to a range persist in the L2 cache, and the rest stream
+    /// through it. No bytes end the policy.
+    pub fn set_access_policy(&self, address: u64, bytes: usize, hit_ratio: f32) -> Result<()> {
+        use sys::CUaccessProperty::*;
+        // SAFETY: the value is a union, which any bytes may fill.
+        let mut value: sys::CUstreamAttrValue = unsafe { std::mem::zeroed() };
+        if bytes > 0 {
+            value.accessPolicyWindow = sys::CUaccessPolicyWindow {
+                base_ptr: address as _,
+                num_bytes: bytes,
+                hitRatio: hit_ratio,
+                hitProp: CU_ACCESS_PROPERTY_PERSISTING,
+                missProp: CU_ACCESS_PROPERTY_STREAMING,
+            };
+        }
+        let which = sys::CUlaunchAttributeID::CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW;
+        // SAFETY: the stream lives as long as `self`, and the range is only a hint.
+        self.inspect("set an access policy window", || unsafe {
+            call!(cuStreamSetAttribute(self.raw(), which, &value))
         })
     }
 

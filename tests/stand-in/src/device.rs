@@ -83,12 +83,14 @@ driver! {
             5 | 11 => i32::MAX,
             6 | 7 => 65_535,
             10 => 32,
-            14 | 51 | 91 => 1,
+            14 | 51 | 83 | 91 | 102 => 1,
             21..=29 | 55..=74 | 77 => 4096,
             75 => claimed("STAND_IN_MAJOR", 9),
-            // Only device 0 lets the host touch managed memory while it runs, and has pools.
-            89 | 115 => (device == 0).into(),
+            // Only device 0 lets the host touch managed memory while it runs, and has pools and
+            // compression.
+            89 | 107 | 115 => (device == 0).into(),
             97 => MOST_SHARED,
+            109 => 1 << 20,
             8..=147 => 0,
             _ => return Err(INVALID_VALUE),
         })

@@ -92,7 +92,7 @@ macro_rules! inert_changes {
 
 inert_changes!(
     cuGraphUpload cuGraphExecUpdate_v2 cuGraphExecMemsetNodeSetParams cuGraphNodeSetEnabled
-    cuGraphNodeGetEnabled
+    cuGraphNodeGetEnabled cuGraphExecKernelNodeSetParams_v2
 );
 
 driver! {
@@ -158,6 +158,12 @@ driver! {
     fn cuGraphExecDestroy(state, executable: usize) {
         state.destroy_graph(executable)
     }
+    /// No arguments are kept, so the table in word 5 has only null pointers.
+    fn cuGraphKernelNodeGetParams_v2(state, _node: usize, words: Handles) {
+        static TABLE: [usize; 64] = [0; 64];
+        words.get(6)[5] = TABLE.as_ptr() as usize;
+        state.device().map(drop)
+    }
     fn cuGraphExecHostNodeSetParams(state, executable: usize, node: usize, call: Array<HostCall>) {
         state.node(executable, node).map(|node| node.calls = call.get(1).into())
     }
@@ -173,6 +179,12 @@ driver! {
     }
     fn cuStreamBeginCapture_v2(state, stream: usize) {
         let graph = state.stream(stream).and_then(|_| state.graph_of(vec![]))?;
+        state.graphs.ends.insert(stream, (graph, vec![]));
+        Ok(())
+    }
+    #[cfg(feature = "cuda-12-4")]
+    fn cuStreamBeginCaptureToGraph(state, stream: usize, graph: usize) {
+        state.stream(stream).and(state.nodes(graph).map(drop))?;
         state.graphs.ends.insert(stream, (graph, vec![]));
         Ok(())
     }

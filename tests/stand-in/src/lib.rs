@@ -32,3 +32,4 @@ mod memory;
 mod ptx;
 mod state;
 mod stream;
+mod virtual_memory;

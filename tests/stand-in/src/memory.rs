@@ -9,7 +9,7 @@ const DEVICE_SPACE: u64 = 0x5D << 56;
 
 pub struct Allocation {
     device: usize,
-    bytes: Vec<u8>,
+    pub bytes: Vec<u8>,
 }
 
 impl State {
@@ -39,6 +39,11 @@ impl State {
             Some(_) => Ok(()),
             None => self.violation(INVALID_VALUE, "the memory is not pinned"),
         }
+    }
+
+    fn is_pinned(&self, address: u64) -> bool {
+        let at = address as usize;
+        self.pinned.range(..=at).next_back().is_some_and(|(start, it)| at - start < it.0)
     }
 
     fn free_memory(&self, device: usize) -> usize {
@@ -72,7 +77,7 @@ impl State {
     }
 
     /// Pinned memory, or that of the current device.
-    fn range(&mut self, stream: usize, address: u64, size: usize) -> Outcome<&mut [u8]> {
+    pub fn range(&mut self, stream: usize, address: u64, size: usize) -> Outcome<&mut [u8]> {
         let device = self.stream(stream).and(self.device())?;
         if address < DEVICE_SPACE {
             self.anywhere(address, size)
@@ -149,6 +154,11 @@ driver! {
     }
     fn cuMemcpyAsync(state, to: u64, from: u64, size: usize, stream: usize) {
         state.stream(stream)?;
+        // One number may go between managed memory and the caller's stack.
+        if size <= 8 && from.max(to) < DEVICE_SPACE && state.is_pinned(from) != state.is_pinned(to) {
+            Array(to as *mut u8).get(size).copy_from_slice(Array(from as *mut u8).get(size));
+            return Ok(());
+        }
         let bytes = state.anywhere(from, size)?.to_vec();
         state.anywhere(to, size).map(|to| to.copy_from_slice(&bytes))
     }
@@ -169,6 +179,13 @@ driver! {
     }
     fn cuMemPrefetchAsync(state, address: u64, size: usize, _to: i32, stream: usize) {
         state.range(stream, address, size).map(drop)
+    }
+    fn cuStreamAttachMemAsync(state, stream: usize, address: u64) {
+        state.range(stream, address, 0).map(drop)
+    }
+    /// Like the real one, it puts the address first.
+    fn cuTensorMapEncodeTiled(state, map: Out<u64>, _type: u32, _rank: u32, address: u64) {
+        state.range(0, address, 1).map(drop).and(map.set(address))
     }
     fn cuMemPoolDestroy(state, pool: usize) {
         state.destroy(pool)

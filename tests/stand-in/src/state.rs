@@ -27,9 +27,17 @@ pub static DOOM: Cell<Option<(usize, u32)>> = const { Cell::new(None) };
 }
 
 pub enum Object {
-    Stream { flags: u32, priority: i32 },
-    Event { timed: bool, recorded: bool },
+    Stream {
+        flags: u32,
+        priority: i32,
+    },
+    Event {
+        timed: bool,
+        recorded: bool,
+    },
     Pool,
+    /// From `cuMemCreate`.
+    Memory,
     Graph,
     Array(Descriptor),
     Sampler,
@@ -63,9 +71,18 @@ pub struct State {
 }
 
 pub fn releases(function: &str) -> bool {
-    ["Destroy", "MemFree", "Unload", "Unregister", "EndCapture"]
-        .iter()
-        .any(|it| function.contains(it) && !function.contains("Add"))
+    [
+        "Destroy",
+        "MemFree",
+        "Unload",
+        "Unregister",
+        "EndCapture",
+        "MemRelease",
+        "Unmap",
+        "AddressFree",
+    ]
+    .iter()
+    .any(|it| function.contains(it) && !function.contains("GraphAdd"))
 }
 
 pub fn lock() -> MutexGuard<'static, State> {

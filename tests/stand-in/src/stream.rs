@@ -84,7 +84,12 @@ impl State {
     /// The last callback of all. Marking a whole context ruins its captures.
     fn end_of_context(&mut self) -> Outcome<usize> {
         let device = self.device()?;
-        if self.graphs.ends.values().any(|(graph, _)| self.objects[graph].0 == device) {
+        if self
+            .graphs
+            .ends
+            .values()
+            .any(|(graph, _)| self.objects.get(graph).is_none_or(|it| it.0 == device))
+        {
             return self.violation(900, "a capture is under way");
         }
         Ok(self.progress.queued)
@@ -145,6 +150,9 @@ driver! {
     }
     fn cuStreamGetPriority(state, stream: usize, out: Out<i32>) {
         out.set(state.stream(stream)?.1)
+    }
+    fn cuStreamSetAttribute(state, stream: usize) {
+        state.stream(stream).map(drop)
     }
     fn cuStreamQuery(state, stream: usize) {
         state.stream(stream).and(state.query(stream))

@@ -4,7 +4,7 @@ use cudajvm_core::Result;
 use cudajvm_core::image::{Kind, Topic};
 use cudajvm_core::toolkit::TOOLS;
 
-use super::{blas, code, device, graph, image, launch, texture, toolkit};
+use super::{blas, code, device, graph, image, ipc, launch, tensor_map, texture, toolkit};
 use crate::entry::{Entry, entry};
 use crate::handles::INSIDE_GRAPH;
 use crate::record::{Layout, Record};
@@ -29,6 +29,8 @@ fn record_layouts() -> Result<Vec<String>> {
         image::CheckedImage::layouts(),
         image::FatbinEntry::layouts(),
         image::ImageAnnotation::layouts(),
+        ipc::ExportedMemory::layouts(),
+        tensor_map::TensorMapParameters::layouts(),
         texture::ArrayDescriptor::layouts(),
         texture::BoxEnd::layouts(),
         texture::BoxParameters::layouts(),

@@ -30,6 +30,7 @@ pub fn all() -> Vec<Entry> {
         entry("deviceFreeMemory", |device: Gpu| device.free_memory()),
         entry("deviceLimit", |device: Gpu, limit: u32| device.limit(limit)),
         entry("deviceSetLimit", |device: Gpu, limit: u32, to: usize| device.set_limit(limit, to)),
+        entry("deviceResetPersistingCache", |device: Gpu| device.reset_persisting_cache()),
         entry("deviceCacheConfig", |device: Gpu| device.cache_config()),
         entry("deviceSetCacheConfig", |device: Gpu, config: u32| device.set_cache_config(config)),
         entry("deviceSharedBankConfig", |device: Gpu| device.shared_bank_config()),

@@ -6,8 +6,9 @@ use cudajvm_core::event::Event;
 use cudajvm_core::graph::executable::{self, Executable};
 use cudajvm_core::graph::host::HostFunction;
 use cudajvm_core::graph::operation::Operation;
-use cudajvm_core::graph::{Added, Graph, Held};
+use cudajvm_core::graph::{Added, Graph, Held, memory};
 use cudajvm_core::module::Module;
+use cudajvm_core::resource::Owner;
 use cudajvm_core::stream::Stream;
 use cudajvm_core::thread_state::running_capture;
 use cudajvm_core::transfer::Fill;
@@ -102,6 +103,14 @@ pub fn all() -> Vec<Entry> {
         entry("executableUpload", |it: Arc<Executable>, stream: Arc<Stream>| it.upload(&stream)),
         entry("executableLaunch", |it: Arc<Executable>, stream: Arc<Stream>| it.launch(&stream)),
         entry("executableSet", set),
+        entry("executableSetArgument", set_argument),
+        entry("executableFree", |it: Arc<Executable>, address: u64| {
+            // SAFETY: Java has waited for the device since the last launch, and closed all views.
+            unsafe { it.free(address) }
+        }),
+        entry("graphMemoryAttribute", |device: Gpu, which: u32| memory::attribute(device, which)),
+        entry("graphMemoryResetPeak", |device: Gpu, which: u32| memory::reset_peak(device, which)),
+        entry("graphMemoryTrim", |device: Gpu| memory::trim(device)),
         entry(
             "executableSetEnabled",
             |it: Arc<Executable>, of: Arc<Graph>, node: u32, on: bool| {
@@ -152,6 +161,22 @@ fn set(
     })
 }
 
+fn set_argument(
+    target: Arc<Executable>,
+    graph: Arc<Graph>,
+    node: u32,
+    index: u32,
+    count: u32,
+    bits: u64,
+    owner: Owner,
+) -> Result<()> {
+    let held = owner.0.map(|it| graph.admit(it)).into_iter().collect::<Result<_>>()?;
+    // SAFETY: Java takes the count and the index from the node's own checked launch.
+    unsafe {
+        target.set_argument(&graph, node as usize, [index as usize, count as usize], bits, held)
+    }
+}
+
 fn instantiate(
     graph: Arc<Graph>,
     flags: u64,
@@ -163,10 +188,10 @@ fn instantiate(
     unsafe { Executable::instantiate(&graph, flags, allocates, unfreed) }.map(handles::open)
 }
 
-/// The body runs inside this entry, which keeps a virtual thread on its carrier meanwhile.
-fn capture(graph: Handle, origin: Arc<Stream>, body: Runnable) -> Result<(), Thrown> {
+/// The work runs inside this entry, which keeps a virtual thread on its carrier meanwhile.
+fn capture(graph: Handle, body: u32, origin: Arc<Stream>, work: Runnable) -> Result<(), Thrown> {
     let (target, mut ran) = (handles::table().get::<Graph>(graph)?, Ok(()));
-    let captured = target.capture(&origin, graph, || ran = body.run());
+    let captured = target.capture(&origin, body as usize, graph, || ran = work.run());
     ran.and(captured.map_err(Thrown::from))
 }
 

@@ -55,6 +55,13 @@ pub fn all() -> Vec<Entry> {
         entry("hostAdvise", |host: Host, at: usize, size: usize, advice: u32, of_host: bool| {
             host.advise(at, size, advice, of_host)
         }),
+        entry("hostAttach", |host: Host, on: Arc<Stream>, flags: u32| host.attach(&on, flags)),
+        entry("hostRead", |host: Host, at: usize, width: u32| {
+            host.exchange(at, width as usize, None)
+        }),
+        entry("hostWrite", |host: Host, at: usize, width: u32, bits: u64| {
+            host.exchange(at, width as usize, Some(bits)).map(drop)
+        }),
         entry("hostIsOfArena", |buffer: ArenaCheck| -> Result<_> { Ok(buffer.0) }),
     ]
 }

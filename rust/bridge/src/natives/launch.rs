@@ -38,12 +38,19 @@ shared! {
 
     COOPERATIVE: u64 = 1;
     KEEP_LIMITS: u64 = 2;
+    DEPENDENT: u64 = 4;
 }
 
 pub fn all() -> Vec<Entry> {
     vec![
         entry("launch", launch_array),
         entry("launchMirrored", launch_mirrored),
+        entry("functionClusterOccupancy", |frame: Vec<i64>, wants_size: bool| {
+            let frame: Vec<_> = frame.into_iter().map(|word| word as u64).collect();
+            let launch = Launch::read(&frame);
+            let module = handles::table().get::<Module>(launch.module())?;
+            module.function(launch.function())?.cluster_occupancy(&launch.grid(), wants_size)
+        }),
         entry("directAddress", |memory: HostRange| -> Result<_> { Ok(memory.start() as usize) }),
     ]
 }
@@ -164,6 +171,7 @@ impl<'a> Launch<'a> {
             cluster: (header[CLUSTER] != 0).then(|| triple(CLUSTER)),
             shared_bytes: header[SHARED_BYTES] as u32,
             cooperative: header[FLAGS] & COOPERATIVE != 0,
+            dependent: header[FLAGS] & DEPENDENT != 0,
         }
     }
 }

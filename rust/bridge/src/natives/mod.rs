@@ -9,12 +9,15 @@ mod graph;
 mod heap;
 mod host;
 mod image;
+mod ipc;
 mod launch;
 mod memory;
 mod scope;
 mod stream;
+mod tensor_map;
 mod texture;
 mod toolkit;
+mod virtual_memory;
 mod wait;
 
 use cudajvm_core::Result;
@@ -51,12 +54,15 @@ pub fn all() -> Vec<Entry> {
         heap::all(),
         host::all(),
         image::all(),
+        ipc::all(),
         launch::all(),
         memory::all(),
         scope::all(),
         stream::all(),
+        tensor_map::all(),
         texture::all(),
         toolkit::all(),
+        virtual_memory::all(),
         wait::all(),
     ]
     .into_iter()

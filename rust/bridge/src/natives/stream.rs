@@ -24,6 +24,9 @@ pub fn all() -> Vec<Entry> {
         entry("streamRawHandle", |stream: Arc<Stream>| -> Result<_> { Ok(stream.raw_handle()) }),
         entry("streamFlags", |stream: Arc<Stream>| stream.flags()),
         entry("streamPriority", |stream: Arc<Stream>| stream.priority()),
+        entry("streamSetAccessPolicy", |stream: Arc<Stream>, at: u64, bytes: usize, ratio: f32| {
+            stream.set_access_policy(at, bytes, ratio)
+        }),
         entry("streamIsDone", |stream: Arc<Stream>| stream.is_done()),
         entry("streamSynchronize", |stream: Arc<Stream>| stream.synchronize()),
         entry("streamWhenDone", |stream: Arc<Stream>| stream.when_done()),

@@ -8,7 +8,7 @@ use std::ptr::{null, null_mut};
 use std::sync::Arc;
 
 use super::operation::Operation;
-use super::{Added, Graph, Held, Node, ROOT};
+use super::{Added, Graph, Held, Node};
 use crate::driver::sys::CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED;
 use crate::driver::sys::CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_ACTIVE;
 use crate::driver::{Outcome, Raw, Status, call, code, sys};
@@ -30,31 +30,47 @@ pub struct Captured {
 }
 
 impl Graph {
-    /// Captures while `body` runs on this thread. Nothing that other threads do disturbs it.
-    pub fn capture(&self, origin: &Stream, id: CaptureId, body: impl FnOnce()) -> Result<()> {
+    /// Captures while `work` runs on this thread. Nothing that other threads do disturbs it. The nodes go
+    /// into the body of this number. A graph from [`Graph::uncaptured`] gets its first body by this.
+    pub fn capture(
+        &self,
+        origin: &Stream,
+        body: usize,
+        id: CaptureId,
+        work: impl FnOnce(),
+    ) -> Result<()> {
         refuse_in_capture(&"begin another capture")?;
-        if !self.lock()?.bodies.is_empty() {
-            return Err(Error::State("cudajvm has a bug: a graph is captured into twice".into()));
-        }
-        let (device, stream) = (self.device, origin.raw());
+        let target = {
+            let mut state = self.lock()?;
+            state.captured_body = body;
+            (!state.bodies.is_empty()).then(|| state.body(body)).transpose()?
+        };
+        let (device, stream, mode) = (self.device, origin.raw(), CU_STREAM_CAPTURE_MODE_RELAXED);
         let mut raw = null_mut();
         let ended = fence::capturing(device, id, || {
-            // SAFETY: the stream is borrowed for the call.
+            let family = self.family.lock();
+            // SAFETY: the stream is borrowed for the call, and Java removes no node during a capture.
             device.run("begin a capture", || unsafe {
-                call!(cuStreamBeginCapture_v2(stream, CU_STREAM_CAPTURE_MODE_RELAXED))
+                match target {
+                    None => call!(cuStreamBeginCapture_v2(stream, mode)),
+                    Some(graph) => {
+                        call!(cuStreamBeginCaptureToGraph(stream, graph, null(), null(), 0, mode))
+                    }
+                }
             })?;
-            body();
-            // Nothing may come between the body and this, which needs no current context.
+            drop(family);
+            work();
+            // Nothing may come between the work and this, which needs no current context.
             let _family = self.family.lock();
             // SAFETY: as above, and the driver writes one handle.
             let ended = unsafe { call!(cuStreamEndCapture(stream, &mut raw)) };
             device.run("end a capture", || ended)
         });
-        if raw.is_null() {
+        match target {
             // A ruined capture takes its nodes with it.
-            self.state.lock().nodes.clear();
-        } else {
-            self.adopt(raw);
+            None if raw.is_null() => self.state.lock().nodes.clear(),
+            None => self.adopt(raw),
+            Some(_) => {}
         }
         ended.map_err(explain)
     }
@@ -78,7 +94,8 @@ impl Graph {
         // SAFETY: the running capture keeps its graph alive, and `held` what the node points to.
         let made = unsafe { operation.add_to(self.device, body, &before) }?;
         let mut end = made.raw;
-        let added = state.insert(ROOT, made, held);
+        let number = state.captured_body;
+        let added = state.insert(number, made, held);
         // SAFETY: the driver reads one node, which is in the stream's graph.
         self.device.run("capture", || unsafe {
             call!(cuStreamUpdateCaptureDependencies(stream.raw(), &mut end, 1, SET_DEPENDENCIES))
@@ -99,7 +116,7 @@ impl Graph {
     /// Gives other libraries' nodes their numbers, once the capture has ended.
     pub fn read_captured(&self) -> Result<Captured> {
         let mut state = self.lock()?;
-        let root = state.body(ROOT)?;
+        let (body, root) = (state.captured_body, state.body(state.captured_body)?);
         let held: Held = vec![Arc::new(std::mem::take(&mut state.foreign_held))];
         let number = |(number, node): (usize, &Option<Node>)| Some((node.as_ref()?.raw.0, number));
         let mut numbers: HashMap<_, _> =
@@ -116,7 +133,7 @@ impl Graph {
                     call!(cuGraphNodeGetType(raw => sys::CUgraphNode, &mut kind => *mut u32))?;
                     foreign_nodes.push((state.nodes.len(), kind));
                     numbers.insert(raw, state.nodes.len());
-                    state.nodes.push(Some(Node { raw: Raw(raw), body: ROOT, held: held.clone() }));
+                    state.nodes.push(Some(Node { raw: Raw(raw), body, held: held.clone() }));
                 }
                 let edges = edges_of(root)?.map(|edge| edge.map(|node| numbers[&node])).collect();
                 Ok(Captured { foreign_nodes, edges })

@@ -1,6 +1,7 @@
 //! A graph made ready to launch.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
+use std::ffi::c_void;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -27,7 +28,10 @@ const DEVICE_LAUNCH: u64 =
 pub struct Executable {
     device: &'static Device,
     raw: Raw<sys::CUgraphExec_st>,
-    launched: Arc<AtomicBool>,
+    launched: AtomicBool,
+    /// The allocations that no node frees, and those of them that exist now.
+    unfreed: Vec<Address>,
+    allocated: Arc<Mutex<Vec<Address>>>,
     launchable: Arc<Launchable>,
     /// That of the graph that was instantiated.
     family: Arc<FamilyLock>,
@@ -41,6 +45,18 @@ pub struct Executable {
 struct Uses {
     _of_graph: Held,
     of_changed_nodes: HashMap<usize, Held>,
+    /// By node and parameter, the arguments that differ from the graph's, each with its owner.
+    changed_arguments: BTreeMap<(usize, usize), (u64, Held)>,
+}
+
+impl Uses {
+    fn of(graph: Held) -> Self {
+        Self {
+            _of_graph: graph,
+            of_changed_nodes: HashMap::new(),
+            changed_arguments: BTreeMap::new(),
+        }
+    }
 }
 
 /// Why an update was refused.
@@ -111,18 +127,17 @@ impl Executable {
             }
             None => error,
         })?);
-        let launched = Arc::new(AtomicBool::new(false));
-        let has_run = launched.clone();
+        let allocated = Arc::<Mutex<Vec<Address>>>::default();
+        let left = allocated.clone();
         // A launch from the host may go on after the destruction, but a kernel may not start one.
         let must_wait = allocates || flags & DEVICE_LAUNCH != 0;
         let terms = if must_wait { Terms::after(Users::Peers) } else { Terms::AT_ONCE };
         let family = graph.family.clone();
         let destroy = move |_| {
             let _family = family.lock();
-            let left = if has_run.load(Ordering::Relaxed) { &unfreed[..] } else { &[] };
             // SAFETY: this runs once, when no one can use the executable or its allocations.
             unsafe {
-                let outcome = free(left).and(call!(cuGraphExecDestroy(raw.get())));
+                let outcome = free(&left.lock()).and(call!(cuGraphExecDestroy(raw.get())));
                 if allocates {
                     outcome.and(call!(cuDeviceGraphMemTrim(device.raw())))
                 } else {
@@ -133,11 +148,13 @@ impl Executable {
         Ok(Self {
             device,
             raw,
-            launched,
+            launched: false.into(),
+            unfreed,
+            allocated,
             launchable: device.recent().enrol("a graph"),
             family: graph.family.clone(),
             owned: Owned::new(device, "destroy an executable graph", terms, destroy),
-            uses: Mutex::new(Uses { _of_graph: state.held(), of_changed_nodes: HashMap::new() }),
+            uses: Mutex::new(Uses::of(state.held())),
         })
     }
 
@@ -169,6 +186,9 @@ impl Executable {
             // SAFETY: both are borrowed for the call, and all that the nodes use is held.
             unsafe { call!(cuGraphLaunch(self.raw.0, stream.raw())) }?;
             self.launched.store(true, Ordering::Relaxed);
+            if !self.unfreed.is_empty() {
+                self.allocated.lock().clone_from(&self.unfreed);
+            }
             Ok(())
         })
     }
@@ -190,6 +210,51 @@ impl Executable {
         held.extend(unsafe { operation.set_in(self.device, self.raw.0, state.node(node)?) }?);
         uses.of_changed_nodes.insert(node, held);
         Ok(())
+    }
+
+    /// Changes one argument of a launch node, whose other parameters are those that it has in the graph.
+    ///
+    /// # Safety
+    /// The node launches a kernel of `count` parameters, and that at `index` has at most 8 bytes. What
+    /// the bits point to belongs to `held`.
+    pub unsafe fn set_argument(
+        &self,
+        graph: &Graph,
+        node: usize,
+        [index, count]: [usize; 2],
+        bits: u64,
+        held: Held,
+    ) -> Result<()> {
+        let (mut uses, state) = (self.lock()?, graph.lock()?);
+        let raw = state.node(node)?;
+        // SAFETY: the locks keep both alive. The node lends its table of `count` pointers, and the
+        // driver copies what the new table points to.
+        self.device.run("change a parameter", || unsafe {
+            let mut launch: sys::CUDA_KERNEL_NODE_PARAMS = std::mem::zeroed();
+            call!(cuGraphKernelNodeGetParams_v2(raw, &mut launch))?;
+            let mut table = std::slice::from_raw_parts(launch.kernelParams, count).to_vec();
+            let earlier = uses.changed_arguments.range((node, 0)..(node + 1, 0));
+            for (at, value) in earlier.map(|(key, it)| (key.1, &it.0)).chain([(index, &bits)]) {
+                table[at] = std::ptr::from_ref(value).cast::<c_void>().cast_mut();
+            }
+            (launch.kernelParams, launch.extra) = (table.as_mut_ptr(), std::ptr::null_mut());
+            call!(cuGraphExecKernelNodeSetParams_v2(self.raw.0, raw, &launch))
+        })?;
+        uses.changed_arguments.insert((node, index), (bits, held));
+        Ok(())
+    }
+
+    /// Frees what the last launch left allocated at this address, if it has not been freed since.
+    ///
+    /// # Safety
+    /// No queued work uses it.
+    pub unsafe fn free(&self, address: Address) -> Result<()> {
+        let _uses = self.lock()?;
+        self.device.run("free a graph's memory", || {
+            let found: Vec<_> = self.allocated.lock().extract_if(.., |it| *it == address).collect();
+            // SAFETY: it is allocated, and no work uses it.
+            unsafe { free(&found) }
+        })
     }
 
     pub fn set_enabled(&self, graph: &Graph, node: usize, enabled: bool) -> Result<()> {
@@ -232,7 +297,7 @@ impl Executable {
         if refused {
             return Ok(Some(Refusal { reason: result.reason, node: state.number_of(result.node) }));
         }
-        *uses = Uses { _of_graph: state.held(), of_changed_nodes: HashMap::new() };
+        *uses = Uses::of(state.held());
         Ok(None)
     }
 }

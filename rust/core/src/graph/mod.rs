@@ -7,6 +7,7 @@ mod capture;
 pub mod executable;
 mod family_lock;
 pub mod host;
+pub mod memory;
 pub mod operation;
 
 use std::any::Any;
@@ -46,6 +47,8 @@ struct State {
     nodes: Vec<Option<Node>>,
     /// What other libraries have used in the running capture. Their nodes get it when it has ended.
     foreign_held: Held,
+    /// The body that the running capture, or the last, adds to.
+    captured_body: usize,
 }
 
 struct Locked<'a> {
@@ -113,8 +116,13 @@ impl Graph {
 
     /// A graph with no body yet, for [`Graph::capture`].
     pub fn uncaptured(device: &'static Device) -> Self {
-        let state =
-            State { owned: Owned::NOTHING, bodies: vec![], nodes: vec![], foreign_held: vec![] };
+        let state = State {
+            owned: Owned::NOTHING,
+            bodies: vec![],
+            nodes: vec![],
+            foreign_held: vec![],
+            captured_body: ROOT,
+        };
         Self { device, family: Arc::default(), state: Mutex::new(state) }
     }
 

@@ -39,6 +39,7 @@ class CloseableContractTest extends DeviceTest {
       Set.of(
           "getDevice",
           "getSize",
+          "getCapacity",
           "getLength",
           "getDescriptor",
           "getExtent",
@@ -54,7 +55,7 @@ class CloseableContractTest extends DeviceTest {
 
   /** What may join two devices. Pinned and managed buffers belong to all. */
   private static final Set<String> CROSSING =
-      Set.of("copyFrom", "queueCopyFrom", "waitFor", "get", "overlaps");
+      Set.of("copyFrom", "queueCopyFrom", "waitFor", "get", "overlaps", "grantAccess");
 
   /**
    * What a method throws if its samples are used again: an edge is gone, or a condition is taken.
@@ -172,7 +173,8 @@ class CloseableContractTest extends DeviceTest {
             checked.incrementAndGet();
           }
         });
-    assertTrue(checked.get() > 0);
+    // A tensor map is only passed to kernels, which its own test does after closing.
+    assertTrue(checked.get() > 0 || type == CudaTensorMap.class);
   }
 
   @ParameterizedTest

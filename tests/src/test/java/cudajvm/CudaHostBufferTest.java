@@ -297,13 +297,4 @@ class CudaHostBufferTest extends DeviceTest {
     assertThrows(
         IndexOutOfBoundsException.class, () -> managed.prefetchToDevice(stream, 0, 3 * half));
   }
-
-  @Test
-  @OnStandIn
-  void managedMemoryIsRefusedWhereTouchingItCouldCrash() {
-    assertFails(
-        CudaException.class,
-        () -> CudaManagedBuffer.allocate(CudaDevice.get(1), 4),
-        "CONCURRENT_MANAGED_ACCESS");
-  }
 }

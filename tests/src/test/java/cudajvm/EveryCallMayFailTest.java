@@ -37,6 +37,8 @@ class EveryCallMayFailTest extends DeviceTest {
     LINK_AND_LAUNCH,
     HOST_MEMORY,
     POOL,
+    VIRTUAL_MEMORY,
+    TENSOR_MAP,
     TEXTURE,
     GRAPH,
     CAPTURE,
@@ -91,6 +93,8 @@ class EveryCallMayFailTest extends DeviceTest {
       case LINK_AND_LAUNCH -> linkAndLaunch();
       case HOST_MEMORY -> hostMemory();
       case POOL -> pool();
+      case VIRTUAL_MEMORY -> virtualMemory();
+      case TENSOR_MAP -> tensorMap();
       case TEXTURE -> texture();
       case GRAPH -> graph();
       case CAPTURE -> capture();
@@ -133,6 +137,24 @@ class EveryCallMayFailTest extends DeviceTest {
       alone.fillInt(3);
       shared.copyFrom(alone);
       assertArrayEquals(new int[] {3}, ints(shared));
+    }
+  }
+
+  private void virtualMemory() {
+    try (CudaVirtualBuffer buffer = CudaVirtualBuffer.reserve(gpu, 1L << 30)) {
+      buffer.resize(4);
+      buffer.getMemory().fillInt(3);
+      buffer.grantAccess(CudaDevice.get(1));
+      buffer.resize(5 << 20);
+      assertArrayEquals(new int[] {3}, ints(buffer.getMemory().slice(0, 4)));
+    }
+  }
+
+  private void tensorMap() {
+    CudaTensorDescriptor row = CudaTensorDescriptor.of(new long[] {8}, new int[] {4});
+    try (CudaBuffer buffer = CudaBuffer.allocate(gpu, 32);
+        CudaTensorMap map = CudaTensorMap.of(CudaFloats.view(buffer), row)) {
+      assertEquals(row, map.getDescriptor());
     }
   }
 

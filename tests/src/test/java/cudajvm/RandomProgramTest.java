@@ -57,8 +57,8 @@ class RandomProgramTest extends DeviceTest {
   private CudaFunction mix;
   private Random random;
 
-  /** Memory, what it should hold, and the last step of each stream that used it. */
-  private record Cell(CudaMemory memory, int[] model, int[] used) {
+  /** Memory, what closes it, what it should hold, and the last step of each stream that used it. */
+  private record Cell(CudaMemory memory, AutoCloseable owner, int[] model, int[] used) {
     boolean isOnHost() {
       return memory instanceof CudaHostBuffer;
     }
@@ -91,16 +91,27 @@ class RandomProgramTest extends DeviceTest {
 
   private Cell newCell(int stream) {
     long size = 4L * LENGTH;
-    CudaMemory memory =
-        switch (random.nextInt(8)) {
+    AutoCloseable owner =
+        switch (random.nextInt(9)) {
           case 0 -> keep(CudaPinnedBuffer.allocate(gpu, size));
           case 1 -> keep(CudaManagedBuffer.allocate(gpu, size));
           case 2, 3 -> allocate(size);
+          case 4 -> keep(CudaVirtualBuffer.reserve(gpu, 8 * size));
           default -> keep(pool.allocate(size, streams[random.nextInt(STREAMS)]));
         };
-    Cell cell = new Cell(memory, new int[LENGTH], new int[STREAMS]);
+    Cell cell = new Cell(resized(owner), owner, new int[LENGTH], new int[STREAMS]);
     fill(stream, cell, LENGTH);
     return cell;
+  }
+
+  /** A virtual buffer first grows, and then shrinks to a cell's size. */
+  private CudaMemory resized(AutoCloseable owner) {
+    if (owner instanceof CudaVirtualBuffer buffer) {
+      buffer.resize(4L * LENGTH * (1 + random.nextInt(8)));
+      buffer.resize(4L * LENGTH);
+      return buffer.getMemory();
+    }
+    return (CudaMemory) owner;
   }
 
   private void step() throws Exception {
@@ -109,7 +120,7 @@ class RandomProgramTest extends DeviceTest {
     Cell cell = cells[index];
     Cell other = cells[(index + 1 + random.nextInt(cells.length - 1)) % cells.length];
     int length = LENGTHS[random.nextInt(LENGTHS.length)];
-    int kind = random.nextInt(16);
+    int kind = random.nextInt(17);
     log.add(
         "step %s on %s: %s ints of %s, with %s"
             .formatted(kind, stream, length, cell.memory, other.memory));
@@ -124,9 +135,10 @@ class RandomProgramTest extends DeviceTest {
       case 10, 11 -> copy(stream, cell, other, length);
       case 12 -> replay(stream, cell, other, length);
       case 13, 14 -> {
-        ((AutoCloseable) cell.memory).close();
+        cell.owner.close();
         cells[index] = newCell(stream);
       }
+      case 15 -> cells[index] = new Cell(resized(cell.owner), cell.owner, cell.model, cell.used);
       default -> replaceStream(stream);
     }
   }

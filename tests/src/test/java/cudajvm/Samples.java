@@ -45,6 +45,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
@@ -108,6 +109,13 @@ final class Samples implements AutoCloseable {
     makers.put(CudaCondition.class, () -> get(CudaGraph.class).createCondition(0));
     makers.put(CudaGraphOptions.class, CudaGraphOptions::defaults);
     makers.put(CudaExecutableGraph.class, () -> get(CudaGraph.class).instantiate());
+    makers.put(CudaParameter.class, () -> CudaParameter.of("value", 1));
+    makers.put(CudaVirtualBuffer.class, () -> CudaVirtualBuffer.reserve(gpu, 8));
+    makers.put(
+        CudaTensorMap.class,
+        () ->
+            CudaTensorMap.of(
+                get(CudaFloats.class), CudaTensorDescriptor.of(new long[] {8}, new int[] {4})));
     addTypedBuffers();
     addPlainValues();
     addFacade();
@@ -154,6 +162,7 @@ final class Samples implements AutoCloseable {
     makers.put(Object.class, () -> "key");
     makers.put(String.class, () -> "k");
     makers.put(Path.class, Samples::ptxFile);
+    makers.put(Consumer.class, () -> (Consumer<?>) unused -> {});
     makers.put(Runnable.class, () -> (Runnable) () -> {});
     makers.put(
         Function.class,
@@ -257,10 +266,26 @@ final class Samples implements AutoCloseable {
                   gpu,
                   CudaArrayDescriptor.of(
                       CudaFormat.of(element, 1), Array.getLength(arguments[0]))));
+    } else if (name.equals("set") && arguments[0] instanceof CudaParameter) {
+      subject = arrangeParameter(arguments);
     } else if (subject instanceof CudaGraph || subject instanceof CudaExecutableGraph) {
       subject = arrangeGraph(subject, name, arguments);
     }
     return new Use(subject, arguments);
+  }
+
+  /** Returns an executable whose one node takes a parameter of the second argument's type. */
+  private Object arrangeParameter(Object[] arguments) {
+    if (arguments[1] instanceof String) {
+      arguments[1] = get(CudaMemory.class);
+    }
+    boolean isWide = !(arguments[1] instanceof Integer || arguments[1] instanceof Float);
+    String ptx = Kernels.HEADER + ".entry k(.param .b" + (isWide ? 64 : 32) + " p) { ret; }";
+    CudaFunction function = own(CudaModule.load(gpu, CudaImage.of(ptx))).getFunction("k");
+    arguments[0] = CudaParameter.of("value", arguments[1]);
+    CudaGraph graph = own(CudaGraph.create(gpu));
+    graph.add(CudaOperation.launch(function, CudaGrid.of(1, 1), arguments[0]));
+    return own(graph.instantiate());
   }
 
   /** Returns the subject, or another in its place. */
@@ -273,7 +298,7 @@ final class Samples implements AutoCloseable {
       case "removeDependency" ->
           arguments[1] = graph.add(CudaOperation.empty(), get(CudaNode.class));
       case "findCopyOf" -> subject = own(graph.copy());
-      case "getMemory" -> {
+      case "getMemory", "free" -> {
         CudaGraph allocating = own(CudaGraph.create(gpu));
         arguments[0] = allocating.addAllocation(8);
         CudaExecutableGraph executable = own(allocating.instantiate());

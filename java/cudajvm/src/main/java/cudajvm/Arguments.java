@@ -73,8 +73,8 @@ final class Arguments {
 
   /**
    * Checks a value's size, unless that is 0, and its type. Returns it as {@link #write} takes it: a
-   * record or an enum as a struct. That is packed in {@code buffers}, at the index, if they are
-   * given.
+   * record, an enum or a tensor map as a struct, and a parameter as its first value. That is packed
+   * in {@code buffers}, at the index, if they are given.
    */
   static @Nullable Object check(
       ParameterChecks checks,
@@ -82,7 +82,10 @@ final class Arguments {
       @Nullable Object value,
       int wanted,
       @Nullable StructBuffer @Nullable [] buffers) {
-    Object plain = value;
+    if (value instanceof CudaParameter<?> parameter) {
+      return check(checks, index, parameter.getInitialValue(), wanted, buffers);
+    }
+    Object plain = value instanceof CudaTensorMap map ? map.struct() : value;
     if (value instanceof Record || value instanceof Enum) {
       // This comes first, since it names the field that makes the size wrong.
       checks.check(index, value);
@@ -104,6 +107,11 @@ final class Arguments {
   }
 
   static int size(Kernel kernel, int index, @Nullable Object value) {
+    if (value instanceof CudaParameter<?> parameter) {
+      return size(kernel, index, parameter.getInitialValue());
+    } else if (value instanceof CudaTensorMap map) {
+      return map.struct().getSize();
+    }
     int size = value instanceof CudaStruct struct ? struct.getSize() : Scalars.size(value);
     if (size == 0) {
       boolean isData = value != null && value.getClass().isArray();

@@ -287,6 +287,19 @@ public final class CudaDevice {
   }
 
   /**
+   * Lets the L2 cache evict what access policy windows have made persist. It does not wait for the
+   * GPU.
+   *
+   * <p>CUDA function: {@code cuCtxResetPersistingL2Cache}.
+   *
+   * @throws CudaException if the GPU is older than sm_80
+   * @since 0.2.0
+   */
+  public void resetPersistingL2Cache() {
+    Native.deviceResetPersistingCache(ordinal);
+  }
+
+  /**
    * The fault that has made this device unusable until the process ends, if there is one. It asks
    * the driver and does not block, so it suits a server's health check.
    *

@@ -27,6 +27,7 @@ import java.time.Duration;
  */
 public final class CudaEvent extends CudaObject implements AutoCloseable {
   private static final int DISABLE_TIMING = 2;
+  private static final int INTERPROCESS = 4;
 
   static {
     Internals.register(CudaEvent.class, Handle.class, CudaEvent::new);
@@ -57,6 +58,18 @@ public final class CudaEvent extends CudaObject implements AutoCloseable {
    */
   public static CudaEvent createWithoutTiming(CudaDevice device) {
     return withFlags(device.getOrdinal(), DISABLE_TIMING);
+  }
+
+  /**
+   * Creates an event that can be exported to other processes, and that has no timing. The caller
+   * closes it.
+   *
+   * <p>CUDA function: {@code cuEventCreate}.
+   *
+   * @since 0.2.0
+   */
+  public static CudaEvent createInterprocess(CudaDevice device) {
+    return withFlags(device.getOrdinal(), DISABLE_TIMING | INTERPROCESS);
   }
 
   private static CudaEvent withFlags(int device, int flags) {

@@ -314,6 +314,40 @@ public final class CudaFunction extends CudaObject {
         kernel.owner().id(), kernel.index(), CudaGrid.checkedShared(sharedBytes));
   }
 
+  /**
+   * How many of a grid's clusters the device can run at once.
+   *
+   * <p>CUDA function: {@code cuOccupancyMaxActiveClusters}.
+   *
+   * @param grid with a cluster, unless the kernel declares one
+   * @throws CudaException if there is no cluster, or the device has none
+   * @throws IllegalStateException if the module is closed
+   * @since 0.2.0
+   */
+  public int getActiveClusters(CudaGrid grid) {
+    return clusterOccupancy(grid, /* wantsSize= */ false);
+  }
+
+  /**
+   * The most blocks that a cluster can have, with the threads and the shared memory of a grid. It
+   * counts the sizes over 8 only once the kernel has been launched, or asked about, with such a
+   * cluster.
+   *
+   * <p>CUDA function: {@code cuOccupancyMaxPotentialClusterSize}.
+   *
+   * @throws CudaException if the device has no clusters
+   * @throws IllegalStateException if the module is closed
+   * @since 0.2.0
+   */
+  public int getLargestCluster(CudaGrid grid) {
+    return clusterOccupancy(grid, /* wantsSize= */ true);
+  }
+
+  private int clusterOccupancy(CudaGrid grid, boolean wantsSize) {
+    return Native.functionClusterOccupancy(
+        Arguments.blank(kernel, grid, new int[0]).toArray(), wantsSize);
+  }
+
   @Override
   public String toString() {
     return "CudaFunction[" + kernel.name() + "]";

@@ -22,7 +22,10 @@ public final class CudaGrid {
   private final CudaDim threads;
   private final int sharedBytes;
   private final @Nullable CudaDim cluster;
-  private final boolean cooperative;
+
+  /** Those of LaunchFrame. */
+  private final int flags;
+
   private final @Nullable CudaStream stream;
 
   private CudaGrid(
@@ -30,13 +33,13 @@ public final class CudaGrid {
       CudaDim threads,
       int sharedBytes,
       @Nullable CudaDim cluster,
-      boolean cooperative,
+      int flags,
       @Nullable CudaStream stream) {
     this.blocks = blocks;
     this.threads = threads;
     this.sharedBytes = sharedBytes;
     this.cluster = cluster;
-    this.cooperative = cooperative;
+    this.flags = flags;
     this.stream = stream;
   }
 
@@ -60,7 +63,7 @@ public final class CudaGrid {
    */
   public static CudaGrid of(CudaDim blocks, CudaDim threads) {
     Objects.requireNonNull(blocks, "blocks");
-    return new CudaGrid(blocks, checked(threads), 0, null, false, null);
+    return new CudaGrid(blocks, checked(threads), 0, null, 0, null);
   }
 
   /**
@@ -117,7 +120,7 @@ public final class CudaGrid {
    * @throws IllegalArgumentException if that is negative
    */
   public CudaGrid withSharedMemory(int bytes) {
-    return new CudaGrid(blocks, threads, checkedShared(bytes), cluster, cooperative, stream);
+    return new CudaGrid(blocks, threads, checkedShared(bytes), cluster, flags, stream);
   }
 
   static int checkedShared(int bytes) {
@@ -143,7 +146,7 @@ public final class CudaGrid {
               + blocks
               + " blocks: along each axis, the blocks must be a multiple of the cluster's size");
     }
-    return new CudaGrid(blocks, threads, sharedBytes, size, cooperative, stream);
+    return new CudaGrid(blocks, threads, sharedBytes, size, flags, stream);
   }
 
   /**
@@ -152,13 +155,33 @@ public final class CudaGrid {
    * CudaFunction#getActiveBlocksPerMultiprocessor}.
    */
   public CudaGrid withCooperative(boolean on) {
-    return new CudaGrid(blocks, threads, sharedBytes, cluster, on, stream);
+    return withFlag(LaunchFrame.COOPERATIVE, on);
+  }
+
+  /**
+   * A copy of this grid that may, or may not, begin before the kernel in front of it on its stream
+   * has ended: once all of that kernel's blocks have called {@code
+   * cudaTriggerProgrammaticLaunchCompletion}. This kernel calls {@code
+   * cudaGridDependencySynchronize} before it reads the other's results. It needs sm_90 or later. In
+   * a graph, and in debug mode, the kernel waits as usual.
+   *
+   * <p>CUDA attribute: {@code CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION}.
+   *
+   * @since 0.2.0
+   */
+  public CudaGrid withDependentLaunch(boolean on) {
+    return withFlag(LaunchFrame.DEPENDENT, on);
+  }
+
+  private CudaGrid withFlag(int flag, boolean on) {
+    return new CudaGrid(
+        blocks, threads, sharedBytes, cluster, on ? flags | flag : flags & ~flag, stream);
   }
 
   /** A copy of this grid that launches on a stream, in place of the default one. */
   public CudaGrid on(CudaStream stream) {
     Objects.requireNonNull(stream, "stream");
-    return new CudaGrid(blocks, threads, sharedBytes, cluster, cooperative, stream);
+    return new CudaGrid(blocks, threads, sharedBytes, cluster, flags, stream);
   }
 
   /** The number of blocks along each axis. */
@@ -183,7 +206,16 @@ public final class CudaGrid {
 
   /** Whether the blocks may synchronize with each other. */
   public boolean isCooperative() {
-    return cooperative;
+    return (flags & LaunchFrame.COOPERATIVE) != 0;
+  }
+
+  /**
+   * Whether the kernel may begin before the one in front has ended.
+   *
+   * @since 0.2.0
+   */
+  public boolean isDependentLaunch() {
+    return (flags & LaunchFrame.DEPENDENT) != 0;
   }
 
   /** The stream, if one was given. */
@@ -206,7 +238,7 @@ public final class CudaGrid {
       frame.setCluster(cluster.x(), cluster.y(), cluster.z());
     }
     frame.setSharedBytes(sharedBytes);
-    frame.setFlags(cooperative ? LaunchFrame.COOPERATIVE : 0);
+    frame.setFlags(flags);
   }
 
   @Override
@@ -216,13 +248,13 @@ public final class CudaGrid {
         && threads.equals(grid.threads)
         && sharedBytes == grid.sharedBytes
         && Objects.equals(cluster, grid.cluster)
-        && cooperative == grid.cooperative
+        && flags == grid.flags
         && Objects.equals(stream, grid.stream);
   }
 
   @Override
   public int hashCode() {
-    return Objects.hash(blocks, threads, sharedBytes, cluster, cooperative, stream);
+    return Objects.hash(blocks, threads, sharedBytes, cluster, flags, stream);
   }
 
   @Override

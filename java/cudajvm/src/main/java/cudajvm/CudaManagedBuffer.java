@@ -1,11 +1,14 @@
 package cudajvm;
 
 import cudajvm.internal.Internals;
+import cudajvm.internal.jni.HandleKind;
 import cudajvm.internal.jni.Native;
+import cudajvm.internal.memory.Attachment;
 import cudajvm.internal.memory.HostMemory;
 import cudajvm.internal.memory.Region;
 import cudajvm.internal.queue.Work;
 import cudajvm.internal.queue.WorkQueue;
+import java.util.Objects;
 
 /**
  * Memory whose pages move to whichever processor touches them. Prefetching and advice only change
@@ -59,12 +62,16 @@ public final class CudaManagedBuffer extends CudaHostBuffer {
    * Allocates managed memory, which both Java and kernels can use directly. Its content is
    * undefined. The caller closes the result.
    *
+   * <p>Some devices lack concurrent access, as on Windows, WSL and Jetson. There {@code get} and
+   * {@code put} are slow, and throw IllegalStateException while a kernel might use the memory;
+   * views throw UnsupportedOperationException; and prefetching and advice throw CudaException.
+   * Copies work everywhere.
+   *
    * <p>CUDA function: {@code cuMemAllocManaged}.
    *
    * @param size in bytes; it may be 0
    * @throws IllegalArgumentException if the size is negative
-   * @throws CudaException if memory is short, or if the host may not touch such memory while the
-   *     device runs, as under WSL
+   * @throws CudaException if memory is short
    */
   public static CudaManagedBuffer allocate(CudaDevice device, long size) {
     return HostMemory.managed(
@@ -164,5 +171,60 @@ public final class CudaManagedBuffer extends CudaHostBuffer {
     if (slice(from, to).getSize() > 0) {
       Native.hostAdvise(region().owner().id(), from, to - from, code, advice.ofHost);
     }
+  }
+
+  /**
+   * Queues the promise that only this stream will use the memory. On a device without concurrent
+   * access, the host may then use it whenever that stream is idle, whatever the others do. It lasts
+   * until the next such call, or until the stream is closed. It does not wait.
+   *
+   * <p>CUDA function: {@code cuStreamAttachMemAsync}.
+   *
+   * @throws IllegalArgumentException if it is the default stream
+   * @throws IllegalStateException if the buffer or the stream is closed, or this thread is
+   *     capturing a graph
+   * @since 0.2.0
+   */
+  public void attachTo(CudaStream stream) {
+    if (Internals.handleOf(stream).kind() == HandleKind.DEFAULT_STREAM) {
+      throw new IllegalArgumentException(
+          "Managed memory cannot be attached to the default stream. Use attachToAll");
+    }
+    attach(stream, Attachment.SINGLE);
+  }
+
+  /**
+   * Queues, on a stream, the promise that no kernel will use the memory. On a device without
+   * concurrent access, the host may then use it at any time. It does not wait.
+   *
+   * <p>CUDA function: {@code cuStreamAttachMemAsync}.
+   *
+   * @throws IllegalStateException if the buffer or the stream is closed, or this thread is
+   *     capturing a graph
+   * @since 0.2.0
+   */
+  public void attachToHost(CudaStream stream) {
+    attach(stream, Attachment.HOST);
+  }
+
+  /**
+   * Queues, on a stream, the return to the first state, in which any stream may use the memory. It
+   * does not wait.
+   *
+   * <p>CUDA function: {@code cuStreamAttachMemAsync}.
+   *
+   * @throws IllegalStateException if the buffer or the stream is closed, or this thread is
+   *     capturing a graph
+   * @since 0.2.0
+   */
+  public void attachToAll(CudaStream stream) {
+    attach(stream, Attachment.GLOBAL);
+  }
+
+  private void attach(CudaStream stream, int flags) {
+    WorkQueue.current()
+        .submit(
+            Internals.handleOf(stream),
+            on -> Objects.requireNonNull(region().host()).attach(on, flags));
   }
 }

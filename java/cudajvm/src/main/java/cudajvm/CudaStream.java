@@ -226,6 +226,47 @@ public final class CudaStream extends CudaObject implements AutoCloseable {
   }
 
   /**
+   * Has the L2 cache keep a range that this stream's later kernels use often. The room for that is
+   * set by {@link CudaDevice.Limit#PERSISTING_L2_CACHE_SIZE}. It is only a hint, replaces the last
+   * one, and does not reach graphs. It does not keep the memory alive.
+   *
+   * <p>CUDA function: {@code cuStreamSetAttribute}.
+   *
+   * @param hitRatio the share of the range that persists, from 0 to 1. The rest is evicted first
+   * @throws IllegalArgumentException if the ratio is outside that, the range is larger than the
+   *     device allows, or it is on another device
+   * @throws IllegalStateException if either is closed, or this thread is capturing a graph
+   * @since 0.2.0
+   */
+  public void setAccessPolicyWindow(CudaMemory window, float hitRatio) {
+    window.region().requireUsable(0);
+    window.region().owner().requireDeviceOf(handle);
+    long stream = handle.id();
+    int most = getDevice().getAttribute(CudaDeviceAttribute.MAX_ACCESS_POLICY_WINDOW_SIZE);
+    if (!(hitRatio >= 0 && hitRatio <= 1)) {
+      throw new IllegalArgumentException("The hit ratio must be from 0 to 1, but is " + hitRatio);
+    } else if (window.getSize() > most) {
+      throw new IllegalArgumentException(
+          "An access policy window on %s has at most %s bytes, but this has %s"
+              .formatted(getDevice(), most, window.getSize()));
+    }
+    Native.streamSetAccessPolicy(stream, window.region().address(), window.getSize(), hitRatio);
+  }
+
+  /**
+   * Ends this stream's access policy for its later kernels. What persists in the cache stays there
+   * until {@link CudaDevice#resetPersistingL2Cache}.
+   *
+   * <p>CUDA function: {@code cuStreamSetAttribute}.
+   *
+   * @throws IllegalStateException if the stream is closed, or this thread is capturing a graph
+   * @since 0.2.0
+   */
+  public void clearAccessPolicyWindow() {
+    Native.streamSetAccessPolicy(handle.id(), 0, 0, 0);
+  }
+
+  /**
    * Releases the stream without waiting. Its queued work still runs. Closing again does nothing.
    *
    * <p>CUDA function: {@code cuStreamDestroy}.

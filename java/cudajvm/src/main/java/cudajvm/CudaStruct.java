@@ -150,6 +150,8 @@ public final class CudaStruct implements CudaArgument {
         if (struct.alignment >= Long.BYTES) {
           System.arraycopy(struct.owners, 0, owners, offset / Long.BYTES, struct.owners.length);
         }
+      } else if (field instanceof CudaTensorMap map) {
+        add(map.struct(), depth);
       } else if (field instanceof Record || field instanceof Enum) {
         add(new StructBuffer(field).pack(field), depth);
       } else if (field != null && field.getClass().isArray()) {

@@ -55,7 +55,8 @@ final class ParameterChecks {
     if (signature != null) {
       kernel.declare(
           new Declaration(
-              signature.getName(), parameters.stream().map(ParameterChecks::shown).toList()));
+              signature.getName(), parameters.stream().map(ParameterChecks::shown).toList()),
+          (value, index) -> check(index, value));
     }
     int[] declared = kernel.parameterSizes();
     sizes =

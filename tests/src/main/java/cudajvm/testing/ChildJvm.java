@@ -74,8 +74,12 @@ public final class ChildJvm {
     return ending.output();
   }
 
-  /** Asserts only that the JVM exits by itself. */
-  public Ending end(String main, String... arguments) throws IOException, InterruptedException {
+  /** Starts the JVM, for a test that talks to it. */
+  public Process start(Class<?> main, String... arguments) throws IOException {
+    return builder.command(commandFor(main.getName(), arguments)).start();
+  }
+
+  private List<String> commandFor(String main, String... arguments) {
     List<String> command = new ArrayList<>(launcher);
     command.add(javaHome.resolve("bin/java").toString());
     command.addAll(List.of("--enable-native-access=ALL-UNNAMED", "-Xcheck:jni", "-cp", classPath));
@@ -87,6 +91,12 @@ public final class ChildJvm {
     command.addAll(flags);
     command.add(main);
     command.addAll(List.of(arguments));
+    return command;
+  }
+
+  /** Asserts only that the JVM exits by itself. */
+  public Ending end(String main, String... arguments) throws IOException, InterruptedException {
+    List<String> command = commandFor(main, arguments);
     Path log = Files.createTempFile("child", ".log");
     Process process = builder.command(command).redirectOutput(log.toFile()).start();
     try {

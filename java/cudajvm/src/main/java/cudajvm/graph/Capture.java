@@ -40,7 +40,7 @@ final class Capture implements WorkQueue {
   private static final int DISABLE_TIMING = 2;
 
   private final int device;
-  private final CudaGraph graph;
+  private final CudaGraphBody graph;
 
   /** By the id of each stream whose work is taken, the driver's stream for it. Views share it. */
   private final Map<Long, Handle> streams = new HashMap<>();
@@ -57,9 +57,11 @@ final class Capture implements WorkQueue {
   /** By the owner of an allocation, the nodes that use it. */
   private final Map<Handle, List<CudaNode<?>>> users = new HashMap<>();
 
-  private Capture(Handle graph) {
-    device = graph.device();
-    this.graph = new CudaGraph(graph, 0);
+  private boolean hasBegun;
+
+  private Capture(CudaGraphBody graph) {
+    device = graph.tree.handle.device();
+    this.graph = graph;
   }
 
   static CudaGraph run(Handle stream, Consumer<CudaCapture> body) {
@@ -70,27 +72,57 @@ final class Capture implements WorkQueue {
         HandleKind.GRAPH,
         () -> Native.captureCreateGraph(device),
         handle -> {
-          Capture capture = new Capture(handle);
+          CudaGraph graph = new CudaGraph(handle, 0);
           try {
+            Capture capture = new Capture(graph);
             capture.fill(captured, body);
-            return capture.graph;
+            capture.readBack();
+            return graph;
           } catch (Throwable e) {
-            try (capture.graph) {
+            try (graph) {
               throw e;
             }
           }
         });
   }
 
+  static void runInto(CudaGraphBody graph, Handle stream, Consumer<CudaCapture> body) {
+    Native.requireSpareStack();
+    if (WorkQueue.current().isCapture()) {
+      throw new IllegalStateException("A capture cannot begin inside another");
+    }
+    Native.systemRequire(12_030, "capture into a graph that exists");
+    stream.requireDeviceOf(graph.tree.handle);
+    long captured = stream.id();
+    Tree tree = graph.tree;
+    synchronized (tree) {
+      graph.requireOpen();
+      Rules.requireNoCapture(tree);
+      tree.isCapturing = true;
+    }
+    Capture capture = new Capture(graph);
+    boolean isWhole = false;
+    try {
+      capture.fill(captured, body);
+      capture.readBack();
+      isWhole = true;
+    } finally {
+      synchronized (tree) {
+        tree.isCapturing = false;
+        // The driver may have dropped what it had captured, and does not say.
+        tree.isDamaged |= !isWhole && capture.hasBegun;
+      }
+    }
+  }
+
   private void fill(long captured, Consumer<CudaCapture> body) {
     try {
       Handle origin = newStream();
       streams.put(captured, origin);
-      RunningCaptures.run(graph.tree.handle, origin, this, () -> runBody(body));
+      RunningCaptures.run(graph.tree.handle, graph.number, origin, this, () -> runBody(body));
     } finally {
       discardOwn();
     }
-    readBack();
   }
 
   /** It needs no heap and cannot fail. */
@@ -102,6 +134,7 @@ final class Capture implements WorkQueue {
   }
 
   private void runBody(Consumer<CudaCapture> body) {
+    hasBegun = true;
     body.accept(new CudaCapture(this));
     ownStreams.stream().skip(1).forEach(fork -> link(fork, ownStreams.get(0)));
   }
@@ -262,7 +295,11 @@ final class Capture implements WorkQueue {
 
   @Override
   public void waitForEvent(Handle stream, Handle event) {
-    if (!takes(stream)) {
+    if (!takes(stream) && events.containsKey(event) && !event.isClosed()) {
+      // As in CUDA, a stream joins the capture by waiting for one of its events.
+      stream.requireDeviceOf(graph.tree.handle);
+      streams.put(stream.id(), newStream());
+    } else if (!takes(stream)) {
       DriverQueue.INSTANCE.waitForEvent(stream, event);
       return;
     }

@@ -4,6 +4,7 @@ import cudajvm.CudaException;
 import cudajvm.CudaGrid;
 import cudajvm.CudaMemory;
 import cudajvm.CudaObject;
+import cudajvm.CudaParameter;
 import cudajvm.CudaStream;
 import cudajvm.graph.CudaOperation.Allocation;
 import cudajvm.graph.CudaOperation.Kind;
@@ -14,14 +15,21 @@ import cudajvm.internal.jni.Handle;
 import cudajvm.internal.jni.Native;
 import cudajvm.internal.jni.Opening;
 import cudajvm.internal.jni.UpdateRefusal;
+import cudajvm.internal.launch.Scalars;
 import cudajvm.internal.memory.Region;
 import cudajvm.internal.queue.Work;
 import cudajvm.internal.queue.WorkQueue;
 import cudajvm.internal.support.Debug;
+import cudajvm.internal.transfer.Ordering;
 import java.util.BitSet;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A graph that is ready to launch, any number of times. The caller closes it. Its launches never
@@ -78,6 +86,24 @@ public final class CudaExecutableGraph extends CudaObject implements AutoCloseab
 
   private volatile Supervision supervision;
 
+  /** Guarded by {@link #turn}. */
+  private Parameters parameters;
+
+  /** If it has parameters, a second handle for the source, which the user may so close. Else 0. */
+  private final long sourceShare;
+
+  /** By its node, the owner of the views of what the launches leave allocated. */
+  private final Map<CudaNode<?>, Handle> views = new ConcurrentHashMap<>();
+
+  /** By its node, where the driver's allocation begins. */
+  private final Map<CudaNode<?>, Long> starts = new HashMap<>();
+
+  /** The allocations that were freed since the last launch. */
+  private final Set<CudaNode<?>> freed = ConcurrentHashMap.newKeySet();
+
+  /** Guarded by {@link #turn}. */
+  private long launches;
+
   CudaExecutableGraph(Handle handle, Tree source) {
     super(handle);
     this.handle = handle;
@@ -88,6 +114,11 @@ public final class CudaExecutableGraph extends CudaObject implements AutoCloseab
     memory = GraphMemory.of(source);
     supervision = Supervision.of(source);
     peers = toArray(source.peers());
+    unfreed.stream()
+        .map(source.allocations::get)
+        .forEach(it -> starts.put(it, source.startOf(Objects.requireNonNull(it))));
+    parameters = new Parameters(source.nodes.values());
+    sourceShare = parameters.isEmpty() ? 0 : Native.share(source.handle.id());
   }
 
   private static int[] toArray(Set<Integer> devices) {
@@ -177,6 +208,10 @@ public final class CudaExecutableGraph extends CudaObject implements AutoCloseab
         }
       }
       Native.executableLaunch(handle.id(), stream.id());
+      launches++;
+      if (!freed.isEmpty()) {
+        freed.clear();
+      }
     }
   }
 
@@ -231,9 +266,111 @@ public final class CudaExecutableGraph extends CudaObject implements AutoCloseab
                 + " to or from work of no size (0 bytes or 0 blocks). To skip a node, use"
                 + " setEnabled");
       }
+      if (encoding.footprint().kind() != node.footprint.kind()) {
+        throw new IllegalArgumentException(
+            "Cannot change " + node + " between elements of 8 bytes and smaller ones");
+      }
       synchronized (turn()) {
         setInTurn(node, encoding);
       }
+    }
+  }
+
+  /**
+   * Gives a parameter another value in all nodes that take it, for later launches. It does not wait
+   * for the GPU, allocates nothing, and works after the graph has been closed too. A node that was
+   * changed by {@code set}, or by an update from another graph, no longer takes any parameter.
+   *
+   * <p>CUDA function: {@code cuGraphExecKernelNodeSetParams}.
+   *
+   * @throws IllegalArgumentException if no node takes it, or a child graph does
+   * @throws IllegalStateException if this is closed
+   * @since 0.2.0
+   */
+  public void set(CudaParameter<Integer> parameter, int value) {
+    setBits(parameter, value, null);
+  }
+
+  /**
+   * Gives a parameter another value in all nodes that take it, for later launches. It does not wait
+   * for the GPU, allocates nothing, and works after the graph has been closed too. A node that was
+   * changed by {@code set}, or by an update from another graph, no longer takes any parameter.
+   *
+   * <p>CUDA function: {@code cuGraphExecKernelNodeSetParams}.
+   *
+   * @throws IllegalArgumentException if no node takes it, or a child graph does
+   * @throws IllegalStateException if this is closed
+   * @since 0.2.0
+   */
+  public void set(CudaParameter<Long> parameter, long value) {
+    setBits(parameter, value, null);
+  }
+
+  /**
+   * Gives a parameter another value in all nodes that take it, for later launches. It does not wait
+   * for the GPU, allocates nothing, and works after the graph has been closed too. A node that was
+   * changed by {@code set}, or by an update from another graph, no longer takes any parameter.
+   *
+   * <p>CUDA function: {@code cuGraphExecKernelNodeSetParams}.
+   *
+   * @throws IllegalArgumentException if no node takes it, or a child graph does
+   * @throws IllegalStateException if this is closed
+   * @since 0.2.0
+   */
+  public void set(CudaParameter<Float> parameter, float value) {
+    setBits(parameter, Float.floatToRawIntBits(value), null);
+  }
+
+  /**
+   * Gives a parameter another value in all nodes that take it, for later launches. It does not wait
+   * for the GPU, allocates nothing, and works after the graph has been closed too. A node that was
+   * changed by {@code set}, or by an update from another graph, no longer takes any parameter.
+   *
+   * <p>CUDA function: {@code cuGraphExecKernelNodeSetParams}.
+   *
+   * @throws IllegalArgumentException if no node takes it, or a child graph does
+   * @throws IllegalStateException if this is closed
+   * @since 0.2.0
+   */
+  public void set(CudaParameter<Double> parameter, double value) {
+    setBits(parameter, Double.doubleToRawLongBits(value), null);
+  }
+
+  /**
+   * Gives a parameter another value in all nodes that take it, for later launches. It does not wait
+   * for the GPU, allocates nothing, and works after the graph has been closed too. A node that was
+   * changed by {@code set}, or by an update from another graph, no longer takes any parameter.
+   *
+   * <p>CUDA function: {@code cuGraphExecKernelNodeSetParams}.
+   *
+   * @param value of the type of the first. The executable keeps it alive
+   * @throws IllegalArgumentException if no node takes it, or a child graph does; or if the value is
+   *     on another device, or does not fit a kernel
+   * @throws IllegalStateException if this is closed, or the value is
+   * @since 0.2.0
+   */
+  public <T> void set(CudaParameter<T> parameter, T value) {
+    Object first = parameter.getInitialValue();
+    Handle owner = Scalars.owner(Objects.requireNonNull(value, "value"));
+    if (owner == null ? value.getClass() != first.getClass() : Scalars.owner(first) == null) {
+      throw new IllegalArgumentException(
+          "The parameter %s is a %s, and cannot be a %s"
+              .formatted(
+                  parameter.getName(),
+                  first.getClass().getSimpleName(),
+                  value.getClass().getSimpleName()));
+    } else if (owner != null) {
+      owner.requireDeviceOf(handle);
+      Ordering.awaitAllocation(owner);
+    }
+    setBits(parameter, Scalars.bits(value), value);
+  }
+
+  private void setBits(CudaParameter<?> parameter, long bits, @Nullable Object value) {
+    handle.requireOpen();
+    synchronized (turn()) {
+      parameters.set(
+          handle, sourceShare, Objects.requireNonNull(parameter, "parameter"), bits, value);
     }
   }
 
@@ -247,6 +384,7 @@ public final class CudaExecutableGraph extends CudaObject implements AutoCloseab
         Rules.requireInReach(source, used, Set.of(node), instantiated::get);
       }
       Native.executableSet(handle.id(), source.handle.id(), node.number, encoding.parameters());
+      parameters.forget(node);
       Set<Integer> added = encoding.footprint().peers();
       if (!added.isEmpty()) {
         peers =
@@ -365,6 +503,13 @@ public final class CudaExecutableGraph extends CudaObject implements AutoCloseab
       }
       usesSource = tree.equals(source);
       supervision = Supervision.of(tree);
+      parameters =
+          new Parameters(
+              usesSource
+                  ? source.nodes.values().stream()
+                      .filter(it -> instantiated.get(it.number))
+                      .toList()
+                  : List.of());
       peers = toArray(tree.peers());
     }
   }
@@ -377,6 +522,20 @@ public final class CudaExecutableGraph extends CudaObject implements AutoCloseab
    * @throws IllegalStateException before the first launch, or after closing
    */
   public CudaMemory getMemory(CudaNode<Allocation> allocation) {
+    Region region = unfreedRegionOf(allocation);
+    if (!Native.executableWasLaunched(handle.id())) {
+      throw new IllegalStateException(
+          "The memory of " + allocation + " does not exist before the first launch");
+    }
+    Handle owner = views.computeIfAbsent(allocation, unused -> Handle.viewOf(handle));
+    if (freed.contains(allocation)) {
+      throw new IllegalStateException(
+          "The memory of " + allocation + " was freed, and does not exist before the next launch");
+    }
+    return Internals.wrap(CudaMemory.class, new Region(owner, region.address(), region.size()));
+  }
+
+  private Region unfreedRegionOf(CudaNode<Allocation> allocation) {
     handle.requireOpen();
     Region region = Region.of(allocation.getOperation().getMemory());
     if (!unfreed.contains(region.owner())) {
@@ -384,11 +543,42 @@ public final class CudaExecutableGraph extends CudaObject implements AutoCloseab
           "The memory of "
               + allocation
               + " does not outlast a launch: a node frees it, or it belongs to another graph");
-    } else if (!Native.executableWasLaunched(handle.id())) {
-      throw new IllegalStateException(
-          "The memory of " + allocation + " does not exist before the first launch");
     }
-    return Internals.wrap(CudaMemory.class, new Region(handle, region.address(), region.size()));
+    return region;
+  }
+
+  /**
+   * Frees what the last launch has left allocated for a node, and closes its views. It blocks until
+   * the device's queued work is done. The next launch allocates it again. If there is none, it does
+   * nothing.
+   *
+   * <p>CUDA function: {@code cuMemFree}.
+   *
+   * @throws IllegalArgumentException if a node frees it, or it belongs to another graph
+   * @throws IllegalStateException if this is closed, or this thread is capturing a graph
+   * @since 0.2.0
+   */
+  public void free(CudaNode<Allocation> allocation) {
+    unfreedRegionOf(allocation);
+    while (true) {
+      long before;
+      synchronized (turn()) {
+        before = launches;
+        freed.add(allocation);
+      }
+      Handle view = views.remove(allocation);
+      if (view != null) {
+        view.close();
+      }
+      getDevice().synchronize();
+      synchronized (turn()) {
+        // Another thread's launch may be using it by now.
+        if (launches == before) {
+          Native.executableFree(handle.id(), Objects.requireNonNull(starts.get(allocation)));
+          return;
+        }
+      }
+    }
   }
 
   /**
@@ -410,6 +600,11 @@ public final class CudaExecutableGraph extends CudaObject implements AutoCloseab
    */
   @Override
   public void close() {
-    handle.close();
+    try {
+      handle.close();
+    } finally {
+      Native.discard(sourceShare);
+      views.values().forEach(Handle::close);
+    }
   }
 }

@@ -1,10 +1,13 @@
 package cudajvm.graph;
 
+import cudajvm.CudaException;
 import cudajvm.CudaObject;
+import cudajvm.CudaStream;
 import cudajvm.graph.CudaConditional.Form;
 import cudajvm.graph.CudaOperation.Allocation;
 import cudajvm.graph.CudaOperation.Free;
 import cudajvm.graph.CudaOperation.Kind;
+import cudajvm.internal.Internals;
 import cudajvm.internal.debug.Guard;
 import cudajvm.internal.jni.AddedNode;
 import cudajvm.internal.jni.Handle;
@@ -15,6 +18,7 @@ import cudajvm.internal.memory.RawObject;
 import cudajvm.internal.memory.Region;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -38,7 +42,7 @@ public sealed class CudaGraphBody extends CudaObject permits CudaGraph {
   public record Edge(CudaNode<?> from, CudaNode<?> to) {}
 
   final Tree tree;
-  private final int number;
+  final int number;
 
   // Guarded by the tree.
   final Set<CudaNode<?>> nodes = new LinkedHashSet<>();
@@ -78,6 +82,24 @@ public sealed class CudaGraphBody extends CudaObject permits CudaGraph {
     try (Encoding encoding = Encoding.of(operation, tree.handle)) {
       return insert(place, encoding, after, added -> operation);
     }
+  }
+
+  /**
+   * Adds the work that some code queues on a stream, as {@link CudaGraph#capture(CudaStream,
+   * Consumer)} does for a new graph. So a conditional's body can be ordinary stream code. The first
+   * of the new nodes depend on none. If the code throws, the graph can only be closed.
+   *
+   * <p>CUDA function: {@code cuStreamBeginCaptureToGraph}.
+   *
+   * @throws IllegalArgumentException if the stream is on another device, or a conditional's body
+   *     cannot hold what the code queues, such as an allocation
+   * @throws IllegalStateException if the graph or the stream is closed, or this thread or this
+   *     graph has a capture running
+   * @throws CudaException if the driver is older than CUDA 12.3
+   * @since 0.2.0
+   */
+  public final void addCaptured(CudaStream stream, Consumer<CudaCapture> code) {
+    Capture.runInto(this, Internals.handleOf(stream), Objects.requireNonNull(code, "code"));
   }
 
   /** Adds an empty node that counts as a user of these allocations. */
@@ -416,6 +438,7 @@ public sealed class CudaGraphBody extends CudaObject permits CudaGraph {
   public final void remove(CudaNode<?> node) {
     synchronized (tree) {
       requireOwn(node);
+      Rules.requireNoCapture(tree);
       Rules.requireNoMemoryNode(tree, "lose a node");
       Rules.requireNoInnerCondition(tree, node);
       Native.graphRemove(tree.handle.id(), node.number);
@@ -476,8 +499,8 @@ public sealed class CudaGraphBody extends CudaObject permits CudaGraph {
     tree.handle.requireOpen();
     if (tree.isDamaged) {
       throw new IllegalStateException(
-          "The JVM ran out of heap or stack while a node was being added. Close the graph, and"
-              + " build it again");
+          "A capture into the graph failed, or the JVM ran out of heap or stack while a node was"
+              + " being added. Close the graph, and build it again");
     } else if (parent != null && !tree.nodes.containsKey(parent.number)) {
       throw new IllegalStateException("The body was removed with " + parent);
     }

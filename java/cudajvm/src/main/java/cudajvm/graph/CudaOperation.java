@@ -2,13 +2,16 @@ package cudajvm.graph;
 
 import cudajvm.CudaBytes;
 import cudajvm.CudaDim;
+import cudajvm.CudaDoubles;
 import cudajvm.CudaEvent;
 import cudajvm.CudaFloats;
 import cudajvm.CudaFunction;
 import cudajvm.CudaGrid;
 import cudajvm.CudaInts;
 import cudajvm.CudaLaunch;
+import cudajvm.CudaLongs;
 import cudajvm.CudaMemory;
+import cudajvm.CudaParameter;
 import cudajvm.CudaShorts;
 import cudajvm.CudaTypedBuffer;
 import cudajvm.internal.Internals;
@@ -24,6 +27,7 @@ import cudajvm.internal.queue.NodeWork;
 import cudajvm.texture.CudaCopy;
 import java.util.List;
 import java.util.Locale;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -251,6 +255,50 @@ public abstract class CudaOperation {
     return fillInt(target, Float.floatToRawIntBits(value));
   }
 
+  /**
+   * Sets every 8-byte element to a value. CUDA has no such node, so to the driver it is a child
+   * graph of two fills, which cannot be disabled.
+   *
+   * @throws IllegalArgumentException unless the size and the address are multiples of 8
+   * @since 0.2.0
+   */
+  public static Fill fillLong(CudaMemory target, long value) {
+    return new Fill(required(Kind.FILL, "target", target), value);
+  }
+
+  /**
+   * Sets every 8-byte element to a value. CUDA has no such node, so to the driver it is a child
+   * graph of two fills, which cannot be disabled.
+   *
+   * @throws IllegalArgumentException unless the size and the address are multiples of 8
+   * @since 0.2.0
+   */
+  public static Fill fillDouble(CudaMemory target, double value) {
+    return fillLong(target, Double.doubleToRawLongBits(value));
+  }
+
+  /**
+   * Sets every element to a value. CUDA has no such node, so to the driver it is a child graph of
+   * two fills, which cannot be disabled.
+   *
+   * @throws IllegalStateException if the buffer is closed
+   * @since 0.2.0
+   */
+  public static Fill fill(CudaLongs target, long value) {
+    return fillLong(required(Kind.FILL, "target", target).asBytes(), value);
+  }
+
+  /**
+   * Sets every element to a value. CUDA has no such node, so to the driver it is a child graph of
+   * two fills, which cannot be disabled.
+   *
+   * @throws IllegalStateException if the buffer is closed
+   * @since 0.2.0
+   */
+  public static Fill fill(CudaDoubles target, double value) {
+    return fillDouble(required(Kind.FILL, "target", target).asBytes(), value);
+  }
+
   private static Fill fill(CudaMemory target, int bits, int width) {
     Region region = Region.of(required(Kind.FILL, "target", target));
     return new Fill(target, FillWork.dense(region, bits, width));
@@ -355,6 +403,22 @@ public abstract class CudaOperation {
           new LaunchWork(launch.frame(), launch.function(), launch.values(), priority));
     }
 
+    /**
+     * A copy of this launch that takes a parameter in place of one argument. It suits the nodes of
+     * a generated class, whose methods take only values.
+     *
+     * @throws IndexOutOfBoundsException if the kernel has no such argument
+     * @throws IllegalArgumentException if the parameter's value does not fit there
+     * @throws IllegalStateException if an argument is closed
+     * @since 0.2.0
+     */
+    public Launch withParameter(int index, CudaParameter<?> parameter) {
+      @Nullable Object[] arguments = getArguments().toArray();
+      arguments[Objects.checkIndex(index, arguments.length)] =
+          required(Kind.LAUNCH, "parameter", parameter);
+      return launch(getFunction(), getGrid(), arguments).withPriority(getPriority());
+    }
+
     /** The kernel that is launched. */
     public CudaFunction getFunction() {
       return (CudaFunction) launch.function();
@@ -441,13 +505,26 @@ public abstract class CudaOperation {
   /** A fill. */
   public static final class Fill extends CudaOperation {
     private final CudaMemory target;
-    private final FillWork fill;
+    private final long bits;
+    private final int width;
+    private final int stride;
+
+    private Fill(CudaMemory target, long bits) {
+      super(Kind.FILL);
+      Region.of(target).countOf(Long.BYTES);
+      this.target = target;
+      this.bits = bits;
+      width = Long.BYTES;
+      stride = Long.BYTES;
+    }
 
     private Fill(CudaMemory target, FillWork fill) {
       super(Kind.FILL, fill);
       fill.target().countOf(fill.width());
       this.target = target;
-      this.fill = fill;
+      bits = Integer.toUnsignedLong(fill.value());
+      width = fill.width();
+      stride = fill.stride();
     }
 
     /** The memory that is written. */
@@ -455,21 +532,30 @@ public abstract class CudaOperation {
       return target;
     }
 
-    /** The bits that each element gets, in the low {@link #getWidth} bytes. */
+    /** The low four bytes of {@link #getLongValue}, which are all of it but for an 8-byte fill. */
     public int getValue() {
-      return fill.value();
+      return (int) bits;
     }
 
-    /** An element's size: 1, 2 or 4 bytes. */
+    /**
+     * The bits of each element, in the low {@link #getWidth} bytes, which may be all eight.
+     *
+     * @since 0.2.0
+     */
+    public long getLongValue() {
+      return bits;
+    }
+
+    /** An element's size: 1, 2, 4 or 8 bytes. */
     public int getWidth() {
-      return fill.width();
+      return width;
     }
 
     /**
      * The bytes from element to element. A captured 8-byte fill is two nodes with a stride of 8.
      */
     public int getStride() {
-      return fill.stride();
+      return stride;
     }
 
     @Override

@@ -1,10 +1,13 @@
 package cudajvm.graph;
 
+import cudajvm.CudaDevice;
 import cudajvm.graph.CudaOperation.Kind;
 import cudajvm.internal.Internals;
 import cudajvm.internal.jni.Handle;
 import cudajvm.internal.jni.NodeParameters;
 import cudajvm.internal.memory.Peers;
+import cudajvm.internal.memory.Region;
+import cudajvm.internal.queue.FillWork;
 import cudajvm.internal.queue.NodeWork;
 import cudajvm.internal.transfer.Ordering;
 import java.util.HashSet;
@@ -27,6 +30,8 @@ record Encoding(NodeParameters parameters, Footprint footprint, @Nullable Handle
   static Encoding of(CudaOperation operation, Handle graph) {
     if (operation.work != null) {
       return of(operation.getKind(), operation.work.toNode(graph), graph);
+    } else if (operation instanceof CudaOperation.Fill fill) {
+      return wideFill(Region.of(fill.getTarget()).withoutStream(), fill.getLongValue(), graph);
     } else if (operation instanceof CudaOperation.Child child) {
       return child(child.getGraph(), graph);
     } else if (operation instanceof CudaOperation.Event event) {
@@ -61,6 +66,16 @@ record Encoding(NodeParameters parameters, Footprint footprint, @Nullable Handle
         ? plain(kind, node.parameters())
         : new Encoding(
             node.parameters(), new Footprint(kind, uses, peers, Footprint.Inside.NOTHING), null);
+  }
+
+  private static Encoding wideFill(Region target, long bits, Handle graph) {
+    if (target.size() == 0) {
+      return of(Kind.FILL, FillWork.dense(target, 0, 1).toNode(graph), graph);
+    }
+    try (CudaGraph halves = CudaGraph.create(CudaDevice.get(graph.device()))) {
+      FillWork.halves(target, bits).forEach(half -> halves.add(CudaOperation.describing(half)));
+      return child(halves, graph);
+    }
   }
 
   private static Encoding event(CudaOperation.Event operation, Handle graph) {

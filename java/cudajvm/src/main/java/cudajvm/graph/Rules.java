@@ -70,7 +70,14 @@ final class Rules {
     }
   }
 
+  static void requireNoCapture(Tree tree) {
+    if (tree.isCapturing) {
+      throw new IllegalStateException("A capture into this graph is still running");
+    }
+  }
+
   static void requireCopyable(Tree tree, String attempt) {
+    requireNoCapture(tree);
     requireNoMemoryNode(tree, attempt);
     if (!tree.conditions.isEmpty()) {
       throw new IllegalStateException(
@@ -99,6 +106,7 @@ final class Rules {
 
   /** Checks what only the finished graph can tell. */
   static void requireRunnable(Tree tree) {
+    requireNoCapture(tree);
     Map<Handle, Set<CudaNode<?>>> users = new LinkedHashMap<>();
     for (CudaNode<?> node : tree.nodes.values()) {
       for (Handle used : node.footprint.uses()) {

@@ -36,8 +36,14 @@ final class Tree {
   /** The executable that was made last. */
   @Nullable Handle executable;
 
-  /** An Error came between a change to the Rust core's graph and the same change here. */
+  /**
+   * An Error came between a change to the Rust core's graph and the same change here, or a capture
+   * into it failed.
+   */
   boolean isDamaged;
+
+  /** A thread is capturing into one of its bodies. */
+  boolean isCapturing;
 
   Tree(Handle handle) {
     this.handle = handle;

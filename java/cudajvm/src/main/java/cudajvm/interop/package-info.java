@@ -1,6 +1,6 @@
 /**
- * Calling any other CUDA library on cudajvm's streams and memory. Start at {@link
- * cudajvm.interop.CudaScope}.
+ * Working with other CUDA libraries, by {@link cudajvm.interop.CudaScope}, and with other
+ * processes, by {@link cudajvm.interop.CudaIpcMemory}.
  *
  * @since 0.2.0
  */

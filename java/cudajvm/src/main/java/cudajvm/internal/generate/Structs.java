@@ -22,6 +22,8 @@ final class Structs {
       Pattern.compile(
           "u?(char|short|int|long|float|double)(?:long)?([2-4])(?:_16a)?|__(half)(2)|__nv_(bfloat16)(2)");
 
+  private static final List<String> TENSOR_MAP = List.of("CUtensorMap", "CUtensorMap_st");
+
   /**
    * A struct for which a record is written.
    *
@@ -38,6 +40,7 @@ final class Structs {
     for (CompiledFile file : files) {
       file.kernels().stream()
           .flatMap(kernel -> kernel.signature().getParameters().stream())
+          .filter(it -> !TENSOR_MAP.contains(nameOf(it.type())))
           .forEach(it -> collect(it.type(), it.name(), file));
       file.globals().forEach(it -> collect(it.type(), it.name(), file));
     }
@@ -156,6 +159,9 @@ final class Structs {
 
   /** What a method takes for a kernel's parameter. */
   JavaType parameterFor(CudaType type) {
+    if (TENSOR_MAP.contains(nameOf(type))) {
+      return JavaType.of("cudajvm.CudaTensorMap");
+    }
     return switch (nameOf(type)) {
       case "cudaTextureObject_t", "CUtexObject" -> JavaType.of("cudajvm.texture.CudaTexture");
       case "cudaSurfaceObject_t", "CUsurfObject" -> JavaType.of("cudajvm.texture.CudaSurface");

@@ -118,7 +118,8 @@ public final class Handle implements Backing {
   }
 
   private boolean canClose() {
-    return kind != HandleKind.FOREIGN_MEMORY && kind != HandleKind.DEFAULT_STREAM;
+    return onClose != null
+        || (kind != HandleKind.FOREIGN_MEMORY && kind != HandleKind.DEFAULT_STREAM);
   }
 
   public boolean isClosed() {

@@ -5,6 +5,8 @@ public enum HandleKind {
   BUFFER("buffer", Reach.PEERS),
   POOLED_BUFFER("buffer", Reach.OWN_DEVICE),
   GRAPH_BUFFER("buffer", Reach.OWN_DEVICE),
+  /** The Rust core knows which devices were granted access. */
+  VIRTUAL_BUFFER("virtual buffer", Reach.ALL_DEVICES),
   PINNED_BUFFER("pinned buffer", Reach.ALL_DEVICES),
   MANAGED_BUFFER("managed buffer", Reach.ALL_DEVICES),
   FOREIGN_MEMORY("memory", Reach.PEERS),

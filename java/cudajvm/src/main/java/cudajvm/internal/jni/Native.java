@@ -376,6 +376,55 @@ public final class Native {
 
   public static native void nvtxNameStream(long stream, String name);
 
+  /**
+   * Takes a LaunchFrame's array. Returns the clusters that run at once, or the blocks that one can
+   * have.
+   */
+  public static native int functionClusterOccupancy(long[] frame, boolean wantsSize);
+
+  /** No bytes end the policy. */
+  public static native void streamSetAccessPolicy(
+      long stream, long address, long bytes, float hitRatio);
+
+  public static native void deviceResetPersistingCache(int device);
+
+  /** The flags are CUmemAttach_flags. */
+  public static native void hostAttach(long host, long stream, int flags);
+
+  /** Has the driver read up to 8 bytes, and blocks. It comes after no work. */
+  public static native long hostRead(long host, long offset, int width);
+
+  public static native void hostWrite(long host, long offset, int width, long bits);
+
+  /** Reserves a range of addresses, and opens a claim to none of it. */
+  public static native long claimReserve(int device, long bytes, boolean isCompressible);
+
+  public static native long claimAddress(long claim);
+
+  /** Opens another claim, to the first bytes of this one. */
+  public static native long claimPart(long claim, long bytes);
+
+  public static native void claimGrow(long claim, long bytes);
+
+  /** For the whole range. */
+  public static native long claimMappedBytes(long claim);
+
+  public static native long claimCompressibleBytes(long claim);
+
+  public static native void claimGrantAccess(long claim, int peer);
+
+  public static native ExportedMemory ipcExportMemory(int device, long owner, long address);
+
+  /** Opens a buffer. Throws unless the allocation has so many bytes. */
+  public static native long ipcOpenMemory(int device, byte[] handle, long bytes);
+
+  public static native byte[] ipcExportEvent(long event);
+
+  public static native long ipcOpenEvent(int device, byte[] handle);
+
+  /** The bytes of a CUtensorMap. */
+  public static native byte[] tensorMapEncode(int device, TensorMapParameters parameters);
+
   public static native long linkerCreate(int device, JitSetting[] options);
 
   public static native void linkerAdd(
@@ -462,7 +511,7 @@ public final class Native {
 
   public static native long captureCreateStream(int device);
 
-  public static native void captureRun(long graph, long origin, Runnable body);
+  public static native void captureRun(long graph, int body, long origin, Runnable work);
 
   /** As {@link #graphAdd}, at the end of a stream. */
   public static native AddedNode captureAdd(
@@ -491,6 +540,20 @@ public final class Native {
 
   public static native void executableSet(
       long executable, long graph, int node, NodeParameters parameters);
+
+  /** Changes one scalar of the {@code count} arguments that a launch node has in the graph. */
+  public static native void executableSetArgument(
+      long executable, long graph, int node, int index, int count, long bits, long owner);
+
+  /** Frees what the last launch left allocated there. No work may use it any more. */
+  public static native void executableFree(long executable, long address);
+
+  /** Takes a CUgraphMem_attribute. */
+  public static native long graphMemoryAttribute(int device, int attribute);
+
+  public static native void graphMemoryResetPeak(int device, int attribute);
+
+  public static native void graphMemoryTrim(int device);
 
   public static native void executableSetEnabled(
       long executable, long graph, int node, boolean enabled);

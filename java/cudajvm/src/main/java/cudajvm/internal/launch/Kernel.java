@@ -5,6 +5,7 @@ import cudajvm.internal.jni.Handle;
 import cudajvm.internal.jni.HandleKind;
 import cudajvm.internal.jni.Native;
 import java.util.List;
+import java.util.function.ObjIntConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** The backing of a function: its place in its module, and its parameters. */
@@ -20,6 +21,8 @@ public final class Kernel implements Backing {
    */
   private Declaration declaration;
 
+  private ObjIntConsumer<Object> typeCheck = (value, index) -> {};
+
   /** Resolves the name. */
   public Kernel(Handle module, String name) {
     this.module = module;
@@ -34,8 +37,14 @@ public final class Kernel implements Backing {
     return declaration;
   }
 
-  public void declare(Declaration known) {
+  /** {@code check} takes a value and its index, and throws if that does not fit the type there. */
+  public void declare(Declaration known, ObjIntConsumer<Object> check) {
     declaration = known;
+    typeCheck = check;
+  }
+
+  public void checkType(int index, Object value) {
+    typeCheck.accept(value, index);
   }
 
   @Override

@@ -27,6 +27,9 @@ public final class LaunchFrame {
   /** The kernel's limits on shared memory and cluster size are not raised. */
   public static final int KEEP_LIMITS = 2;
 
+  /** The kernel may begin before the one in front has ended. */
+  public static final int DEPENDENT = 4;
+
   private static final int MODULE = 0;
   private static final int FUNCTION = 1;
   private static final int STREAM = 2;

@@ -33,6 +33,9 @@ public final class HostMemory {
 
   private final ByteBuffer[] windows;
 
+  /** If there is one, Java must not touch the windows. */
+  private final @Nullable Attachment attachment;
+
   /** The accesses under way, and one more until closing. At 0 the windows are dead. */
   private final AtomicInteger users = new AtomicInteger(1);
 
@@ -51,6 +54,7 @@ public final class HostMemory {
     this.owner = owner;
     this.share = share;
     this.size = size;
+    attachment = Attachment.of(owner);
     windows = new ByteBuffer[(int) (size / WINDOW) + 1];
     for (int i = 0; i < windows.length; i++) {
       long start = (long) i * WINDOW;
@@ -117,6 +121,11 @@ public final class HostMemory {
   public long get(long offset, int width) {
     ByteBuffer window = enter(offset, width);
     try {
+      if (attachment != null) {
+        attachment.requireHostsTurn();
+        int unused = Long.SIZE - Byte.SIZE * width;
+        return Native.hostRead(share, offset, width) << unused >> unused;
+      }
       int at = (int) (offset % WINDOW);
       return switch (width) {
         case 1 -> window.get(at);
@@ -133,6 +142,11 @@ public final class HostMemory {
   public void put(long offset, int width, long bits) {
     ByteBuffer window = enter(offset, width);
     try {
+      if (attachment != null) {
+        attachment.requireHostsTurn();
+        Native.hostWrite(share, offset, width, bits);
+        return;
+      }
       int at = (int) (offset % WINDOW);
       switch (width) {
         case 1 -> window.put(at, (byte) bits);
@@ -164,6 +178,7 @@ public final class HostMemory {
   /** A little-endian buffer that keeps the memory alive for as long as it is reachable. */
   public ByteBuffer view(long from, long to) {
     Objects.checkFromToIndex(from, to, size);
+    requireViewable();
     if (to - from > Integer.MAX_VALUE) {
       throw new IllegalArgumentException(
           "A ByteBuffer cannot show " + (to - from) + " bytes. Ask for a range of under 2 GiB");
@@ -172,8 +187,25 @@ public final class HostMemory {
     return VIEWS.viewOf(Native.share(owner.id()), from, (int) (to - from));
   }
 
+  private void requireViewable() {
+    if (attachment != null) {
+      throw new UnsupportedOperationException(
+          "Managed memory has no view on device %s, since touching it while a kernel runs would end the process. Use copyTo and copyFrom, or a CudaPinnedBuffer"
+              .formatted(owner.device()));
+    }
+  }
+
+  /** Queues a change of who may use managed memory. The flags are those of {@link Attachment}. */
+  public void attach(Handle stream, int flags) {
+    Native.hostAttach(owner.id(), stream.id(), flags);
+    if (attachment != null) {
+      attachment.change(flags, stream);
+    }
+  }
+
   /** The one loan. {@code make} gets what it must run, once, when its access has ended. */
   public synchronized Loan lend(Function<Runnable, Loan> make) {
+    requireViewable();
     if (closed.get()) {
       throw new IllegalStateException("The " + owner.kind().noun + " is closed");
     } else if (loan == null) {

@@ -25,17 +25,19 @@ public record FillWork(Region target, int value, int width, int stride) implemen
     WorkQueue queue = WorkQueue.current();
     Handle stream = region.stream();
     Region target = region.slice(0, bytes);
-    int low = (int) bits;
-    int high = (int) (bits >>> Integer.SIZE);
-    if (width < Long.BYTES || low == high) {
-      queue.submit(stream, dense(target, low, Math.min(width, Integer.BYTES)));
+    if (width < Long.BYTES || (int) bits == (int) (bits >>> Integer.SIZE)) {
+      queue.submit(stream, dense(target, (int) bits, Math.min(width, Integer.BYTES)));
     } else {
-      // CUDA has no 64-bit fill, so each half is a fill with gaps.
-      queue.submit(stream, new FillWork(target, low, Integer.BYTES, Long.BYTES));
-      queue.submit(
-          stream,
-          new FillWork(target.slice(Integer.BYTES, bytes), high, Integer.BYTES, Long.BYTES));
+      halves(target, bits).forEach(half -> queue.submit(stream, half));
     }
+  }
+
+  /** CUDA has no 64-bit fill, so each half is a fill with gaps. The target is not empty. */
+  public static List<FillWork> halves(Region target, long bits) {
+    Region upper = target.slice(Integer.BYTES, target.size());
+    return List.of(
+        new FillWork(target, (int) bits, Integer.BYTES, Long.BYTES),
+        new FillWork(upper, (int) (bits >>> Integer.SIZE), Integer.BYTES, Long.BYTES));
   }
 
   /** A fill of every element with the low {@code width} bytes, which are 1, 2 or 4. */

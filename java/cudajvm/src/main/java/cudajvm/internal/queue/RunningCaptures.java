@@ -14,14 +14,15 @@ public final class RunningCaptures {
   private RunningCaptures() {}
 
   /**
-   * Runs a capture's body, in which {@code queue} is the current one. The caller has spare stack.
+   * Captures work into the body of that number, while {@code queue} is the current one. The caller
+   * has spare stack.
    */
-  public static void run(Handle graph, Handle origin, WorkQueue queue, Runnable body) {
+  public static void run(Handle graph, int body, Handle origin, WorkQueue queue, Runnable work) {
     // Boxed once, so that the removal needs no heap.
     Long id = graph.id();
     try {
       QUEUES.put(id, queue);
-      Native.captureRun(id, origin.id(), body);
+      Native.captureRun(id, body, origin.id(), work);
     } finally {
       QUEUES.remove(id);
     }

@@ -1,0 +1,63 @@
+package cudajvm;
+
+import cudajvm.internal.launch.Scalars;
+import java.util.Objects;
+
+/**
+ * A named argument that several nodes of a graph can share, and that one call changes in an
+ * executable. A launch takes it in place of a number or of memory, and gets its first value. It is
+ * immutable, and owns nothing.
+ *
+ * <pre>{@code
+ * CudaParameter<Float> rate = CudaParameter.of("rate", 0.1f);
+ * graph.add(CudaOperation.launch(step, grid, n, rate, x));
+ * graph.add(CudaOperation.launch(step, grid, n, rate, y));
+ * try (CudaExecutableGraph executable = graph.instantiate()) {
+ *   executable.set(rate, 0.05f);
+ *   executable.launch();
+ * }
+ * }</pre>
+ *
+ * @param <T> the type of its values
+ * @since 0.2.0
+ */
+public final class CudaParameter<T> implements CudaArgument {
+  private final String name;
+  private final T initialValue;
+
+  private CudaParameter(String name, T initialValue) {
+    this.name = name;
+    this.initialValue = initialValue;
+  }
+
+  /**
+   * A new parameter, which equals only itself. The name is for messages.
+   *
+   * @param initialValue a boxed primitive, memory, a typed buffer, a texture or a surface
+   * @throws IllegalArgumentException if it is of another type
+   */
+  public static <T> CudaParameter<T> of(String name, T initialValue) {
+    if (Scalars.size(Objects.requireNonNull(initialValue, "initialValue")) == 0) {
+      throw new IllegalArgumentException(
+          "The parameter %s must be a number or a pointer, and cannot be a %s"
+              .formatted(name, Arguments.typeName(initialValue)));
+    }
+    return new CudaParameter<>(Objects.requireNonNull(name, "name"), initialValue);
+  }
+
+  /** The name that it was given. */
+  public String getName() {
+    return name;
+  }
+
+  /** The value that each launch and each new executable has. */
+  public T getInitialValue() {
+    return initialValue;
+  }
+
+  /** Such as {@code CudaParameter[rate = 0.1]}. */
+  @Override
+  public String toString() {
+    return "CudaParameter[" + name + " = " + initialValue + "]";
+  }
+}

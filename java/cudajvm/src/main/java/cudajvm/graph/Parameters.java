@@ -1,0 +1,95 @@
+package cudajvm.graph;
+
+import cudajvm.CudaParameter;
+import cudajvm.internal.jni.Handle;
+import cudajvm.internal.jni.Native;
+import cudajvm.internal.launch.Kernel;
+import cudajvm.internal.launch.Scalars;
+import cudajvm.internal.queue.LaunchWork;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where an executable's nodes take each {@link CudaParameter}. The executable's lock guards this.
+ */
+final class Parameters {
+  /** One argument of a launch node that has {@code count}. */
+  private record Place(CudaNode<?> node, Kernel kernel, int index, int count) {}
+
+  private final Map<CudaParameter<?>, List<Place>> places = new HashMap<>();
+
+  /** Those that a child graph takes, whose nodes the driver cannot change one by one. */
+  private final Set<CudaParameter<?>> insideChildren = new HashSet<>();
+
+  /** The caller holds the graph's lock. */
+  Parameters(Collection<CudaNode<?>> nodes) {
+    nodes.forEach(node -> collect(node, /* isInChild= */ false));
+  }
+
+  private void collect(CudaNode<?> node, boolean isInChild) {
+    node.footprint.inside().nodes().forEach(inner -> collect(inner, /* isInChild= */ true));
+    if (!(node.getOperation().work instanceof LaunchWork launch) || !launch.frame().hasBlocks()) {
+      return;
+    }
+    for (int i = 0; i < launch.values().length; i++) {
+      if (launch.values()[i] instanceof CudaParameter<?> parameter) {
+        places
+            .computeIfAbsent(parameter, unused -> new ArrayList<>())
+            .add(new Place(node, launch.frame().kernel(), i, launch.values().length));
+        if (isInChild) {
+          insideChildren.add(parameter);
+        }
+      }
+    }
+  }
+
+  boolean isEmpty() {
+    return places.isEmpty();
+  }
+
+  /** The node has been given a whole operation of its own. */
+  void forget(CudaNode<?> node) {
+    places.values().forEach(it -> it.removeIf(place -> place.node.equals(node)));
+  }
+
+  /** {@code value} is null for a primitive, whose type its parameter has. It allocates nothing. */
+  @SuppressWarnings("ForEachIterable")
+  void set(
+      Handle executable,
+      long graph,
+      CudaParameter<?> parameter,
+      long bits,
+      @Nullable Object value) {
+    List<Place> all = places.get(parameter);
+    if (all == null || all.isEmpty()) {
+      throw new IllegalArgumentException(
+          "No node of this executable takes the parameter " + parameter.getName());
+    } else if (insideChildren.contains(parameter)) {
+      throw new IllegalArgumentException(
+          "A child graph takes the parameter "
+              + parameter.getName()
+              + ", and can be changed only as a whole");
+    }
+    Handle owner = Scalars.owner(value);
+    for (int i = 0; value != null && i < all.size(); i++) {
+      all.get(i).kernel.checkType(all.get(i).index, value);
+    }
+    for (int i = 0; i < all.size(); i++) {
+      Place place = all.get(i);
+      Native.executableSetArgument(
+          executable.id(),
+          graph,
+          place.node.number,
+          place.index,
+          place.count,
+          bits,
+          owner == null ? 0 : owner.id());
+    }
+  }
+}

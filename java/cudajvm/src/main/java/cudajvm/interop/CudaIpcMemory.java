@@ -1,0 +1,158 @@
+package cudajvm.interop;
+
+import cudajvm.CudaBuffer;
+import cudajvm.CudaDevice;
+import cudajvm.CudaException;
+import cudajvm.CudaMemory;
+import cudajvm.internal.Internals;
+import cudajvm.internal.jni.ExportedMemory;
+import cudajvm.internal.jni.Handle;
+import cudajvm.internal.jni.HandleKind;
+import cudajvm.internal.jni.Native;
+import cudajvm.internal.jni.Opening;
+import cudajvm.internal.memory.Region;
+import java.io.Serializable;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A handle with which another process on this machine opens some of this one's device memory, with
+ * no copy. It is immutable, and owns nothing. Whoever gets it can read and write the whole
+ * allocation.
+ *
+ * <p>It has 80 bytes: the driver's {@code CUipcMemHandle}, and then the offset in that allocation
+ * and the size, as little-endian longs. To Python's {@code struct} that is {@code "<64sqq"}.
+ *
+ * <p>The exporter must keep its buffer open until all others have closed theirs. If it closes it or
+ * dies first, they do not fault, but the content is undefined. The two order their work with a
+ * {@link CudaIpcEvent}, or by synchronizing before they send a message.
+ *
+ * @since 0.2.0
+ */
+public final class CudaIpcMemory implements Serializable {
+  private static final long serialVersionUID = 1L;
+
+  private static final int OFFSET = 64;
+  private static final int SIZE = 72;
+  private static final int LENGTH = 80;
+
+  /** As {@link #toByteArray} gives them. */
+  private final byte[] bytes;
+
+  private CudaIpcMemory(byte[] bytes) {
+    this.bytes = bytes;
+  }
+
+  /**
+   * Exports a {@link CudaBuffer} from {@code allocate} or {@code of}, a slice of one, or another
+   * library's memory from {@code cuMemAlloc}. It does not wait for the GPU.
+   *
+   * <p>CUDA function: {@code cuIpcGetMemHandle}.
+   *
+   * @throws IllegalArgumentException if the memory is empty or of another kind, such as a pool's
+   * @throws IllegalStateException if it is closed
+   * @throws CudaException if the driver or the system cannot share it
+   */
+  public static CudaIpcMemory export(CudaMemory memory) {
+    Region region = Region.of(memory);
+    Handle owner = region.owner();
+    long id = owner.id();
+    if (owner.kind() != HandleKind.BUFFER && owner.kind() != HandleKind.FOREIGN_MEMORY) {
+      throw new IllegalArgumentException(
+          "Only memory from CudaBuffer.allocate can be exported, and not that of a pool, a graph or"
+              + " the host. For a typed buffer, allocate such memory and use CudaFloats.view or its"
+              + " like");
+    } else if (region.size() == 0) {
+      throw new IllegalArgumentException("Memory of no bytes cannot be exported");
+    }
+    ExportedMemory exported = Native.ipcExportMemory(owner.device(), id, region.address());
+    return new CudaIpcMemory(
+        fields(new byte[LENGTH])
+            .put(exported.handle())
+            .putLong(exported.offset())
+            .putLong(region.size())
+            .array());
+  }
+
+  /**
+   * The handle that these bytes stand for, which any program may have written.
+   *
+   * @throws IllegalArgumentException unless there are 80, with an offset and a size that can be
+   *     right
+   */
+  public static CudaIpcMemory of(byte[] bytes) {
+    CudaIpcMemory handle = new CudaIpcMemory(bytes.clone());
+    if (bytes.length != LENGTH) {
+      throw new IllegalArgumentException(
+          "A handle for memory has " + LENGTH + " bytes, not " + bytes.length);
+    } else if (handle.offset() < 0
+        || handle.getSize() <= 0
+        || handle.offset() + handle.getSize() < 0) {
+      throw new IllegalArgumentException(
+          "A handle cannot have %s bytes at the offset %s"
+              .formatted(handle.getSize(), handle.offset()));
+    }
+    return handle;
+  }
+
+  private static ByteBuffer fields(byte[] bytes) {
+    return ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN);
+  }
+
+  private long offset() {
+    return fields(bytes).getLong(OFFSET);
+  }
+
+  /** The size of the memory, in bytes. */
+  public long getSize() {
+    return fields(bytes).getLong(SIZE);
+  }
+
+  /** A copy of the 80 bytes, to send to the other process. */
+  public byte[] toByteArray() {
+    return bytes.clone();
+  }
+
+  /**
+   * Opens the memory in this process. The caller closes the result, which frees nothing in the
+   * exporter.
+   *
+   * <p>CUDA function: {@code cuIpcOpenMemHandle}.
+   *
+   * @param device the GPU that has the memory, or a peer of it
+   * @throws IllegalArgumentException if the allocation is smaller than the handle says
+   * @throws CudaException if the handle is this process's own, or its exporter has ended
+   */
+  public CudaBuffer open(CudaDevice device) {
+    int ordinal = device.getOrdinal();
+    return Opening.open(
+        ordinal,
+        HandleKind.BUFFER,
+        () -> Native.ipcOpenMemory(ordinal, Arrays.copyOf(bytes, OFFSET), offset() + getSize()),
+        owner ->
+            Internals.wrap(
+                CudaBuffer.class,
+                new Region(owner, Native.bufferAddress(owner.id()) + offset(), getSize())));
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof CudaIpcMemory that && Arrays.equals(bytes, that.bytes);
+  }
+
+  @Override
+  public int hashCode() {
+    return Arrays.hashCode(bytes);
+  }
+
+  /** A stream may hold anything, so what it gives is checked like any other bytes. */
+  private Object readResolve() throws java.io.InvalidObjectException {
+    try {
+      return of(bytes);
+    } catch (IllegalArgumentException | NullPointerException e) {
+      throw new java.io.InvalidObjectException(String.valueOf(e.getMessage()));
+    }
+  }
+}

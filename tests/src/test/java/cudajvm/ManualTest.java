@@ -40,6 +40,7 @@ class ManualTest {
       import cudajvm.graph.*;
       import cudajvm.ibm.*;
       import cudajvm.interop.*;
+      import cudajvm.junit.*;
       import cudajvm.texture.*;
       import cudajvm.texture.CudaSampler.*;
       import java.nio.*;
@@ -170,6 +171,8 @@ class ManualTest {
             ChildJvm.jarOf(Cuda.class).toString(),
             ChildJvm.jarOf(com.ibm.cuda.Cuda.class).toString(),
             ChildJvm.jarOf(CudaAlgorithms.class).toString(),
+            ChildJvm.jarOf(cudajvm.junit.CudaTest.class).toString(),
+            ChildJvm.jarOf(Test.class).toString(),
             ChildJvm.jarOf(Axpy.class).toString());
     int status =
         ToolProvider.findFirst("javac")

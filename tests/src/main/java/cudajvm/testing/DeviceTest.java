@@ -13,6 +13,8 @@ import cudajvm.CudaMemory;
 import cudajvm.CudaModule;
 import cudajvm.CudaStream;
 import cudajvm.internal.jni.Native;
+import cudajvm.junit.CudaTest;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Deque;
 import java.util.List;
@@ -134,7 +136,12 @@ public abstract class DeviceTest {
   @AfterEach
   protected final void nothingIsLeft() throws Exception {
     closeKept();
-    assertEquals(openBefore, openHandles(), "open handles");
+    List<String> open = new ArrayList<>(openHandles());
+    if (getClass().isAnnotationPresent(CudaTest.class)) {
+      // The extension closes the test's stream after this.
+      open.remove("stream");
+    }
+    assertEquals(openBefore, open, "open handles");
     if (StandIn.isInUse()) {
       Checks.eventually("all is released", () -> strayObjects() == strayBefore);
       assertEquals("", StandIn.takeViolations());

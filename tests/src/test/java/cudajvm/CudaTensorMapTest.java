@@ -84,10 +84,14 @@ class CudaTensorMapTest extends DeviceTest {
   }
 
   private CudaFunction tile() {
+    return load(imageFor(gpu)).getFunction("tile");
+  }
+
+  static CudaImage imageFor(CudaDevice gpu) {
     if (image == null) {
       image = CudaProgram.of(SOURCE).compileToPtx(gpu.getComputeCapability()).getImage();
     }
-    return load(image).getFunction("tile");
+    return image;
   }
 
   private float[] loadBox(CudaTensorDescriptor descriptor, int x, int y) {

@@ -55,6 +55,10 @@ class RandomProgramTest extends DeviceTest {
 
   private final int[] hostClock = new int[STREAMS];
   private CudaFunction mix;
+
+  /** Null on a card without tensor maps. */
+  private CudaFunction tile;
+
   private Random random;
 
   /** Memory, what closes it, what it should hold, and the last step of each stream that used it. */
@@ -71,6 +75,9 @@ class RandomProgramTest extends DeviceTest {
       image = CudaProgram.of(SOURCE).compileFor(gpu).getImage();
     }
     mix = load(image).getFunction("mix");
+    if (gpu.getComputeCapability().getMajor() >= 9) {
+      tile = load(CudaTensorMapTest.imageFor(gpu)).getFunction("tile");
+    }
     random = new Random(seed);
     if (seed % 2 == 0) {
       keep(new Neighbour(gpu, 2));
@@ -120,7 +127,7 @@ class RandomProgramTest extends DeviceTest {
     Cell cell = cells[index];
     Cell other = cells[(index + 1 + random.nextInt(cells.length - 1)) % cells.length];
     int length = LENGTHS[random.nextInt(LENGTHS.length)];
-    int kind = random.nextInt(17);
+    int kind = random.nextInt(18);
     log.add(
         "step %s on %s: %s ints of %s, with %s"
             .formatted(kind, stream, length, cell.memory, other.memory));
@@ -139,6 +146,7 @@ class RandomProgramTest extends DeviceTest {
         cells[index] = newCell(stream);
       }
       case 15 -> cells[index] = new Cell(resized(cell.owner), cell.owner, cell.model, cell.used);
+      case 16 -> loadTile(stream, cell, other);
       default -> replaceStream(stream);
     }
   }
@@ -205,6 +213,19 @@ class RandomProgramTest extends DeviceTest {
     for (int i = 0; i < length; i++) {
       to.model[i] = 31 * to.model[i] + from.model[i] + salt;
     }
+  }
+
+  /** The map is closed while the launch is still queued. */
+  private void loadTile(int stream, Cell to, Cell from) {
+    if (tile == null || from.isOnHost()) {
+      return;
+    }
+    begin(stream, to, from);
+    CudaTensorDescriptor box = CudaTensorDescriptor.of(new long[] {32, 8}, new int[] {32, 8});
+    try (CudaTensorMap map = CudaTensorMap.of(CudaInts.view(from.memory), box)) {
+      tile.launch(CudaGrid.of(1, 256).on(streams[stream]), map, 0, 0, to.memory);
+    }
+    System.arraycopy(from.model, 0, to.model, 0, 256);
   }
 
   private void fill(int stream, Cell cell, int length) {

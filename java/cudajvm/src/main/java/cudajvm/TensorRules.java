@@ -105,13 +105,14 @@ final class TensorRules {
   private static void checkBox(CudaTensorDescriptor.Values tensor, int width, CudaDevice device) {
     int[] box = tensor.box();
     int row = box[0] * width;
+    // cuda.h asks this only of plain layouts, but the driver of all.
+    require(
+        row % 16 == 0,
+        "The box's innermost size must be a multiple of 16 bytes, but %s elements have %s",
+        box[0],
+        row);
     if (tensor.interleave() == Interleave.NONE) {
       int span = 16 << tensor.swizzle().ordinal();
-      require(
-          row % 16 == 0,
-          "The box's innermost size must be a multiple of 16 bytes, but %s elements have %s",
-          box[0],
-          row);
       require(
           tensor.swizzle() == Swizzle.NONE || row <= span,
           "The box's innermost size must fit the swizzle's %s bytes, but %s elements have %s",

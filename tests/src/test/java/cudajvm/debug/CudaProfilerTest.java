@@ -85,11 +85,17 @@ class CudaProfilerTest {
   @ValueSource(strings = {"--nvtx --nvtx-include wanted", "--profile-from-start off"})
   void nsightComputePicksTheKernel(String choice) throws Exception {
     String report =
-        under("ncu", choice + " --section LaunchStats").end(Marked.class.getName()).output();
+        under("ncu", choice + " --clock-control none --section LaunchStats")
+            .end(Marked.class.getName())
+            .output();
     assumeFalse(report.contains("ERR_NVGPUCTRPERM"), "This user may not profile");
     assertEquals(
         List.of("put"),
-        report.lines().filter(it -> it.contains("Profiling")).map(it -> it.split("\"")[1]).toList(),
+        report
+            .lines()
+            .filter(it -> it.contains("Profiling \""))
+            .map(it -> it.split("\"")[1])
+            .toList(),
         report);
   }
 

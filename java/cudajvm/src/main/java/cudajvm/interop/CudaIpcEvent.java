@@ -7,6 +7,7 @@ import cudajvm.internal.Internals;
 import cudajvm.internal.jni.HandleKind;
 import cudajvm.internal.jni.Native;
 import cudajvm.internal.jni.Opening;
+import java.io.InvalidObjectException;
 import java.io.Serializable;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
@@ -90,11 +91,11 @@ public final class CudaIpcEvent implements Serializable {
   }
 
   /** A stream may hold anything, so what it gives is checked like any other bytes. */
-  private Object readResolve() throws java.io.InvalidObjectException {
+  private Object readResolve() throws InvalidObjectException {
     try {
       return of(bytes);
     } catch (IllegalArgumentException | NullPointerException e) {
-      throw new java.io.InvalidObjectException(String.valueOf(e.getMessage()));
+      throw new InvalidObjectException(String.valueOf(e.getMessage()));
     }
   }
 }

@@ -11,6 +11,7 @@ import cudajvm.internal.jni.HandleKind;
 import cudajvm.internal.jni.Native;
 import cudajvm.internal.jni.Opening;
 import cudajvm.internal.memory.Region;
+import java.io.InvalidObjectException;
 import java.io.Serializable;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -148,11 +149,11 @@ public final class CudaIpcMemory implements Serializable {
   }
 
   /** A stream may hold anything, so what it gives is checked like any other bytes. */
-  private Object readResolve() throws java.io.InvalidObjectException {
+  private Object readResolve() throws InvalidObjectException {
     try {
       return of(bytes);
     } catch (IllegalArgumentException | NullPointerException e) {
-      throw new java.io.InvalidObjectException(String.valueOf(e.getMessage()));
+      throw new InvalidObjectException(String.valueOf(e.getMessage()));
     }
   }
 }

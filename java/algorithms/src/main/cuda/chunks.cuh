@@ -20,6 +20,13 @@ struct Chunk {
   __device__ int sizeOfTile(long long start) const { return min(end - start, (long long) tile); }
 };
 
+// A second pass is a dependent launch: it may begin as soon as the first has, and waits here for its end.
+inline __device__ void followKernelInFront() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait; griddepcontrol.launch_dependents;" ::: "memory");
+#endif
+}
+
 // Calls visit(index, value) for this thread's share of the chunk, by rising index.
 template <class T, class Visit>
 __device__ void forEachOf(Chunk chunk, const T* values, Visit visit) {
@@ -31,7 +38,16 @@ __device__ void forEachOf(Chunk chunk, const T* values, Visit visit) {
 #pragma unroll
     for (int i = 0; i < items; i++) visit(start + i * threads + threadIdx.x, loaded[i]);
   }
-  for (start += threadIdx.x; start < chunk.end; start += threads) visit(start, values[start]);
+  // Loading four at a time hides their latency, which is all that a second pass costs.
+  for (start += threadIdx.x; start < chunk.end; start += 4 * threads) {
+    T loaded[4];
+#pragma unroll
+    for (int i = 0; i < 4; i++) loaded[i] = values[min(start + i * threads, chunk.end - 1)];
+#pragma unroll
+    for (int i = 0; i < 4; i++) {
+      if (start + i * threads < chunk.end) visit(start + i * threads, loaded[i]);
+    }
+  }
 }
 
 // Only thread 0 gets the result.

@@ -12,6 +12,7 @@ using Summand = ::cuda::std::conditional_t<Order<T>::isFloating, T, typename Ord
 // Writes one sum for each block.
 template <class T>
 __global__ __launch_bounds__(threads) void sumChunks(const T* values, long long length, T* sums) {
+  followKernelInFront();
   Summand<T> own = 0;
   forEachOf(Chunk(length), values, [&](long long, T value) { own += value; });
   own = sumOfBlock(own);
@@ -83,6 +84,7 @@ struct Best {
 template <class T>
 __global__ __launch_bounds__(threads) void findInChunks(
     const T* values, long long length, bool wantsMin, long long* candidates) {
+  followKernelInFront();
   Best<T> best{0, nowhere};
   forEachOf(Chunk(length), values, [&](long long at, T value) { best.consider(at, value, wantsMin); });
   long long index = best.indexOfBlock();
@@ -93,10 +95,11 @@ __global__ __launch_bounds__(threads) void findInChunks(
 template <class T>
 __global__ __launch_bounds__(threads) void findAmong(
     const T* values, const long long* candidates, int count, bool wantsMin, T* value, long long* index) {
+  followKernelInFront();
   Best<T> best{0, nowhere};
-  for (int i = threadIdx.x; i < count; i += threads) {
-    if (candidates[i] != nowhere) best.consider(candidates[i], values[candidates[i]], wantsMin);
-  }
+  forEachOf(Chunk(count), candidates, [&](long long, long long at) {
+    if (at != nowhere) best.consider(at, values[at], wantsMin);
+  });
   long long found = best.indexOfBlock();
   if (threadIdx.x == 0 && value) *value = values[found];
   if (threadIdx.x == 0 && index) *index = found;

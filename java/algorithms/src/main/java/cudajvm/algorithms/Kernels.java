@@ -36,9 +36,15 @@ final class Kernels implements AutoCloseable {
   }
 
   /** Each kernel is written for the threads that its launch bounds name. */
-  record Kernel(CudaFunction function, int threads) {
+  record Kernel(CudaFunction function, int threads, boolean hasDependentLaunch) {
     void launch(CudaStream stream, int blocks, @Nullable Object... arguments) {
       function.launch(CudaGrid.of(blocks, threads).on(stream), arguments);
+    }
+
+    /** Launches one block of a kernel that begins with {@code followKernelInFront}. */
+    void launchSecondPass(CudaStream stream, @Nullable Object... arguments) {
+      function.launch(
+          CudaGrid.of(1, threads).withDependentLaunch(hasDependentLaunch).on(stream), arguments);
     }
   }
 
@@ -83,7 +89,10 @@ final class Kernels implements AutoCloseable {
     if (kernel == null) {
       CudaFunction function = module.getFunction(name.expression());
       kernel =
-          new Kernel(function, function.getAttribute(CudaFunction.Attribute.MAX_THREADS_PER_BLOCK));
+          new Kernel(
+              function,
+              function.getAttribute(CudaFunction.Attribute.MAX_THREADS_PER_BLOCK),
+              module.getDevice().getComputeCapability().getMajor() >= 9);
       known.put(name, kernel);
     }
     return kernel;

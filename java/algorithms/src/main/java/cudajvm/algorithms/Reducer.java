@@ -24,7 +24,7 @@ record Reducer(Kernels kernels, CudaStream stream) {
     }
     try (CudaNumbers<?, ?, ?> sums = type.allocate(stream, blocks)) {
       sumChunks.launch(stream, blocks, values, values.getLength(), sums);
-      sumChunks.launch(stream, 1, sums, sums.getLength(), result);
+      sumChunks.launchSecondPass(stream, sums, sums.getLength(), result);
     }
   }
 
@@ -64,7 +64,7 @@ record Reducer(Kernels kernels, CudaStream stream) {
       kernel("findInChunks", type)
           .launch(stream, blocks, values, values.getLength(), wantsMin, candidates);
       kernel("findAmong", type)
-          .launch(stream, 1, values, candidates, blocks, wantsMin, value, index);
+          .launchSecondPass(stream, values, candidates, blocks, wantsMin, value, index);
     }
   }
 }

@@ -47,6 +47,8 @@ class BridgeTest {
         Map.of(
             long.class,
             0L,
+            float.class,
+            0f,
             boolean.class,
             false,
             String.class,

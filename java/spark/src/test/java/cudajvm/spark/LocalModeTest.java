@@ -24,6 +24,8 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.spark.SparkException;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.api.java.JavaSparkContext;
+import org.apache.spark.sql.Encoders;
+import org.apache.spark.sql.SparkSession;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -95,6 +97,15 @@ class LocalModeTest {
         List.of("[0, 1, 2]", "[3]", "[4, 5, 6]", "[7]"),
         numbers(8, 2).mapPartitions(listed).collect());
     assertEquals(List.of("[0]"), numbers(1, 3).mapPartitions(listed).collect());
+  }
+
+  @Test
+  void aDatasetTakesTheSameFunction() {
+    var lengths = CudaBatches.ofLongs(4).map((task, batch) -> List.of(batch.toArray().length));
+    SparkSession session = SparkSession.builder().getOrCreate();
+    assertEquals(
+        List.of(4, 1, 4, 1),
+        session.range(0, 10, 1, 2).mapPartitions(lengths, Encoders.INT()).collectAsList());
   }
 
   @Test

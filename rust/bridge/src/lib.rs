@@ -25,6 +25,9 @@ use jni::sys::{self, JNI_ERR, JNI_VERSION_1_8, jint};
 /// Only the JVM calls this, with itself.
 #[unsafe(no_mangle)]
 pub unsafe extern "system" fn JNI_OnLoad(vm: *mut sys::JavaVM, _: *mut c_void) -> jint {
+    if !cudajvm_core::platform::stay_loaded() {
+        return JNI_ERR;
+    }
     let load = std::panic::catch_unwind(|| {
         // SAFETY: the JVM passed itself.
         let vm = unsafe { JavaVM::from_raw(vm) };

@@ -4,14 +4,13 @@
 //! missing symbol, prefer a toolkit's stub `libcuda.so` to the driver, and return a closed enum,
 //! for which a status from a newer driver is undefined behaviour.
 
-use std::error::Error as _;
 use std::ffi::{CStr, c_char, c_void};
 use std::sync::OnceLock;
 
 pub(crate) use cudarc::driver::sys;
 use libloading::Library;
 
-pub(crate) const LIBRARY_NAME: &str = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
+use crate::platform::{DRIVER_LIBRARY, open_library};
 
 /// The statuses that this crate tells apart.
 pub(crate) mod code {
@@ -52,14 +51,7 @@ pub(crate) type Outcome<T = ()> = Result<T, Status>;
 /// Opens the driver once, or gives the loader's complaint.
 pub(crate) fn library() -> Result<&'static Library, &'static str> {
     static LIBRARY: OnceLock<Result<Library, String>> = OnceLock::new();
-    LIBRARY.get_or_init(|| open_library(LIBRARY_NAME)).as_ref().map_err(String::as_str)
-}
-
-/// Opens one of NVIDIA's libraries, which the caller must keep for good.
-pub(crate) fn open_library(file: &str) -> Result<Library, String> {
-    // SAFETY: their initialisers have no preconditions, and none is unloaded after use.
-    unsafe { Library::new(file) }
-        .map_err(|error| error.source().map_or_else(|| error.to_string(), ToString::to_string))
+    LIBRARY.get_or_init(|| open_library(DRIVER_LIBRARY)).as_ref().map_err(String::as_str)
 }
 
 /// A driver function, looked up on first use.

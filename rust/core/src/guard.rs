@@ -6,7 +6,7 @@ use crate::device::Device;
 use crate::driver::call;
 use crate::error::Failure;
 use crate::memory::Address;
-use crate::stream::Stream;
+use crate::spare_stream::run_aside;
 
 const ILLEGAL_ADDRESS: u32 = 700;
 
@@ -15,7 +15,7 @@ const ATTEMPT: &str = "use the guard bytes of a buffer";
 /// Sets so many 16-bit elements.
 pub fn fill(device: &'static Device, address: Address, value: u16, count: usize) -> Result<()> {
     // SAFETY: the driver checks the range.
-    Stream::run_aside(device, ATTEMPT, |stream| unsafe {
+    run_aside(device, ATTEMPT, |stream| unsafe {
         call!(cuMemsetD16Async(address, value, count, stream.raw()))
     })
 }
@@ -25,7 +25,7 @@ pub fn read(device: &'static Device, addresses: [Address; 2], each: usize) -> Re
     let mut bytes = vec![0u8; 2 * each];
     let start = bytes.as_mut_ptr();
     // SAFETY: the driver checks its side, and a copy to pageable memory has ended when it returns.
-    Stream::run_aside(device, ATTEMPT, |stream| unsafe {
+    run_aside(device, ATTEMPT, |stream| unsafe {
         call!(cuMemcpyDtoHAsync_v2(start.cast(), addresses[0], each, stream.raw()))?;
         call!(cuMemcpyDtoHAsync_v2(start.add(each).cast(), addresses[1], each, stream.raw()))
     })?;

@@ -3,24 +3,16 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use parking_lot::Mutex;
-
 use crate::Result;
 use crate::device::Device;
 use crate::driver::{Outcome, call, code, sys};
 use crate::host_range::HostRange;
 use crate::memory::Address;
-use crate::stream::{NON_BLOCKING, Stream};
+use crate::spare_stream::SpareStream;
+use crate::stream::Stream;
 use crate::thread_state::refuse_in_capture;
-use crate::wait::block_until;
-
-/// More copies at once than this would gain nothing, and making many streams stalls the driver.
-const MOST_STREAMS: usize = 16;
 
 static HEAP: OnceLock<Range<usize>> = OnceLock::new();
-
-/// The streams that no copy is using, and how many are in use.
-static STREAMS: Mutex<(Vec<Stream>, usize)> = Mutex::new((Vec::new(), 0));
 
 /// Registers the heap for all devices, and for good.
 ///
@@ -54,33 +46,13 @@ pub fn holds(range: HostRange) -> bool {
 }
 
 /// A stream that has no other work, so that an array is held for its own transfer alone.
-pub struct CopyStream(Option<Stream>);
-
-impl Drop for CopyStream {
-    fn drop(&mut self) {
-        let (idle, lent) = &mut *STREAMS.lock();
-        idle.extend(self.0.take());
-        *lent -= 1;
-    }
-}
+pub struct CopyStream(SpareStream);
 
 impl CopyStream {
     /// Gives nothing if too many are in use.
     #[inline]
     pub fn take(device: &'static Device) -> Result<Option<Self>> {
-        let mut stream = {
-            let (idle, lent) = &mut *STREAMS.lock();
-            if *lent == MOST_STREAMS {
-                return Ok(None);
-            }
-            *lent += 1;
-            let place = idle.iter().rposition(|it| std::ptr::eq(it.device(), device));
-            Self(place.map(|at| idle.swap_remove(at)))
-        };
-        if stream.0.is_none() {
-            stream.0 = Some(Stream::create(device, NON_BLOCKING, 0)?);
-        }
-        Ok(Some(stream))
+        Ok(SpareStream::take(device)?.map(Self))
     }
 
     /// Blocks until the data has arrived.
@@ -107,10 +79,6 @@ impl CopyStream {
     /// Queues a copy, and waits here: the array cannot be held past the call that took it.
     #[inline]
     pub(crate) fn run(&self, queue: impl FnOnce(&Stream) -> Outcome) -> Result<()> {
-        let stream = self.0.as_ref().expect("it is there until the drop");
-        stream.device().run("copy between an array and the device", || {
-            queue(stream)?;
-            block_until(|| stream.query())
-        })
+        self.0.run("copy between an array and the device", queue)
     }
 }

@@ -10,6 +10,7 @@ use crate::host_range::HostRange;
 use crate::memory::Address;
 use crate::release::{Owned, Terms, Users};
 use crate::resource::{Resource, User};
+use crate::spare_stream::run_aside;
 use crate::stream::Stream;
 use crate::system::system;
 use crate::wait::Wait;
@@ -192,7 +193,7 @@ impl HostMemory {
             (self.memory().slice(offset, width)?.start() as Address, &raw mut value as Address);
         let (to, from) = if written.is_some() { (own, cell) } else { (cell, own) };
         // SAFETY: both ends have these bytes, and a copy with pageable memory has used it on return.
-        Stream::run_aside(self.device, "use managed memory", |stream| unsafe {
+        run_aside(self.device, "use managed memory", |stream| unsafe {
             call!(cuMemcpyAsync(to, from, width, stream.raw()))
         })?;
         Ok(value)

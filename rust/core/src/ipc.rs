@@ -19,7 +19,7 @@ pub fn export_memory(device: &Device, address: Address) -> Result<(IpcHandle, u6
         call!(cuMemGetAddressRange_v2(&mut base, &mut 0, address))?;
         call!(cuIpcGetMemHandle(&mut handle, base))
     })?;
-    Ok((handle.reserved.map(|it| it as u8), address - base))
+    Ok((handle.reserved.map(|it| it.to_ne_bytes()[0]), address - base))
 }
 
 /// Maps another process's allocation, which must have at least so many bytes.
@@ -59,7 +59,7 @@ pub fn export_event(event: &Event) -> Result<IpcHandle> {
         }
         _ => error,
     })?;
-    Ok(handle.reserved.map(|it| it as u8))
+    Ok(handle.reserved.map(|it| it.to_ne_bytes()[0]))
 }
 
 pub fn open_event(device: &'static Device, handle: IpcHandle) -> Result<Event> {

@@ -7,7 +7,7 @@ use std::ptr::{from_ref, null, null_mut};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering::Relaxed};
 
-use crate::driver::{self, sys};
+use crate::driver::sys;
 use crate::stream::Stream;
 
 const VERSION: u32 = 3;
@@ -77,7 +77,8 @@ extern "C" fn export_table(id: u32) -> *const c_void {
 
 /// Gives nothing unless a tool has attached.
 fn attach() -> Option<()> {
-    let library = driver::open_library(&std::env::var("NVTX_INJECTION64_PATH").ok()?).ok()?;
+    let library =
+        crate::platform::open_library(&std::env::var("NVTX_INJECTION64_PATH").ok()?).ok()?;
     for (module, &count) in SIZES.iter().enumerate() {
         (1..count).for_each(|id| TABLES[module][id].store(FUNCTIONS[module][id].as_ptr(), Relaxed));
     }

@@ -95,19 +95,31 @@ impl Slot {
 /// # Safety
 /// Both ranges are valid.
 unsafe fn write_through(from: *const u8, to: *mut u8, bytes: usize) {
-    let mut done = 0;
-    #[cfg(target_arch = "x86_64")]
-    if to.addr().is_multiple_of(16) {
-        use std::arch::x86_64::{_mm_loadu_si128, _mm_sfence, _mm_stream_si128};
-        // SAFETY: each store is aligned and in range, and the fence orders them before all else.
-        unsafe {
-            while done + 16 <= bytes {
-                _mm_stream_si128(to.add(done).cast(), _mm_loadu_si128(from.add(done).cast()));
-                done += 16;
-            }
-            _mm_sfence();
-        }
-    }
+    // SAFETY: both ranges are valid.
+    let done = unsafe { stream_blocks(from, to, bytes) };
     // SAFETY: this is the rest of both ranges.
     unsafe { std::ptr::copy(from.add(done), to.add(done), bytes - done) }
+}
+
+/// Writes what it can past the processor's caches, and gives the number of those bytes.
+///
+/// # Safety
+/// Both ranges are valid.
+#[cfg(target_arch = "x86_64")]
+unsafe fn stream_blocks(from: *const u8, to: *mut u8, bytes: usize) -> usize {
+    use std::arch::x86_64::{_mm_loadu_si128, _mm_sfence, _mm_stream_si128};
+    let whole = if to.addr().is_multiple_of(16) { bytes - bytes % 16 } else { 0 };
+    // SAFETY: each store is aligned and in range, and the fence orders them before all else.
+    unsafe {
+        for at in (0..whole).step_by(16) {
+            _mm_stream_si128(to.add(at).cast(), _mm_loadu_si128(from.add(at).cast()));
+        }
+        _mm_sfence();
+    }
+    whole
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+unsafe fn stream_blocks(_: *const u8, _: *mut u8, _: usize) -> usize {
+    0
 }

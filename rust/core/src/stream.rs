@@ -1,7 +1,6 @@
 //! Queues of GPU work.
 
 use std::fmt::Display;
-
 use std::ptr::null_mut;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -16,7 +15,7 @@ use crate::resource::Resource;
 use crate::snapshot::Snapshots;
 use crate::stream_ref::Ending;
 use crate::thread_state::{ThreadState, refuse_in_capture};
-use crate::wait::{Wait, block_until};
+use crate::wait::Wait;
 use crate::workspace::Workspace;
 use crate::{Error, Result, callback};
 
@@ -120,19 +119,6 @@ impl Stream {
             ending: Some(Ending::new(device, raw, true).into()),
             ..Self::default_of(device)
         })
-    }
-
-    /// Blocks until brief work has ended, on a new stream. So it comes after no other work, and may be
-    /// done during a capture.
-    pub(crate) fn run_aside(
-        device: &'static Device,
-        attempt: &str,
-        work: impl FnOnce(&Self) -> Outcome,
-    ) -> Result<()> {
-        let mut stream = Self::create(device, NON_BLOCKING, 0)?;
-        let ran =
-            device.run(attempt, || work(&stream).and_then(|()| block_until(|| stream.query())));
-        ran.and(stream.release().map(drop))
     }
 
     pub fn device(&self) -> &'static Device {

@@ -6,8 +6,9 @@ use std::sync::{Once, OnceLock};
 
 use crate::Result;
 use crate::device::Device;
-use crate::driver::{self, LIBRARY_NAME, Status, call, code};
+use crate::driver::{self, Status, call, code};
 use crate::error::Failure;
+use crate::platform::DRIVER_LIBRARY;
 
 const OLDEST_DRIVER: i32 = 12_000;
 
@@ -127,7 +128,7 @@ fn not_started(status: Status) -> Failure {
 fn describe(status: Status) -> Failure {
     match status {
         Status::Code(code::STUB_LIBRARY) => {
-            no_driver(&format!("{LIBRARY_NAME} on the library path is a toolkit's stub"))
+            no_driver(&format!("{DRIVER_LIBRARY} on the library path is a toolkit's stub"))
         }
         Status::Code(code::NO_DEVICE) => Failure::new(
             code::NO_DEVICE,

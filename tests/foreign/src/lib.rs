@@ -12,9 +12,11 @@ use std::sync::LazyLock;
 use jni_sys::{JNIEnv, jclass, jint, jlong, jobject};
 use libloading::Library;
 
+const DRIVER_LIBRARY: &str = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
+
 // SAFETY: the driver's initialisers have no preconditions.
 static DRIVER: LazyLock<Option<Library>> =
-    LazyLock::new(|| unsafe { Library::new("libcuda.so.1") }.ok());
+    LazyLock::new(|| unsafe { Library::new(DRIVER_LIBRARY) }.ok());
 
 /// The function's address, or 0.
 #[unsafe(no_mangle)]
@@ -46,7 +48,7 @@ pub unsafe extern "system" fn Java_cudajvm_testing_Foreign_repeat(
         unsafe extern "C" fn(i64, i64, i64, i64, i64, i64, i64, i64, i64, i64, i64) -> jint;
     let mut room = [MaybeUninit::<jlong>::uninit(); 72];
     let start = room[..length as usize].as_mut_ptr().cast();
-    // SAFETY: the array has that length. In the System V ABI a callee ignores surplus arguments,
+    // SAFETY: the array has that length. On all three platforms a callee ignores surplus arguments,
     // and reads a narrower integer from the low bits.
     unsafe {
         ((**env).v1_1.GetLongArrayRegion)(env, words, 0, length, start);
@@ -105,6 +107,7 @@ pub unsafe extern "system" fn Java_cudajvm_testing_Foreign_repeatWide(
     }
 }
 
+#[cfg(target_os = "linux")]
 #[unsafe(no_mangle)]
 pub extern "system" fn Java_cudajvm_testing_Foreign_mallocBytes() -> jlong {
     #[repr(C)]
@@ -138,6 +141,7 @@ pub unsafe extern "system" fn Java_cudajvm_testing_Foreign_view(
     unsafe { ((**env).v1_4.NewDirectByteBuffer)(env, address as _, size.into()) }
 }
 
+#[cfg(target_os = "linux")]
 #[unsafe(no_mangle)]
 pub extern "system" fn Java_cudajvm_testing_Foreign_processCpuNanos() -> jlong {
     unsafe extern "C" {

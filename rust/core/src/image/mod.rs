@@ -50,9 +50,11 @@ impl<'a> Image<'a> {
                 cubin::check(bytes, header, &sections)?;
                 contents.add_cubin(bytes, Origin::default());
             } else {
-                host_object::check(bytes, &sections)?;
+                host_object::check(bytes)?;
             }
             kind
+        } else if host_object::is_coff(bytes) {
+            host_object::check(bytes).map(|()| Kind::Object)?
         } else if bytes.starts_with(fatbin::MAGIC) {
             fatbin::check(bytes, &mut contents).map(|_| Kind::Fatbin)?
         } else if bytes.starts_with(host_object::ARCHIVE_MAGIC) {

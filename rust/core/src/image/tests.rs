@@ -36,6 +36,32 @@ fn compiler_output_is_recognised() {
     }
 }
 
+/// A Windows object with one section, whose long name is in the string table.
+fn coff_object(section: &[u8]) -> Vec<u8> {
+    let name = b"__nv_relfatbin\0";
+    let (start, size) = (60, section.len() as u32);
+    let header = [0x0001_8664, 0, start + size, 0, 0].map(u32::to_le_bytes).concat();
+    let places = [0, 0, size, start, 0, 0, 0, 0x4000_0040].map(u32::to_le_bytes).concat();
+    let strings = (4 + name.len() as u32).to_le_bytes();
+    [&header[..], b"/4\0\0\0\0\0\0", &places, section, &strings, name].concat()
+}
+
+#[test]
+fn windows_objects_and_libraries_are_checked_like_the_others() {
+    let object = coff_object(&compiled("callee.fatbin"));
+    let member = format!("{:<48}{:<10}`\n", "callee.obj/", object.len());
+    let library = [host_object::ARCHIVE_MAGIC, member.as_bytes(), &object].concat();
+    for (bytes, kind) in [(&object, Kind::Object), (&library, Kind::Library)] {
+        let image = Image::identify(bytes).unwrap();
+        assert_eq!((image.kind, image.has_relocatable_ptx()), (kind, true));
+        for length in 0..bytes.len() {
+            assert!(Image::identify(&bytes[..length]).is_err(), "{kind} cut to {length} bytes");
+        }
+    }
+    assert!(complaint(&coff_object(&[0; 16])).contains("no GPU code"));
+    assert!(complaint(&coff_object(&compiled("callee.fatbin")[..99])).contains("whose GPU code"));
+}
+
 #[test]
 fn every_truncation_is_refused() {
     for (name, _) in BINARIES {

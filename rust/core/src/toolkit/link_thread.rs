@@ -1,21 +1,15 @@
 //! The one thread of the process on which nvJitLink runs. After refusing a cubin, it leaves a
 //! recursive lock held, and a link on any other thread would wait for that for good.
 //!
-//! Each class loader has its own copy of this library, but all share nvJitLink. So each copy makes
-//! its symbols global, and uses the thread of the first that did.
+//! Each class loader has its own copy of this library, but all share nvJitLink. So all use the
+//! thread of one copy.
 
 use std::ffi::c_void;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::{LazyLock, OnceLock};
 
-use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_LAZY};
-
-use super::path_of;
 use crate::worker::Worker;
-use crate::{Error, Result};
-
-/// glibc's flag for a library that is loaded already. It is found by name, even if deleted.
-const RTLD_NOLOAD: i32 = 4;
+use crate::{Error, Result, platform};
 
 type Job = unsafe extern "C" fn(usize);
 type Runner = unsafe extern "C" fn(Job, usize);
@@ -35,20 +29,16 @@ pub unsafe extern "C" fn cudajvm_run_on_link_thread(job: Job, data: usize) {
     }
 }
 
-/// Gives nothing where this code is no shared library, as in its own tests.
-fn first_runner() -> Option<Runner> {
-    let own = path_of(first_runner as *mut c_void)?;
-    // SAFETY: the library is loaded already, no copy is ever unloaded, and all agree on the type.
-    unsafe {
-        Library::open(Some(own.as_str()), RTLD_LAZY | RTLD_GLOBAL | RTLD_NOLOAD).ok()?;
-        Library::this().get::<Runner>("cudajvm_run_on_link_thread").ok().map(|runner| *runner)
-    }
+fn shared_runner() -> Option<Runner> {
+    let address = platform::shared_export(c"cudajvm_run_on_link_thread")?;
+    // SAFETY: no copy is ever unloaded, and all agree on the type.
+    Some(unsafe { std::mem::transmute::<*mut c_void, Runner>(address) })
 }
 
 /// Runs `work` there and waits for it. A panic goes on in the caller.
 pub(super) fn run<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T> {
     static RUNNER: LazyLock<Runner> =
-        LazyLock::new(|| first_runner().unwrap_or(cudajvm_run_on_link_thread));
+        LazyLock::new(|| shared_runner().unwrap_or(cudajvm_run_on_link_thread));
 
     unsafe extern "C" fn enter(job: usize) {
         // SAFETY: this is the closure below, whose owner waits meanwhile.

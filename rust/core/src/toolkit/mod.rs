@@ -7,7 +7,7 @@ pub mod lto;
 mod nesting;
 pub mod nvrtc;
 
-use std::ffi::{CStr, CString, c_char, c_int, c_void};
+use std::ffi::{CString, c_char, c_void};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -18,6 +18,7 @@ use crate::Result;
 use crate::driver::{self, code};
 use crate::error::{Failure, c_string};
 use crate::image::Kind;
+use crate::platform::{open_library, path_of};
 use crate::worker::Worker;
 
 /// In the order of Java's `Tool`.
@@ -65,7 +66,7 @@ impl Tool {
     /// Opens `file`, unless another is open already, and gives the open one's path.
     pub fn open(&'static self, file: &str) -> Result<&'static str> {
         if self.opened.get().is_none() {
-            let library = driver::open_library(file).map_err(not_found)?;
+            let library = open_library(file).map_err(not_found)?;
             let mut opened = Opened { tool: self, library, path: file.into() };
             opened.path = path_of(opened.address(self.anchor)?).unwrap_or(opened.path);
             (self.prepare)(&opened)?;
@@ -202,16 +203,4 @@ fn failure(prefix: &str, names: &str, status: u32, attempt: &str) -> crate::Erro
     let name = names.split_whitespace().nth(status as usize);
     let name = name.map_or_else(|| status.to_string(), str::to_owned);
     Failure::named(status, format!("{prefix}_ERROR_{name}"), format!("Could not {attempt}")).into()
-}
-
-/// The file that the system's loader took a function from.
-fn path_of(function: *mut c_void) -> Option<String> {
-    unsafe extern "C" {
-        /// A Dl_info is four pointers, of which the first is the file's name.
-        fn dladdr(address: *mut c_void, info: *mut [*const c_char; 4]) -> c_int;
-    }
-    let mut info = [std::ptr::null(); 4];
-    // SAFETY: on success the name is a string that lives as long as the library.
-    unsafe { (dladdr(function, &mut info) != 0).then(|| CStr::from_ptr(info[0])) }
-        .map(|path| path.to_string_lossy().into_owned())
 }

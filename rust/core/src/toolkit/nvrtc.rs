@@ -6,6 +6,7 @@ use std::path::Path;
 use super::{Opened, Output, Session, Texts, Tool, failure, invoke, nesting, not_found};
 use crate::driver::{self, Status};
 use crate::image::Kind;
+use crate::platform;
 use crate::{Error, Result};
 
 pub(super) static TOOL: Tool =
@@ -31,10 +32,10 @@ fn check(status: Result<u32>, attempt: &str) -> Result<()> {
 /// NVRTC opens its builtins by bare name, and so does not find those that lie beside it.
 fn open_builtins(nvrtc: &Opened) -> Result<()> {
     let [major, minor] = version_of(nvrtc)?;
-    let name = format!("libnvrtc-builtins.so.{major}.{minor}");
+    let name = platform::nvrtc_builtins(major, minor);
     let beside = Path::new(&nvrtc.path).with_file_name(&name);
-    let builtins = driver::open_library(&beside.to_string_lossy())
-        .or_else(|complaint| driver::open_library(&name).map_err(|_| complaint));
+    let builtins = platform::open_library(&beside.to_string_lossy())
+        .or_else(|complaint| platform::open_library(&name).map_err(|_| complaint));
     builtins.map(std::mem::forget).map_err(|complaint| {
         not_found(format!("{} needs {name} beside it: {complaint}", nvrtc.path))
     })

@@ -8,12 +8,15 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import cudajvm.testing.ChildJvm;
 import cudajvm.testing.Foreign;
+import cudajvm.testing.Host;
 import cudajvm.testing.OnGpu;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Discovery. Each case needs a process of its own, since the answer never changes. */
@@ -33,7 +36,10 @@ class CudaTest {
     for (int i = 0; i < 2; i++) {
       CudaException e =
           assertFails(
-              CudaException.class, () -> CudaDevice.get(0), "No NVIDIA driver", "libcuda.so.1");
+              CudaException.class,
+              () -> CudaDevice.get(0),
+              "No NVIDIA driver",
+              Host.IS_WINDOWS ? "nvcuda.dll" : "libcuda.so.1");
       assertEquals(100, e.getCode());
       assertEquals("CUDA_ERROR_NO_DEVICE", e.getName());
       assertEquals(Optional.of(e.getMessage()), Cuda.getUnavailableReason());
@@ -61,6 +67,7 @@ class CudaTest {
   }
 
   @Test
+  @EnabledOnOs(OS.LINUX)
   void onlyTheVersionedDriverNameIsUsed(@TempDir Path toolkit) throws Exception {
     // Any loadable library serves as the stub that toolkits call libcuda.so.
     Files.copy(

@@ -4,6 +4,7 @@ import static cudajvm.testing.Checks.assertMentions;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 
+import cudajvm.internal.toolkit.Tool;
 import cudajvm.testing.ChildJvm;
 import cudajvm.testing.OnGpu;
 import org.junit.jupiter.api.Test;
@@ -20,12 +21,12 @@ class DiagnosisTest {
     assertEquals(1, ending.status());
     assertMentions(
         ending.output(),
-        "Linux amd64",
+        System.getProperty("os.name") + " " + System.getProperty("os.arch"),
         "Driver:    PROBLEM. No NVIDIA driver",
         "Install one",
-        "NVRTC:     13.0, /",
-        "libnvJitLink.so.13",
-        "libnvfatbin.so.13",
+        "NVRTC:     13.0, " + Tool.NVRTC.open(),
+        Tool.NVJITLINK.fileName(13),
+        Tool.NVFATBIN.fileName(13),
         "Compiling: a file with headers compiled");
   }
 

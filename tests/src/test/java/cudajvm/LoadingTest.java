@@ -3,7 +3,6 @@ package cudajvm;
 import static cudajvm.testing.Checks.assertFails;
 import static cudajvm.testing.Checks.assertMentions;
 import static cudajvm.testing.Checks.inParallel;
-import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNotSame;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -11,9 +10,12 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import cudajvm.compile.CudaLtoLinker;
 import cudajvm.testing.ChildJvm;
 import cudajvm.testing.Foreign;
+import cudajvm.testing.Host;
 import cudajvm.testing.Kernels;
 import cudajvm.testing.OnBoth;
 import java.io.File;
+import java.io.FileOutputStream;
+import java.io.OutputStream;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.file.Files;
@@ -24,6 +26,8 @@ import java.util.List;
 import java.util.spi.ToolProvider;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 
 class LoadingTest {
@@ -100,7 +104,26 @@ class LoadingTest {
   void eightJvmsShareAnEmptyDirectoryAndLeaveItEmpty() throws Exception {
     List<String> answers = inParallel(8, index -> ask("-Djava.io.tmpdir=" + folder));
     assertEquals(Collections.nCopies(8, "available"), answers);
-    assertArrayEquals(new String[0], folder.toFile().list());
+    if (Host.IS_WINDOWS) {
+      // A loaded library cannot be deleted there, so each start deletes those of earlier ones.
+      Files.createFile(folder.resolve("cudajvm0123456789abcdef.unpacking"));
+      ask("-Djava.io.tmpdir=" + folder);
+    }
+    assertEquals(Host.IS_WINDOWS ? 1 : 0, folder.toFile().list().length);
+  }
+
+  @Test
+  @EnabledOnOs(OS.WINDOWS)
+  void aStartLeavesAloneWhatOthersAreUnpackingAndWhatIsNotOurs() throws Exception {
+    Path other = Files.createDirectory(folder.resolve("cudajvm0123456789abcdef"));
+    Path copy = Files.createFile(other.resolve("cudajvm.dll"));
+    Path foreign = Files.createDirectory(folder.resolve("cudajvm-notes"));
+    try (OutputStream held = new FileOutputStream(other + ".unpacking")) {
+      ask("-Djava.io.tmpdir=" + folder);
+      assertTrue(Files.exists(copy));
+    }
+    ask("-Djava.io.tmpdir=" + folder);
+    assertEquals(List.of(false, true), List.of(Files.exists(other), Files.exists(foreign)));
   }
 
   @Test
@@ -113,8 +136,8 @@ class LoadingTest {
 
   @Test
   void anotherPlatformIsToldWhatShipsAndCanNameItsOwnBuild() throws Exception {
-    assertMentions(ask("-Dos.arch=sparc"), "linux-sparc", "linux-x86_64", "cudajvm.library");
-    Path own = Foreign.nativeFolder("bridge").resolve("libcudajvm.so");
+    assertMentions(ask("-Dos.arch=sparc"), "-sparc", "linux-x86_64", "cudajvm.library");
+    Path own = Foreign.library("bridge", "cudajvm");
     assertEquals("available", ask("-Dos.arch=sparc", "-Dcudajvm.library=" + own));
     assertMentions(ask("-Dcudajvm.library=absent.so"), "absent.so", "cudajvm.library");
   }
@@ -169,7 +192,8 @@ class LoadingTest {
         new ChildJvm()
             .driver("standIn")
             .classPath("")
-            .flags("--enable-native-access=cudajvm", "-p", jar() + ":" + classes, "-m");
+            .flags(
+                "--enable-native-access=cudajvm", "-p", jar() + File.pathSeparator + classes, "-m");
     assertEquals("CudaDevice[1]CudaDevice[1]", child.run("app/app.Main"));
   }
 }

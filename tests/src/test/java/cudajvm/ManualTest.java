@@ -41,10 +41,12 @@ class ManualTest {
       import cudajvm.ibm.*;
       import cudajvm.interop.*;
       import cudajvm.junit.*;
+      import cudajvm.spark.*;
       import cudajvm.texture.*;
       import cudajvm.texture.CudaSampler.*;
       import java.nio.*;
       import java.nio.file.*;
+      import java.util.List;
 
       abstract class Snippet {
         int n, width, height;
@@ -84,6 +86,8 @@ class ManualTest {
           "CudaFloats x, y;",
           "graphs.md",
           "CudaStream stream; CudaFloats x, y;",
+          "spark.md",
+          "org.apache.spark.api.java.JavaRDD<Float> rdd;",
           "textures.md",
           "CudaModule module; CudaArray image; CudaFunction kernel;");
 
@@ -173,11 +177,12 @@ class ManualTest {
             ChildJvm.jarOf(CudaAlgorithms.class).toString(),
             ChildJvm.jarOf(cudajvm.junit.CudaTest.class).toString(),
             ChildJvm.jarOf(Test.class).toString(),
-            ChildJvm.jarOf(Axpy.class).toString());
+            ChildJvm.jarOf(Axpy.class).toString(),
+            System.getProperty("tests.spark"));
     int status =
         ToolProvider.findFirst("javac")
             .orElseThrow()
-            .run(writer, writer, "-cp", jars, source.toString());
+            .run(writer, writer, "-proc:none", "-cp", jars, source.toString());
     assertEquals(0, status, complaints::toString);
   }
 }

@@ -6,6 +6,7 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import cudajvm.testing.ChildJvm;
+import cudajvm.testing.Host;
 import cudajvm.testing.OnBoth;
 import cudajvm.testing.OnGpu;
 import cudajvm.testing.OnStandIn;
@@ -100,6 +101,7 @@ class PinnedHeapTest {
           --limit-modules=java.logging            | --add-modules=jdk.management
           """)
   void anUnsafeJvmStagesAndNamesTheFlag(String flags, String reason) throws Exception {
+    assumeTrue(!Host.IS_EMULATED || !flags.contains("ZGC"), "ZGC cannot map its heap here");
     assertStaged(child(flags), "everyKind", reason);
   }
 

@@ -14,6 +14,7 @@ import cudajvm.compile.CudaLtoLinker;
 import cudajvm.compile.CudaProgram;
 import cudajvm.internal.jni.ImageAnnotation;
 import cudajvm.internal.toolkit.Workspace;
+import cudajvm.testing.Host;
 import cudajvm.testing.Task;
 import java.nio.file.Path;
 import java.util.List;
@@ -57,7 +58,8 @@ class SignatureTest {
   void compiledCodeHasNamesTypesAndLayoutsWhereverItGoes(
       CudaCompiler compiler, @TempDir Path folder) {
     assumeTrue(
-        compiler == CudaCompiler.NVRTC || Workspace.ask(List.of("g++", "--version")).isPresent());
+        compiler == CudaCompiler.NVRTC
+            || (!Host.IS_EMULATED && Workspace.ask(List.of("g++", "--version")).isPresent()));
     CudaProgram program =
         CudaProgram.of(SOURCE)
             .withName("ns::scale<half, 3>")
@@ -123,7 +125,8 @@ class SignatureTest {
       })
   void aMangledNameGivesTheTypesOrNothing(String symbol, String signature) {
     assertEquals(
-        Optional.ofNullable(signature), Demangler.signature(symbol).map(CudaSignature::toString));
+        Optional.ofNullable(signature),
+        Demangler.signature(symbol, null).map(CudaSignature::toString));
   }
 
   @Test
@@ -140,7 +143,8 @@ class SignatureTest {
                 .deleteCharAt(random.nextInt(whole.length()))
                 .toString();
     for (int i = 0; i < 20_000; i++) {
-      Demangler.signature(damage.apply(name)).ifPresent(it -> assertFalse(it.toString().isEmpty()));
+      Demangler.signature(damage.apply(name), null)
+          .ifPresent(it -> assertFalse(it.toString().isEmpty()));
       SignatureText.parameters(damage.apply(text))
           .ifPresent(it -> assertFalse(it.toString().isEmpty()));
     }
@@ -148,10 +152,48 @@ class SignatureTest {
             256 << 10,
             () -> {
               assertEquals(
-                  Optional.empty(), Demangler.signature("_Z1k" + "P".repeat(100_000) + "f"));
-              assertEquals(Optional.empty(), Demangler.signature("_Z1k" + "1AI".repeat(100_000)));
+                  Optional.empty(), Demangler.signature("_Z1k" + "P".repeat(100_000) + "f", null));
+              assertEquals(
+                  Optional.empty(), Demangler.signature("_Z1k" + "1AI".repeat(100_000), null));
               assertEquals(Optional.empty(), SignatureText.variable("p;;8;0;".repeat(100_000)));
             })
         .join();
+  }
+
+  private static String typesOf(String symbol, int... sizes) {
+    return Demangler.signature(symbol, sizes).orElseThrow().getParameters().stream()
+        .map(it -> it.type().getTarget().orElse(it.type()))
+        .map(it -> it.getKind() + " " + it.getSize())
+        .toList()
+        .toString();
+  }
+
+  @Test
+  void theSizesOfParametersTellHowWideALongWas() {
+    assertEquals("[SIGNED 8, UNSIGNED 8, STRUCT 16]", typesOf("_Z1klPmP5long2", 8, 8, 8));
+    assertEquals("[SIGNED 4, UNSIGNED 4, STRUCT 8]", typesOf("_Z1klPmP5long2", 4, 8, 8));
+    assertEquals("[STRUCT 12, SIGNED 4]", typesOf("_Z1k6ulong3Pl", 12, 8));
+    assertEquals(
+        Host.IS_WINDOWS ? "[OPAQUE 0, OPAQUE 0, SIGNED 8]" : "[UNSIGNED 8, STRUCT 16, SIGNED 8]",
+        typesOf("_Z1kPmP5long2x", 8, 8, 8));
+    assertEquals(Host.IS_ARM ? "[UNSIGNED 1]" : "[SIGNED 1]", typesOf("_Z1kc", 1));
+  }
+
+  @Test
+  void compiledCodeHasTheLongAndTheCharOfItsPlatform() {
+    CudaImage image =
+        CudaProgram.of("__global__ void k(long a, unsigned long* b, long2 c, char d, size_t e) {}")
+            .compileToCubin(SM_90)
+            .getImage();
+    List<CudaType> types =
+        image.getSignatures().values().iterator().next().getParameters().stream()
+            .map(it -> it.type().getTarget().orElse(it.type()))
+            .toList();
+    long width = Host.IS_WINDOWS ? 4 : 8;
+    assertEquals(
+        List.of(width, width, 2 * width, 1L, 8L), types.stream().map(CudaType::getSize).toList());
+    assertEquals(2 * width, types.get(2).getAlignment());
+    assertEquals(
+        Host.IS_ARM ? CudaType.Kind.UNSIGNED : CudaType.Kind.SIGNED, types.get(3).getKind());
   }
 }

@@ -11,6 +11,7 @@ import cudajvm.testing.Checks;
 import cudajvm.testing.ChildJvm;
 import cudajvm.testing.DeviceTest;
 import cudajvm.testing.Foreign;
+import cudajvm.testing.Host;
 import cudajvm.testing.Kernels;
 import cudajvm.testing.OnGpu;
 import cudajvm.testing.OnStandIn;
@@ -78,9 +79,10 @@ class SoakTest {
       assertTrue(references.find());
       return new Holdings(
           -gpu.getFreeMemory(),
-          Foreign.mallocBytes(),
+          // Only Linux tells of malloc and of native threads.
+          Host.IS_WINDOWS ? 0 : Foreign.mallocBytes(),
           Long.parseLong(references.group(1)),
-          lastingThreads());
+          Host.IS_WINDOWS ? 0 : lastingThreads());
     }
 
     /** Native threads too: the driver's and ours have names that begin alike. */

@@ -156,7 +156,8 @@ public final class CudaFunction extends CudaObject {
 
   /**
    * Begins a launch whose arguments are given one by one. Unlike {@link #launch} it boxes none, and
-   * after a thread's first call it allocates nothing. Any number of threads may call at once.
+   * after a thread's first call it allocates nothing on the Java heap. Any number of threads may
+   * call at once.
    *
    * @param grid the blocks, the threads of each, and the stream
    * @throws IllegalArgumentException if the stream is on another device

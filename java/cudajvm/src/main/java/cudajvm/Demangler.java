@@ -1,5 +1,6 @@
 package cudajvm;
 
+import cudajvm.internal.support.Platform;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -7,6 +8,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Reads a kernel's signature from its name, as the Itanium C++ ABI mangles it. It knows the parts
@@ -22,21 +24,28 @@ final class Demangler {
       Map.ofEntries(
           Map.entry('v', CudaType.VOID),
           Map.entry('b', CudaType.BOOL),
-          Map.entry('c', CudaType.scalar(CudaType.Kind.SIGNED, "char", 1)),
+          Map.entry(
+              'c',
+              CudaType.scalar(
+                  Platform.CHAR_IS_SIGNED ? CudaType.Kind.SIGNED : CudaType.Kind.UNSIGNED,
+                  "char",
+                  1)),
           Map.entry('a', CudaType.BYTE),
           Map.entry('h', CudaType.scalar(CudaType.Kind.UNSIGNED, "unsigned char", 1)),
           Map.entry('s', CudaType.SHORT),
           Map.entry('t', CudaType.CHAR),
           Map.entry('i', CudaType.INT),
           Map.entry('j', CudaType.scalar(CudaType.Kind.UNSIGNED, "unsigned int", 4)),
-          Map.entry('l', CudaType.scalar(CudaType.Kind.SIGNED, "long", 8)),
-          Map.entry('m', CudaType.scalar(CudaType.Kind.UNSIGNED, "unsigned long", 8)),
           Map.entry('x', CudaType.LONG),
           Map.entry('y', CudaType.scalar(CudaType.Kind.UNSIGNED, "unsigned long long", 8)),
           Map.entry('f', CudaType.FLOAT),
           Map.entry('d', CudaType.DOUBLE));
 
   private final String text;
+
+  /** The size of C's {@code long}, or 0 if that is not known. */
+  private final int longBytes;
+
   private int at;
   private int depth;
 
@@ -49,28 +58,51 @@ final class Demangler {
   /** The arguments that ended the name which was read last, if any did. */
   private List<CudaType> lastArguments = List.of();
 
-  private Demangler(String text, int at) {
+  private Demangler(String text, int at, int longBytes) {
+    this.longBytes = longBytes;
     this.text = text;
     this.at = at;
   }
 
-  static Optional<CudaSignature> signature(String symbol) {
+  /**
+   * A name does not tell whether {@code long} had 8 bytes where the kernel was compiled, or 4 as on
+   * Windows. The parameters' sizes may. If they do not, it has 8, except on Windows: code from
+   * either system is common there, so the size stays unknown.
+   *
+   * @param sizes in bytes, or null if they are not known
+   */
+  static Optional<CudaSignature> signature(String symbol, int @Nullable [] sizes) {
+    Optional<CudaSignature> wide = signature(symbol, Long.BYTES);
+    Optional<CudaSignature> narrow = signature(symbol, Integer.BYTES);
+    boolean mayBeWide = wide.filter(it -> hasSizes(it, sizes)).isPresent();
+    if (narrow.filter(it -> hasSizes(it, sizes)).isEmpty()) {
+      return wide;
+    }
+    return !mayBeWide ? narrow : Platform.LONG_BYTES == Long.BYTES ? wide : signature(symbol, 0);
+  }
+
+  private static Optional<CudaSignature> signature(String symbol, int longBytes) {
     // Relocatable code puts a prefix before the names of static kernels.
     int start = symbol.startsWith("__nv_static_") ? symbol.lastIndexOf("__Z") + 1 : 0;
-    return read(symbol, start, Demangler::signature);
+    return read(symbol, start, longBytes, Demangler::signature);
+  }
+
+  private static boolean hasSizes(CudaSignature signature, int @Nullable [] sizes) {
+    return sizes == null || ParameterSizes.apply(signature.getParameters(), sizes).isPresent();
   }
 
   /** Debug information has mangled names for the types in namespaces, and plain ones for others. */
   static String typeName(String name) {
-    return read(name, 0, reader -> reader.type().toString()).orElse(name);
+    return read(name, 0, 0, reader -> reader.type().toString()).orElse(name);
   }
 
-  private static <T> Optional<T> read(String text, int start, Function<Demangler, T> part) {
+  private static <T> Optional<T> read(
+      String text, int start, int longBytes, Function<Demangler, T> part) {
     if (!text.startsWith("_Z", start)) {
       return Optional.empty();
     }
     try {
-      Demangler reader = new Demangler(text, start + 2);
+      Demangler reader = new Demangler(text, start + 2, longBytes);
       return Optional.of(part.apply(reader)).filter(unused -> reader.at == text.length());
     } catch (IndexOutOfBoundsException
         | IllegalArgumentException
@@ -101,6 +133,10 @@ final class Demangler {
     if (builtIn != null) {
       at++;
       type = builtIn;
+    } else if (take("l")) {
+      type = longType(CudaType.Kind.SIGNED, "long");
+    } else if (take("m")) {
+      type = longType(CudaType.Kind.UNSIGNED, "unsigned long");
     } else if (take("P") || take("R") || take("O")) {
       CudaType pointee = type();
       type = remember(CudaType.pointer(() -> pointee));
@@ -116,6 +152,10 @@ final class Demangler {
     }
     depth--;
     return type;
+  }
+
+  private CudaType longType(CudaType.Kind kind, String name) {
+    return CudaType.scalar(longBytes == 0 ? CudaType.Kind.OPAQUE : kind, name, longBytes);
   }
 
   /** Each beginning of a name becomes a substitution, and so does the whole name of a type. */
@@ -179,9 +219,10 @@ final class Demangler {
   }
 
   /** A name alone does not tell a struct from an enum, nor its size. */
-  private static CudaType named(String name) {
+  private CudaType named(String name) {
     require(name.length() <= LONGEST_NAME);
-    return ToolkitTypes.named(name).orElseGet(() -> CudaType.scalar(CudaType.Kind.OPAQUE, name, 0));
+    return ToolkitTypes.named(name, longBytes)
+        .orElseGet(() -> CudaType.scalar(CudaType.Kind.OPAQUE, name, 0));
   }
 
   private int index(int radix) {

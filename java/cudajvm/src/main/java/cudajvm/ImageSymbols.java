@@ -38,11 +38,14 @@ final class ImageSymbols {
   }
 
   private Optional<CudaSignature> signature(String symbol) {
-    Optional<CudaSignature> mangled = Demangler.signature(symbol);
+    Optional<List<CudaSignature.Parameter>> fromPtx =
+        SignatureText.parameters(text(ImageAnnotation.PTX_PARAMETERS, symbol));
+    Optional<CudaSignature> mangled =
+        Demangler.signature(symbol, fromPtx.map(ParameterSizes::of).orElse(null));
     Optional<List<CudaSignature.Parameter>> parameters =
         SignatureText.parameters(text(ImageAnnotation.SIGNATURE, symbol))
             .or(() -> mangled.map(CudaSignature::getParameters))
-            .or(() -> SignatureText.parameters(text(ImageAnnotation.PTX_PARAMETERS, symbol)));
+            .or(() -> fromPtx);
     return parameters.map(
         it -> new CudaSignature(mangled.map(CudaSignature::getName).orElse(symbol), it));
   }

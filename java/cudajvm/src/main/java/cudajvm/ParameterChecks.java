@@ -7,7 +7,6 @@ import cudajvm.internal.launch.Kernel;
 import cudajvm.internal.launch.Scalars;
 import cudajvm.internal.support.Debug;
 import cudajvm.internal.support.Log;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -59,10 +58,7 @@ final class ParameterChecks {
           (value, index) -> check(index, value));
     }
     int[] declared = kernel.parameterSizes();
-    sizes =
-        declared != null || signature == null
-            ? declared
-            : parameters.stream().mapToInt(it -> (int) it.type().getSize()).toArray();
+    sizes = declared != null || signature == null ? declared : ParameterSizes.of(parameters);
   }
 
   private static Declaration.Parameter shown(CudaSignature.Parameter parameter) {
@@ -81,8 +77,6 @@ final class ParameterChecks {
   /** The best that agrees with the driver. */
   private static @Nullable CudaSignature signatureOf(Kernel kernel) {
     String symbol = kernel.name();
-    Optional<CudaSignature> mangled = Demangler.signature(symbol);
-    String name = mangled.map(CudaSignature::getName).orElse(symbol);
     IntFunction<Optional<List<CudaSignature.Parameter>>> stored =
         topic ->
             SignatureText.parameters(Native.moduleAnnotation(kernel.owner().id(), topic, symbol));
@@ -90,34 +84,18 @@ final class ParameterChecks {
     int[] sizes =
         kernel.parameterSizes() != null
             ? kernel.parameterSizes()
-            : fromPtx
-                .map(all -> all.stream().mapToInt(it -> (int) it.type().getSize()).toArray())
-                .orElse(null);
+            : fromPtx.map(ParameterSizes::of).orElse(null);
+    Optional<CudaSignature> mangled = Demangler.signature(symbol, sizes);
+    String name = mangled.map(CudaSignature::getName).orElse(symbol);
     return Stream.of(
             stored.apply(ImageAnnotation.SIGNATURE),
             mangled.map(CudaSignature::getParameters),
             fromPtx)
         .flatMap(Optional::stream)
-        .flatMap(parameters -> withSizes(parameters, sizes).stream())
+        .flatMap(parameters -> ParameterSizes.apply(parameters, sizes).stream())
         .findFirst()
         .map(parameters -> new CudaSignature(name, parameters))
         .orElse(null);
-  }
-
-  private static Optional<List<CudaSignature.Parameter>> withSizes(
-      List<CudaSignature.Parameter> parameters, int @Nullable [] sizes) {
-    if (sizes == null || sizes.length != parameters.size()) {
-      return Optional.of(parameters).filter(unused -> sizes == null);
-    }
-    List<CudaSignature.Parameter> sized = new ArrayList<>();
-    for (int i = 0; i < sizes.length; i++) {
-      CudaType type = parameters.get(i).type();
-      if (type.getSize() != 0 && type.getSize() != sizes[i]) {
-        return Optional.empty();
-      }
-      sized.add(new CudaSignature.Parameter(parameters.get(i).name(), type.withSize(sizes[i])));
-    }
-    return Optional.of(sized);
   }
 
   /** Throws IllegalArgumentException for a value that cannot be meant. */

@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.NoSuchElementException;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.stream.Stream;
 
 /**
  * Reads the form that the Rust core's image/signatures.rs describes. Damaged text gives nothing.
@@ -78,8 +79,10 @@ final class SignatureText {
   }
 
   private static CudaType known(CudaType described, String name) {
-    return ToolkitTypes.named(name)
+    return Stream.of(Long.BYTES, Integer.BYTES)
+        .flatMap(longBytes -> ToolkitTypes.named(name, longBytes).stream())
         .filter(it -> it.getSize() == described.getSize())
+        .findFirst()
         .orElse(described);
   }
 

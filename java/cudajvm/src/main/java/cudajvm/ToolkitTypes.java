@@ -13,18 +13,21 @@ final class ToolkitTypes {
 
   private ToolkitTypes() {}
 
-  static Optional<CudaType> named(String name) {
+  /** {@code longBytes} is the size of C's {@code long}, or 0 if that is not known. */
+  static Optional<CudaType> named(String name, int longBytes) {
     return switch (name) {
       case "__half" -> Optional.of(CudaType.HALF);
       case "__nv_bfloat16" -> Optional.of(CudaType.BFLOAT16);
       case "__half2" -> Optional.of(vector(name, CudaType.HALF, 2, 4));
       case "__nv_bfloat162" -> Optional.of(vector(name, CudaType.BFLOAT16, 2, 4));
       default ->
-          Optional.of(VECTOR.matcher(name)).filter(Matcher::matches).map(it -> vector(name, it));
+          Optional.of(VECTOR.matcher(name))
+              .filter(it -> it.matches() && (longBytes > 0 || !it.group(2).equals("long")))
+              .map(it -> vector(name, it, longBytes));
     };
   }
 
-  private static CudaType vector(String name, Matcher parts) {
+  private static CudaType vector(String name, Matcher parts, int longBytes) {
     CudaType signed =
         switch (parts.group(2)) {
           case "char" -> CudaType.BYTE;
@@ -32,6 +35,7 @@ final class ToolkitTypes {
           case "int" -> CudaType.INT;
           case "float" -> CudaType.FLOAT;
           case "double" -> CudaType.DOUBLE;
+          case "long" -> CudaType.scalar(CudaType.Kind.SIGNED, "long", longBytes);
           default -> CudaType.LONG;
         };
     int width = (int) signed.getSize();

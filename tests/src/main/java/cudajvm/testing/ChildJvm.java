@@ -4,6 +4,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import java.io.File;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -11,6 +12,9 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.condition.OS;
 
 /** Runs a main class in a new JVM, for what happens once in a process or ruins it. */
 public final class ChildJvm {
@@ -58,9 +62,16 @@ public final class ChildJvm {
     return this;
   }
 
-  /** Chooses a folder of the build that holds a libcuda.so.1. */
+  /** Chooses a folder of the build that holds a driver. */
   public ChildJvm driver(String folder) {
-    return environment("LD_LIBRARY_PATH", Foreign.nativeFolder(folder).toString());
+    return libraryPath(Foreign.nativeFolder(folder));
+  }
+
+  /** Has the system's loader look in these folders, and not where this JVM found its driver. */
+  public ChildJvm libraryPath(Path... folders) {
+    String path =
+        Stream.of(folders).map(Path::toString).collect(Collectors.joining(File.pathSeparator));
+    return environment(OS.WINDOWS.isCurrentOs() ? "PATH" : "LD_LIBRARY_PATH", path);
   }
 
   /** Asserts that the JVM exits by itself and with status 0, and returns all that it printed. */
@@ -101,14 +112,15 @@ public final class ChildJvm {
     Process process = builder.command(command).redirectOutput(log.toFile()).start();
     try {
       boolean exited = process.waitFor(60, TimeUnit.SECONDS);
-      String output = new String(Files.readAllBytes(log), StandardCharsets.UTF_8);
+      String output =
+          new String(Files.readAllBytes(log), StandardCharsets.UTF_8).replace("\r\n", "\n");
       assertTrue(exited, () -> "The JVM did not exit:\n" + output);
 
       assertFalse(output.contains("WARNING in native") || output.contains("WARNING: JNI"), output);
       return new Ending(process.exitValue(), output);
     } finally {
       process.destroyForcibly();
-      Files.delete(log);
+      log.toFile().deleteOnExit();
     }
   }
 }

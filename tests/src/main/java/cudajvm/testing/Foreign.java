@@ -23,7 +23,7 @@ public final class Foreign {
   private static final ThreadLocal<ByteBuffer> TEXT = ThreadLocal.withInitial(() -> memory(4096));
 
   static {
-    System.load(nativeFolder("foreign").resolve("libforeign.so").toString());
+    System.load(library("foreign", "foreign").toString());
   }
 
   private Foreign() {}
@@ -31,6 +31,11 @@ public final class Foreign {
   /** The folder of one of the libraries that the build makes for tests. */
   public static Path nativeFolder(String name) {
     return Path.of(System.getProperty("tests.native"), name);
+  }
+
+  /** The file of a library in such a folder. */
+  public static Path library(String folder, String name) {
+    return nativeFolder(folder).resolve(System.mapLibraryName(name));
   }
 
   public static ByteBuffer memory(int size) {

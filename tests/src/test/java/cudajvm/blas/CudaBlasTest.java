@@ -54,7 +54,7 @@ class CudaBlasTest extends DeviceTest {
 
   private static void expectProduct(
       double alpha, Sample<?> a, Sample<?> b, double beta, Sample<?> c) {
-    for (int batch = 0; batch < c.matrix.getCount(); batch++) {
+    for (int batch = 0; batch < c.matrix.getBatchCount(); batch++) {
       for (int i = 0; i < c.matrix.getRows(); i++) {
         for (int j = 0; j < c.matrix.getColumns(); j++) {
           double sum = 0;

@@ -32,7 +32,8 @@ class ShapesTest extends DeviceTest {
   @Test
   void aViewKnowsItsShape() {
     CudaMatrix<CudaFloats> view = CudaMatrix.of(x, 3, 4).batch(2).sliceColumns(1, 3).transpose();
-    assertEquals(List.of(2L, 2L, 3L), List.of(view.getCount(), view.getRows(), view.getColumns()));
+    assertEquals(
+        List.of(2L, 2L, 3L), List.of(view.getBatchCount(), view.getRows(), view.getColumns()));
     assertEquals("CudaMatrix[2 x (2 x 3) of float, column-major, stride 4]", view.toString());
   }
 

@@ -10,6 +10,7 @@ import cudajvm.Cuda;
 import cudajvm.CudaImage;
 import cudajvm.compile.CudaFatbinEntry;
 import cudajvm.testing.ChildJvm;
+import cudajvm.testing.Host;
 import cudajvm.testing.Kernels;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -328,5 +329,23 @@ class CompileCommandTest {
   void inspectTakesOtherCompilersImages(String name, String phrase) throws Exception {
     Files.write(folder.resolve(name), Kernels.bytes(name));
     assertMentions(run(0, "inspect " + name), "Targets: ", phrase);
+  }
+
+  @Test
+  void aGeneratedClassHasTheLongOfItsPlatform() throws Exception {
+    write(
+        "src/wide.cu",
+        """
+        #include <stdint.h>
+        __global__ void k(long a, long* b, long2 c, char d) {}
+        __global__ void portable(int64_t a, size_t* b) {}
+        """);
+    compile(0, "");
+    assertMentions(
+        generated("Wide").replaceAll("\\s+", " "),
+        Host.IS_WINDOWS
+            ? "int a, CudaInts b, CudaVectors.Int2 c, byte d"
+            : "long a, CudaLongs b, CudaVectors.Long2 c, byte d",
+        "portable(CudaGrid grid, long a, CudaLongs b)");
   }
 }

@@ -14,6 +14,8 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -21,6 +23,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 /**
  * {@code toolkit install}, with a script in place of pip. tests/toolkits/run uses the real tools.
  */
+@EnabledOnOs(OS.LINUX)
 class InstallCommandTest {
   private static final String WHOLE =
       "mkdir -p $to/lib $to/include $to/bin; touch $to/lib/libnvrtc.so.12 $to/lib/libnvrtc.so.13"

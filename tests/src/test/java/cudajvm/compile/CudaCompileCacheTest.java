@@ -20,12 +20,17 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import cudajvm.CudaImage;
 import cudajvm.internal.jni.ToolOutput;
 import cudajvm.testing.ChildJvm;
+import cudajvm.testing.Host;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.AclEntry;
+import java.nio.file.attribute.AclFileAttributeView;
 import java.nio.file.attribute.FileTime;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.nio.file.attribute.UserPrincipal;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.HexFormat;
@@ -208,12 +213,26 @@ class CudaCompileCacheTest {
     CudaProgram program = cached("#define VALUE 1001\n" + STORE);
     assertNew("1001", program);
     Path directory = files().get(0).getParent();
-    assertEquals(
-        "rwx------", PosixFilePermissions.toString(Files.getPosixFilePermissions(directory)));
-    Files.setPosixFilePermissions(directory, PosixFilePermissions.fromString("rwxrwxrwx"));
+    openToEveryone(directory);
     assertNeverCached("1001", program);
     assertNeverCached(
         "1001", program.withCache(CudaCompileCache.at(write(folder.resolve("a file"), ""))));
+  }
+
+  private static void openToEveryone(Path directory) throws IOException {
+    if (!Host.IS_WINDOWS) {
+      assertEquals(
+          "rwx------", PosixFilePermissions.toString(Files.getPosixFilePermissions(directory)));
+      Files.setPosixFilePermissions(directory, PosixFilePermissions.fromString("rwxrwxrwx"));
+      return;
+    }
+    AclFileAttributeView view = Files.getFileAttributeView(directory, AclFileAttributeView.class);
+    UserPrincipal everyone =
+        directory.getFileSystem().getUserPrincipalLookupService().lookupPrincipalByName("Everyone");
+    List<AclEntry> entries = new ArrayList<>(view.getAcl());
+    assertFalse(entries.stream().anyMatch(it -> it.principal().equals(everyone)));
+    entries.add(AclEntry.newBuilder(entries.get(0)).setPrincipal(everyone).build());
+    view.setAcl(entries);
   }
 
   static final class Compile {
@@ -245,6 +264,12 @@ class CudaCompileCacheTest {
         .environment("XDG_CACHE_HOME", folder.toString())
         .run(Compile.class, source);
     assertTrue(Files.isDirectory(folder.resolve("cudajvm/compiled-v1")));
+    new ChildJvm()
+        .flags("-Dcudajvm.cache=")
+        .environment("XDG_CACHE_HOME", Host.IS_WINDOWS ? "" : folder.toString())
+        .environment("LOCALAPPDATA", folder.resolve("local").toString())
+        .run(Compile.class, source);
+    assertEquals(Host.IS_WINDOWS, Files.isDirectory(folder.resolve("local/cudajvm/compiled-v1")));
   }
 
   @Test

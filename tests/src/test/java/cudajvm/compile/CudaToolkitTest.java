@@ -32,6 +32,7 @@ import cudajvm.internal.toolkit.Machine;
 import cudajvm.internal.toolkit.Tool;
 import cudajvm.testing.ChildJvm;
 import cudajvm.testing.Foreign;
+import cudajvm.testing.Host;
 import cudajvm.testing.Kernels;
 import java.io.File;
 import java.io.IOException;
@@ -41,6 +42,8 @@ import java.util.List;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -48,7 +51,8 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** Finding the libraries. Each case needs a process of its own, since they stay open. */
 class CudaToolkitTest {
   private static final Path OLD = Path.of(System.getProperty("tests.oldToolkit"));
-  private static final Path OLD_NVRTC = OLD.resolve("nvidia/cuda_nvrtc/lib");
+  private static final Path OLD_NVRTC =
+      OLD.resolve(Host.IS_WINDOWS ? "nvidia/cuda_nvrtc/bin" : "nvidia/cuda_nvrtc/lib");
 
   @TempDir Path folder;
 
@@ -67,11 +71,11 @@ class CudaToolkitTest {
 
   /** Files that cannot be loaded hide any toolkit on this host's own library path. */
   private ChildJvm child(Object property, Object home) throws IOException {
-    for (String stem : List.of("libnvrtc.so.", "libnvJitLink.so.", "libnvfatbin.so.")) {
-      write(folder.resolve("hide/" + stem + 12), "");
-      write(folder.resolve("hide/" + stem + 13), "");
+    for (Tool tool : List.of(Tool.NVRTC, Tool.NVJITLINK, Tool.NVFATBIN)) {
+      write(folder.resolve("hide/" + tool.fileName(12)), "");
+      write(folder.resolve("hide/" + tool.fileName(13)), "");
     }
-    write(folder.resolve("hide/libnvrtc-builtins.so.12.0"), "");
+    write(folder.resolve("hide/libnvrtc-builtins.so." + Host.OLD_TOOLKIT), "");
     return new ChildJvm()
         .flags("-Dcudajvm.toolkit=" + property)
         .environment("XDG_DATA_HOME", folder.toString())
@@ -79,33 +83,34 @@ class CudaToolkitTest {
         .environment("CONDA_PREFIX", "")
         .environment("VIRTUAL_ENV", "")
         .environment("CUDA_HOME", home.toString())
-        .environment(
-            "LD_LIBRARY_PATH", folder.resolve("hide") + ":" + Foreign.nativeFolder("standIn"));
+        .environment("CUDA_PATH", "")
+        .libraryPath(folder.resolve("hide"), Foreign.nativeFolder("standIn"));
   }
 
   @Test
   void thePropertyComesBeforeCudaHomeAndThatBeforeTheSystem() throws Exception {
     String current = System.getProperty("cudajvm.toolkit");
-    assertEquals("12.0", child(OLD, current).run(Ask.class));
+    assertEquals(Host.OLD_TOOLKIT, child(OLD, current).run(Ask.class));
     assertEquals(
         CudaToolkit.getCompilerVersion(),
-        child(folder, current).environment("LD_LIBRARY_PATH", OLD_NVRTC.toString()).run(Ask.class));
+        child(folder, current).libraryPath(OLD_NVRTC).run(Ask.class));
     ChildJvm system = child("", "");
-    Files.delete(folder.resolve("hide/libnvrtc.so.12"));
+    Files.delete(folder.resolve("hide/" + Tool.NVRTC.fileName(12)));
     assertEquals(
-        "12.0",
-        system
-            .environment("LD_LIBRARY_PATH", OLD_NVRTC + ":" + folder.resolve("hide"))
-            .run(Ask.class));
+        Host.OLD_TOOLKIT, system.libraryPath(OLD_NVRTC, folder.resolve("hide")).run(Ask.class));
   }
 
   @Test
+  @EnabledOnOs(OS.LINUX)
   void version13IsPreferredUnlessTheDriverIsOlder() throws Exception {
     Files.createSymbolicLink(folder.resolve("lib"), OLD_NVRTC);
     Files.createSymbolicLink(folder.resolve("lib64"), Tool.NVRTC.open().getParent());
     assertEquals(CudaToolkit.getCompilerVersion(), child(folder, "").run(Ask.class));
-    assertEquals("12.0", child(folder, "").environment("STAND_IN_VERSION", "12040").run(Ask.class));
-    assertEquals("12.0", child(folder, "").environment("STAND_IN_MAJOR", "7").run(Ask.class));
+    assertEquals(
+        Host.OLD_TOOLKIT,
+        child(folder, "").environment("STAND_IN_VERSION", "12040").run(Ask.class));
+    assertEquals(
+        Host.OLD_TOOLKIT, child(folder, "").environment("STAND_IN_MAJOR", "7").run(Ask.class));
   }
 
   private static void assumeNoToolkitIsInstalled() {
@@ -119,7 +124,7 @@ class CudaToolkitTest {
     String current = System.getProperty("cudajvm.toolkit");
     ChildJvm child = child("", current).environment("CONDA_PREFIX", OLD.toString());
     assertEquals(CudaToolkit.getCompilerVersion(), child.run(Ask.class));
-    assertEquals("12.0", child.environment("STAND_IN_MAJOR", "6").run(Ask.class));
+    assertEquals(Host.OLD_TOOLKIT, child.environment("STAND_IN_MAJOR", "6").run(Ask.class));
   }
 
   static final class Load {
@@ -191,6 +196,7 @@ class CudaToolkitTest {
     "XDG_DATA_HOME, cudajvm/cuda-13.0/nvidia/cu13/lib, cudajvm/cuda-13.0/nvidia/cu13/lib,"
         + " cudajvm/cuda-13.0/nvidia/cu13/include"
   })
+  @EnabledOnOs(OS.LINUX)
   void eachLayoutIsFoundWithItsHeaders(
       String variable, String libraries, String archives, String headers) throws Exception {
     assumeNoToolkitIsInstalled();
@@ -212,6 +218,41 @@ class CudaToolkitTest {
             .environment("PATH", System.getenv("PATH"))
             .environment(variable, root.toString());
     assertMentions(child.run(CompileWithHeaders.class), root.toString());
+  }
+
+  /** The folder's name is outside Windows' code page, as a user's name may be. */
+  @ParameterizedTest
+  @EnabledOnOs(OS.WINDOWS)
+  @CsvSource({
+    "CUDA_PATH, bin/x64, lib/x64, include",
+    "CUDA_HOME, bin, lib/x64, include",
+    "CONDA_PREFIX, Library/bin, Library/lib, Library/include",
+    "VIRTUAL_ENV, Lib/site-packages/nvidia/cu13/bin/x86_64, Lib/site-packages/nvidia/cu13/lib/x64,"
+        + " Lib/site-packages/nvidia/cu13/include",
+  })
+  void eachLayoutOfWindowsIsFoundWithItsHeaders(
+      String variable, String libraries, String archives, String headers) throws Exception {
+    Path root = folder.resolve("Jos\u00e9 \u674e");
+    Path real = Tool.NVRTC.open().getParent();
+    copy(real, root.resolve(libraries), "nvrtc(64_130_0|-builtins64_130).dll");
+    copy(real.resolve("../../lib/x64"), root.resolve(archives), "cudadevrt.lib");
+    copy(
+        real.resolve("../../include"), root.resolve(headers), "(?!.*(thrust|cub.|curand|__ptx)).*");
+    ChildJvm child = child("", "").environment(variable, root.toString());
+    assertMentions(child.run(CompileWithHeaders.class), folder.toString());
+  }
+
+  /** Copies the files whose relative paths match. Few users of Windows may make links. */
+  private static void copy(Path from, Path to, String pattern) throws IOException {
+    try (Stream<Path> all = Files.walk(from)) {
+      for (Path file : all.filter(it -> from.relativize(it).toString().matches(pattern)).toList()) {
+        Path copy = to.resolve(from.relativize(file));
+        if (Files.isRegularFile(file)) {
+          Files.createDirectories(copy.getParent());
+          Files.copy(file, copy);
+        }
+      }
+    }
   }
 
   static final class PackForSpeed {
@@ -250,13 +291,14 @@ class CudaToolkitTest {
   }
 
   @Test
+  @EnabledOnOs(OS.LINUX)
   void theBuiltinsAreFoundBesideTheLibraryOrNamed() throws Exception {
     assumeNoToolkitIsInstalled();
     Files.createSymbolicLink(folder.resolve("libnvrtc.so.12"), OLD_NVRTC.resolve("libnvrtc.so.12"));
-    assertMentions(child(folder, "").run(Ask.class), "needs libnvrtc-builtins.so.12.0 beside it");
-    String builtins = "libnvrtc-builtins.so.12.0";
+    String builtins = "libnvrtc-builtins.so." + Host.OLD_TOOLKIT;
+    assertMentions(child(folder, "").run(Ask.class), "needs " + builtins + " beside it");
     Files.createSymbolicLink(folder.resolve(builtins), OLD_NVRTC.resolve(builtins));
-    assertEquals("12.0", child(folder, "").run(Ask.class));
+    assertEquals(Host.OLD_TOOLKIT, child(folder, "").run(Ask.class));
   }
 
   static final class WithNothing {
@@ -266,8 +308,8 @@ class CudaToolkitTest {
           CudaException.class,
           () -> ptx(WHOLE),
           "NVRTC was not found",
-          "libnvrtc.so.13",
-          "libnvrtc.so.12",
+          Tool.NVRTC.fileName(13),
+          Tool.NVRTC.fileName(12),
           "cudajvm.toolkit (/absent)",
           "CUDA_HOME (not set)",
           "toolkit install",
@@ -327,6 +369,7 @@ class CudaToolkitTest {
   }
 
   @Test
+  @EnabledOnOs(OS.LINUX)
   void theJvmKeepsItsSignalHandlers() throws Exception {
     assertFalse(new ChildJvm().run(Terminate.class).contains("Exception"));
   }

@@ -4,6 +4,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import cudajvm.CudaTarget;
 import cudajvm.internal.toolkit.Workspace;
+import cudajvm.testing.Host;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -76,7 +77,9 @@ final class Sources {
 
   /** nvcc needs a C++ compiler, which the rest of the build does not. */
   static void assumeHostCompiler() {
-    assumeTrue(Workspace.ask(List.of("g++", "--version")).isPresent(), "g++ is not installed");
+    assumeTrue(
+        !Host.IS_EMULATED && Workspace.ask(List.of("g++", "--version")).isPresent(),
+        "g++ is not installed");
   }
 
   /** With no cache, so that each test meets the compiler. */

@@ -119,6 +119,27 @@ class StandInHeadersTest {
     assertEquals(Set.of(), wanted);
   }
 
+  /** This needs no nvcc, and so also runs on the other platforms. */
+  @ParameterizedTest
+  @ValueSource(strings = {"", "#include <cuda/std/cstdint>\n#include <cuda/std/climits>\n"})
+  void theIntegersAreThoseOfThePlatform(String toolkitHeaders) {
+    String checks =
+        """
+        template <class A, class B> constexpr bool same = false;
+        template <class A> constexpr bool same<A, A> = true;
+        static_assert(same<int64_t, ptrdiff_t> && same<uint64_t, size_t> && same<uintptr_t, size_t>);
+        static_assert(same<decltype(INT64_MIN), int64_t> && same<decltype(UINT64_C(1)), uint64_t>);
+        static_assert(sizeof(ssize_t) == 8 && sizeof(intmax_t) == 8 && SIZE_MAX == size_t(-1));
+        static_assert(ULONG_MAX == ~0UL && LONG_MAX == ~0UL >> 1 && LONG_WIDTH == 8 * sizeof(long));
+        static_assert(UINT_FAST32_MAX == uint_fast32_t(-1) && CHAR_MIN == char(CHAR_MIN));
+        static_assert(WCHAR_MIN == wchar_t(WCHAR_MIN) && WCHAR_MAX == wchar_t(WCHAR_MAX));
+        static_assert(wchar_t(WCHAR_MAX + 1LL) == WCHAR_MIN);
+        static_assert(sizeof(PRId64) == (sizeof(long) == 8 ? sizeof("ld") : sizeof("lld")));
+        #define VALUE 4711
+        """;
+    assertMentions(ptx(program(toolkitHeaders + INCLUDES + checks + STORE)), "4711");
+  }
+
   private static List<String> hostMacros(String... options) {
     List<String> command =
         new ArrayList<>(List.of("g++", "-std=c++17", "-dM", "-E", "-xc++", "/dev/null"));

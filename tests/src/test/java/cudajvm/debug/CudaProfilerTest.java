@@ -58,7 +58,7 @@ class CudaProfilerTest {
   @Test
   @OnStandIn
   void aToolHearsOfRangesAndNames() throws Exception {
-    String tool = Foreign.nativeFolder("foreign").resolve("libforeign.so").toString();
+    String tool = Foreign.library("foreign", "foreign").toString();
     assertMentions(
         new ChildJvm().environment("NVTX_INJECTION64_PATH", tool).run(Marked.class),
         "stream a\\0b\nstart wanted\nend 77\n");

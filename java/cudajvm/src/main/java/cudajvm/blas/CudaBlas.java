@@ -170,7 +170,7 @@ public final class CudaBlas {
         c.getRows(),
         c.getColumns(),
         a.getColumns(),
-        c.getCount(),
+        c.getBatchCount(),
         alpha,
         beta,
         allowsTf32);

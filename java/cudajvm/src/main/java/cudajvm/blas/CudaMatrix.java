@@ -103,7 +103,7 @@ public final class CudaMatrix<B extends CudaNumbers<?, ?, B>> {
   }
 
   /** The number of matrices, which is 1 unless this is a {@link #batch}. */
-  public long getCount() {
+  public long getBatchCount() {
     return layout.count();
   }
 
@@ -157,7 +157,7 @@ public final class CudaMatrix<B extends CudaNumbers<?, ?, B>> {
    * @throws IllegalStateException if this is a batch already
    */
   public CudaMatrix<B> batch(long count, long stride) {
-    if (getCount() != 1) {
+    if (getBatchCount() != 1) {
       throw new IllegalStateException("The shape " + shape() + " is a batch already");
     } else if (count < 0 || stride < 0) {
       throw new IllegalArgumentException(
@@ -213,7 +213,7 @@ public final class CudaMatrix<B extends CudaNumbers<?, ?, B>> {
   /** Such as "3 x 4", or for a batch "10 x (3 x 4)". */
   String shape() {
     String one = getRows() + " x " + getColumns();
-    return getCount() == 1 ? one : getCount() + " x (" + one + ")";
+    return getBatchCount() == 1 ? one : getBatchCount() + " x (" + one + ")";
   }
 
   /** Such as {@code CudaMatrix[3 x 4 of float, row-major, stride 8]}. */

@@ -35,12 +35,12 @@ final class Shapes {
   }
 
   private static boolean servesEach(CudaMatrix<?> factor, CudaMatrix<?> result) {
-    return factor.getCount() == 1 || factor.getCount() == result.getCount();
+    return factor.getBatchCount() == 1 || factor.getBatchCount() == result.getBatchCount();
   }
 
   /** A row or a column, as a column. */
   static CudaMatrix<?> columnOf(CudaMatrix<?> vector, String name) {
-    if (vector.getCount() != 1 || (vector.getRows() != 1 && vector.getColumns() != 1)) {
+    if (vector.getBatchCount() != 1 || (vector.getRows() != 1 && vector.getColumns() != 1)) {
       throw new IllegalArgumentException(
           "The vector %s must be one row or one column, but its shape is %s"
               .formatted(name, vector.shape()));

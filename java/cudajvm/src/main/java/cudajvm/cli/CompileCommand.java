@@ -11,6 +11,7 @@ import cudajvm.internal.precompile.Build;
 import cudajvm.internal.precompile.Outputs;
 import cudajvm.internal.precompile.Settings;
 import cudajvm.internal.precompile.Sources;
+import cudajvm.internal.support.Platform;
 import cudajvm.internal.toolkit.Component;
 import cudajvm.internal.toolkit.Installation;
 import java.io.IOException;
@@ -42,7 +43,7 @@ final class CompileCommand {
         --link FILE OTHER           Links OTHER into the fatbin of FILE. OTHER gets no class.
         --skip FILE                 Leaves it out.
         --option OPTION             For the compiler, such as --use_fast_math or --std=c++20.
-        --nvcc                      Compiles with nvcc, which takes whole programs. It needs g++.
+        --nvcc                      Compiles whole programs, with nvcc. It needs g++ or MSVC.
         --cuda VERSION              Uses this release, and first installs it if need be.
         --dir FOLDER                Where --cuda installs it, as for toolkit install.
         --toolkit FOLDER            Uses this toolkit. With neither, the usual places are searched.
@@ -64,7 +65,7 @@ final class CompileCommand {
   private boolean prunes;
   private boolean usesNvcc;
   private @Nullable Version release;
-  private Path installations = Installation.standardFolder();
+  private Path installations = Platform.dataFolder();
   private @Nullable Path toolkit;
 
   /** Throws IllegalArgumentException for a wrong option. */

@@ -1,6 +1,7 @@
 package cudajvm.cli;
 
 import cudajvm.internal.jni.Version;
+import cudajvm.internal.support.Platform;
 import cudajvm.internal.toolkit.Component;
 import cudajvm.internal.toolkit.Fetcher;
 import cudajvm.internal.toolkit.Installation;
@@ -9,7 +10,6 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.EnumSet;
 import java.util.List;
-import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -37,7 +37,7 @@ final class InstallCommand {
 
   /** Tells whether it succeeded. */
   boolean run() {
-    Path standard = Installation.standardFolder();
+    Path standard = Platform.dataFolder();
     if (parent == null && !standard.isAbsolute()) {
       throw new IllegalArgumentException(
           "This user has no home folder. Set XDG_DATA_HOME, or give --dir");
@@ -50,7 +50,7 @@ final class InstallCommand {
       System.out.println("CUDA " + chosen + " is installed in " + folder);
       if (parent != null) {
         System.out.println("To use it, set the system property cudajvm.toolkit to that folder");
-      } else if (!Objects.requireNonNullElse(System.getenv("CUDA_HOME"), "").isEmpty()) {
+      } else if (!Platform.variable("CUDA_HOME").isEmpty()) {
         System.out.println(
             "CUDA_HOME is searched first. Unset it if its toolkit is not the one to use");
       }

@@ -1,7 +1,7 @@
 package cudajvm.cli;
 
+import cudajvm.internal.support.Platform;
 import cudajvm.internal.toolkit.Component;
-import cudajvm.internal.toolkit.Installation;
 import java.nio.file.FileSystemException;
 import java.util.List;
 
@@ -16,7 +16,7 @@ final class Main {
       %s
       %s
       toolkit install [OPTIONS]     Fetches NVIDIA's compilers and headers, with pip or a conda tool.
-        --nvcc                      Also nvcc, which compiles whole programs. It needs g++.
+        --nvcc                      Also nvcc, which compiles whole programs. It needs g++ or MSVC.
         --cublas, --cufft           Also these libraries, with their headers.
         --cuda VERSION              One of %s. The default fits this machine.
         --with pip|conda            The default is pip, if it is there and has the packages.
@@ -40,7 +40,7 @@ final class Main {
               CompileCommand.USAGE,
               InspectCommand.USAGE,
               Component.RELEASES,
-              Installation.standardFolder()));
+              Platform.dataFolder()));
       return 0;
     }
     try {

@@ -2,19 +2,14 @@ package cudajvm.compile;
 
 import cudajvm.internal.jni.SingleFlight;
 import cudajvm.internal.jni.ToolOutput;
+import cudajvm.internal.support.Platform;
 import cudajvm.internal.support.Ranges;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
-import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
-import java.nio.file.attribute.PosixFileAttributes;
-import java.nio.file.attribute.PosixFilePermission;
-import java.nio.file.attribute.PosixFilePermissions;
-import java.nio.file.attribute.UserPrincipal;
-import java.util.Objects;
-import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -33,12 +28,7 @@ import org.jspecify.annotations.Nullable;
 public final class CudaCompileCache {
   private static final long DEFAULT_SIZE = 256 << 20;
   private static final CudaCompileCache NONE = new CudaCompileCache(null, 0);
-  private static final Set<PosixFilePermission> PRIVATE =
-      PosixFilePermissions.fromString("rwx------");
   private static final SingleFlight<String, ToolOutput> COMPILING = new SingleFlight<>();
-
-  /** Who owns the files that this process makes. */
-  private static volatile @Nullable UserPrincipal self;
 
   private final @Nullable Path folder;
   private final long maxSize;
@@ -51,18 +41,16 @@ public final class CudaCompileCache {
   /**
    * The folder that the system property {@code cudajvm.cache} names, or no cache if that is "off".
    * Without the property it is {@code cudajvm} in {@code XDG_CACHE_HOME}, or else in {@code
-   * ~/.cache}.
+   * ~/.cache}, or on Windows in {@code LOCALAPPDATA}.
    */
   public static CudaCompileCache standard() {
     String chosen = System.getProperty("cudajvm.cache", "");
-    String base = Objects.requireNonNullElse(System.getenv("XDG_CACHE_HOME"), "");
     if (!chosen.isEmpty()) {
       return chosen.equals("off") ? NONE : at(Path.of(chosen));
     }
-    Path caches =
-        base.isEmpty() ? Path.of(System.getProperty("user.home"), ".cache") : Path.of(base);
+    Path caches = Platform.cacheFolder();
     // A user with no home, as in many containers, has "?" there.
-    return caches.isAbsolute() ? at(caches.resolve("cudajvm")) : NONE;
+    return caches.isAbsolute() ? at(caches) : NONE;
   }
 
   /** A cache of at most 256 MiB in a private subfolder of this folder, both made on first need. */
@@ -116,7 +104,8 @@ public final class CudaCompileCache {
     }
     Path file = folder.resolve(key + ".entry");
     try {
-      if (!Files.exists(file) || !isPrivate(folder, key) || Files.size(file) > maxSize) {
+      // An entry is code that will run, so no one else may have been able to write it.
+      if (!Files.exists(file) || !Platform.isPrivate(folder, key) || Files.size(file) > maxSize) {
         return null;
       }
       file.toFile().setLastModified(System.currentTimeMillis());
@@ -131,8 +120,8 @@ public final class CudaCompileCache {
       return;
     }
     try {
-      Files.createDirectories(folder, PosixFilePermissions.asFileAttribute(PRIVATE));
-      if (isPrivate(folder, key)) {
+      create(folder);
+      if (Platform.isPrivate(folder, key)) {
         // A reader sees the old entry or the whole new one. After a power cut the checksum tells.
         byte[] entry = CacheEntry.encode(key, result);
         Path partial = Files.createTempFile(folder, key, ".tmp");
@@ -157,19 +146,13 @@ public final class CudaCompileCache {
     return null;
   }
 
-  /** An entry is code that will run, so no one else may have been able to write it. */
-  private static boolean isPrivate(Path folder, String key) throws IOException {
-    PosixFileAttributes found =
-        Files.readAttributes(folder, PosixFileAttributes.class, LinkOption.NOFOLLOW_LINKS);
-    if (!PRIVATE.containsAll(found.permissions())) {
-      return false;
+  private static void create(Path folder) throws IOException {
+    Files.createDirectories(folder.toAbsolutePath().resolveSibling(""));
+    try {
+      Platform.createPrivateFolder(folder);
+    } catch (FileAlreadyExistsException e) {
+      // Whoever made it, it is checked before use.
     }
-    if (self == null) {
-      Path probe = Files.createTempFile(folder, key, ".tmp");
-      self = Files.getOwner(probe);
-      Files.delete(probe);
-    }
-    return found.owner().equals(self);
   }
 
   @Override

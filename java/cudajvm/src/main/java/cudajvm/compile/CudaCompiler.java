@@ -10,7 +10,8 @@ public enum CudaCompiler {
   NVRTC,
   /**
    * It also takes whole programs, with {@code main}, launches and host libraries, and gives their
-   * device code. It is a separate program, needs {@code g++}, and takes a second or more.
+   * device code. It is a separate program, needs {@code g++} or on Windows MSVC, and takes a second
+   * or more.
    */
   NVCC
 }

@@ -4,6 +4,7 @@ import cudajvm.CudaDevice;
 import cudajvm.CudaImage;
 import cudajvm.CudaModule;
 import cudajvm.CudaTarget;
+import cudajvm.internal.ProgramFiles;
 import cudajvm.internal.support.Debug;
 import cudajvm.internal.toolkit.Machine;
 import cudajvm.internal.toolkit.Tool;
@@ -43,6 +44,14 @@ import org.jspecify.annotations.Nullable;
  * }</pre>
  */
 public final class CudaProgram {
+  static {
+    ProgramFiles.register(
+        CudaProgram.class,
+        (it, folder) ->
+            new CudaProgram(it.files.withRoot(folder), it.expressions, it.options, it.cache),
+        it -> it.files.onDisk());
+  }
+
   private final SourceFiles files;
   private final List<String> expressions;
   private final CudaCompileOptions options;
@@ -166,36 +175,6 @@ public final class CudaProgram {
 
   private CudaProgram searching(Location file) {
     return new CudaProgram(files.withFolder(file), expressions, options, cache);
-  }
-
-  /**
-   * A copy of this program whose files on disk are named relative to a folder: in logs and in
-   * {@code __FILE__}. The compiled code is then the same wherever that folder lies, unless it has
-   * line or debug information.
-   *
-   * @since 0.2.0
-   */
-  public CudaProgram withRootFolder(Path folder) {
-    return new CudaProgram(
-        files.withRoot(folder.toAbsolutePath().toFile()), expressions, options, cache);
-  }
-
-  /**
-   * The source, if it is on disk, and each header there that it may include under any condition. It
-   * reads them all. The toolkit's headers are left out, and so are those whose names macros
-   * compute.
-   *
-   * @throws UncheckedIOException if a header cannot be read
-   * @since 0.2.0
-   */
-  public List<Path> findFiles() {
-    return files.snapshot().locations().stream()
-        .flatMap(
-            it ->
-                it instanceof Location.OnDisk onDisk
-                    ? Stream.of(onDisk.file().toPath())
-                    : Stream.empty())
-        .toList();
   }
 
   /**

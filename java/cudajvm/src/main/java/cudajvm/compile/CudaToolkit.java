@@ -19,9 +19,10 @@ import java.util.Optional;
  *   <li>under {@code CUDA_HOME};
  *   <li>where {@code toolkit install} puts them;
  *   <li>on the system's library path, or for nvcc on the {@code PATH};
- *   <li>under {@code CONDA_PREFIX}, {@code /usr/local/cuda*}, {@code /opt/cuda} and {@code
- *       VIRTUAL_ENV};
- *   <li>among the packages of {@code python3}.
+ *   <li>under {@code CONDA_PREFIX} and {@code CUDA_PATH};
+ *   <li>where NVIDIA's installers put them, such as {@code /usr/local/cuda*}, {@code /opt/cuda} and
+ *       {@code Program Files};
+ *   <li>under {@code VIRTUAL_ENV}, and among the packages of Python.
  * </ol>
  *
  * <p>A folder may be a toolkit, a conda or Python environment, where pip put NVIDIA's wheels, or

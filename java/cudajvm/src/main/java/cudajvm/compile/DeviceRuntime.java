@@ -6,6 +6,7 @@ import cudajvm.CudaImage;
 import cudajvm.CudaLinker;
 import cudajvm.internal.Internals;
 import cudajvm.internal.jni.ToolOutput;
+import cudajvm.internal.support.Platform;
 import cudajvm.internal.toolkit.Failures;
 import cudajvm.internal.toolkit.Layout;
 import cudajvm.internal.toolkit.Tool;
@@ -36,7 +37,9 @@ final class DeviceRuntime {
         .orElseThrow(
             () ->
                 Failures.notFound(
-                    "A kernel that launches kernels needs libcudadevrt.a, which is not with "
+                    "A kernel that launches kernels needs "
+                        + Platform.DEVICE_RUNTIME
+                        + ", which is not with "
                         + toolchain.file()
                         + ". The wheels have it from CUDA 12.9, and so has the conda package"
                         + " cuda-cudart-static. Run `java -jar cudajvm.jar toolkit install`, with"
@@ -84,13 +87,15 @@ final class DeviceRuntime {
       return linkAnew(code, toolchain).getImage();
     }
     try (CudaLinker linker = CudaLinker.create(device)) {
-      return linker.add(code.getImage()).add(read(toolchain), "libcudadevrt.a").complete();
+      return linker.add(code.getImage()).add(read(toolchain), Platform.DEVICE_RUNTIME).complete();
     }
   }
 
   private static CudaCompilation linkAnew(CudaCompilation code, Toolchain toolchain) {
     CudaLtoLinker linker =
-        CudaLtoLinker.create(code.getTarget()).add(code).add(read(toolchain), "libcudadevrt.a");
+        CudaLtoLinker.create(code.getTarget())
+            .add(code)
+            .add(read(toolchain), Platform.DEVICE_RUNTIME);
     try {
       return linker.linkToCubin();
     } catch (CudaException e) {

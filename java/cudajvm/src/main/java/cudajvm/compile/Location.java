@@ -56,9 +56,12 @@ sealed interface Location {
 
     @Override
     public String name() {
-      return root == null
-          ? canonical(file)
-          : Path.of(canonical(root)).relativize(Path.of(canonical(file))).toString();
+      String name = canonical(file);
+      // On Windows a file may lie on another drive than the root.
+      if (root != null && Path.of(name).startsWith(Path.of(canonical(root)).getRoot())) {
+        name = Path.of(canonical(root)).relativize(Path.of(name)).toString();
+      }
+      return name.replace(File.separatorChar, '/');
     }
 
     private static String canonical(File file) {

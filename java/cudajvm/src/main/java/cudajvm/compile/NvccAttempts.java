@@ -2,6 +2,7 @@ package cudajvm.compile;
 
 import cudajvm.CudaImage;
 import cudajvm.internal.jni.ToolOutput;
+import cudajvm.internal.support.Platform;
 import cudajvm.internal.toolkit.Failures;
 import cudajvm.internal.toolkit.Workspace;
 import java.io.File;
@@ -34,7 +35,8 @@ import java.util.stream.IntStream;
  *
  * <p>nvcc runs its steps through a shell, and puts paths and options into those commands with
  * little quoting. So it is given no text of the user's: the files are copies with plain names,
- * folders are links, and macros stand in headers.
+ * folders are links, and macros stand in headers. Windows lets few users make links, so there the
+ * folders go to the host compiler in an environment variable.
  */
 final class NvccAttempts extends Attempts {
   private static final String MAIN = "cudajvm.cu";
@@ -45,7 +47,8 @@ final class NvccAttempts extends Attempts {
 
   private static final Pattern PLAIN_OPTION = Pattern.compile("[\\w=,.:+/@%-]+");
   private static final Pattern PLAIN_HEADER = Pattern.compile("(?!/|.*\\.\\.)[\\w.+/-]+");
-  private static final Pattern ACTIVE_IN_QUOTES = Pattern.compile("[$`\"\\\\\n]");
+  private static final Pattern ACTIVE_IN_QUOTES =
+      Pattern.compile(Platform.USES_MSVC ? "[%!]" : "[$`\"\\\\\n]");
   private static final Pattern RAW_DEFINE =
       Pattern.compile("(?:-D *|--define-macro=)(\\w+(?:\\([\\w, .]*\\))?)(?:=(.*))?");
   private static final Pattern RAW_FOLDER = Pattern.compile("(?:-I *|--include-path=)(.+)");
@@ -68,14 +71,15 @@ final class NvccAttempts extends Attempts {
         earlyDefines.put(define.group(1), Objects.requireNonNullElse(define.group(2), "1"));
       } else if (folder.matches()) {
         rawFolders.add(folder.group(1));
-      } else if (PLAIN_OPTION.matcher(option).matches()) {
+      } else if (PLAIN_OPTION.matcher(option).matches()
+          && !ACTIVE_IN_QUOTES.matcher(option).find()) {
         rawOptions.add(option);
       } else {
         throw new IllegalArgumentException(
             "nvcc would pass the raw option \""
                 + option
-                + "\" to a shell, so it may hold only letters, digits and _=,.:+/@%-. Give each"
-                + " argument as an option of its own");
+                + "\" to a shell, so it may hold only letters, digits and _=,.:+/@-, and outside"
+                + " Windows %. Give each argument as an option of its own");
       }
     }
   }
@@ -109,7 +113,13 @@ final class NvccAttempts extends Attempts {
     offered.forEach((name, text) -> files.put(OFFERED + name, text));
 
     List<String> arguments =
-        new ArrayList<>(List.of("-I.", "-Xcompiler=-imacros,early.h,-idirafter," + OFFERED));
+        new ArrayList<>(
+            List.of(
+                "-I.",
+                "-Xcompiler="
+                    + (Platform.USES_MSVC
+                        ? "/FIearly.h"
+                        : "-imacros,early.h,-idirafter," + OFFERED)));
     // NVRTC, too, lets device code call constexpr functions and define lambdas anywhere.
     arguments.addAll(
         List.of("--expt-relaxed-constexpr", "--extended-lambda", "-Wno-deprecated-gpu-targets"));
@@ -142,7 +152,9 @@ final class NvccAttempts extends Attempts {
         write(folder.resolve(file.getKey()), file.getValue());
       }
       List<String> command = new ArrayList<>(List.of(program(folder), MAIN, "-o", OUTPUT));
-      command.addAll(linkFolders(folder));
+      if (!Platform.USES_MSVC) {
+        command.addAll(linkFolders(folder));
+      }
       command.addAll(input.arguments());
       String main = Objects.requireNonNull(input.files().get(MAIN));
       String[] linkNames =
@@ -196,6 +208,12 @@ final class NvccAttempts extends Attempts {
     // The cache's key knows nothing of these folders, and the log is read in English.
     nvcc.environment().keySet().removeAll(Set.of("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"));
     nvcc.environment().put("LC_ALL", "C");
+    if (Platform.USES_MSVC) {
+      List<String> searched = new ArrayList<>(List.of(Platform.variable("INCLUDE")));
+      folders().forEach(it -> searched.add(it.toString()));
+      searched.add(workspace.folder().resolve(OFFERED).toString());
+      nvcc.environment().put("INCLUDE", String.join(File.pathSeparator, searched));
+    }
     String attempt = "Could not compile " + snapshot.sourceName();
     try {
       Workspace.Ending ending = workspace.run(nvcc, job.options().timeout());
@@ -233,7 +251,7 @@ final class NvccAttempts extends Attempts {
   /** nvcc puts its own path, as it was called, into its commands too. */
   private String program(Path folder) throws IOException {
     Path nvcc = toolchain.file();
-    if (PLAIN_OPTION.matcher(nvcc.toString()).matches()) {
+    if (Platform.USES_MSVC || PLAIN_OPTION.matcher(nvcc.toString()).matches()) {
       return nvcc.toString();
     }
     return Files.createSymbolicLink(folder.resolve("bin"), nvcc.resolveSibling(""))
@@ -241,16 +259,21 @@ final class NvccAttempts extends Attempts {
         .toString();
   }
 
-  /** Returns the options that name the links. */
-  private List<String> linkFolders(Path folder) throws IOException {
+  /** Those in which the compiler must look for headers itself. */
+  private List<Path> folders() {
     List<String> wanted = new ArrayList<>(rawFolders);
     if (snapshot.computesIncludes()) {
       wanted.addAll(job.files().foldersOnDisk());
     }
+    return wanted.stream().map(it -> Path.of(it).toAbsolutePath()).toList();
+  }
+
+  /** Returns the options that name the links. */
+  private List<String> linkFolders(Path folder) throws IOException {
     List<String> options = new ArrayList<>();
-    for (String each : wanted) {
+    for (Path each : folders()) {
       String link = "folder" + options.size();
-      Files.createSymbolicLink(folder.resolve(link), Path.of(each).toAbsolutePath());
+      Files.createSymbolicLink(folder.resolve(link), each);
       options.add("-I" + link);
     }
     return options;

@@ -1,12 +1,14 @@
 package cudajvm.compile;
 
 import cudajvm.CudaTarget;
+import cudajvm.internal.support.Platform;
 import cudajvm.internal.toolkit.Advice;
 import cudajvm.internal.toolkit.Machine;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /**
  * Finds the cause of a failed compilation, where the log's first error would hide it, and the
@@ -74,8 +76,14 @@ final class Remedies {
   }
 
   private static Optional<String> missingHostCompiler(String log) {
-    boolean isMissing = log.contains("host compiler properties") || log.contains("cc1plus");
-    return Optional.of("nvcc needs a C++ compiler for the host. Install g++")
+    boolean isMissing =
+        Stream.of("host compiler properties", "cc1plus", "Cannot find compiler")
+            .anyMatch(log::contains);
+    String remedy =
+        Platform.USES_MSVC
+            ? "Install Visual Studio's C++ tools, and put cl.exe on the PATH"
+            : "Install g++";
+    return Optional.of("nvcc needs a C++ compiler for the host. " + remedy)
         .filter(unused -> isMissing);
   }
 

@@ -1,6 +1,7 @@
 package cudajvm.compile;
 
 import java.io.File;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -52,6 +53,17 @@ record SourceFiles(
     List<Location> roots =
         Stream.concat(Stream.of(memory), folders.stream().map(this::rooted)).toList();
     return new Snapshot(location == null ? memory : rooted(location), text, headers, roots);
+  }
+
+  /** Reads the headers too. */
+  List<Path> onDisk() {
+    return snapshot().locations().stream()
+        .flatMap(
+            it ->
+                it instanceof Location.OnDisk onDisk
+                    ? Stream.of(onDisk.file().toPath())
+                    : Stream.empty())
+        .toList();
   }
 
   /** Where a compiler must itself look for an include whose name a macro computes. */

@@ -1,5 +1,6 @@
 package cudajvm.compile;
 
+import cudajvm.internal.support.Platform;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
@@ -69,6 +70,9 @@ final class StandInHeaders {
   private static final Pattern FUNCTION = Pattern.compile("__device__ [\\w &]*?(\\w+)\\(");
   private static final Pattern USING = Pattern.compile("using ::(\\w+);");
 
+  /** By name, the lines that take the place of those for Linux on x86-64. */
+  private static final Map<String, String> OF_PLATFORM = new HashMap<>();
+
   private static final Map<String, String> TEXTS = new TreeMap<>();
   private static final Map<String, Declaration> GLOBAL = new HashMap<>();
   private static final Map<String, String> IN_STD = new HashMap<>();
@@ -77,6 +81,10 @@ final class StandInHeaders {
   record Declaration(String header, String text) {}
 
   static {
+    String differences =
+        (Platform.LONG_BYTES == Long.BYTES ? "" : read("cudajvm/narrow_long.h"))
+            + (Platform.CHAR_IS_SIGNED ? "" : read("cudajvm/unsigned_char.h"));
+    ONE_LINE.matcher(differences).results().forEach(it -> OF_PLATFORM.put(nameIn(it), it.group()));
     RESOURCES.forEach(StandInHeaders::load);
     BUILT_IN.forEach(name -> TEXTS.put(name, ""));
     Stream.of("assert", "float", "limits")
@@ -86,15 +94,17 @@ final class StandInHeaders {
 
   private StandInHeaders() {}
 
-  private static void load(String header) {
-    String text;
+  private static String read(String resource) {
     try {
-      text =
-          Objects.requireNonNull(
-              Location.OnClassPath.of(StandInHeaders.class, "stand-in/" + header).read());
+      return Objects.requireNonNull(
+          Location.OnClassPath.of(StandInHeaders.class, "stand-in/" + resource).read());
     } catch (IOException e) {
-      throw new UncheckedIOException("Could not read cudajvm's own " + header, e);
+      throw new UncheckedIOException("Could not read cudajvm's own " + resource, e);
     }
+  }
+
+  private static void load(String header) {
+    String text = read(header);
     USING.matcher(text).results().forEach(it -> IN_STD.putIfAbsent(it.group(1), header));
     for (MatchResult function : FUNCTION.matcher(text).results().toList()) {
       if (header.endsWith("math.h")) {
@@ -111,8 +121,8 @@ final class StandInHeaders {
   /** Returns the line, so guarded that a macro of the user's stays as it is. */
   private static String index(String header, MatchResult line) {
     String name = nameIn(line);
-    String text =
-        line.group(1) == null ? line.group() : "#ifndef " + name + "\n" + line.group() + "\n#endif";
+    String own = OF_PLATFORM.getOrDefault(name, line.group());
+    String text = line.group(1) == null ? own : "#ifndef " + name + "\n" + own + "\n#endif";
     GLOBAL.put(name, new Declaration(header, text + "\n"));
     return text;
   }

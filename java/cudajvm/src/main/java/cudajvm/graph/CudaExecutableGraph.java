@@ -16,18 +16,14 @@ import cudajvm.internal.jni.Native;
 import cudajvm.internal.jni.Opening;
 import cudajvm.internal.jni.UpdateRefusal;
 import cudajvm.internal.launch.Scalars;
-import cudajvm.internal.memory.Region;
 import cudajvm.internal.queue.Work;
 import cudajvm.internal.queue.WorkQueue;
 import cudajvm.internal.support.Debug;
 import cudajvm.internal.transfer.Ordering;
 import java.util.BitSet;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -58,9 +54,7 @@ public final class CudaExecutableGraph extends CudaObject implements AutoCloseab
   /** Made once, so that a launch allocates nothing. */
   private final Work launch = this::queue;
 
-  /** By their owners, the allocations that outlast a launch. */
-  private final Set<Handle> unfreed;
-
+  private final UnfreedMemory unfreed;
   private final GraphMemory memory;
 
   /** Whether the allocations and conditions in use are still those of the source. */
@@ -92,31 +86,16 @@ public final class CudaExecutableGraph extends CudaObject implements AutoCloseab
   /** If it has parameters, a second handle for the source, which the user may so close. Else 0. */
   private final long sourceShare;
 
-  /** By its node, the owner of the views of what the launches leave allocated. */
-  private final Map<CudaNode<?>, Handle> views = new ConcurrentHashMap<>();
-
-  /** By its node, where the driver's allocation begins. */
-  private final Map<CudaNode<?>, Long> starts = new HashMap<>();
-
-  /** The allocations that were freed since the last launch. */
-  private final Set<CudaNode<?>> freed = ConcurrentHashMap.newKeySet();
-
-  /** Guarded by {@link #turn}. */
-  private long launches;
-
   CudaExecutableGraph(Handle handle, Tree source) {
     super(handle);
     this.handle = handle;
     this.source = source;
     defaultStream = Handle.defaultStream(handle.device());
     instantiated = source.numbers();
-    unfreed = source.unfreed();
+    unfreed = new UnfreedMemory(handle, source);
     memory = GraphMemory.of(source);
     supervision = Supervision.of(source);
     peers = toArray(source.peers());
-    unfreed.stream()
-        .map(source.allocations::get)
-        .forEach(it -> starts.put(it, source.startOf(Objects.requireNonNull(it))));
     parameters = new Parameters(source.nodes.values());
     sourceShare = parameters.isEmpty() ? 0 : Native.share(source.handle.id());
   }
@@ -208,10 +187,7 @@ public final class CudaExecutableGraph extends CudaObject implements AutoCloseab
         }
       }
       Native.executableLaunch(handle.id(), stream.id());
-      launches++;
-      if (!freed.isEmpty()) {
-        freed.clear();
-      }
+      unfreed.noteLaunch();
     }
   }
 
@@ -278,8 +254,9 @@ public final class CudaExecutableGraph extends CudaObject implements AutoCloseab
 
   /**
    * Gives a parameter another value in all nodes that take it, for later launches. It does not wait
-   * for the GPU, allocates nothing, and works after the graph has been closed too. A node that was
-   * changed by {@code set}, or by an update from another graph, no longer takes any parameter.
+   * for the GPU, allocates nothing on the Java heap, and works after the graph has been closed too.
+   * A node that was changed by {@code set}, or by an update from another graph, no longer takes any
+   * parameter.
    *
    * <p>CUDA function: {@code cuGraphExecKernelNodeSetParams}.
    *
@@ -293,8 +270,9 @@ public final class CudaExecutableGraph extends CudaObject implements AutoCloseab
 
   /**
    * Gives a parameter another value in all nodes that take it, for later launches. It does not wait
-   * for the GPU, allocates nothing, and works after the graph has been closed too. A node that was
-   * changed by {@code set}, or by an update from another graph, no longer takes any parameter.
+   * for the GPU, allocates nothing on the Java heap, and works after the graph has been closed too.
+   * A node that was changed by {@code set}, or by an update from another graph, no longer takes any
+   * parameter.
    *
    * <p>CUDA function: {@code cuGraphExecKernelNodeSetParams}.
    *
@@ -308,8 +286,9 @@ public final class CudaExecutableGraph extends CudaObject implements AutoCloseab
 
   /**
    * Gives a parameter another value in all nodes that take it, for later launches. It does not wait
-   * for the GPU, allocates nothing, and works after the graph has been closed too. A node that was
-   * changed by {@code set}, or by an update from another graph, no longer takes any parameter.
+   * for the GPU, allocates nothing on the Java heap, and works after the graph has been closed too.
+   * A node that was changed by {@code set}, or by an update from another graph, no longer takes any
+   * parameter.
    *
    * <p>CUDA function: {@code cuGraphExecKernelNodeSetParams}.
    *
@@ -323,8 +302,9 @@ public final class CudaExecutableGraph extends CudaObject implements AutoCloseab
 
   /**
    * Gives a parameter another value in all nodes that take it, for later launches. It does not wait
-   * for the GPU, allocates nothing, and works after the graph has been closed too. A node that was
-   * changed by {@code set}, or by an update from another graph, no longer takes any parameter.
+   * for the GPU, allocates nothing on the Java heap, and works after the graph has been closed too.
+   * A node that was changed by {@code set}, or by an update from another graph, no longer takes any
+   * parameter.
    *
    * <p>CUDA function: {@code cuGraphExecKernelNodeSetParams}.
    *
@@ -338,8 +318,9 @@ public final class CudaExecutableGraph extends CudaObject implements AutoCloseab
 
   /**
    * Gives a parameter another value in all nodes that take it, for later launches. It does not wait
-   * for the GPU, allocates nothing, and works after the graph has been closed too. A node that was
-   * changed by {@code set}, or by an update from another graph, no longer takes any parameter.
+   * for the GPU, allocates nothing on the Java heap, and works after the graph has been closed too.
+   * A node that was changed by {@code set}, or by an update from another graph, no longer takes any
+   * parameter.
    *
    * <p>CUDA function: {@code cuGraphExecKernelNodeSetParams}.
    *
@@ -522,29 +503,7 @@ public final class CudaExecutableGraph extends CudaObject implements AutoCloseab
    * @throws IllegalStateException before the first launch, or after closing
    */
   public CudaMemory getMemory(CudaNode<Allocation> allocation) {
-    Region region = unfreedRegionOf(allocation);
-    if (!Native.executableWasLaunched(handle.id())) {
-      throw new IllegalStateException(
-          "The memory of " + allocation + " does not exist before the first launch");
-    }
-    Handle owner = views.computeIfAbsent(allocation, unused -> Handle.viewOf(handle));
-    if (freed.contains(allocation)) {
-      throw new IllegalStateException(
-          "The memory of " + allocation + " was freed, and does not exist before the next launch");
-    }
-    return Internals.wrap(CudaMemory.class, new Region(owner, region.address(), region.size()));
-  }
-
-  private Region unfreedRegionOf(CudaNode<Allocation> allocation) {
-    handle.requireOpen();
-    Region region = Region.of(allocation.getOperation().getMemory());
-    if (!unfreed.contains(region.owner())) {
-      throw new IllegalArgumentException(
-          "The memory of "
-              + allocation
-              + " does not outlast a launch: a node frees it, or it belongs to another graph");
-    }
-    return region;
+    return Internals.wrap(CudaMemory.class, unfreed.view(allocation));
   }
 
   /**
@@ -559,26 +518,7 @@ public final class CudaExecutableGraph extends CudaObject implements AutoCloseab
    * @since 0.2.0
    */
   public void free(CudaNode<Allocation> allocation) {
-    unfreedRegionOf(allocation);
-    while (true) {
-      long before;
-      synchronized (turn()) {
-        before = launches;
-        freed.add(allocation);
-      }
-      Handle view = views.remove(allocation);
-      if (view != null) {
-        view.close();
-      }
-      getDevice().synchronize();
-      synchronized (turn()) {
-        // Another thread's launch may be using it by now.
-        if (launches == before) {
-          Native.executableFree(handle.id(), Objects.requireNonNull(starts.get(allocation)));
-          return;
-        }
-      }
-    }
+    unfreed.free(allocation, turn(), getDevice()::synchronize);
   }
 
   /**
@@ -604,7 +544,7 @@ public final class CudaExecutableGraph extends CudaObject implements AutoCloseab
       handle.close();
     } finally {
       Native.discard(sourceShare);
-      views.values().forEach(Handle::close);
+      unfreed.closeViews();
     }
   }
 }

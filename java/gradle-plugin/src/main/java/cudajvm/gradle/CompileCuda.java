@@ -1,13 +1,17 @@
 package cudajvm.gradle;
 
+import java.io.ByteArrayInputStream;
 import java.io.File;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import javax.inject.Inject;
 import org.gradle.api.DefaultTask;
@@ -99,7 +103,10 @@ public abstract class CompileCuda extends DefaultTask {
         ? settings
             .getToolkit()
             .getAsFileTree()
-            .matching(it -> it.include("**/libnvrtc.so*", "**/bin/nvcc"))
+            .matching(
+                it ->
+                    it.include(
+                        "**/libnvrtc.so*", "**/nvrtc64_*.dll", "**/bin/nvcc", "**/bin/nvcc.exe"))
         : getLayout().files();
   }
 
@@ -158,8 +165,7 @@ public abstract class CompileCuda extends DefaultTask {
             });
     existing(getIncludeFolders())
         .forEach(it -> arguments.addAll(List.of("--include", relative(it))));
-    // Without the dot, a folder whose name begins with a dash would pass for an option.
-    existing(sourceFolders).forEach(it -> arguments.add("./" + relative(it)));
+    existing(sourceFolders).forEach(it -> arguments.add(relative(it)));
     return arguments;
   }
 
@@ -182,13 +188,13 @@ public abstract class CompileCuda extends DefaultTask {
     return folders.getFiles().stream().filter(File::isDirectory);
   }
 
+  /** Without the dot, a folder whose name begins with a dash would pass for an option. */
   private String relative(File file) {
-    return getLayout()
-        .getProjectDirectory()
-        .getAsFile()
-        .toPath()
-        .relativize(file.toPath())
-        .toString();
+    Path project = getLayout().getProjectDirectory().getAsFile().toPath();
+    // On Windows it may lie on another drive.
+    return file.toPath().startsWith(project.getRoot())
+        ? "./" + project.relativize(file.toPath())
+        : file.getPath();
   }
 
   /** Runs the compiler. */
@@ -203,14 +209,19 @@ public abstract class CompileCuda extends DefaultTask {
       arguments.addAll(List.of("--toolkit", settings.getToolkit().get()));
     }
     arguments.addAll(getArguments());
+    byte[] input =
+        arguments.stream()
+            .map(String::valueOf)
+            .collect(Collectors.joining("\0"))
+            .getBytes(StandardCharsets.UTF_8);
     int status =
         getProcesses()
             .javaexec(
                 java -> {
                   java.setClasspath(getCompiler());
-                  java.getMainClass().set("cudajvm.cli.Main");
+                  java.getMainClass().set("cudajvm.cli.MainFromInput");
                   java.jvmArgs("--enable-native-access=ALL-UNNAMED");
-                  java.setArgs(arguments);
+                  java.setStandardInput(new ByteArrayInputStream(input));
                   java.setWorkingDir(getLayout().getProjectDirectory());
                   java.setIgnoreExitValue(true);
                 })

@@ -85,7 +85,10 @@ final class OwnJvm {
       process.destroyForcibly();
       Files.copy(log, System.out);
       System.out.flush();
-      Files.delete(log);
+      // On Windows the ended JVM may hold it a little longer.
+      if (!log.toFile().delete()) {
+        log.toFile().deleteOnExit();
+      }
     }
   }
 

@@ -61,7 +61,7 @@ class WithoutCudaTest {
     assertMentions(
         new ChildJvm().driver("standIn").environment("STAND_IN_DEVICES", "0").run(Probe.class),
         "sees no CUDA device");
-    assertMentions(new ChildJvm().flags("-Dos.arch=sparc").run(Probe.class), "linux-sparc");
+    assertMentions(new ChildJvm().flags("-Dos.arch=sparc").run(Probe.class), "-sparc");
   }
 
   @Test

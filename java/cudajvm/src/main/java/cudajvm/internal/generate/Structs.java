@@ -107,7 +107,13 @@ final class Structs {
     if (!parts.matches()) {
       return Optional.empty();
     }
-    String name = Names.capitalized(parts.replaceFirst("$1$2$3$4$5$6"));
+    String plain = parts.replaceFirst("$1$2$3$4$5$6");
+    boolean isNarrow =
+        type.getFields().stream().allMatch(it -> it.type().getSize() == Integer.BYTES);
+    // On Windows a long2 holds two ints.
+    String name =
+        Names.capitalized(
+            isNarrow && !type.getFields().isEmpty() ? plain.replace("long", "int") : plain);
     // A user's struct may have such a name too.
     return Stream.of(CudaVectors.class.getClasses())
         .filter(it -> it.getSimpleName().equals(name))

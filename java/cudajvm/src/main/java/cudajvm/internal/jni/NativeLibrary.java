@@ -1,21 +1,18 @@
 package cudajvm.internal.jni;
 
+import cudajvm.internal.support.Platform;
 import cudajvm.internal.support.Privileged;
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
-import java.util.Locale;
-import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
 /** Loads the Rust bridge, once for each class loader that has this class. */
 public final class NativeLibrary {
   private static final String LIBRARY_PROPERTY = "cudajvm.library";
   private static final String DIRECTORY_PROPERTY = "cudajvm.tmpdir";
-  private static final String SHIPPED_PLATFORMS = "linux-x86_64";
+  private static final String SHIPPED_PLATFORMS = "linux-x86_64, linux-aarch64 and windows-x86_64";
 
   /** Kept, because a failed class initialiser would turn later calls into NoClassDefFoundError. */
   @SuppressWarnings("StaticAssignmentOfThrowable") // require() throws a fresh copy.
@@ -62,31 +59,20 @@ public final class NativeLibrary {
   private static void loadBundled() {
     String name = System.mapLibraryName("cudajvm");
     String parent = System.getProperty(DIRECTORY_PROPERTY, System.getProperty("java.io.tmpdir"));
-    String platform = platform();
     InputStream bundled =
-        NativeLibrary.class.getResourceAsStream("/cudajvm/internal/" + platform + "/" + name);
+        NativeLibrary.class.getResourceAsStream("/cudajvm/internal/" + Platform.NAME + "/" + name);
     if (bundled == null) {
       throw new UnsatisfiedLinkError(
-          "cudajvm has no native library for "
-              + platform
-              + ". It ships for "
+          "This jar of cudajvm has no native library for "
+              + Platform.NAME
+              + ". A jar that is built with -Pplatforms=all has them for "
               + SHIPPED_PLATFORMS
               + "; the system property "
               + LIBRARY_PROPERTY
               + " names a build of your own");
     }
     try (bundled) {
-      // The directory is new and private, so no one can swap the file or load it half written.
-      Path directory = newPrivateDirectory(Path.of(parent));
-      Path file = directory.resolve(name).toAbsolutePath();
-      try {
-        Files.copy(bundled, file);
-        System.load(file.toString());
-      } finally {
-        // A loaded library needs its file no longer.
-        file.toFile().delete();
-        directory.toFile().delete();
-      }
+      UnpackedLibrary.load(bundled, Path.of(parent));
     } catch (IOException | LinkageError | InvalidPathException e) {
       throw failure(
           "Could not unpack and load cudajvm's native library in "
@@ -97,23 +83,6 @@ public final class NativeLibrary {
               + e,
           e);
     }
-  }
-
-  /**
-   * Files.createTempDirectory would take 30 ms to start a SecureRandom. A name that is taken fails.
-   */
-  private static Path newPrivateDirectory(Path parent) throws IOException {
-    Path directory =
-        parent.resolve("cudajvm" + Long.toHexString(ThreadLocalRandom.current().nextLong()));
-    return Files.createDirectory(
-        directory,
-        PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
-  }
-
-  private static String platform() {
-    String system = System.getProperty("os.name", "").toLowerCase(Locale.ROOT).split(" ", 2)[0];
-    String architecture = System.getProperty("os.arch", "");
-    return system + "-" + (architecture.equals("amd64") ? "x86_64" : architecture);
   }
 
   private static Error failure(String message, @Nullable Throwable cause) {

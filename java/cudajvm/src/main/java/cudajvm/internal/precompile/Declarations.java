@@ -4,7 +4,7 @@ import cudajvm.CudaImage;
 import cudajvm.CudaSignature;
 import cudajvm.CudaType;
 import cudajvm.compile.CudaCompilation;
-import cudajvm.compile.CudaProgram;
+import cudajvm.internal.ProgramFiles;
 import cudajvm.internal.generate.CompiledFile;
 import cudajvm.internal.generate.CppName;
 import java.io.IOException;
@@ -34,7 +34,7 @@ final class Declarations {
     List<String> sources = new ArrayList<>();
     for (Path file :
         compiler.programs().stream()
-            .map(CudaProgram::findFiles)
+            .map(ProgramFiles::find)
             .flatMap(List::stream)
             .distinct()
             .toList()) {

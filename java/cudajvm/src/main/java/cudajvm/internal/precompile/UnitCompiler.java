@@ -10,6 +10,7 @@ import cudajvm.compile.CudaLtoLinker;
 import cudajvm.compile.CudaProgram;
 import cudajvm.compile.CudaToolkit;
 import cudajvm.internal.Internals;
+import cudajvm.internal.ProgramFiles;
 import cudajvm.internal.toolkit.Machine;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -34,8 +35,7 @@ final class UnitCompiler {
     this.settings = settings;
     for (Unit.Source source : unit.files()) {
       CudaProgram program =
-          CudaProgram.read(source.file())
-              .withRootFolder(settings.root())
+          ProgramFiles.withRootFolder(CudaProgram.read(source.file()), settings.root())
               .withOptions(settings.options())
               .withCache(settings.cache());
       for (Path folder : includeFolders) {

@@ -1,6 +1,7 @@
 package cudajvm.internal.toolkit;
 
 import cudajvm.internal.jni.Version;
+import cudajvm.internal.support.Platform;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
@@ -17,18 +18,18 @@ public enum Component {
   RUNTIME(
       Group.BASE,
       "nvidia-cuda-runtime",
-      "cuda-cudart-dev_linux-64 cuda-cudart-static_linux-64",
+      "cuda-cudart-dev_%s cuda-cudart-static_%s",
       "13.0.96 12.9.79 12.8.90 12.4.127 12.0.146"),
   CRT(
       Group.BASE,
       "nvidia-cuda-crt",
-      "cuda-crt-dev_linux-64",
+      "cuda-crt-dev_%s",
       "13.0.88 12.9.86 12.8.93 12.4.131 12.0.140"),
   // Its wheels before 12.3 lack most of the headers.
   CCCL(
       Group.BASE,
       "nvidia-cuda-cccl",
-      "cuda-cccl_linux-64",
+      "cuda-cccl_%s",
       "13.0.85 12.9.27 12.8.90 12.4.127.post1 12.4.127.post1"),
   CURAND(
       Group.BASE,
@@ -39,7 +40,7 @@ public enum Component {
   NVCC(
       Group.NVCC,
       "nvidia-cuda-nvcc",
-      "cuda-nvcc-tools cuda-nvcc-dev_linux-64",
+      "cuda-nvcc-tools cuda-nvcc-dev_%s",
       "13.0.88 12.9.86 12.8.93 12.4.131 -"),
   NVVM(Group.NVCC, "nvidia-nvvm", "cuda-nvvm-tools", "13.0.88 12.9.86 12.8.93 12.4.131 -"),
   PROFILER_API(
@@ -114,7 +115,7 @@ public enum Component {
   }
 
   Stream<String> condaPackages() {
-    return Stream.of(condaPackages.split(" ", -1));
+    return Stream.of(condaPackages.replace("%s", Platform.CONDA_NAME).split(" ", -1));
   }
 
   String version(Version release) {

@@ -1,6 +1,8 @@
 package cudajvm.internal.toolkit;
 
 import cudajvm.internal.jni.Version;
+import cudajvm.internal.support.Platform;
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -34,7 +36,14 @@ public enum Fetcher {
   List<String> command(Version release, Set<Component.Group> groups, Path folder)
       throws IOException {
     List<String> command = new ArrayList<>();
-    if (this == PIP) {
+    if (release.number() < Platform.OLDEST_WHEELS) {
+      throw new IOException(
+          "NVIDIA has no packages of CUDA "
+              + release
+              + " for "
+              + Platform.NAME
+              + ". Update the driver, or install NVIDIA's toolkit and set CUDA_HOME");
+    } else if (this == PIP) {
       if (!wheelsSuffice(release, groups)) {
         throw new IOException("CUDA 12 has no wheel with nvcc. Use a conda tool: --with conda");
       }
@@ -92,15 +101,20 @@ public enum Fetcher {
   }
 
   private static Optional<List<String>> pip() {
-    return Stream.of("python3", "python")
+    return Stream.of(Platform.PYTHON, "python", "py")
+        .distinct()
         .filter(python -> Workspace.ask(List.of(python, "-m", "pip", "--version")).isPresent())
         .map(python -> List.of(python, "-m", "pip"))
         .findFirst();
   }
 
   private static Optional<String> conda() {
-    return Stream.of("micromamba", "mamba", "conda")
-        .filter(name -> Search.onPath(name).findAny().isPresent())
-        .findFirst();
+    Stream<String> onPath =
+        Stream.of("micromamba", "mamba", "conda")
+            .filter(name -> Search.programsOnPath(name).findAny().isPresent());
+    // A shell that conda has set up may know it only as a function or a batch file.
+    Stream<String> ofShell =
+        Stream.of(Platform.variable("CONDA_EXE")).filter(file -> new File(file).isFile());
+    return Stream.concat(onPath, ofShell).findFirst();
   }
 }

@@ -1,6 +1,7 @@
 package cudajvm.internal.toolkit;
 
 import cudajvm.internal.jni.Version;
+import cudajvm.internal.support.Platform;
 import java.io.IOException;
 import java.io.PrintStream;
 import java.lang.ProcessBuilder.Redirect;
@@ -39,18 +40,9 @@ public final class Installation {
     folder = this.parent.resolve("cuda-" + release);
   }
 
-  /** The folder of this user's installations, which is searched. */
-  public static Path standardFolder() {
-    String base = Search.variable("XDG_DATA_HOME");
-    return (base.isEmpty()
-            ? Path.of(System.getProperty("user.home"), ".local/share")
-            : Path.of(base))
-        .resolve("cudajvm");
-  }
-
   /** This user's installations, newest first; but those whose PTX the driver takes come before. */
   static Stream<Path> list(Machine machine) {
-    Path parent = standardFolder();
+    Path parent = Platform.dataFolder();
     // A user with no home, as in many containers, has "?" there.
     return Component.RELEASES.stream()
         .filter(release -> parent.isAbsolute())

@@ -1,6 +1,7 @@
 package cudajvm.internal.toolkit;
 
 import cudajvm.internal.jni.Version;
+import cudajvm.internal.support.Platform;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
@@ -26,7 +27,7 @@ public record NvccProgram(Path file, Version version, String banner) {
 
           @Override
           public Optional<NvccProgram> onSystemPath(int major) {
-            return first(Search.onPath("nvcc"), major);
+            return first(Search.programsOnPath("nvcc"), major);
           }
         };
     return Search.find(probe)
@@ -41,7 +42,7 @@ public record NvccProgram(Path file, Version version, String banner) {
 
   /** The compiler whose preprocessor and headers nvcc uses by default. */
   public static Optional<Path> hostCompiler() {
-    return Search.onPath("gcc").findFirst();
+    return Search.programsOnPath(Platform.HOST_COMPILER).findFirst();
   }
 
   private static Optional<NvccProgram> first(Stream<Path> files, int major) {

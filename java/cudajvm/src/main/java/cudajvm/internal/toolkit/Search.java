@@ -1,10 +1,10 @@
 package cudajvm.internal.toolkit;
 
+import cudajvm.internal.support.Platform;
 import java.io.File;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
 
@@ -42,17 +42,21 @@ final class Search {
     String chosen = System.getProperty(PROPERTY, "");
     return chosen.equals("off")
         ? "The system property " + PROPERTY + " is off, so no place was searched."
-        : "Looked under the system property %s (%s), CUDA_HOME (%s) and %s, on the system's paths, under /usr/local/cuda, and in the conda and Python environments."
+        : "Looked under the system property %s (%s), CUDA_HOME (%s) and %s, on the system's paths, under CUDA_PATH and %s, and in the conda and Python environments."
             .formatted(
                 PROPERTY,
                 shown(chosen),
-                shown(variable("CUDA_HOME")),
-                Installation.standardFolder());
+                shown(Platform.variable("CUDA_HOME")),
+                Platform.dataFolder(),
+                Platform.systemRoot()
+                    + Platform.toolkitPatterns().get(0).replace('/', File.separatorChar));
   }
 
   private static <T> Optional<T> elsewhere(Machine machine, List<Integer> majors, Probe<T> probe) {
     return under(
-            Stream.concat(folder(variable("CUDA_HOME")), Installation.list(machine)), majors, probe)
+            Stream.concat(folder(Platform.variable("CUDA_HOME")), Installation.list(machine)),
+            majors,
+            probe)
         .or(() -> majors.stream().flatMap(major -> probe.onSystemPath(major).stream()).findFirst())
         .or(() -> under(usualPlaces(), majors, probe))
         .or(() -> under(pythonPath(), majors, probe));
@@ -73,29 +77,35 @@ final class Search {
   /** A whole toolkit comes before Python's wheels, which often lack headers. */
   private static Stream<Path> usualPlaces() {
     Stream<Path> installed =
-        Stream.of("usr/local/cuda", "usr/local/cuda-*", "opt/cuda")
-            .flatMap(it -> Layout.matching(Path.of("/"), it));
-    return Stream.of(folder(variable("CONDA_PREFIX")), installed, folder(variable("VIRTUAL_ENV")))
+        Stream.concat(
+            folder(Platform.variable("CUDA_PATH")),
+            Platform.toolkitPatterns().stream()
+                .flatMap(it -> Layout.matching(Platform.systemRoot(), it)));
+    return Stream.of(
+            folder(Platform.variable("CONDA_PREFIX")),
+            installed,
+            folder(Platform.variable("VIRTUAL_ENV")))
         .flatMap(it -> it);
   }
 
   /** Only Python knows where its packages are. This starts it, and so comes last. */
   private static Stream<Path> pythonPath() {
     // The first entry is the working directory.
-    List<String> command = List.of("python3", "-c", "import sys; print(*sys.path[1:], sep='\\n')");
+    List<String> command =
+        List.of(Platform.PYTHON, "-X", "utf8", "-c", "import sys; print(*sys.path[1:], sep='\\n')");
     return Workspace.ask(command).stream().flatMap(String::lines).flatMap(Search::folder);
   }
 
-  static String variable(String name) {
-    return Objects.requireNonNullElse(System.getenv(name), "");
+  /** The programs of this name on the PATH, in order. */
+  static Stream<Path> programsOnPath(String name) {
+    return filesOnPath(Platform.program(name)).filter(Files::isExecutable);
   }
 
-  /** The programs of this name on the PATH, in order. */
-  static Stream<Path> onPath(String program) {
-    return Stream.of(variable("PATH").split(File.pathSeparator, -1))
+  static Stream<Path> filesOnPath(String name) {
+    return Stream.of(Platform.variable("PATH").split(File.pathSeparator, -1))
         .flatMap(Search::folder)
-        .map(folder -> folder.resolve(program))
-        .filter(file -> Files.isRegularFile(file) && Files.isExecutable(file));
+        .map(folder -> folder.resolve(name))
+        .filter(Files::isRegularFile);
   }
 
   private static Stream<Path> folder(String name) {

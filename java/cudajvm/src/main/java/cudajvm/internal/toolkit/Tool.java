@@ -3,6 +3,7 @@ package cudajvm.internal.toolkit;
 import cudajvm.CudaException;
 import cudajvm.internal.jni.Native;
 import cudajvm.internal.jni.NativeLibrary;
+import cudajvm.internal.support.Platform;
 import java.nio.file.Path;
 import java.util.LinkedHashSet;
 import java.util.Map;
@@ -15,10 +16,10 @@ import java.util.stream.Stream;
 /** NVIDIA's optional libraries. */
 public enum Tool {
   // In the order of toolkit::TOOLS in the Rust core.
-  NVRTC("NVRTC", "libnvrtc.so.", "cuda_nvrtc", Component.NVRTC),
-  NVJITLINK("nvJitLink", "libnvJitLink.so.", "nvjitlink", Component.NVJITLINK),
-  NVFATBIN("nvFatbin", "libnvfatbin.so.", "nvfatbin", Component.NVFATBIN),
-  CUBLAS("cuBLAS", "libcublas.so.", "cublas", Component.CUBLAS);
+  NVRTC("NVRTC", "nvrtc", "cuda_nvrtc", Component.NVRTC),
+  NVJITLINK("nvJitLink", "nvJitLink", "nvjitlink", Component.NVJITLINK),
+  NVFATBIN("nvFatbin", "nvfatbin", "nvfatbin", Component.NVFATBIN),
+  CUBLAS("cuBLAS", "cublas", "cublas", Component.CUBLAS);
 
   private static final Map<Tool, Path> OPENED = new ConcurrentHashMap<>();
 
@@ -49,12 +50,18 @@ public enum Tool {
 
   /** The library's files of a major version under a root. */
   Stream<Path> under(Path root, int major) {
-    return Layout.libraries(root, wheelFolder, stem + major);
+    return Layout.libraries(root, wheelFolder, fileName(major));
+  }
+
+  /** The name of the library's file in a major version of CUDA. */
+  public String fileName(int major) {
+    return Platform.toolkitLibrary(stem, major);
   }
 
   private CudaException notFound(Set<String> complaints) {
     String remedy = this == NVRTC ? Advice.toSetUp(Machine.get()) : Advice.toInstall(component);
-    String start = "%s was not found (%s13 or %s12). %s.".formatted(title, stem, stem, remedy);
+    String start =
+        "%s was not found (%s or %s). %s.".formatted(title, fileName(13), fileName(12), remedy);
     return Failures.notFound(
         Stream.concat(Stream.of(start, Search.describe()), complaints.stream())
             .collect(Collectors.joining("\n")));
@@ -66,15 +73,18 @@ public enum Tool {
 
     @Override
     public Optional<Path> under(Path root, int major) {
-      return Tool.this
-          .under(root, major)
-          .flatMap(file -> open(file.toString()).stream())
-          .findFirst();
+      return first(Tool.this.under(root, major));
     }
 
     @Override
     public Optional<Path> onSystemPath(int major) {
-      return open(stem + major);
+      return Platform.HAS_LIBRARY_PATH
+          ? open(fileName(major))
+          : first(Search.filesOnPath(fileName(major)));
+    }
+
+    private Optional<Path> first(Stream<Path> files) {
+      return files.flatMap(file -> open(file.toString()).stream()).findFirst();
     }
 
     private Optional<Path> open(String file) {

@@ -1,6 +1,7 @@
 package cudajvm.internal.toolkit;
 
 import cudajvm.internal.support.DaemonThreads;
+import cudajvm.internal.support.Platform;
 import java.io.File;
 import java.io.FileInputStream;
 import java.io.IOException;
@@ -15,6 +16,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -86,7 +88,8 @@ public final class Workspace implements AutoCloseable {
     if (isDiscarded) {
       throw new IOException("The JVM is exiting");
     }
-    program.environment().put("TMPDIR", folder.toString());
+    List.of("TMPDIR", "TMP", "TEMP")
+        .forEach(it -> program.environment().put(it, folder.toString()));
     Process process = program.directory(folder.toFile()).start();
     running = process;
     process.getOutputStream().close();
@@ -110,6 +113,11 @@ public final class Workspace implements AutoCloseable {
       running.onExit().join();
     }
     delete(folder);
+    // There a program that has just ended, or a virus scanner, may hold a file a little longer.
+    for (int tries = 0; Platform.LOCKS_OPEN_FILES && tries < 50 && Files.exists(folder); tries++) {
+      LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(20));
+      delete(folder);
+    }
   }
 
   /** A parent goes first, so that it cannot start the next child. */

@@ -1,6 +1,8 @@
 # How the scripts here run an arm64 JDK, under qemu.
 
 suffix=LinuxArm
+# Emulated compilers are slow, so of the tests without a driver only these classes run.
+without_driver='.*\.(CudaFatbinBuilder|CudaLtoLinker|CudaProgram|Loading|RecordLayout|Signature|StandInHeaders)Test'
 java=("$PWD/build/platforms/arm/usr/lib/jvm/java-17-openjdk-arm64/bin/java")
 
 path() {

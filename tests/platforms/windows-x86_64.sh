@@ -1,6 +1,7 @@
 # How the scripts here run a Windows JDK, under Wine.
 
 suffix=Windows
+without_driver='.*Test'
 export WINEPREFIX=$PWD/build/platforms/wine WINEDEBUG=-all LC_ALL=C.UTF-8
 # Wine would offer to download its .NET and its browser.
 export WINEDLLOVERRIDES='mscoree=;mshtml='

@@ -1,11 +1,12 @@
-//! All that differs between Linux and Windows: how libraries are named, opened and told apart.
+//! All that differs between Linux and Windows: how libraries are named, opened and told apart, and
+//! how NVRTC reads a path.
 
 use std::error::Error as _;
 use std::ffi::{CStr, c_void};
 
 use libloading::Library;
 
-pub(crate) use self::system::{DRIVER_LIBRARY, nvrtc_builtins, path_of};
+pub(crate) use self::system::{DRIVER_LIBRARY, nvrtc_builtins, nvrtc_path, path_of};
 
 /// Opens one of NVIDIA's libraries, which the caller must keep for good. Or gives the loader's
 /// complaint.
@@ -45,6 +46,10 @@ mod system {
 
     pub fn nvrtc_builtins(major: i32, minor: i32) -> String {
         format!("libnvrtc-builtins.so.{major}.{minor}")
+    }
+
+    pub fn nvrtc_path(path: &str) -> Vec<u8> {
+        path.into()
     }
 
     /// # Safety
@@ -113,17 +118,59 @@ mod system {
             needed_bytes: *mut u32,
         ) -> i32;
         fn FreeLibrary(module: Module) -> i32;
+        fn GetShortPathNameW(long: *const u16, short: *mut u16, capacity: u32) -> u32;
+        fn WideCharToMultiByte(
+            code_page: u32,
+            flags: u32,
+            wide: *const u16,
+            length: i32,
+            bytes: *mut u8,
+            capacity: i32,
+            replacement: *const u8,
+            was_replaced: *mut i32,
+        ) -> i32;
     }
 
     /// Flags of GetModuleHandleExW.
     const PIN: u32 = 1;
     const FROM_ADDRESS: u32 = 4;
 
+    const SYSTEM_CODE_PAGE: u32 = 0;
     const LONGEST_PATH: u32 = 32_768;
     const MOST_MODULES: usize = 8192;
 
     pub fn nvrtc_builtins(major: i32, minor: i32) -> String {
         format!("nvrtc-builtins64_{major}{minor}.dll")
+    }
+
+    /// NVRTC reads a path in the system's code page, which may lack letters of a user's name. The
+    /// path's short form has none of those, on a drive that keeps short names.
+    pub fn nvrtc_path(path: &str) -> Vec<u8> {
+        if path.is_ascii() {
+            return path.into();
+        }
+        let long: Vec<u16> = path.encode_utf16().chain([0]).collect();
+        let mut short = vec![0; LONGEST_PATH as usize];
+        // SAFETY: the first is terminated, and the second has that capacity.
+        let length = unsafe { GetShortPathNameW(long.as_ptr(), short.as_mut_ptr(), LONGEST_PATH) };
+        let wide = short.get(..length as usize).filter(|it| !it.is_empty());
+        let wide = wide.unwrap_or(&long[..long.len() - 1]);
+        let mut bytes = vec![0; 4 * wide.len()];
+        // SAFETY: both have the lengths that are given, and the last two may be null.
+        let length = unsafe {
+            WideCharToMultiByte(
+                SYSTEM_CODE_PAGE,
+                0,
+                wide.as_ptr(),
+                wide.len() as i32,
+                bytes.as_mut_ptr(),
+                bytes.len() as i32,
+                null_mut(),
+                null_mut(),
+            )
+        };
+        bytes.truncate(length as usize);
+        bytes
     }
 
     /// # Safety

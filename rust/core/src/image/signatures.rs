@@ -266,6 +266,8 @@ impl Writer<'_> {
                     AttributeValue::Encoding(DW_ATE_boolean) => 'b',
                     _ if size > 8 => 'o',
                     AttributeValue::Encoding(DW_ATE_float) if size >= 4 => 'f',
+                    // NVIDIA's compilers call a plain char signed even on Arm, where it is not.
+                    _ if own_name == "char" && std::ffi::c_char::MIN == 0 => 'u',
                     AttributeValue::Encoding(DW_ATE_signed | DW_ATE_signed_char) => 'i',
                     AttributeValue::Encoding(
                         DW_ATE_unsigned | DW_ATE_unsigned_char | DW_ATE_UTF,

@@ -188,9 +188,11 @@ struct Texts {
 
 impl Texts {
     fn new(texts: &[String], what: &str) -> Result<Self> {
-        let owners: Vec<_> =
-            texts.iter().map(|text| c_string(text, what)).collect::<Result<_>>()?;
-        Ok(Self { pointers: owners.iter().map(|text| text.as_ptr()).collect(), _owners: owners })
+        texts.iter().map(|text| c_string(text, what)).collect::<Result<_>>().map(Self::of)
+    }
+
+    fn of(owners: Vec<CString>) -> Self {
+        Self { pointers: owners.iter().map(|text| text.as_ptr()).collect(), _owners: owners }
     }
 }
 

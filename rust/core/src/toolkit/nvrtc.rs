@@ -1,10 +1,11 @@
 //! Compiling CUDA C++.
 
-use std::ffi::{c_char, c_int, c_void};
+use std::ffi::{CString, c_char, c_int, c_void};
 use std::path::Path;
 
 use super::{Opened, Output, Session, Texts, Tool, failure, invoke, nesting, not_found};
 use crate::driver::{self, Status};
+use crate::error::c_string;
 use crate::image::Kind;
 use crate::platform;
 use crate::{Error, Result};
@@ -67,6 +68,17 @@ pub fn targets() -> Result<Vec<i32>> {
     Ok(targets)
 }
 
+/// An option is UTF-8, unless it names a folder.
+fn encode(option: &str) -> Result<CString> {
+    let plain = c_string(option, "option")?;
+    let folder = ["-I", "--include-path="].iter().find_map(|flag| option.strip_prefix(flag));
+    let encoded = folder.and_then(|folder| {
+        let flag = &option.as_bytes()[..option.len() - folder.len()];
+        CString::new([flag, &platform::nvrtc_path(folder)].concat()).ok()
+    });
+    Ok(encoded.unwrap_or(plain))
+}
+
 /// The first of `files` is the source, and the rest are headers: each a name and a text.
 pub fn compile(
     files: (&[String], &[String]),
@@ -82,7 +94,8 @@ pub fn compile(
     expressions.iter().try_for_each(|name| nesting::check(name, "A name"))?;
     TOOL.run(|nvrtc| {
         let (names, texts) = (Texts::new(files.0, "file name")?, Texts::new(files.1, "source")?);
-        let (options, wanted) = (Texts::new(options, "option")?, Texts::new(expressions, "name")?);
+        let options = Texts::of(options.iter().map(|it| encode(it)).collect::<Result<_>>()?);
+        let wanted = Texts::new(expressions, "name")?;
         let attempt = format!("compile {name}");
         let mut program = Session::new(nvrtc, "nvrtcDestroyProgram");
         // SAFETY: both arrays have one string for the source and then one for each header.

@@ -4,6 +4,7 @@ import static cudajvm.testing.Checks.assertFails;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
+import cudajvm.testing.Host;
 import cudajvm.testing.Kernels;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
@@ -104,11 +105,14 @@ class CudaImageTest {
 
   @Test
   void theSizeLimitEndsAnEndlessStreamAndRefusesAHugeFileUnread() throws IOException {
-    assertFails(
-        IllegalArgumentException.class, () -> CudaImage.read(Path.of("/dev/zero")), "512 MiB");
+    if (!Host.IS_WINDOWS) {
+      assertFails(
+          IllegalArgumentException.class, () -> CudaImage.read(Path.of("/dev/zero")), "512 MiB");
+    }
     Path sparse = folder.resolve("huge");
     try (RandomAccessFile file = new RandomAccessFile(sparse.toFile(), "rw")) {
-      file.setLength(100L << 30);
+      // Windows would give the file all its room.
+      file.setLength(Host.IS_WINDOWS ? 513 << 20 : 100L << 30);
     }
     assertFails(IllegalArgumentException.class, () -> CudaImage.read(sparse), "512 MiB");
   }

@@ -6,6 +6,7 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 
 import cudajvm.internal.toolkit.Tool;
 import cudajvm.testing.ChildJvm;
+import cudajvm.testing.Host;
 import cudajvm.testing.OnGpu;
 import org.junit.jupiter.api.Test;
 
@@ -35,7 +36,10 @@ class DiagnosisTest {
     ChildJvm child =
         new ChildJvm().flags("-Dcudajvm.toolkit=" + System.getProperty("tests.oldToolkit"));
     assertMentions(
-        diagnose(child).output(), "NVRTC:     12.0", "Compiling: PROBLEM", "nvidia-cuda-runtime");
+        diagnose(child).output(),
+        "NVRTC:     " + Host.OLD_TOOLKIT,
+        "Compiling: PROBLEM",
+        "nvidia-cuda-runtime");
   }
 
   @Test

@@ -54,7 +54,7 @@ class RecordLayoutTest {
           "CudaVectors.Int2 int2",
           "CudaVectors.Int3 int3",
           "CudaVectors.Int4 uint4",
-          "CudaVectors.Long2 long2",
+          "CudaVectors.Long2 longlong2",
           "CudaVectors.Long3 longlong3",
           "CudaVectors.Long4 longlong4_16a",
           "CudaVectors.Float2 float2",

@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertNotEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import cudajvm.Cuda;
 import cudajvm.CudaImage;
@@ -70,6 +71,7 @@ class CompileCommandTest {
   }
 
   private String compile(int status, String options) throws Exception {
+    assumeFalse(Host.IS_EMULATED && options.contains("--nvcc"), "nvcc has no host compiler here");
     return run(status, "compile src --out out --cache cache --target sm_90 " + options);
   }
 
@@ -304,7 +306,7 @@ class CompileCommandTest {
           compile src --cuda 11.8                  | 2 | takes one of
           compile src --toolkit src                | 1 | no CUDA toolkit
           inspect                                  | 2 | needs a file
-          inspect src/axpy.cu                      | 1 | src/axpy.cu
+          inspect src/axpy.cu                      | 1 | axpy.cu is CUDA C++
           inspect absent                           | 1 | absent
           """)
   void wrongArgumentsAreNamed(String arguments, int status, String phrase) throws Exception {

@@ -4,9 +4,11 @@ import static cudajvm.testing.Checks.assertMentions;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import cudajvm.Cuda;
 import cudajvm.testing.ChildJvm;
+import cudajvm.testing.Host;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -89,6 +91,7 @@ class InstallCommandTest {
   @CsvSource({"12020, 9, 12.0.140", "12060, 9, 12.4.127", "12080, 9, 12.8.93", "13000, 7, 12.9.86"})
   void theVersionsFitTheDriverAndTheGpu(String driver, String major, String version)
       throws Exception {
+    assumeFalse(Host.IS_ARM && version.startsWith("12.0"), "Arm has no such wheels");
     ChildJvm child =
         withPip(WHOLE)
             .driver("standIn")

@@ -9,12 +9,14 @@ import static cudajvm.compile.Sources.text;
 import static cudajvm.testing.Checks.assertFails;
 import static cudajvm.testing.Checks.assertMentions;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import cudajvm.CudaException;
 import cudajvm.CudaImage;
 import cudajvm.CudaTarget;
 import cudajvm.compile.CudaFatbinOptions.Compression;
 import cudajvm.internal.toolkit.Workspace;
+import cudajvm.testing.Host;
 import cudajvm.testing.Kernels;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
@@ -98,7 +100,9 @@ class CudaFatbinBuilderTest {
 
   @Test
   void eachOptionMarksTheEntriesAndTheLastValueWins() {
-    CudaFatbinOptions plain = OPTIONS.withCompression(Compression.NONE);
+    assertEquals(Host.IS_WINDOWS ? 0x41 : 0x11, flags(OPTIONS.withCompression(Compression.NONE)));
+    CudaFatbinOptions plain =
+        OPTIONS.withCompression(Compression.NONE).withHost(CudaFatbinOptions.Host.LINUX);
     CudaFatbinOptions narrow = plain.withAddressSize(CudaFatbinOptions.AddressSize.BITS_32);
     CudaFatbinOptions openCl = plain.withLanguage(CudaFatbinOptions.Language.OPENCL);
     CudaFatbinOptions windows = plain.withHost(CudaFatbinOptions.Host.WINDOWS);
@@ -205,6 +209,7 @@ class CudaFatbinBuilderTest {
 
   @Test
   void codeWithLinkNamesIsValidForNvidiasPrograms(@TempDir Path folder) throws IOException {
+    assumeFalse(Host.IS_ARM && Host.IS_EMULATED, "qemu runs only the JVM, not its children");
     CudaProgram program = TUNED.withOptions(RELOCATABLE.withLineInfo(true));
     program.compileToPtx(SM_90).getImage().write(folder.resolve("a.ptx"));
     program.compileToCubin(SM_90).getImage().write(folder.resolve("a.cubin"));

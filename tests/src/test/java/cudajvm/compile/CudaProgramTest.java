@@ -21,6 +21,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import cudajvm.CudaException;
 import cudajvm.CudaImage;
 import cudajvm.CudaTarget;
+import cudajvm.testing.Host;
 import java.io.IOException;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
@@ -77,7 +78,7 @@ class CudaProgramTest {
     CudaException e =
         assertFails(CudaException.class, () -> ptx(program), "compile source.cu", "missing");
     assertEquals(List.of(6, "NVRTC_ERROR_COMPILATION"), List.of(e.getCode(), e.getName()));
-    assertMentions(e.getLog(), header.toRealPath() + "(3)");
+    assertMentions(e.getLog(), header.toRealPath().toString().replace('\\', '/') + "(3)");
     assertMentions(
         program("\n__global__ void k() { int idle; }").compileToCubin(SM_90).getLog(),
         "source.cu(2)",
@@ -193,7 +194,8 @@ class CudaProgramTest {
     assertMentions(ptx(angled.withHeader("v.h", "#define VALUE 1004")), "1004");
     assertMentions(
         ptx(quoted.withIncludeFolder(first).withHeader("v.h", "#define VALUE 1004")), "1003");
-    Path relative = Path.of("").toAbsolutePath().relativize(first.resolve("v.h"));
+    Path relative = Path.of("build.gradle");
+    assertTrue(Files.exists(relative));
     assertFails(
         CudaException.class,
         () -> ptx(program("#include \"" + relative + "\"")),
@@ -219,7 +221,10 @@ class CudaProgramTest {
   @CsvSource({"true, '\r\n', UTF-8", "false, '\r', UTF-8", "false, '\n', ISO-8859-1"})
   void filesCompileTheSameHoweverTheyWereSaved(boolean mark, String lineEnd, String charset)
       throws IOException {
-    Path place = Files.createDirectories(folder.resolve("my \"best\", 100% kernels"));
+    Path place =
+        Files.createDirectories(
+            folder.resolve(
+                Host.IS_WINDOWS ? "Jos\u00e9's 100% \u674e" : "my \"best\", 100% kernels"));
     UnaryOperator<String> saved = text -> (mark ? "\uFEFF" : "") + text.replace("\n", lineEnd);
     Files.writeString(
         place.resolve("v h.h"),
@@ -248,8 +253,10 @@ class CudaProgramTest {
                 .withIncludeFolder(folder)),
         "4711");
     assertFails(IllegalArgumentException.class, () -> CudaProgram.of("\uFEFF\n"), "is empty");
-    assertFails(
-        IllegalArgumentException.class, () -> CudaProgram.read(Path.of("/dev/zero")), "64 MiB");
+    if (!Host.IS_WINDOWS) {
+      assertFails(
+          IllegalArgumentException.class, () -> CudaProgram.read(Path.of("/dev/zero")), "64 MiB");
+    }
     assertFails(
         NoSuchFileException.class,
         () -> CudaProgram.read(folder.resolve("absent.cu")),

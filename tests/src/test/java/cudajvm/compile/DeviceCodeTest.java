@@ -128,7 +128,7 @@ class DeviceCodeTest {
             + "#include <tuple>\n"
             + "#include <cstdint>\n"
             + "#include <type_traits>\n"
-            + "static_assert(std::is_same<std::int64_t, long>::value, \"\");",
+            + "static_assert(std::is_same<std::int64_t, std::ptrdiff_t>::value, \"\");",
         "std::get<1>(std::make_tuple(1, 4709)) + std::array<int, 2>().size()");
     assertStores4711(
         "#include <complex>\n#include <limits>\nusing namespace std;",

@@ -200,7 +200,7 @@ class StandInHeadersTest {
       assertFails(
           CudaException.class,
           () -> PARENT.compileToCubin(SM_80),
-          "libcudadevrt.a",
+          "cudadevrt",
           "cuda-cudart-static");
     }
   }

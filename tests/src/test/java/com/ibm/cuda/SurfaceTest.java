@@ -43,7 +43,7 @@ class SurfaceTest {
     try (InputStream recorded = SurfaceTest.class.getResourceAsStream("surface.txt")) {
       assertEquals(
           new String(recorded.readAllBytes(), StandardCharsets.UTF_8),
-          listing.toString().replaceAll("(?m)^Compiled from.*\n", ""));
+          listing.toString().replace("\r", "").replaceAll("(?m)^Compiled from.*\n", ""));
     }
   }
 

@@ -10,9 +10,7 @@ import cudajvm.testing.DeviceTest;
 import cudajvm.testing.OnBoth;
 import cudajvm.testing.OnGpu;
 import cudajvm.testing.OnStandIn;
-import cudajvm.testing.StandIn;
 import java.util.List;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 
 /** Managed memory that is attached to a stream, and on a device without concurrent access. */
@@ -20,16 +18,6 @@ class AttachmentTest extends DeviceTest {
   /** The stand-in's second device lacks concurrent access. */
   private static CudaDevice limited() {
     return CudaDevice.get(1);
-  }
-
-  /** The first access makes a stream that stays for good, and must not count as a test's leak. */
-  @BeforeAll
-  static void makeTheSpareStream() {
-    if (StandIn.isInUse()) {
-      try (CudaManagedBuffer managed = CudaManagedBuffer.allocate(limited(), 4)) {
-        managed.putInt(0, 0);
-      }
-    }
   }
 
   @Test

@@ -3,6 +3,7 @@ package cudajvm.testing;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import cudajvm.Cuda;
 import cudajvm.CudaBuffer;
 import cudajvm.CudaBytes;
 import cudajvm.CudaDevice;
@@ -12,6 +13,7 @@ import cudajvm.CudaImage;
 import cudajvm.CudaMemory;
 import cudajvm.CudaModule;
 import cudajvm.CudaStream;
+import cudajvm.debug.CudaDebugMode;
 import cudajvm.internal.jni.Native;
 import cudajvm.junit.CudaTest;
 import java.util.ArrayList;
@@ -49,12 +51,26 @@ public abstract class DeviceTest {
 
   private static synchronized long strayObjectsAtStart() {
     if (!hasAllocated) {
-      // The first buffer makes a stream that stays for good, and the first typed one a pool.
-      CudaBuffer.allocate(CudaDevice.get(0), 1).close();
-      CudaBytes.allocate(CudaDevice.get(0), 1).close();
+      if (StandIn.isInUse()) {
+        Cuda.getDevices().forEach(DeviceTest::makeWhatStaysForGood);
+      } else {
+        makeWhatStaysForGood(CudaDevice.get(0));
+      }
       hasAllocated = true;
     }
     return strayObjects();
+  }
+
+  /**
+   * A device's first buffer makes a stream, its first typed one a pool, and its first guarded one a
+   * spare stream. None of them is the leak of the test that happens to come first.
+   */
+  private static void makeWhatStaysForGood(CudaDevice device) {
+    CudaBuffer.allocate(device, 1).close();
+    CudaBytes.allocate(device, 1).close();
+    try (CudaDebugMode guarding = CudaDebugMode.turnOn()) {
+      CudaBuffer.allocate(device, 2).close();
+    }
   }
 
   /** Closes the object when the test ends. */

@@ -137,6 +137,8 @@ class WaitingTest extends DeviceTest {
               }));
     }
     started.await();
+    // By then the waiters have settled into their polls, which must leave room for a new thread.
+    Thread.sleep(500);
     threads.submit(Thread::yield).get();
     blocker.assertStillRunning();
     for (Future<?> waiter : waiters) {

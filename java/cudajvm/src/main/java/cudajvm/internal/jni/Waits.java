@@ -11,8 +11,13 @@ import java.util.function.LongSupplier;
  * says, which frees a virtual thread's carrier. wait.rs has the schedule.
  */
 public final class Waits {
-  /** Keeps the polls of all waiters together near 50,000 a second. */
-  private static final long NANOS_FOR_EACH_WAITER = 20_000;
+  /**
+   * Keeps the polls of all waiters together near 3,000 a second for each core, and 50,000 at most.
+   * A poll and its pause cost about 20 us, and polls that fill the carriers starve new virtual
+   * threads.
+   */
+  private static final long NANOS_FOR_EACH_WAITER =
+      Math.max(20_000, 320_000 / Runtime.getRuntime().availableProcessors());
 
   /** A quarter of the 1,021 operations that a stream's queue holds on an H100. */
   private static final int CROWD = 256;
@@ -93,7 +98,8 @@ public final class Waits {
           nextCheck = waited + SECOND;
           Callback.requireNoneIsExiting();
         }
-        long share = Math.min(NANOS_FOR_EACH_WAITER * waiters, Math.min(waited / 4, SECOND));
+        int others = waiters - 1;
+        long share = Math.min(NANOS_FOR_EACH_WAITER * others, Math.min(waited / 4, SECOND));
         LockSupport.parkNanos(Waits.class, Math.min(Math.max(pause, share), timeout - waited));
       }
       return true;

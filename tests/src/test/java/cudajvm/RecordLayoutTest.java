@@ -37,7 +37,7 @@ class RecordLayoutTest {
           "short short",
           "char char16_t",
           "int int",
-          "long long",
+          "long int64_t",
           "float float",
           "double double",
           "CudaHalf half",
@@ -97,6 +97,7 @@ class RecordLayoutTest {
             "#include <cuda_fp16.h>\n"
                 + "#include <cuda_bf16.h>\n"
                 + "#include <stddef.h>\n"
+                + "#include <stdint.h>\n"
                 + "enum class Small : short { A };\n"
                 + "enum Usual { B };\n");
     for (int struct = 0; struct < STRUCTS; struct++) {

@@ -239,6 +239,27 @@ class CudaProgramTest {
   }
 
   @Test
+  void namesAndTextsNeedNotBeAscii() {
+    String header = "größe/李.h";
+    String source =
+        """
+        #include "größe/李.h"
+        static_assert(sizeof("größe/李.h") == 14 && "é"[0] == char(0xc3));
+        extern "C" __global__ void k(Pair* out) { out->a = 4711; }
+        """;
+    CudaCompilation compiled =
+        program(source)
+            .withHeader(header, "struct Pair { int a, b; };\n#warning noted\n")
+            .compileToPtx(SM_90);
+    assertMentions(text(compiled), "4711");
+    assertMentions(compiled.getLog(), header + "(2)");
+    assertFails(
+        CudaException.class,
+        () -> ptx(program(source).withHeader(header, "int int;")),
+        header + "(1)");
+  }
+
+  @Test
   void whatIsNoSourceIsRefusedByName() throws IOException {
     Path wide = Files.writeString(folder.resolve("wide.h"), STORE, StandardCharsets.UTF_16);
     assertFails(IllegalArgumentException.class, () -> CudaProgram.read(wide), "wide.h", "UTF-16");

@@ -3,6 +3,7 @@ package cudajvm.compile;
 import cudajvm.CudaImage;
 import cudajvm.internal.jni.Native;
 import cudajvm.internal.jni.ToolOutput;
+import cudajvm.internal.support.Platform;
 import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -133,9 +134,15 @@ final class NvrtcAttempts extends Attempts {
 
   @Override
   ToolOutput compile(Input input) {
+    return Platform.NVRTC_NEEDS_ASCII_NAMES
+        ? AsciiNames.compile(input.files(), files -> compile(input, files))
+        : compile(input, input.files());
+  }
+
+  private ToolOutput compile(Input input, Map<String, String> files) {
     return Native.nvrtcCompile(
-        array(input.files().keySet()),
-        array(input.files().values()),
+        array(files.keySet()),
+        array(files.values()),
         array(input.arguments()),
         array(job.expressions()),
         input.kind().ordinal());

@@ -41,6 +41,9 @@ public final class Platform {
   /** Whether the system's loader has a path of its own for libraries, instead of the PATH. */
   public static final boolean HAS_LIBRARY_PATH = !IS_WINDOWS;
 
+  /** Whether NVRTC finds a file in memory only by a name that is ASCII. */
+  public static final boolean NVRTC_NEEDS_ASCII_NAMES = IS_WINDOWS;
+
   /** Whether nvcc's host compiler is Microsoft's, and its shell therefore cmd. */
   public static final boolean USES_MSVC = IS_WINDOWS;
 

@@ -15,6 +15,7 @@ import cudajvm.CudaModule;
 import cudajvm.CudaStream;
 import cudajvm.debug.CudaDebugMode;
 import cudajvm.internal.jni.Native;
+import cudajvm.internal.jni.Waits;
 import cudajvm.junit.CudaTest;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -53,6 +54,9 @@ public abstract class DeviceTest {
     if (!hasAllocated) {
       if (StandIn.isInUse()) {
         Cuda.getDevices().forEach(DeviceTest::makeWhatStaysForGood);
+        // An object whose release is still queued would be counted, and be missing later.
+        Cuda.getDevices().forEach(CudaDevice::synchronize);
+        Waits.await(Native.backlogDrain());
       } else {
         makeWhatStaysForGood(CudaDevice.get(0));
       }

@@ -34,8 +34,8 @@ pub fn all() -> Vec<Entry> {
         entry("moduleAnnotation", |module: Arc<Module>, topic: u32, symbol: String| -> Result<_> {
             Ok(module.annotation(topic_of(topic)?, &symbol).to_owned())
         }),
-        entry("moduleFunction", |module: Arc<Module>, name: String| {
-            module.symbol(SymbolKind::Function, &name).map(|symbol| symbol.detail as u32)
+        entry("moduleFunction", |module: Arc<Module>, name: String, demangled: String| {
+            module.function_index(&name, &demangled)
         }),
         entry("moduleGlobal", |module: Arc<Module>, name: String| {
             let global = module.symbol(SymbolKind::Global, &name);

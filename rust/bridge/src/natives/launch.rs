@@ -1,12 +1,10 @@
 //! Reads the frame that `cudajvm.internal.launch.LaunchFrame` writes, where its layout is described.
 
-use std::hint::black_box;
 use std::mem::{ManuallyDrop, MaybeUninit};
 use std::sync::Arc;
 
-use cudajvm_core::code::launch::{Arguments, Grid};
+use cudajvm_core::code::launch::Grid;
 use cudajvm_core::code::module::Module;
-use cudajvm_core::memory::host_range::HostRange;
 use cudajvm_core::stream::Stream;
 use cudajvm_core::{Error, Result};
 use smallvec::SmallVec;
@@ -32,9 +30,7 @@ shared! {
     THREADS: usize = 7;
     CLUSTER: usize = 10;
     SHARED_BYTES: usize = 13;
-    COUNT: usize = 14;
-    HEADER: usize = 15;
-    MIRROR_WORDS: usize = 48;
+    HEADER: usize = 14;
 
     COOPERATIVE: u64 = 1;
     KEEP_LIMITS: u64 = 2;
@@ -44,14 +40,12 @@ shared! {
 pub fn all() -> Vec<Entry> {
     vec![
         entry("launch", launch_array),
-        entry("launchMirrored", launch_mirrored),
         entry("functionClusterOccupancy", |frame: Vec<i64>, wants_size: bool| {
             let frame: Vec<_> = frame.into_iter().map(|word| word as u64).collect();
             let launch = Launch::read(&frame);
             let module = handles::table().get::<Module>(launch.module())?;
             module.function(launch.function())?.cluster_occupancy(&launch.grid(), wants_size)
         }),
-        entry("directAddress", |memory: HostRange| -> Result<_> { Ok(memory.start() as usize) }),
     ]
 }
 
@@ -69,26 +63,6 @@ fn launch_array(frame: Longs, length: u32) -> Result<()> {
 #[cold]
 fn empty_frame() -> Error {
     Error::Argument("cudajvm has a bug: a launch frame is empty".into())
-}
-
-/// Launches the frame in the memory of a Java `FrameMirror`.
-#[inline(always)]
-fn launch_mirrored(address: usize, length: u32) -> Result<()> {
-    const BLOCK: usize = 16;
-    const { assert!(MIRROR_WORDS.is_multiple_of(BLOCK)) };
-    if address == 0 {
-        return Err(empty_frame());
-    }
-    let (mut room, length) = ([MaybeUninit::<u64>::uninit(); MIRROR_WORDS], length as usize);
-    let (blocks, mirror) = (room.as_chunks_mut().0, address as *const [MaybeUninit<u64>; BLOCK]);
-    for (at, block) in blocks[..length.div_ceil(BLOCK)].iter_mut().enumerate() {
-        // SAFETY: a mirror is as long as the room, and Java keeps it alive.
-        *block = unsafe { mirror.add(at).read_unaligned() };
-        // Without this the compiler would call memcpy, or read the mirror again in place of the copy.
-        black_box(block);
-    }
-    // SAFETY: these words have just been written.
-    launch(unsafe { std::slice::from_raw_parts(room.as_ptr().cast(), length) })
 }
 
 /// The driver's code pushes ours out of the processor's caches, so every call and branch here costs
@@ -140,7 +114,7 @@ fn enter_context(stream: Handle) {
 /// The parts of a frame.
 pub struct Launch<'a> {
     header: &'a [u64; HEADER],
-    pub arguments: Arguments<'a>,
+    pub arguments: &'a [u64],
     pub owners: &'a [u64],
 }
 
@@ -148,9 +122,9 @@ impl<'a> Launch<'a> {
     #[inline(always)]
     pub fn read(frame: &'a [u64]) -> Self {
         let (header, rest) = frame.split_first_chunk().expect("every frame has a header");
-        let (starts, rest) = rest.split_at(header[COUNT] as usize);
-        let (words, owners) = rest.split_at(rest.len() / 2);
-        Self { header, arguments: Arguments { starts, words }, owners }
+
+        let (arguments, owners) = rest.split_at(rest.len() / 2);
+        Self { header, arguments, owners }
     }
 
     pub fn module(&self) -> Handle {

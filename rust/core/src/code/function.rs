@@ -29,18 +29,27 @@ pub struct Function {
     pub(crate) launchable: Arc<Launchable>,
 }
 
+/// The sizes of a kernel's parameters, as its image tells them.
+pub(crate) struct ImageSizes {
+    pub sizes: Box<[usize]>,
+    /// The image also has code in a form that cudajvm cannot read, and the driver may have loaded that.
+    /// A driver that is too old to tell the sizes loads no such form.
+    pub has_unreadable_code: bool,
+}
+
 impl Function {
-    /// `in_image` are the sizes of its parameters, if its image tells them.
     pub(crate) fn new(
         device: &'static Device,
         name: &str,
+        demangled: &str,
         raw: Raw<sys::CUfunc_st>,
-        in_image: Option<Box<[usize]>>,
+        in_image: Option<ImageSizes>,
     ) -> Result<Self> {
         let (parameter_sizes, shared_limit) = device.run(format_args!("inspect {name}"), || {
             let limit = attribute(raw, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES as c_int)?;
-            let most = in_image.as_ref().map_or(usize::MAX, |it| it.len());
-            Ok((parameter_sizes(raw, most)?.or(in_image), limit as u32))
+            let certain = in_image.as_ref().filter(|it| !it.has_unreadable_code);
+            let most = certain.map_or(usize::MAX, |it| it.sizes.len());
+            Ok((parameter_sizes(raw, most)?.or(in_image.map(|it| it.sizes)), limit as u32))
         })?;
         let function = Self {
             device,
@@ -51,7 +60,7 @@ impl Function {
             raising: Mutex::new(()),
             large_clusters: AtomicBool::new(false),
             uses_references: false,
-            launchable: device.recent().enrol(name),
+            launchable: device.recent().enrol(demangled),
         };
         function.allow_cluster(function.declared_cluster_size()).map(|()| function)
     }

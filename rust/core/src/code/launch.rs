@@ -1,6 +1,5 @@
 //! Starting a kernel, without ever letting the driver read past the arguments.
 
-use std::cell::RefCell;
 use std::ffi::c_void;
 use std::fmt::{self, Display};
 use std::mem::MaybeUninit;
@@ -13,9 +12,6 @@ use crate::driver::sys::{CUdevice_attribute::*, CUlaunchAttributeID::*};
 use crate::driver::{Outcome, Status, call, error_code, sys};
 use crate::stream::Stream;
 use crate::{Error, Result};
-
-/// No kernel has more bytes of parameters than this, nor therefore more parameters.
-const MOST_PARAMETER_BYTES: usize = 32_764;
 
 #[derive(Clone, Copy)]
 pub struct Grid {
@@ -35,76 +31,30 @@ impl Display for Grid {
     }
 }
 
-/// Argument `i` begins at word `starts[i]` of `words`.
-#[derive(Clone, Copy)]
-pub struct Arguments<'a> {
-    pub starts: &'a [u64],
-    pub words: &'a [u64],
+/// Calls `use_table` with the driver's table of one pointer for each parameter, if the words cover
+/// parameters of these sizes. Each argument begins at a word of its own.
+#[inline(always)]
+pub(crate) fn with_table<T>(
+    sizes: Option<&[usize]>,
+    mut words: &[u64],
+    use_table: impl FnOnce(*mut *mut c_void) -> Result<T>,
+) -> Result<T> {
+    let sizes = sizes.ok_or_else(uncovered)?;
+    let (mut small, mut large) = ([MaybeUninit::uninit(); 32], Vec::new());
+    let table = small.get_mut(..sizes.len()).unwrap_or_else(|| {
+        large.resize(sizes.len(), MaybeUninit::uninit());
+        &mut large
+    });
+    for (pointer, size) in table.iter_mut().zip(sizes) {
+        let argument = words.split_off(..size.div_ceil(size_of::<u64>())).ok_or_else(uncovered)?;
+        pointer.write(argument.as_ptr());
+    }
+    use_table(table.as_mut_ptr().cast())
 }
 
-impl Arguments<'_> {
-    /// Points the table at the arguments, if the driver, reading parameters of these sizes, would
-    /// stay inside the words.
-    #[inline(always)]
-    fn fill_table(&self, sizes: &[usize], table: &mut [MaybeUninit<*const u64>]) -> bool {
-        let point = |((&start, size), pointer): ((&u64, &usize), &mut MaybeUninit<_>)| {
-            let rest = self.words.get(start as usize..).unwrap_or_default();
-            pointer.write(rest.as_ptr());
-            *size <= size_of_val(rest)
-        };
-        sizes.len() <= self.starts.len().min(table.len())
-            && self.starts.iter().zip(sizes).zip(table).all(point)
-    }
-
-    /// Calls `use_table` with the driver's table of one pointer for each parameter.
-    #[inline(always)]
-    pub(crate) fn with_table<T>(
-        &self,
-        sizes: Option<&[usize]>,
-        use_table: impl FnOnce(*mut *mut c_void) -> T,
-    ) -> T {
-        let mut table = [MaybeUninit::uninit(); 32];
-        let in_place = sizes.is_some_and(|sizes| self.fill_table(sizes, &mut table));
-        use_table(if in_place { table.as_mut_ptr().cast() } else { self.padded_table() })
-    }
-
-    /// Valid until this thread asks for the next.
-    #[inline(never)]
-    fn padded_table(&self) -> *mut *mut c_void {
-        PADDED.with_borrow_mut(|padded| padded.fill(self))
-    }
-}
-
-thread_local! {
-    static PADDED: RefCell<Padded> = RefCell::new(Padded::default());
-}
-
-/// Arguments for a kernel that may want more than it is given: whatever it declares, the driver
-/// finds a pointer for each parameter, and zeros behind the last argument.
-#[derive(Default)]
-struct Padded {
-    table: Vec<*const u64>,
-    words: Vec<u64>,
-    /// How much of `table` and `words` the last launch changed.
-    used: (usize, usize),
-}
-
-static ZEROS: [u64; MOST_PARAMETER_BYTES.div_ceil(8)] = [0; MOST_PARAMETER_BYTES.div_ceil(8)];
-
-impl Padded {
-    fn fill(&mut self, arguments: &Arguments) -> *mut *mut c_void {
-        let Arguments { starts, words } = *arguments;
-        self.table[..self.used.0].fill(ZEROS.as_ptr());
-        self.words[..self.used.1].fill(0);
-        self.table.resize(starts.len().max(MOST_PARAMETER_BYTES), ZEROS.as_ptr());
-        self.words.resize(words.len() + ZEROS.len(), 0);
-        self.used = (starts.len(), words.len());
-        self.words[..words.len()].copy_from_slice(words);
-        for (pointer, &start) in self.table.iter_mut().zip(starts) {
-            *pointer = self.words[(start as usize).min(words.len())..].as_ptr();
-        }
-        self.table.as_mut_ptr().cast()
-    }
+#[cold]
+fn uncovered() -> Error {
+    Error::Argument("cudajvm has a bug: a launch has fewer arguments than its kernel reads".into())
 }
 
 impl Function {
@@ -117,10 +67,11 @@ impl Function {
 
     /// Queues the kernel within the limits that it has now.
     #[inline(always)]
-    pub fn launch(&self, grid: &Grid, stream: &Stream, arguments: Arguments) -> Result<()> {
+    pub fn launch(&self, grid: &Grid, stream: &Stream, arguments: &[u64]) -> Result<()> {
         self.device.recent().record(&self.launchable);
-        arguments.with_table(
+        with_table(
             self.parameter_sizes(),
+            arguments,
             #[inline(always)]
             |table| {
                 // SAFETY: `with_table` covers every parameter, and the stream is borrowed.
@@ -301,43 +252,18 @@ pub(crate) fn attributes(grid: &Grid, priority: i32) -> SmallVec<[sys::CUlaunchA
 mod tests {
     use super::*;
 
-    /// Reads the parameters as the driver would.
-    fn read(arguments: Arguments, known: Option<&[usize]>, declared: &[usize]) -> Vec<Vec<u8>> {
-        arguments.with_table(known, |table| {
-            // SAFETY: that this stays in bounds is the promise under test.
-            let parameter = |(index, &size)| unsafe {
-                std::slice::from_raw_parts((*table.add(index)).cast::<u8>(), size).to_vec()
-            };
-            declared.iter().enumerate().map(parameter).collect()
-        })
-    }
-
     #[test]
-    fn what_is_not_given_reads_as_zero() {
-        let many = Arguments { starts: &[0, 1, 2], words: &[u64::MAX; 3] };
-        let few = Arguments { starts: &[0], words: &[0x0201] };
-        let declared = [16, 4, 32_000];
-        for known in [None, Some(&declared[..])] {
-            read(many, None, &[8, 8, 8]);
-            let seen = read(few, known, &declared);
-            assert_eq!(seen[0], [1, 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0]);
-            assert!(seen[1..].iter().flatten().all(|&byte| byte == 0));
-        }
-    }
-
-    #[test]
-    fn the_longest_parameter_list_has_a_pointer_for_each() {
-        let seen = read(Arguments { starts: &[], words: &[] }, None, &[1; MOST_PARAMETER_BYTES]);
-        assert!(seen.iter().all(|bytes| bytes == &[0]));
-    }
-
-    #[test]
-    fn covering_arguments_are_passed_in_place() {
-        let arguments = Arguments { starts: &[0, 2], words: &[1, 2, 3] };
-        let covers = |sizes| arguments.fill_table(sizes, &mut [MaybeUninit::uninit(); 4]);
-        assert!(covers(&[16, 8]));
-        assert!(!covers(&[16, 9]));
-        assert!(!covers(&[1, 1, 1]));
-        assert_eq!(read(arguments, Some(&[16, 1]), &[16, 1])[1], [3]);
+    fn the_driver_gets_a_table_only_for_words_that_cover_every_parameter() {
+        let firsts = |sizes: &[usize], words: &[u64]| {
+            // SAFETY: that each pointer leads to a word is the promise under test.
+            let read = |table: *mut *mut c_void, index| unsafe { *(*table.add(index)).cast() };
+            with_table(Some(sizes), words, |table| {
+                Ok((0..sizes.len()).map(|index| read(table, index)).collect::<Vec<u64>>())
+            })
+        };
+        assert_eq!(firsts(&[9, 1], &[1, 2, 3]).unwrap(), [1, 3]);
+        assert_eq!(firsts(&[4; 40], &[7; 40]).unwrap(), [7; 40]);
+        assert!(firsts(&[16, 9], &[1, 2, 3]).is_err());
+        assert!(with_table(None, &[], |_| Ok(())).is_err());
     }
 }

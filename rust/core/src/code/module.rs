@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use crate::code::function::Function;
+use crate::code::function::{Function, ImageSizes};
 use crate::code::jit::JitOptions;
 use crate::code::missing_name;
 use crate::device::Device;
@@ -150,8 +150,29 @@ impl Module {
         found.map_or("", |it| &it.text)
     }
 
-    /// Resolves a name once. A failure is not remembered.
+    /// Resolves the name of a global, a texture or a surface.
     pub fn symbol(&self, kind: SymbolKind, name: &str) -> Result<Symbol> {
+        self.resolve(kind, name, Ok)
+    }
+
+    /// The index of a kernel, for `function`. The report of a fault calls it `demangled`.
+    pub fn function_index(&self, name: &str, demangled: &str) -> Result<u32> {
+        let add = |symbol: Symbol| {
+            let (raw, sizes) = (Raw(symbol.raw as sys::CUfunction), self.parameter_sizes(name));
+            let mut function = Function::new(self.device, name, demangled, raw, sizes)?;
+            function.uses_references = self.reference_users.iter().any(|user| user == name);
+            Ok(Symbol { detail: self.functions.push(function), ..symbol })
+        };
+        self.resolve(SymbolKind::Function, name, add).map(|symbol| symbol.detail as u32)
+    }
+
+    /// Asks the driver once for each name, and remembers what `complete` makes of the answer.
+    fn resolve(
+        &self,
+        kind: SymbolKind,
+        name: &str,
+        complete: impl FnOnce(Symbol) -> Result<Symbol>,
+    ) -> Result<Symbol> {
         let c_name = c_string(name, "symbol name")?;
         let key = (kind, name.to_owned());
         let mut symbols = self.symbols.lock();
@@ -160,34 +181,25 @@ impl Module {
         }
         let attempt = format_args!("find the {} {name:?}", kind.noun());
         let found = self.device.run(attempt, || self.ask_driver(kind, &c_name));
-        let mut symbol = found.map_err(|error| match error.code() {
+        let symbol = complete(found.map_err(|error| match error.code() {
             Some(error_code::NOT_FOUND) => error.with_advice(self.explain_missing(kind, name)),
             _ => error,
-        })?;
-        if kind == SymbolKind::Function {
-            let mut function = Function::new(
-                self.device,
-                name,
-                Raw(symbol.raw as sys::CUfunction),
-                self.parameter_sizes(name),
-            )?;
-            function.uses_references = self.reference_users.iter().any(|user| user == name);
-            symbol.detail = self.functions.push(function);
-        }
+        })?)?;
         symbols.insert(key, symbol);
         Ok(symbol)
     }
 
-    /// The sizes of a kernel's parameters, if all of the image's code can be read and agrees on them.
-    fn parameter_sizes(&self, kernel: &str) -> Option<Box<[usize]>> {
-        let all = self.annotations.iter().filter(|it| it.topic == Topic::ParameterSizes);
-        let mut own = all.filter(|it| it.symbol == kernel || it.symbol.is_empty());
+    /// What the image tells of a kernel's parameters, if the code that can be read agrees on them.
+    fn parameter_sizes(&self, kernel: &str) -> Option<ImageSizes> {
+        let all = || self.annotations.iter().filter(|it| it.topic == Topic::ParameterSizes);
+        let mut own = all().filter(|it| it.symbol == kernel);
         let first = &own.next()?.text;
         let sizes = first.split_terminator(',').map(|size| size.parse().ok());
-        own.all(|it| it.text == *first).then(|| sizes.collect())?
+        let sizes = own.all(|it| it.text == *first).then(|| sizes.collect::<Option<_>>())??;
+        Some(ImageSizes { sizes, has_unreadable_code: all().any(|it| it.symbol.is_empty()) })
     }
 
-    /// The function that `symbol` gave this index.
+    /// The function that `function_index` gave this index.
     #[inline]
     pub fn function(&self, index: u32) -> Result<&Function> {
         self.functions

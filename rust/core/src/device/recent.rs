@@ -24,8 +24,8 @@ pub(crate) struct Recent {
 }
 
 impl Recent {
-    pub(crate) fn enrol(&self, symbol: &str) -> Arc<Launchable> {
-        let launchable = Arc::new(Launchable { name: plain_name(symbol), time: 0.into() });
+    pub(crate) fn enrol(&self, name: &str) -> Arc<Launchable> {
+        let launchable = Arc::new(Launchable { name: name.into(), time: 0.into() });
         let mut all = self.all.lock();
         if all.len().is_multiple_of(WEEDING_STEP) {
             let oldest_listed = latest(&all).last().map_or(u64::MAX, |it| it.0);
@@ -59,23 +59,6 @@ fn latest(all: &[Arc<Launchable>]) -> Vec<(u64, &Launchable)> {
     timed
 }
 
-/// `ns::scale` for `_ZN2ns5scaleIfEEvPT_`. Any other symbol stays as it is.
-fn plain_name(symbol: &str) -> String {
-    let Some(rest) = symbol.strip_prefix("_Z") else { return symbol.into() };
-    let (is_nested, mut rest) = rest.strip_prefix('N').map_or((false, rest), |it| (true, it));
-    let mut parts = Vec::new();
-    while is_nested || parts.is_empty() {
-        let (digits, text) = rest.split_at(rest.bytes().take_while(u8::is_ascii_digit).count());
-        let Some((part, after)) = digits.parse().ok().and_then(|it| text.split_at_checked(it))
-        else {
-            break;
-        };
-        parts.push(part);
-        rest = after;
-    }
-    if parts.is_empty() { symbol.into() } else { parts.join("::") }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -83,12 +66,12 @@ mod tests {
     #[test]
     fn the_last_few_are_listed_once_each_and_outlive_their_modules() {
         let recent = Recent::default();
-        let names = ["a", "_Z4axpyifPKfPf", "_ZN2ns5scaleIfEEvPT_", "_Z9x", "e", "never"];
+        let names = ["a", "b", "c", "d", "e", "never"];
         let kernels = names.map(|it| recent.enrol(it));
         [0, 1, 2, 3, 1, 4, 4].into_iter().for_each(|at| recent.record(&kernels[at]));
         drop(kernels);
         (0..1000).for_each(|_| drop(recent.enrol("later")));
-        assert_eq!(recent.names(), ["e", "axpy", "_Z9x", "ns::scale"]);
+        assert_eq!(recent.names(), ["e", "b", "d", "c"]);
         assert!(recent.all.lock().len() <= WEEDING_STEP);
     }
 }

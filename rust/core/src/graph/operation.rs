@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::host::HostFunction;
 use super::{Graph, Held, ROOT};
 use crate::code::function::Function;
-use crate::code::launch::{self, Arguments, Grid};
+use crate::code::launch::{self, Grid};
 use crate::device::Device;
 use crate::driver::layout::same_layout;
 use crate::driver::{Outcome, call, sys};
@@ -25,7 +25,7 @@ pub enum Operation<'a> {
         function: &'a Function,
         grid: Grid,
         priority: i32,
-        arguments: Arguments<'a>,
+        arguments: &'a [u64],
     },
     Copy(&'a BoxCopy),
     Fill(Fill),
@@ -180,7 +180,7 @@ impl Operation<'_> {
                     )));
                 }
                 function.allow(grid)?;
-                let applied = arguments.with_table(function.parameter_sizes(), |table| {
+                let applied = launch::with_table(function.parameter_sizes(), arguments, |table| {
                     let launch = kernel_parameters(function, grid, table);
                     either!(cuGraphAddKernelNode_v2, cuGraphExecKernelNodeSetParams_v2, &launch)
                 });

@@ -4,7 +4,6 @@ import static cudajvm.testing.Checks.assertFails;
 import static cudajvm.testing.Checks.assertMentions;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNotEquals;
-import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import cudajvm.testing.ChildJvm;
 import cudajvm.testing.DeviceTest;
@@ -269,15 +268,17 @@ class ArgumentsTest extends DeviceTest {
             () -> axpy.launch(ONE, 1L, 2f, 3L, 4L),
             "must have 4 bytes");
       }
-      // The fake driver loads only PTX. With the last parameter, this has no signature, like a
-      // plain
-      // cubin.
+      // An image does not tell the size of a parameter like the last.
       String untyped =
           Kernels.HEADER + ".entry k(.param .u32 a, .param .b8 b[4000], .param .texref c) { ret; }";
       try (CudaModule module = CudaModule.load(CudaDevice.get(0), CudaImage.of(untyped))) {
-        assertEquals(Optional.empty(), module.getFunction("k").getSignature());
-        module.getFunction("k").launch(ONE, 5, (byte) 1);
-        assertTrue(FakeDriver.lastLaunch().endsWith(" 05000000 01" + "00".repeat(3999)));
+        CudaFunction kernel = module.getFunction("k");
+        assertEquals(Optional.empty(), kernel.getParameterSizes());
+        assertFails(
+            IllegalStateException.class,
+            () -> kernel.launch(ONE, 5, (byte) 1),
+            "cannot be checked",
+            "CUDA 12.4");
       }
     }
   }

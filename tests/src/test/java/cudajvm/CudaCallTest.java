@@ -11,6 +11,7 @@ import cudajvm.testing.FakeDriver;
 import cudajvm.testing.OnBoth;
 import cudajvm.testing.OnFakeDriver;
 import cudajvm.testing.OnGpu;
+import java.lang.management.ManagementFactory;
 import java.lang.ref.WeakReference;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -35,10 +36,9 @@ class CudaCallTest extends DeviceTest {
     assertEquals(expected, FakeDriver.lastLaunch());
   }
 
-  /** A frame that is launched often moves outside the heap. */
   @Test
   @OnFakeDriver
-  void everyChangeCountsAfterManyLaunchesToo() {
+  void everyChangeOfAPreparedLaunchCounts() {
     CudaStream[] streams = {nonBlocking(), gpu.getDefaultStream()};
     CudaBuffer[] buffers = {buffer, null, allocate(8)};
     CudaLaunch often = idle.prepare(ONE, buffer, buffer, buffer, 0);
@@ -102,6 +102,24 @@ class CudaCallTest extends DeviceTest {
     String given = FakeDriver.lastLaunch();
     idle.launch(ONE, buffer, null, buffer, 5);
     assertEquals(FakeDriver.lastLaunch(), given);
+  }
+
+  @Test
+  @OnBoth
+  void callsAllocateNothingAfterACollectionEither() {
+    CudaFunction put = kernel("put");
+    CudaMemory other = allocate(4);
+    var threads = (com.sun.management.ThreadMXBean) ManagementFactory.getThreadMXBean();
+    long least = Long.MAX_VALUE;
+    // Linking and compiling allocate on this thread now and then; one clean round is the proof.
+    for (int round = 0; round < 5; round++) {
+      System.gc();
+      long before = threads.getCurrentThreadAllocatedBytes();
+      threePointers().with(1000 + round).launch();
+      put.call(ONE).with(other).with(2000 + round).launch();
+      least = Math.min(least, threads.getCurrentThreadAllocatedBytes() - before);
+    }
+    assertEquals(0, least);
   }
 
   @Test

@@ -1,5 +1,10 @@
 package cudajvm;
 
+import cudajvm.internal.launch.Arguments;
+import cudajvm.internal.launch.Kernel;
+import cudajvm.internal.launch.KernelParameter;
+import cudajvm.internal.launch.LaunchFrame;
+import cudajvm.internal.queue.LaunchWork;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,80 +25,73 @@ import org.jspecify.annotations.Nullable;
 public final class CudaCall {
   private static final int ENDED = -1;
 
-  /** It keeps the arguments of the thread's last call, so those that stay need no second check. */
-  private final CudaLaunch launch;
+  private static final ThreadLocal<CudaCall> OF_THREAD = ThreadLocal.withInitial(CudaCall::new);
 
-  private final int count;
-  private final Thread maker = Thread.currentThread();
+  private final LaunchFrame frame = new LaunchFrame();
+  private final LaunchWork work = new LaunchWork(frame, 0);
 
   /** The index of the next argument. */
   private int next = ENDED;
 
-  CudaCall(CudaLaunch launch, int count) {
-    this.launch = launch;
-    this.count = count;
-  }
+  private CudaCall() {}
 
-  /** False while arguments are being given, and for good once one of them has been refused. */
-  @SuppressWarnings("ReferenceEquality")
-  boolean isFreeForThisThread() {
-    return maker == Thread.currentThread() && next == ENDED;
-  }
-
-  @SuppressWarnings("ReferenceEquality") // Comparing two grids would cost as much as writing one.
-  CudaCall begin(CudaGrid grid) {
-    if (launch.getGrid() != grid) {
-      launch.setGrid(grid);
+  static CudaCall begin(Kernel kernel, CudaGrid grid) {
+    CudaCall call = OF_THREAD.get();
+    if (call.next != ENDED) {
+      // This call is inside another, or the last was never launched.
+      call = new CudaCall();
+      OF_THREAD.set(call);
     }
-    next = 0;
-    return this;
+    call.next = 0;
+    grid.writeTo(call.frame.begin(kernel));
+    return call;
   }
 
   /** Gives the next argument, which the kernel takes as a {@code bool}. */
   public CudaCall with(boolean value) {
-    launch.set(index(), value);
+    Arguments.write(frame, parameter(), value);
     return advance();
   }
 
   /** Gives the next argument, which the kernel takes as an integer of 8 bits. */
   public CudaCall with(byte value) {
-    launch.set(index(), value);
+    Arguments.write(frame, parameter(), value);
     return advance();
   }
 
   /** Gives the next argument, which the kernel takes as an integer of 16 bits. */
   public CudaCall with(short value) {
-    launch.set(index(), value);
+    Arguments.write(frame, parameter(), value);
     return advance();
   }
 
   /** Gives the next argument, which the kernel takes as an unsigned integer of 16 bits. */
   public CudaCall with(char value) {
-    launch.set(index(), value);
+    Arguments.write(frame, parameter(), value);
     return advance();
   }
 
   /** Gives the next argument, which the kernel takes as an integer of 32 bits. */
   public CudaCall with(int value) {
-    launch.set(index(), value);
+    Arguments.write(frame, parameter(), value);
     return advance();
   }
 
   /** Gives the next argument, which the kernel takes as an integer of 64 bits. */
   public CudaCall with(long value) {
-    launch.set(index(), value);
+    Arguments.write(frame, parameter(), value);
     return advance();
   }
 
   /** Gives the next argument, which the kernel takes as a {@code float}. */
   public CudaCall with(float value) {
-    launch.set(index(), value);
+    Arguments.write(frame, parameter(), value);
     return advance();
   }
 
   /** Gives the next argument, which the kernel takes as a {@code double}. */
   public CudaCall with(double value) {
-    launch.set(index(), value);
+    Arguments.write(frame, parameter(), value);
     return advance();
   }
 
@@ -102,7 +100,7 @@ public final class CudaCall {
    * CudaFunction#launch} takes. Null is a null pointer.
    */
   public CudaCall with(@Nullable Object value) {
-    launch.replace(index(), value);
+    Arguments.write(frame, parameter(), value);
     return advance();
   }
 
@@ -117,30 +115,23 @@ public final class CudaCall {
    * @throws CudaException if the grid exceeds a limit of the kernel or the device
    */
   public void launch() {
-    if (next != count) {
-      throw refusal(next);
-    }
-    next = ENDED;
-    launch.launch();
-  }
-
-  /** There is one value for each parameter. */
-  void launchWith(@Nullable Object[] values) {
+    requireNotEnded();
+    frame.kernel().requireCount(next);
     try {
-      for (int i = 0; i < values.length; i++) {
-        launch.replace(i, values[i]);
-      }
+      work.submit();
     } finally {
+      frame.clear();
       next = ENDED;
     }
-    launch.launch();
   }
 
-  private int index() {
-    if (next == ENDED || next == count) {
-      throw refusal(count + 1);
+  private KernelParameter parameter() {
+    requireNotEnded();
+    KernelParameter[] parameters = frame.kernel().parameters();
+    if (next == parameters.length) {
+      throw frame.kernel().wrongCount(next + 1);
     }
-    return next;
+    return parameters[next];
   }
 
   private CudaCall advance() {
@@ -148,9 +139,9 @@ public final class CudaCall {
     return this;
   }
 
-  private RuntimeException refusal(int given) {
-    return next == ENDED
-        ? new IllegalStateException("This call has been launched. Begin another with call")
-        : launch.getFunction().wrongCount(count, given);
+  private void requireNotEnded() {
+    if (next == ENDED) {
+      throw new IllegalStateException("This call has been launched. Begin another with call");
+    }
   }
 }

@@ -1,16 +1,11 @@
 package cudajvm;
 
 import cudajvm.internal.bridge.Native;
-import cudajvm.internal.launch.Arguments;
 import cudajvm.internal.launch.Kernel;
 import cudajvm.internal.launch.LaunchFrame;
 import cudajvm.internal.queue.LaunchWork;
-import cudajvm.internal.queue.WorkQueue;
 import cudajvm.internal.support.Ranges;
-import java.lang.ref.WeakReference;
-import java.util.Arrays;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -85,24 +80,9 @@ public final class CudaFunction extends CudaObject {
 
   private final Kernel kernel;
 
-  /** The number of parameters, or -1 unless the size of each is known. */
-  private final int knownCount;
-
-  /** Weak, so that no thread keeps the last arguments or this class's loader alive. */
-  @SuppressWarnings("ThreadLocalUsage") // Each kernel has its own.
-  private final ThreadLocal<WeakReference<CudaCall>> calls = new ThreadLocal<>();
-
-  /**
-   * Spares its thread the lookup in {@link #calls}. Any other thread sees that it is not its own.
-   */
-  private @Nullable WeakReference<CudaCall> newestCall;
-
   CudaFunction(Kernel kernel) {
     super(kernel);
     this.kernel = kernel;
-    int[] sizes = kernel.checks().sizes;
-    knownCount =
-        sizes == null || Arrays.stream(sizes).anyMatch(size -> size == 0) ? -1 : sizes.length;
   }
 
   /**
@@ -120,16 +100,13 @@ public final class CudaFunction extends CudaObject {
    * @throws CudaException if the grid exceeds a limit of the kernel or the device
    */
   public void launch(CudaGrid grid, @Nullable Object @Nullable ... arguments) {
-    WorkQueue queue = WorkQueue.current();
     @Nullable Object[] values = orOneNull(arguments);
-    if (values.length == knownCount && !queue.isCapture()) {
-      kernel.owner().requireOpen();
-      call(grid).launchWith(values);
-      return;
+    kernel.requireCount(values.length);
+    CudaCall call = call(grid);
+    for (Object value : values) {
+      call.with(value);
     }
-    LaunchFrame frame = Arguments.pack(kernel, values, /* prepared= */ queue.isCapture());
-    grid.writeTo(frame);
-    queue.launch(frame, this, values);
+    call.launch();
   }
 
   /**
@@ -145,62 +122,26 @@ public final class CudaFunction extends CudaObject {
    */
   public CudaLaunch prepare(CudaGrid grid, @Nullable Object @Nullable ... arguments) {
     @Nullable Object[] values = orOneNull(arguments);
-    LaunchFrame frame = Arguments.pack(kernel, values, /* prepared= */ true);
-    grid.writeTo(frame);
-    return new CudaLaunch(
-        new LaunchWork(frame, this, Arrays.copyOf(values, values.length, Object[].class), 0),
-        grid,
-        knownCount < 0
-            ? Arguments.sizesOf(kernel, values)
-            : Objects.requireNonNull(kernel.checks().sizes));
+    kernel.requireCount(values.length);
+    CudaLaunch launch = new CudaLaunch(new LaunchWork(new LaunchFrame().begin(kernel), 0), grid);
+    for (int i = 0; i < values.length; i++) {
+      launch.set(i, values[i]);
+    }
+    return launch;
   }
 
   /**
    * Begins a launch whose arguments are given one by one. Unlike {@link #launch} it boxes none, and
-   * after a thread's first call it allocates nothing on the Java heap. Any number of threads may
-   * call at once.
+   * it allocates on the Java heap only when a thread's arguments are larger than any before. Any
+   * number of threads may call at once.
    *
    * @param grid the blocks, the threads of each, and the stream
    * @throws IllegalArgumentException if the stream is on another device
-   * @throws IllegalStateException if the stream is closed, or if neither the image nor the driver
-   *     tells the sizes of the parameters, as every driver does from CUDA 12.4
+   * @throws IllegalStateException if the stream is closed
    * @since 0.2.0
    */
   public CudaCall call(CudaGrid grid) {
-    CudaCall call = reusable(newestCall);
-    if (call == null) {
-      call = reusable(calls.get());
-    }
-    return (call != null ? call : newCall(grid)).begin(grid);
-  }
-
-  private static @Nullable CudaCall reusable(@Nullable WeakReference<CudaCall> known) {
-    CudaCall call = known == null ? null : known.get();
-    return call != null && call.isFreeForThisThread() ? call : null;
-  }
-
-  private CudaCall newCall(CudaGrid grid) {
-    int[] sizes = kernel.checks().sizes;
-    if (sizes == null || knownCount < 0) {
-      throw new IllegalStateException(
-          "The sizes of the parameters of " + kernel.name() + " are not known. Use launch");
-    }
-    LaunchWork work = new LaunchWork(blankFrame(grid, sizes), this, new Object[sizes.length], 0);
-    CudaCall call = new CudaCall(new CudaLaunch(work, grid, sizes), sizes.length);
-    WeakReference<CudaCall> own = new WeakReference<>(call);
-    calls.set(own);
-    newestCall = own;
-    return call;
-  }
-
-  private LaunchFrame blankFrame(CudaGrid grid, int[] sizes) {
-    LaunchFrame frame = Arguments.blank(kernel, sizes);
-    grid.writeTo(frame);
-    return frame;
-  }
-
-  IllegalArgumentException wrongCount(int declared, int given) {
-    return kernel.wrongCount(declared, given);
+    return CudaCall.begin(kernel, grid);
   }
 
   /** Java passes a lone null in place of the array. */
@@ -216,7 +157,7 @@ public final class CudaFunction extends CudaObject {
    * @since 0.2.0
    */
   public Optional<CudaSignature> getSignature() {
-    return Optional.ofNullable(kernel.checks().signature);
+    return kernel.signature();
   }
 
   /** The kernel's name in the compiled code, which for C++ is mangled. */
@@ -229,11 +170,11 @@ public final class CudaFunction extends CudaObject {
    *
    * <p>CUDA function: {@code cuFuncGetParamInfo}.
    *
-   * @return empty if the driver is older than CUDA 12.4, and the image does not tell them either
+   * @return empty if the driver is older than CUDA 12.4, and the image does not tell them either.
+   *     Such a kernel cannot be launched
    */
   public Optional<List<Integer>> getParameterSizes() {
-    return Optional.ofNullable(kernel.parameterSizes())
-        .map(sizes -> Arrays.stream(sizes).boxed().toList());
+    return kernel.parameterSizes();
   }
 
   /**
@@ -351,7 +292,10 @@ public final class CudaFunction extends CudaObject {
   }
 
   private int clusterOccupancy(CudaGrid grid, boolean wantsSize) {
-    return Native.functionClusterOccupancy(blankFrame(grid, new int[0]).toArray(), wantsSize);
+    kernel.owner().requireOpen();
+    LaunchFrame frame = new LaunchFrame().begin(kernel);
+    grid.writeTo(frame);
+    return Native.functionClusterOccupancy(frame.toArray(), wantsSize);
   }
 
   @Override

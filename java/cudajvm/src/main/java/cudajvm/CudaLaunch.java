@@ -1,12 +1,9 @@
 package cudajvm;
 
 import cudajvm.internal.launch.Arguments;
+import cudajvm.internal.launch.KernelParameter;
 import cudajvm.internal.launch.LaunchFrame;
-import cudajvm.internal.launch.ParameterChecks;
-import cudajvm.internal.launch.StructBuffer;
 import cudajvm.internal.queue.LaunchWork;
-import cudajvm.internal.queue.WorkQueue;
-import cudajvm.internal.types.Scalars;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -24,32 +21,17 @@ import org.jspecify.annotations.Nullable;
  * }</pre>
  */
 public final class CudaLaunch extends CudaObject {
-  // Unlike the other zeros, these two would be boxed anew each time.
-  private static final Float A_FLOAT = 0f;
-  private static final Double A_DOUBLE = 0d;
-
   private final LaunchWork work;
   private final LaunchFrame frame;
-  private final ParameterChecks checks;
-  private final int[] sizes;
-  private final @Nullable StructBuffer[] structs;
-
-  /**
-   * The values of the work. A primitive there is only a sample of its type, so no change boxes one.
-   */
-  private final @Nullable Object[] arguments;
-
   private CudaGrid grid;
 
-  CudaLaunch(LaunchWork work, CudaGrid grid, int[] sizes) {
+  /** The caller sets every argument. */
+  CudaLaunch(LaunchWork work, CudaGrid grid) {
     super(work);
-    checks = work.frame().kernel().checks();
     this.work = work;
     frame = work.frame();
-    arguments = work.values();
+    grid.writeTo(frame);
     this.grid = grid;
-    this.sizes = sizes;
-    structs = new StructBuffer[sizes.length];
   }
 
   /**
@@ -63,17 +45,17 @@ public final class CudaLaunch extends CudaObject {
    * @throws CudaException if the grid exceeds a limit of the kernel or the device
    */
   public void launch() {
-    WorkQueue.current().submit(frame.stream(), work);
+    work.submit();
   }
 
   /** The kernel that this launches. */
   public CudaFunction getFunction() {
-    return (CudaFunction) work.function();
+    return frame.kernel().function();
   }
 
   /** A copy of the arguments of the next launch, with primitives boxed. */
   public List<@Nullable Object> getArguments() {
-    return work.arguments();
+    return frame.arguments();
   }
 
   /** The grid of the next launch. */
@@ -105,7 +87,8 @@ public final class CudaLaunch extends CudaObject {
    *     size, or one of the two is an integer and the other floating-point
    */
   public CudaLaunch set(int index, boolean value) {
-    return setBits(index, false, value ? 1 : 0);
+    Arguments.write(frame, parameter(index), value);
+    return this;
   }
 
   /**
@@ -119,7 +102,8 @@ public final class CudaLaunch extends CudaObject {
    *     size, or one of the two is an integer and the other floating-point
    */
   public CudaLaunch set(int index, byte value) {
-    return setBits(index, (byte) 0, value);
+    Arguments.write(frame, parameter(index), value);
+    return this;
   }
 
   /**
@@ -133,7 +117,8 @@ public final class CudaLaunch extends CudaObject {
    *     size, or one of the two is an integer and the other floating-point
    */
   public CudaLaunch set(int index, char value) {
-    return setBits(index, '0', value);
+    Arguments.write(frame, parameter(index), value);
+    return this;
   }
 
   /**
@@ -147,7 +132,8 @@ public final class CudaLaunch extends CudaObject {
    *     size, or one of the two is an integer and the other floating-point
    */
   public CudaLaunch set(int index, short value) {
-    return setBits(index, (short) 0, value);
+    Arguments.write(frame, parameter(index), value);
+    return this;
   }
 
   /**
@@ -161,7 +147,8 @@ public final class CudaLaunch extends CudaObject {
    *     size, or one of the two is an integer and the other floating-point
    */
   public CudaLaunch set(int index, int value) {
-    return setBits(index, 0, value);
+    Arguments.write(frame, parameter(index), value);
+    return this;
   }
 
   /**
@@ -175,7 +162,8 @@ public final class CudaLaunch extends CudaObject {
    *     size, or one of the two is an integer and the other floating-point
    */
   public CudaLaunch set(int index, long value) {
-    return setBits(index, 0L, value);
+    Arguments.write(frame, parameter(index), value);
+    return this;
   }
 
   /**
@@ -189,7 +177,8 @@ public final class CudaLaunch extends CudaObject {
    *     size, or one of the two is an integer and the other floating-point
    */
   public CudaLaunch set(int index, float value) {
-    return setBits(index, A_FLOAT, Float.floatToRawIntBits(value));
+    Arguments.write(frame, parameter(index), value);
+    return this;
   }
 
   /**
@@ -203,7 +192,8 @@ public final class CudaLaunch extends CudaObject {
    *     size, or one of the two is an integer and the other floating-point
    */
   public CudaLaunch set(int index, double value) {
-    return setBits(index, A_DOUBLE, Double.doubleToRawLongBits(value));
+    Arguments.write(frame, parameter(index), value);
+    return this;
   }
 
   /**
@@ -220,51 +210,12 @@ public final class CudaLaunch extends CudaObject {
    * @since 0.2.0
    */
   public CudaLaunch set(int index, @Nullable Object value) {
-    Arguments.write(
-        frame,
-        index,
-        Arguments.check(
-            frame.kernel(), index, value, sizes[Objects.checkIndex(index, sizes.length)], structs));
-    arguments[index] = value;
+    Arguments.write(frame, parameter(index), value);
     return this;
   }
 
-  /**
-   * As {@link #set(int, Object)}, but leaves out the checks that the last value has passed for this
-   * one.
-   */
-  void replace(int index, @Nullable Object value) {
-    Object last = arguments[index];
-    if (value == last && value instanceof CudaObject && !frame.isOwnerClosed(index)) {
-      return;
-    } else if (value instanceof Integer number && last instanceof Integer) {
-      set(index, number.intValue());
-    } else if (value instanceof Float number && last instanceof Float) {
-      set(index, number.floatValue());
-    } else if (value instanceof CudaTypedBuffer<?, ?> buffer && sizes[index] == Long.BYTES) {
-      checks.check(index, buffer);
-      Arguments.writePointer(frame, index, buffer.region());
-      arguments[index] = buffer;
-    } else {
-      set(index, value);
-    }
-  }
-
-  private CudaLaunch setBits(int index, Object sample, long bits) {
-    Objects.checkIndex(index, sizes.length);
-    if (arguments[index] == sample && frame.word(frame.start(index)) == bits) {
-      return this;
-    }
-    int size = Scalars.size(sample);
-    if (size != sizes[index]) {
-      throw Arguments.wrongSize(
-          frame.kernel(), index, sizes[index], size, Arguments.primitiveName(sample));
-    }
-    checks.checkBits(index, sample, bits);
-    frame.setWord(frame.start(index), bits, null);
-    if (arguments[index] != sample) {
-      arguments[index] = sample;
-    }
-    return this;
+  private KernelParameter parameter(int index) {
+    KernelParameter[] parameters = frame.kernel().parameters();
+    return parameters[Objects.checkIndex(index, parameters.length)];
   }
 }

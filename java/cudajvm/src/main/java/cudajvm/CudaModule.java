@@ -118,7 +118,7 @@ public final class CudaModule extends CudaObject implements AutoCloseable {
     String linkName = Native.moduleLinkName(handle.id(), name);
     CudaFunction found = functions.get(linkName);
     if (found == null) {
-      found = keep(functions, linkName, new CudaFunction(new Kernel(handle, linkName)));
+      found = keep(functions, linkName, new Kernel(handle, linkName).function());
     }
     return keep(functions, name, found);
   }

@@ -3,6 +3,7 @@ package cudajvm;
 import cudajvm.internal.ApiAccess;
 import cudajvm.internal.Internals;
 import cudajvm.internal.bridge.CheckedImage;
+import cudajvm.internal.launch.Kernel;
 import cudajvm.internal.launch.LoadedModule;
 import cudajvm.internal.launch.PackedStruct;
 import cudajvm.internal.memory.Region;
@@ -97,6 +98,11 @@ public abstract class CudaObject {
     @Override
     public CudaModule newModule(LoadedModule module) {
       return new CudaModule(module);
+    }
+
+    @Override
+    public CudaFunction newFunction(Kernel kernel) {
+      return new CudaFunction(kernel);
     }
 
     @Override

@@ -1,6 +1,5 @@
 package cudajvm;
 
-import cudajvm.internal.launch.Arguments;
 import cudajvm.internal.types.Scalars;
 import java.util.Objects;
 
@@ -41,7 +40,7 @@ public final class CudaParameter<T> implements CudaArgument {
     if (Scalars.size(Objects.requireNonNull(initialValue, "initialValue")) == 0) {
       throw new IllegalArgumentException(
           "The parameter %s must be a number or a pointer, and cannot be a %s"
-              .formatted(name, Arguments.typeName(initialValue)));
+              .formatted(name, Scalars.typeName(initialValue)));
     }
     return new CudaParameter<>(Objects.requireNonNull(name, "name"), initialValue);
   }

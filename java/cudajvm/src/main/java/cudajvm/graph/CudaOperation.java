@@ -1,7 +1,6 @@
 package cudajvm.graph;
 
 import cudajvm.CudaBytes;
-import cudajvm.CudaDim;
 import cudajvm.CudaDoubles;
 import cudajvm.CudaEvent;
 import cudajvm.CudaFloats;
@@ -15,7 +14,6 @@ import cudajvm.CudaParameter;
 import cudajvm.CudaShorts;
 import cudajvm.CudaTypedBuffer;
 import cudajvm.internal.Internals;
-import cudajvm.internal.launch.LaunchFrame;
 import cudajvm.internal.memory.Box;
 import cudajvm.internal.memory.Region;
 import cudajvm.internal.queue.BoxCopyWork;
@@ -399,8 +397,7 @@ public abstract class CudaOperation {
      * @param priority lower numbers are more urgent, as for streams
      */
     public Launch withPriority(int priority) {
-      return new Launch(
-          new LaunchWork(launch.frame(), launch.function(), launch.values(), priority));
+      return new Launch(new LaunchWork(launch.frame(), priority));
     }
 
     /**
@@ -421,27 +418,17 @@ public abstract class CudaOperation {
 
     /** The kernel that is launched. */
     public CudaFunction getFunction() {
-      return (CudaFunction) launch.function();
+      return launch.frame().kernel().function();
     }
 
     /** The grid, which names no stream. */
     public CudaGrid getGrid() {
-      LaunchFrame frame = launch.frame();
-      CudaGrid grid =
-          CudaGrid.of(dim(frame.blocks()), dim(frame.threads()))
-              .withSharedMemory(frame.sharedBytes())
-              .withCooperative(frame.isCooperative());
-      int[] cluster = frame.cluster();
-      return cluster == null ? grid : grid.withCluster(dim(cluster));
-    }
-
-    private static CudaDim dim(int[] sizes) {
-      return CudaDim.of(sizes[0], sizes[1], sizes[2]);
+      return launch.frame().grid();
     }
 
     /** The kernel's arguments, with primitives boxed. */
     public List<@Nullable Object> getArguments() {
-      return launch.arguments();
+      return launch.frame().arguments();
     }
 
     /** The priority, which is 0 unless one was given. */

@@ -2,7 +2,7 @@ package cudajvm.graph;
 
 import cudajvm.CudaParameter;
 import cudajvm.internal.bridge.Native;
-import cudajvm.internal.launch.Kernel;
+import cudajvm.internal.launch.KernelParameter;
 import cudajvm.internal.queue.LaunchWork;
 import cudajvm.internal.runtime.Handle;
 import cudajvm.internal.types.Scalars;
@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Parameters {
   /** One argument of a launch node that has {@code count}. */
-  private record Place(CudaNode<?> node, Kernel kernel, int index, int count) {}
+  private record Place(CudaNode<?> node, KernelParameter parameter, int count) {}
 
   private final Map<CudaParameter<?>, List<Place>> places = new HashMap<>();
 
@@ -37,11 +37,12 @@ final class Parameters {
     if (!(node.getOperation().work instanceof LaunchWork launch) || !launch.frame().hasBlocks()) {
       return;
     }
-    for (int i = 0; i < launch.values().length; i++) {
-      if (launch.values()[i] instanceof CudaParameter<?> parameter) {
+    List<@Nullable Object> arguments = launch.frame().arguments();
+    for (int i = 0; i < arguments.size(); i++) {
+      if (arguments.get(i) instanceof CudaParameter<?> parameter) {
         places
             .computeIfAbsent(parameter, unused -> new ArrayList<>())
-            .add(new Place(node, launch.frame().kernel(), i, launch.values().length));
+            .add(new Place(node, launch.frame().kernel().parameters()[i], arguments.size()));
         if (isInChild) {
           insideChildren.add(parameter);
         }
@@ -78,7 +79,7 @@ final class Parameters {
     }
     Handle owner = Scalars.owner(value);
     for (int i = 0; value != null && i < all.size(); i++) {
-      all.get(i).kernel.checks().check(all.get(i).index, value);
+      all.get(i).parameter.check(value);
     }
     for (int i = 0; i < all.size(); i++) {
       Place place = all.get(i);
@@ -86,7 +87,7 @@ final class Parameters {
           executable.id(),
           graph,
           place.node.number,
-          place.index,
+          place.parameter.index,
           place.count,
           bits,
           owner == null ? 0 : owner.id());

@@ -2,6 +2,7 @@ package cudajvm.internal;
 
 import cudajvm.CudaBuffer;
 import cudajvm.CudaEvent;
+import cudajvm.CudaFunction;
 import cudajvm.CudaImage;
 import cudajvm.CudaMemory;
 import cudajvm.CudaModule;
@@ -14,6 +15,7 @@ import cudajvm.CudaTensorMap;
 import cudajvm.CudaType;
 import cudajvm.CudaTypedBuffer;
 import cudajvm.internal.bridge.CheckedImage;
+import cudajvm.internal.launch.Kernel;
 import cudajvm.internal.launch.LoadedModule;
 import cudajvm.internal.launch.PackedStruct;
 import cudajvm.internal.memory.Region;
@@ -59,6 +61,8 @@ public interface ApiAccess {
   CudaEvent newEvent(Handle event);
 
   CudaModule newModule(LoadedModule module);
+
+  CudaFunction newFunction(Kernel kernel);
 
   CudaBuffer newBuffer(Region region);
 

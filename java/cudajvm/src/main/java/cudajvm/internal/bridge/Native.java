@@ -309,8 +309,8 @@ public final class Native {
 
   public static native String[] moduleFunctionNames(long module);
 
-  /** Returns the function's index in the module. */
-  public static native int moduleFunction(long module, String name);
+  /** Returns the function's index in the module. A fault's message calls it {@code demangled}. */
+  public static native int moduleFunction(long module, String name, String demangled);
 
   public static native GlobalSymbol moduleGlobal(long module, String name);
 
@@ -335,12 +335,8 @@ public final class Native {
 
   public static native int functionSuggestBlockSize(long module, int function, int sharedBytes);
 
+  /** Launches the first {@code length} words of a LaunchFrame's array. */
   public static native void launch(long[] frame, int length);
-
-  /** Launches the frame in a FrameMirror's memory, which the caller keeps alive. */
-  public static native void launchMirrored(long address, int length);
-
-  public static native long directAddress(ByteBuffer direct);
 
   /**
    * Runs another library's calls with the context current. The graph is the one that the stream

@@ -1,24 +1,29 @@
 package cudajvm.internal.launch;
 
+import cudajvm.CudaDim;
+import cudajvm.CudaGrid;
 import cudajvm.internal.bridge.Native;
 import cudajvm.internal.debug.Supervisor;
-import cudajvm.internal.memory.Peers;
 import cudajvm.internal.runtime.Handle;
 import cudajvm.internal.support.Debug;
+import cudajvm.internal.types.Scalars;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A whole launch in one long[], so that it crosses JNI in one read. It checks no argument against
- * the kernel; the Rust core only makes sure that the driver reads nothing beyond them.
+ * A whole launch in one long[], so that it crosses JNI in one read, and the objects that it uses. A
+ * prepared launch or a node has a frame of its own. All other launches reuse their thread's.
  *
- * <p>After the header come three runs: for each argument the word at which it starts; the words of
- * all arguments; and for each word the handle to hold during the launch, or 0. The bridge's
- * natives/launch.rs reads the same layout, and BridgeTest compares the constants of both.
+ * <p>After the header come the words of all arguments, and then for each word the handle to hold
+ * during the launch, or 0. The bridge's natives/launch.rs reads the same layout, and BridgeTest
+ * compares the constants of both.
  */
 public final class LaunchFrame {
   /** The blocks may wait for each other. */
@@ -38,64 +43,75 @@ public final class LaunchFrame {
   private static final int THREADS = 7;
   private static final int CLUSTER = 10;
   private static final int SHARED_BYTES = 13;
-  private static final int COUNT = 14;
-  private static final int HEADER = 15;
+  private static final int HEADER = 14;
 
-  /** The size of every mirror, which is enough for 11 arguments. */
-  static final int MIRROR_WORDS = 48;
+  /** Null before {@link #begin} and after {@link #clear}. */
+  private @Nullable Kernel kernel;
 
-  /** By then a mirror would have saved about what it costs to make. */
-  private static final int LAUNCHES_BEFORE_MIRROR = 100;
+  /** Null for the default stream. */
+  private @Nullable Handle stream;
 
-  private static final int SCRATCH_LENGTH = 128;
-  private static final ThreadLocal<long[]> SCRATCH =
-      ThreadLocal.withInitial(() -> new long[SCRATCH_LENGTH]);
+  /** How many words the arguments fill. The arrays may be longer than they need. */
+  private int words;
 
-  private final Kernel kernel;
-  private final long[] frame;
-  private final int firstWord;
-  private final int words;
+  private long[] frame = new long[HEADER];
 
-  /** What a prepared launch uses, so that it can name a closed one, and none is taken as leaked. */
-  private final @Nullable Handle @Nullable [] owners;
+  /** What each word points to. It names a closed argument, and keeps an open one reachable. */
+  private @Nullable Handle[] owners = {};
 
-  private Handle stream;
+  /** Each argument as it was given. Of a primitive only the type counts; its word has the bits. */
+  private @Nullable Object[] values = {};
 
-  /** Threads that launch at once may race on these two, which at worst makes a second mirror. */
-  private int launches;
-
-  private @Nullable FrameMirror mirror;
+  private @Nullable StructBuffer structBuffer;
 
   /** An argument has needed peer access, which can be taken back between launches. */
   private boolean usesPeers;
 
-  private LaunchFrame(Kernel kernel, int count, int words, boolean prepared) {
-    int length = HEADER + count + 2 * words;
+  /** Makes room for a kernel. The caller then sets the grid and every argument. */
+  public LaunchFrame begin(Kernel kernel) {
     this.kernel = kernel;
-    this.words = words;
-    frame = prepared || length > SCRATCH_LENGTH ? new long[length] : SCRATCH.get();
-    owners = prepared ? new Handle[words] : null;
-    stream = kernel.defaultStream();
-    firstWord = HEADER + count;
+    words = kernel.words();
+    if (words > owners.length) {
+      grow();
+    }
+    frame[MODULE] = kernel.owner().lastId();
     frame[FUNCTION] = kernel.index();
-    frame[COUNT] = count;
+    usesPeers = false;
+    return this;
   }
 
-  /**
-   * A frame for {@code count} arguments of {@code words} words in all. The caller sets every part
-   * of it before the first launch.
-   */
-  public static LaunchFrame prepared(Kernel kernel, int count, int words) {
-    return new LaunchFrame(kernel, count, words, true);
+  private void grow() {
+    frame = new long[HEADER + 2 * words];
+    values = new Object[words];
+    owners = new Handle[words];
   }
 
-  /** A frame in this thread's reused array. It is valid until the thread asks for the next. */
-  public static LaunchFrame once(Kernel kernel, int count, int words) {
-    return new LaunchFrame(kernel, count, words, /* prepared= */ Debug.isOn());
+  /** Lets go of all objects, so that a thread's frame keeps none of the user's alive. */
+  public void clear() {
+    kernel = null;
+    stream = null;
+    for (int i = 0; i < words; i++) {
+      owners[i] = null;
+      values[i] = null;
+    }
+    if (structBuffer != null) {
+      structBuffer.clear();
+    }
+  }
+
+  /** A copy that later changes do not reach, with the default stream. */
+  public LaunchFrame copy() {
+    LaunchFrame copy = new LaunchFrame().begin(kernel());
+    System.arraycopy(frame, 0, copy.frame, 0, HEADER + 2 * words);
+    System.arraycopy(owners, 0, copy.owners, 0, words);
+    System.arraycopy(values, 0, copy.values, 0, words);
+    copy.usesPeers = usesPeers;
+    copy.setStream(null);
+    return copy;
   }
 
   public Kernel kernel() {
-    return kernel;
+    return Objects.requireNonNull(kernel);
   }
 
   public void setBlocks(int x, int y, int z) {
@@ -112,141 +128,111 @@ public final class LaunchFrame {
   }
 
   private void setTriple(int at, int x, int y, int z) {
-    put(at, x);
-    put(at + 1, y);
-    put(at + 2, z);
-  }
-
-  private void put(int at, long value) {
-    if (mirror != null && frame[at] != value) {
-      mirror.put(at, value);
-    }
-    frame[at] = value;
+    frame[at] = x;
+    frame[at + 1] = y;
+    frame[at + 2] = z;
   }
 
   public void setSharedBytes(int bytes) {
-    put(SHARED_BYTES, bytes);
+    frame[SHARED_BYTES] = bytes;
   }
 
   public void setFlags(int flags) {
-    put(FLAGS, flags);
+    frame[FLAGS] = flags;
   }
 
   /** Null means the default stream of the kernel's device. */
   public void setStream(@Nullable Handle stream) {
-    Handle chosen = stream == null ? kernel.defaultStream() : stream;
-    put(STREAM, chosen.id());
-    this.stream = chosen;
+    frame[STREAM] = (stream == null ? kernel().defaultStream() : stream).id();
+    this.stream = stream;
   }
 
   public Handle stream() {
-    return stream;
+    return stream == null ? kernel().defaultStream() : stream;
   }
 
   public boolean hasBlocks() {
     return frame[BLOCKS] != 0 && frame[BLOCKS + 1] != 0 && frame[BLOCKS + 2] != 0;
   }
 
-  /** Along x, y and z. */
-  public int[] blocks() {
-    return triple(BLOCKS);
+  /** The grid, without its stream and without dependent launch. */
+  public CudaGrid grid() {
+    CudaGrid grid =
+        CudaGrid.of(dimAt(BLOCKS), dimAt(THREADS))
+            .withSharedMemory((int) frame[SHARED_BYTES])
+            .withCooperative((frame[FLAGS] & COOPERATIVE) != 0);
+    return frame[CLUSTER] == 0 ? grid : grid.withCluster(dimAt(CLUSTER));
+  }
+
+  private CudaDim dimAt(int at) {
+    return CudaDim.of((int) frame[at], (int) frame[at + 1], (int) frame[at + 2]);
   }
 
   /** Along x, y and z. */
-  public int[] threads() {
-    return triple(THREADS);
+  long[] blocks() {
+    return Arrays.copyOfRange(frame, BLOCKS, BLOCKS + 3);
   }
 
-  /** Along x, y and z, or null. */
-  public int @Nullable [] cluster() {
-    return frame[CLUSTER] == 0 ? null : triple(CLUSTER);
+  /** Along x, y and z. */
+  long[] threads() {
+    return Arrays.copyOfRange(frame, THREADS, THREADS + 3);
   }
 
-  private int[] triple(int at) {
-    return new int[] {(int) frame[at], (int) frame[at + 1], (int) frame[at + 2]};
-  }
-
-  public int sharedBytes() {
-    return (int) frame[SHARED_BYTES];
-  }
-
-  public boolean isCooperative() {
-    return (frame[FLAGS] & COOPERATIVE) != 0;
-  }
-
-  public void markUsesPeer() {
-    usesPeers = true;
-  }
-
-  int count() {
-    return (int) frame[COUNT];
-  }
-
-  public int start(int argument) {
-    return (int) frame[HEADER + argument];
-  }
-
-  public void setStart(int argument, int word) {
-    put(HEADER + argument, word);
-  }
-
-  /** Throws IllegalStateException, and changes nothing, if the owner is closed. */
+  /** Checks nothing. The bridge refuses the launch if the owner is closed by then. */
   public void setWord(int word, long bits, @Nullable Handle owner) {
-    put(firstWord + words + word, owner == null ? 0 : owner.id());
-    put(firstWord + word, bits);
-    if (owners != null) {
-      owners[word] = owner;
+    frame[HEADER + word] = bits;
+    frame[HEADER + words + word] = owner == null ? 0 : owner.lastId();
+    owners[word] = owner;
+  }
+
+  long firstWordOf(KernelParameter parameter) {
+    return frame[HEADER + parameter.firstWord];
+  }
+
+  void setValue(KernelParameter parameter, @Nullable Object value) {
+    values[parameter.index] = value;
+  }
+
+  /** The arguments as they are now, with primitives boxed. */
+  public List<@Nullable Object> arguments() {
+    List<@Nullable Object> arguments = new ArrayList<>();
+    for (KernelParameter parameter : kernel().parameters()) {
+      arguments.add(Scalars.withBits(values[parameter.index], firstWordOf(parameter)));
     }
+    return Collections.unmodifiableList(arguments);
   }
 
-  /** For an argument of one word. */
-  public boolean isOwnerClosed(int argument) {
-    Handle owner = Objects.requireNonNull(owners)[start(argument)];
-    return owner != null && owner.isClosed();
+  StructBuffer structBuffer(int size) {
+    if (structBuffer == null || structBuffer.size() < size) {
+      structBuffer = new StructBuffer(size, Long.BYTES);
+    }
+    return structBuffer;
   }
 
-  public long word(int word) {
-    return frame[firstWord + word];
-  }
-
-  /** What the arguments of a prepared launch point to. */
+  /** What the arguments point to. */
   public List<Handle> owners() {
     List<Handle> all = new ArrayList<>(words);
-    for (Handle owner : Objects.requireNonNull(owners)) {
-      if (owner != null) {
-        all.add(owner);
-      }
-    }
+    forEachOwner((parameter, owner) -> all.add(owner));
     return all;
   }
 
-  /** A copy of a prepared frame that later changes do not reach, with no stream of its own. */
-  public LaunchFrame snapshot() {
-    LaunchFrame copy = prepared(kernel, (int) frame[COUNT], words);
-    System.arraycopy(frame, 0, copy.frame, 0, frame.length);
-    System.arraycopy(
-        Objects.requireNonNull(owners), 0, Objects.requireNonNull(copy.owners), 0, words);
-    copy.usesPeers = usesPeers;
-    copy.setStream(null);
-    return copy;
-  }
-
-  /** The array of a prepared frame, copied for a graph's node. */
-  public long[] toArray() {
-    long[] copy = frame.clone();
-    copy[MODULE] = kernel.owner().id();
-    return copy;
-  }
-
-  /** The driver would refuse a grid of no blocks. */
-  public void launchUnlessEmpty() {
-    if (hasBlocks()) {
-      launch();
-    } else {
-      requireOpen();
+  private void forEachOwner(BiConsumer<KernelParameter, Handle> action) {
+    for (KernelParameter parameter : kernel().parameters()) {
+      for (int word = parameter.firstWord; word < parameter.endWord; word++) {
+        Handle owner = owners[word];
+        if (owner != null) {
+          action.accept(parameter, owner);
+        }
+      }
     }
   }
 
+  /** A copy of the array, for a graph's node. */
+  public long[] toArray() {
+    return Arrays.copyOf(frame, HEADER + 2 * words);
+  }
+
+  /** Queues the kernel. Threads may launch one frame at once. */
   public void launch() {
     if (Debug.isOn()) {
       launchSupervised();
@@ -257,18 +243,9 @@ public final class LaunchFrame {
 
   private void launchSupervised() {
     requireOpen();
-    LaunchText text = new LaunchText(this);
-    Map<Handle, String> arguments = new LinkedHashMap<>();
-    for (int argument = 0; owners != null && argument < count(); argument++) {
-      int end = argument + 1 < count() ? start(argument + 1) : words;
-      for (int word = start(argument); word < end; word++) {
-        Handle owner = owners[word];
-        if (owner != null) {
-          arguments.putIfAbsent(owner, text.nameOf(argument));
-        }
-      }
-    }
-    Supervisor.runKernel(stream, text.describe(), arguments, this::queue);
+    Map<Handle, String> names = new LinkedHashMap<>();
+    forEachOwner((parameter, owner) -> names.putIfAbsent(owner, LaunchText.nameOf(parameter)));
+    Supervisor.runKernel(stream(), LaunchText.describe(this), names, this::queue);
   }
 
   private void queue() {
@@ -276,18 +253,9 @@ public final class LaunchFrame {
       requireOpen();
     }
     try {
-      long module = kernel.owner().id();
-      FrameMirror outside = mirror;
-      if (outside != null) {
-        outside.launch();
-        return;
-      }
-      frame[MODULE] = module;
-      if (owners != null && ++launches == LAUNCHES_BEFORE_MIRROR) {
-        mirror = FrameMirror.of(frame);
-      }
-      Native.launch(frame, firstWord + 2 * words);
+      Native.launch(frame, HEADER + 2 * words);
     } catch (IllegalStateException e) {
+      // The bridge does not know which object was closed.
       requireOpen();
       throw e;
     }
@@ -298,23 +266,21 @@ public final class LaunchFrame {
    * IllegalArgumentException for peer access that has ended.
    */
   public void requireOpen() {
-    kernel.owner().requireOpen();
-    stream.requireOpen();
-    int argument = 0;
-    for (int word = 0; owners != null && word < words; word++) {
-      if (argument + 1 < frame[COUNT] && start(argument + 1) == word) {
-        argument++;
-      }
-      Handle owner = owners[word];
-      if (owner != null && owner.isClosed()) {
-        throw closedArgument(kernel, argument);
-      } else if (usesPeers && owner != null && Peers.isOfPeer(owner, kernel.owner().device())) {
-        kernel.requirePeerAccess(argument, owner);
+    kernel().owner().requireOpen();
+    stream().requireOpen();
+    for (KernelParameter parameter : kernel().parameters()) {
+      for (int word = parameter.firstWord; word < parameter.endWord; word++) {
+        Handle owner = owners[word];
+        if (owner != null && (usesPeers || owner.isClosed())) {
+          requireUsable(parameter, owner);
+        }
       }
     }
   }
 
-  public static IllegalStateException closedArgument(Kernel kernel, int index) {
-    return new IllegalStateException("Argument " + index + " of " + kernel.name() + " is closed");
+  void requireUsable(KernelParameter parameter, Handle owner) {
+    if (kernel().requireUsable(parameter.index, owner)) {
+      usesPeers = true;
+    }
   }
 }

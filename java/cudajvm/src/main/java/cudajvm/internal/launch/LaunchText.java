@@ -1,43 +1,38 @@
 package cudajvm.internal.launch;
 
 import cudajvm.CudaSignature;
-import java.util.List;
+import cudajvm.CudaType;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
 
 /** Words a launch for debug mode's messages, with the names and types that are known. */
 final class LaunchText {
-  private final LaunchFrame frame;
-  private final String name;
-  private final List<CudaSignature.Parameter> parameters;
-
-  LaunchText(LaunchFrame frame) {
-    CudaSignature signature = frame.kernel().checks().signature;
-    this.frame = frame;
-    name = signature == null ? frame.kernel().name() : signature.getName();
-    parameters = signature == null ? List.of() : signature.getParameters();
-  }
+  private LaunchText() {}
 
   /** Such as {@code axpy(n=5, a=2.0, x=0x7f00) on 2 blocks of 32 x 4 threads}. */
-  String describe() {
-    String arguments =
-        IntStream.range(0, frame.count())
-            .mapToObj(i -> describe(i, frame.word(frame.start(i))))
-            .collect(Collectors.joining(", "));
+  static String describe(LaunchFrame frame) {
+    Kernel kernel = frame.kernel();
     return "%s(%s) on %s blocks of %s threads"
-        .formatted(name, arguments, sizeOf(frame.blocks()), sizeOf(frame.threads()));
+        .formatted(
+            kernel.signature().map(CudaSignature::getName).orElse(kernel.name()),
+            Stream.of(kernel.parameters())
+                .map(it -> describe(it.declared, frame.firstWordOf(it)))
+                .collect(Collectors.joining(", ")),
+            sizeOf(frame.blocks()),
+            sizeOf(frame.threads()));
   }
 
-  private String describe(int index, long bits) {
-    // Of a parameter that is not known, a small number is likelier to be a count than an address.
-    if (index >= parameters.size()) {
-      return bits == (int) bits ? Long.toString(bits) : "0x" + Long.toHexString(bits);
-    }
-    CudaSignature.Parameter parameter = parameters.get(index);
+  private static String describe(CudaSignature.Parameter parameter, long bits) {
     long size = parameter.type().getSize();
     int unused = (int) Math.max(0, Long.SIZE - Byte.SIZE * size);
+    // Of a type that is not known, a small number is likelier to be a count than an address.
+    boolean isCount =
+        parameter.type().getKind() == CudaType.Kind.OPAQUE
+            && size <= Long.BYTES
+            && bits == (int) bits;
     Object value =
-        switch (parameter.type().getKind()) {
+        switch (isCount ? CudaType.Kind.SIGNED : parameter.type().getKind()) {
           case BOOL, SIGNED, UNSIGNED -> bits << unused >> unused;
           case FLOATING ->
               size == Float.BYTES
@@ -49,17 +44,17 @@ final class LaunchText {
     return (parameter.name().isEmpty() ? "" : parameter.name() + "=") + value;
   }
 
-  private static String sizeOf(int[] axes) {
+  private static String sizeOf(long[] axes) {
     int used = axes[2] != 1 ? 3 : axes[1] != 1 ? 2 : 1;
-    return IntStream.of(axes)
+    return LongStream.of(axes)
         .limit(used)
-        .mapToObj(Integer::toString)
+        .mapToObj(Long::toString)
         .collect(Collectors.joining(" x "));
   }
 
   /** Such as {@code argument 3 (y)}. */
-  String nameOf(int index) {
-    boolean isNamed = index < parameters.size() && !parameters.get(index).name().isEmpty();
-    return "argument " + index + (isNamed ? " (" + parameters.get(index).name() + ")" : "");
+  static String nameOf(KernelParameter parameter) {
+    String name = parameter.declared.name();
+    return "argument " + parameter.index + (name.isEmpty() ? "" : " (" + name + ")");
   }
 }

@@ -2,6 +2,7 @@ package cudajvm.internal.launch;
 
 import cudajvm.CudaStruct;
 import cudajvm.CudaTensorMap;
+import cudajvm.CudaType;
 import cudajvm.internal.Internals;
 import cudajvm.internal.runtime.Handle;
 import cudajvm.internal.types.Meaning;
@@ -48,7 +49,7 @@ public final class PackedStruct {
     Builder.requireFits(builder.layout.size());
     size = (int) builder.layout.size();
     alignment = builder.layout.alignment();
-    int words = Arguments.wordsFor(size);
+    int words = wordsFor(size);
     bytes =
         ByteBuffer.wrap(Arrays.copyOf(builder.bytes, words * Long.BYTES))
             .order(ByteOrder.LITTLE_ENDIAN);
@@ -63,11 +64,23 @@ public final class PackedStruct {
     return new PackedStruct(builder);
   }
 
+  /** The struct behind a CudaStruct or a tensor map, or null for any other value. */
+  static @Nullable PackedStruct inside(@Nullable Object value) {
+    if (value instanceof CudaStruct struct) {
+      return Internals.api().packed(struct);
+    }
+    return value instanceof CudaTensorMap map ? Internals.api().packed(map) : null;
+  }
+
+  static int wordsFor(int bytes) {
+    return (bytes + Long.BYTES - 1) / Long.BYTES;
+  }
+
   /** A copy with at least this alignment, which is a power of two. */
   public PackedStruct alignedTo(int least) {
     Builder builder = new Builder();
     builder.place(0, least);
-    builder.add(this, 0);
+    builder.addStruct(this);
     return new PackedStruct(builder);
   }
 
@@ -108,20 +121,13 @@ public final class PackedStruct {
 
     /** {@code depth} counts the arrays around the field. */
     void add(@Nullable Object field, int depth) {
-      if (field instanceof PackedStruct struct) {
-        int offset = place(struct.size, struct.alignment);
-        struct.bytes.get(0, bytes, offset, struct.size);
-        System.arraycopy(struct.meanings, 0, meanings, offset, struct.meanings.length);
-        if (struct.alignment >= Long.BYTES) {
-          System.arraycopy(struct.owners, 0, owners, offset / Long.BYTES, struct.owners.length);
-        }
-      } else if (field instanceof CudaStruct struct) {
-        add(Internals.api().packed(struct), depth);
-      } else if (field instanceof CudaTensorMap map) {
-        add(Internals.api().packed(map), depth);
+      PackedStruct struct = inside(field);
+      if (struct != null) {
+        addStruct(struct);
       } else if (field instanceof Record || field instanceof Enum) {
-        add(new StructBuffer(field).pack(field), depth);
-        Meaning[] ofRecord = Meaning.ofBytes(StructCodec.ofValue(field).type());
+        CudaType type = StructCodec.ofValue(field).type();
+        addStruct(new StructBuffer((int) type.getSize(), type.getAlignment()).pack(field));
+        Meaning[] ofRecord = Meaning.ofBytes(type);
         System.arraycopy(
             ofRecord, 0, meanings, (int) layout.end() - ofRecord.length, ofRecord.length);
       } else if (field != null && field.getClass().isArray()) {
@@ -137,11 +143,20 @@ public final class PackedStruct {
       }
     }
 
+    void addStruct(PackedStruct struct) {
+      int offset = place(struct.size, struct.alignment);
+      struct.bytes.get(0, bytes, offset, struct.size);
+      System.arraycopy(struct.meanings, 0, meanings, offset, struct.meanings.length);
+      if (struct.alignment >= Long.BYTES) {
+        System.arraycopy(struct.owners, 0, owners, offset / Long.BYTES, struct.owners.length);
+      }
+    }
+
     private void addScalar(@Nullable Object field) {
       int size = Scalars.size(field);
       if (size == 0) {
         throw new IllegalArgumentException(
-            "A struct cannot hold a field of type " + Arguments.typeName(field));
+            "A struct cannot hold a field of type " + Scalars.typeName(field));
       }
       int offset = place(size, size);
       long bits = Scalars.bits(field);

@@ -9,35 +9,35 @@ import java.util.Arrays;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Packs records or enums of one class as a kernel's argument, again and again without allocating.
- */
-public final class StructBuffer implements Packing.Pointers {
-  private final Class<?> type;
-  private final StructCodec codec;
+/** Packs records and enums as a kernel's arguments, again and again without allocating. */
+final class StructBuffer implements Packing.Pointers {
+  private final byte[] bytes;
   private final @Nullable Handle[] owners;
   private final Packing packing;
   private final PackedStruct struct;
 
-  /** For values of the sample's class. */
-  StructBuffer(Object sample) {
-    type = StructCodec.classOf(sample);
-    codec = StructCodec.of(type);
-    owners = new Handle[Arguments.wordsFor(codec.size())];
-    byte[] words = new byte[owners.length * Long.BYTES];
-    packing = new Packing(words, this);
-    struct = new PackedStruct(words, owners, codec.size(), codec.type().getAlignment());
+  /** For values of at most so many bytes. Its structs have this size and alignment. */
+  StructBuffer(int size, int alignment) {
+    owners = new Handle[PackedStruct.wordsFor(size)];
+    bytes = new byte[owners.length * Long.BYTES];
+    packing = new Packing(bytes, this);
+    struct = new PackedStruct(bytes, owners, size, alignment);
   }
 
-  boolean takes(Object value) {
-    return StructCodec.classOf(value) == type;
+  int size() {
+    return struct.size();
   }
 
   /** The next call changes the result. */
   PackedStruct pack(Object value) {
-    Arrays.fill(owners, null);
-    codec.pack(value, packing);
+    clear();
+    StructCodec.ofValue(value).pack(value, packing);
     return struct;
+  }
+
+  void clear() {
+    Arrays.fill(bytes, (byte) 0);
+    Arrays.fill(owners, null);
   }
 
   @Override

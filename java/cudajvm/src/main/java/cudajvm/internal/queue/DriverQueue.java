@@ -1,13 +1,10 @@
 package cudajvm.internal.queue;
 
-import cudajvm.CudaObject;
 import cudajvm.internal.bridge.Native;
-import cudajvm.internal.launch.LaunchFrame;
 import cudajvm.internal.memory.DeviceMemory;
 import cudajvm.internal.memory.Region;
 import cudajvm.internal.runtime.Handle;
 import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Puts work on the driver's streams. On a thread that is capturing, the Rust core refuses each of
@@ -19,11 +16,6 @@ public enum DriverQueue implements WorkQueue {
   @Override
   public void submit(Handle stream, Work work) {
     work.enqueue(stream);
-  }
-
-  @Override
-  public void launch(LaunchFrame frame, CudaObject function, @Nullable Object[] values) {
-    frame.launchUnlessEmpty();
   }
 
   @Override

@@ -1,7 +1,5 @@
 package cudajvm.internal.queue;
 
-import cudajvm.CudaObject;
-import cudajvm.internal.launch.LaunchFrame;
 import cudajvm.internal.memory.Region;
 import cudajvm.internal.runtime.Handle;
 import java.util.function.Function;
@@ -20,11 +18,6 @@ public interface WorkQueue {
   }
 
   void submit(Handle stream, Work work);
-
-  /** Submits a launch that is made only once. The driver's queue needs no {@link Work} for it. */
-  default void launch(LaunchFrame frame, CudaObject function, @Nullable Object[] values) {
-    submit(frame.stream(), new LaunchWork(frame, function, values, 0));
-  }
 
   /** A capture must not wait, and keeps its work, which so cannot be in reused memory. */
   boolean isCapture();

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * Reads a kernel's signature from its name, as the Itanium C++ ABI mangles it. It knows the parts
  * that kernels usually have, and gives nothing for a name with any other.
  */
-final class Demangler {
+public final class Demangler {
   private static final int DEEPEST = 64;
 
   /** Substitutions can double a name's length at each step. */
@@ -82,6 +82,11 @@ final class Demangler {
       return wide;
     }
     return !mayBeWide ? narrow : Platform.LONG_BYTES == Long.BYTES ? wide : signature(symbol, 0);
+  }
+
+  /** Such as {@code ns::scale<float>}, or the symbol itself if it cannot be read. */
+  public static String kernelName(String symbol) {
+    return signature(symbol, null).map(CudaSignature::getName).orElse(symbol);
   }
 
   private static Optional<CudaSignature> signature(String symbol, int longBytes) {

@@ -69,7 +69,12 @@ public final class Scalars {
     return argument == null ? null : argument.owner();
   }
 
-  private static @Nullable ScalarArgument argument(@Nullable Object value) {
+  public static String typeName(@Nullable Object value) {
+    return value == null ? "null pointer" : value.getClass().getSimpleName();
+  }
+
+  /** The backing of memory, a texture, a surface or a condition, and null for any other value. */
+  public static @Nullable ScalarArgument argument(@Nullable Object value) {
     if (!(value instanceof CudaObject object)) {
       return null;
     }

@@ -25,7 +25,7 @@ public final class Types {
   private Types() {}
 
   /** Any type with no parts. */
-  static CudaType scalar(Kind kind, String name, long size) {
+  public static CudaType scalar(Kind kind, String name, long size) {
     int alignment = kind == Kind.OPAQUE ? 1 : (int) Math.max(1, size);
     return Internals.api()
         .newType(kind, name, size, alignment, false, null, 0, List.of(), List.of());

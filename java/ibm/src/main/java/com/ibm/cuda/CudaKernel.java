@@ -2,6 +2,7 @@ package com.ibm.cuda;
 
 import cudajvm.internal.Internals;
 import cudajvm.internal.launch.Kernel;
+import cudajvm.internal.launch.KernelParameter;
 import cudajvm.internal.launch.LaunchFrame;
 import cudajvm.internal.memory.Region;
 import cudajvm.internal.runtime.Handle;
@@ -23,9 +24,9 @@ import org.jspecify.annotations.Nullable;
  * }</pre>
  */
 public class CudaKernel {
-  private final CudaFunction function;
+  private static final ThreadLocal<LaunchFrame> FRAMES = ThreadLocal.withInitial(LaunchFrame::new);
 
-  private record Packed(Kernel kernel, CudaGrid grid, LaunchFrame frame) {}
+  private final CudaFunction function;
 
   /**
    * Arguments that can be reused and changed. A launch copies them. Not thread-safe while changing.
@@ -39,11 +40,6 @@ public class CudaKernel {
 
     /** A bit for each slot that has no value yet. */
     private long unset;
-
-    /**
-     * The first launch that took these, kept in step with them so that its repeats need no packing.
-     */
-    private @Nullable Packed packed;
 
     /**
      * Arguments whose slots are all unset, and must be set before a launch.
@@ -284,6 +280,17 @@ public class CudaKernel {
       return put(index, value, null);
     }
 
+    /** As in CUDA4J, a parameter of over 64 bits reads on into the slots behind its own. */
+    private void writeTo(LaunchFrame frame) {
+      for (KernelParameter parameter : frame.kernel().parameters()) {
+        int slot = parameter.index;
+        for (int word = parameter.firstWord; word < parameter.endWord; word++, slot++) {
+          boolean isGiven = slot < slots.length;
+          frame.setWord(word, isGiven ? slots[slot] : 0, isGiven ? owners[slot] : null);
+        }
+      }
+    }
+
     private int lowestUnset() {
       return unset == 0 ? slots.length : Long.numberOfTrailingZeros(unset);
     }
@@ -294,9 +301,7 @@ public class CudaKernel {
       }
       slots[index] = bits;
       owners[index] = owner;
-      if (packed != null) {
-        packed.frame().setWord(index, bits, owner);
-      }
+
       unset &= ~(1L << index);
       return this;
     }
@@ -355,17 +360,7 @@ public class CudaKernel {
    * @throws CudaException if the grid exceeds a limit, or CUDA fails
    */
   public final void launch(CudaGrid grid, @Nullable Object... parameters) throws CudaException {
-    LaunchFrame frame = LaunchFrame.once(function.kernel, parameters.length, parameters.length);
-    for (int i = 0; i < parameters.length; i++) {
-      if (parameters[i] instanceof CudaBuffer buffer) {
-        Region region = buffer.open();
-        frame.setWord(i, region.address(), region.owner());
-      } else {
-        frame.setWord(i, Parameters.bits(parameters[i]), null);
-      }
-    }
-    describe(grid, frame, parameters.length);
-    Family.DRIVER.run(frame::launch);
+    launch(grid, new Parameters(parameters));
   }
 
   /**
@@ -381,48 +376,24 @@ public class CudaKernel {
     if (parameters.unset != 0) {
       throw new IllegalArgumentException();
     }
-    Packed packed = parameters.packed;
-    if (packed != null && packed.kernel().equals(function.kernel) && packed.grid().equals(grid)) {
-      requireOpen(grid);
-      Family.DRIVER.run(packed.frame()::launch);
-      return;
-    }
-    int count = parameters.slots.length;
-    LaunchFrame frame =
-        packed == null
-            ? LaunchFrame.prepared(function.kernel, count, count)
-            : LaunchFrame.once(function.kernel, count, count);
-    for (int i = 0; i < count; i++) {
-      frame.setWord(i, parameters.slots[i], parameters.owners[i]);
-    }
-    describe(grid, frame, count);
-    if (packed == null) {
-      parameters.packed = new Packed(function.kernel, grid, frame);
-    }
-    Family.DRIVER.run(frame::launch);
-  }
-
-  /** Returns the grid's stream. */
-  private @Nullable Handle requireOpen(CudaGrid grid) {
     Handle stream = grid.stream == null ? null : grid.stream.handle();
-    Handles.open(function.kernel.owner());
-    return stream;
-  }
-
-  private void describe(CudaGrid grid, LaunchFrame frame, int count) {
-    frame.setStream(requireOpen(grid));
     Kernel kernel = function.kernel;
-    int[] declared = kernel.parameterSizes();
-    if (declared != null && count < declared.length) {
-      throw kernel.wrongCount(declared.length, count);
+    Handles.open(kernel.owner());
+    if (parameters.slots.length < kernel.parameters().length) {
+      throw kernel.wrongCount(parameters.slots.length);
     }
-    frame.setBlocks(grid.gridDimX, grid.gridDimY, grid.gridDimZ);
-    frame.setThreads(grid.blockDimX, grid.blockDimY, grid.blockDimZ);
-    frame.setCluster(0, 0, 0);
-    frame.setSharedBytes(grid.sharedMemBytes);
-    frame.setFlags(LaunchFrame.KEEP_LIMITS);
-    for (int i = 0; i < count; i++) {
-      frame.setStart(i, i);
+    LaunchFrame frame = FRAMES.get().begin(kernel);
+    try {
+      frame.setStream(stream);
+      frame.setBlocks(grid.gridDimX, grid.gridDimY, grid.gridDimZ);
+      frame.setThreads(grid.blockDimX, grid.blockDimY, grid.blockDimZ);
+      frame.setCluster(0, 0, 0);
+      frame.setSharedBytes(grid.sharedMemBytes);
+      frame.setFlags(LaunchFrame.KEEP_LIMITS);
+      parameters.writeTo(frame);
+      Family.DRIVER.run(frame::launch);
+    } finally {
+      frame.clear();
     }
   }
 

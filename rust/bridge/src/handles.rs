@@ -50,6 +50,13 @@ struct Entry {
     registered: AtomicI64,
 }
 
+impl Entry {
+    #[inline(always)]
+    fn is_registered(&self, stream: Handle) -> bool {
+        !self.tracks_uses | (self.registered.load(Ordering::Acquire) == stream)
+    }
+}
+
 impl Table {
     const fn new() -> Self {
         Self { slots: Vec::new(), free: Vec::new(), threads: Vec::new() }
@@ -109,21 +116,16 @@ impl Table {
         Ok(entry)
     }
 
-    /// Keeps an object alive for as long as the protection lasts. Tells if a use by this stream must be
-    /// registered.
+    /// Keeps an object alive for as long as the protection lasts. Tells whether this stream may use it
+    /// without [`register_use`].
     #[inline(always)]
     pub fn protect(
         &self,
         handle: Handle,
         stream: Handle,
         protection: &mut Protection,
-    ) -> Result<Option<Tracker>> {
-        let entry = self.protect_entry(handle, protection)?;
-        let registered = entry.registered.load(Ordering::Acquire);
-        Ok((entry.tracks_uses && registered != stream).then_some(Tracker {
-            resource: Arc::as_ptr(&entry.resource),
-            unmarked: if registered == 0 { handle } else { 0 },
-        }))
+    ) -> Result<bool> {
+        Ok(self.protect_entry(handle, protection)?.is_registered(stream))
     }
 
     /// Protects an object as `protect` does, but always gives the pointer of its `Arc`.
@@ -147,28 +149,20 @@ impl Table {
     }
 }
 
-/// A protected object that tracks its uses.
-pub struct Tracker {
-    resource: *const dyn Resource,
-    /// Its handle if its entry names no stream yet, and else 0. Later streams leave the entry alone, since
-    /// threads that took turns writing it would slow each other.
-    unmarked: Handle,
-}
-
-impl Tracker {
-    /// # Safety
-    /// The protection still lasts.
-    #[inline(always)]
-    pub unsafe fn register_use(&self, stream: &Arc<Stream>, handle: Handle) -> Result<()> {
-        // SAFETY: the protection keeps it alive.
-        unsafe { &*self.resource }.register_use(User::Stream(stream))?;
-        if self.unmarked != 0
-            && let Some(entry) = table().find(self.unmarked)
-        {
-            entry.registered.store(handle, Ordering::Release);
-        }
-        Ok(())
+/// Tells an object that a stream is about to use it.
+pub fn register_use(handle: Handle, stream: &Arc<Stream>, stream_handle: Handle) -> Result<()> {
+    let resource = match table().find(handle).ok_or_else(|| missing(handle))? {
+        entry if entry.is_registered(stream_handle) => return Ok(()),
+        entry => entry.resource.clone(),
+    };
+    resource.register_use(User::Stream(stream))?;
+    // Later streams leave the entry alone, since threads that took turns writing it would slow each other.
+    if let Some(entry) = table().find(handle)
+        && entry.registered.load(Ordering::Relaxed) == 0
+    {
+        entry.registered.store(stream_handle, Ordering::Release);
     }
+    Ok(())
 }
 
 #[cold]

@@ -7,7 +7,6 @@ use cudajvm_core::code::launch::Grid;
 use cudajvm_core::code::module::Module;
 use cudajvm_core::stream::Stream;
 use cudajvm_core::{Error, Result};
-use smallvec::SmallVec;
 
 use crate::convert::Longs;
 use crate::entry::{Entry, entry};
@@ -83,24 +82,27 @@ fn launch(words: &[u64]) -> Result<()> {
                 let stream = table.protect_as::<Stream>(stream_handle, protection)?;
                 (module, ManuallyDrop::new(Arc::from_raw(stream)))
             };
-            let mut trackers = SmallVec::<[_; 16]>::new();
+            let mut are_registered = true;
             for &owner in launch.owners.iter().filter(|&&owner| owner != 0) {
-                if let Some(tracker) = table.protect(owner as Handle, stream_handle, protection)? {
-                    trackers.push(tracker);
-                }
+                are_registered &= table.protect(owner as Handle, stream_handle, protection)?;
             }
             drop(table);
-            for tracker in &trackers {
-                // SAFETY: the protection outlasts this use.
-                unsafe { tracker.register_use(&stream, stream_handle) }?;
+            if !are_registered {
+                register_uses(launch.owners, &stream, stream_handle)?;
             }
             let (function, grid) = (module.function(launch.function())?, launch.grid());
             if launch.header[FLAGS] & KEEP_LIMITS == 0 {
                 function.allow(&grid)?;
             }
-            function.launch(&grid, &stream, launch.arguments)
+            function.launch(grid, &stream, launch.arguments)
         },
     )
+}
+
+#[inline(never)]
+fn register_uses(owners: &[u64], stream: &Arc<Stream>, stream_handle: Handle) -> Result<()> {
+    let mut owners = owners.iter().filter(|&&owner| owner != 0);
+    owners.try_for_each(|&owner| handles::register_use(owner as Handle, stream, stream_handle))
 }
 
 /// A launch tries first without a context, which compute-sanitizer would report on a new thread.

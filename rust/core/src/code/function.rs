@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use parking_lot::Mutex;
 
 use crate::Result;
+use crate::code::launch::Parameters;
 use crate::device::Device;
 use crate::device::recent::Launchable;
 use crate::driver::sys::CUfunction_attribute::*;
@@ -19,7 +20,7 @@ pub struct Function {
     pub(crate) device: &'static Device,
     pub(crate) name: String,
     pub(crate) raw: Raw<sys::CUfunc_st>,
-    parameter_sizes: Option<Box<[usize]>>,
+    parameters: Option<Parameters>,
     /// The dynamic shared memory that a launch may ask for. It only grows, under `raising`.
     shared_limit: AtomicU32,
     raising: Mutex<()>,
@@ -55,7 +56,7 @@ impl Function {
             device,
             name: name.to_owned(),
             raw,
-            parameter_sizes,
+            parameters: parameter_sizes.map(Parameters::new),
             shared_limit: AtomicU32::new(shared_limit),
             raising: Mutex::new(()),
             large_clusters: AtomicBool::new(false),
@@ -75,9 +76,10 @@ impl Function {
         axes.into_iter().map(|axis| self.attribute(axis as i32).unwrap_or(0) as u64).product()
     }
 
-    /// The size of each parameter. Drivers before 12.4 cannot tell, and then the image may not either.
-    pub fn parameter_sizes(&self) -> Option<&[usize]> {
-        self.parameter_sizes.as_deref()
+    /// Unknown if the driver is older than CUDA 12.4, and the image does not tell their sizes.
+    #[inline(always)]
+    pub fn parameters(&self) -> Option<&Parameters> {
+        self.parameters.as_ref()
     }
 
     pub fn attribute(&self, which: i32) -> Result<i32> {

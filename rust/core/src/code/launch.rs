@@ -24,6 +24,13 @@ pub struct Grid {
     pub dependent: bool,
 }
 
+impl Grid {
+    #[inline(always)]
+    fn has_attributes(&self) -> bool {
+        self.cluster.is_some() || self.cooperative || self.dependent
+    }
+}
+
 impl Display for Grid {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{:?} blocks of {:?} threads", self.blocks, self.threads)?;
@@ -31,23 +38,43 @@ impl Display for Grid {
     }
 }
 
-/// Calls `use_table` with the driver's table of one pointer for each parameter, if the words cover
-/// parameters of these sizes. Each argument begins at a word of its own.
+/// Where the arguments of a kernel lie among the 64-bit words of a launch. Each begins at a word of
+/// its own.
+pub struct Parameters {
+    /// In bytes.
+    pub sizes: Box<[usize]>,
+    starts: Box<[usize]>,
+    words: usize,
+}
+
+impl Parameters {
+    pub(crate) fn new(sizes: Box<[usize]>) -> Self {
+        let mut words = 0;
+        let start = |size: &usize| {
+            let start = words;
+            words += size.div_ceil(size_of::<u64>());
+            start
+        };
+        Self { starts: sizes.iter().map(start).collect(), sizes, words }
+    }
+}
+
+/// Calls `use_table` with the driver's table of one pointer for each parameter, if the parameters are
+/// known and the words cover them.
 #[inline(always)]
 pub(crate) fn with_table<T>(
-    sizes: Option<&[usize]>,
-    mut words: &[u64],
+    parameters: Option<&Parameters>,
+    words: &[u64],
     use_table: impl FnOnce(*mut *mut c_void) -> Result<T>,
 ) -> Result<T> {
-    let sizes = sizes.ok_or_else(uncovered)?;
+    let starts = &parameters.filter(|it| it.words <= words.len()).ok_or_else(uncovered)?.starts;
     let (mut small, mut large) = ([MaybeUninit::uninit(); 32], Vec::new());
-    let table = small.get_mut(..sizes.len()).unwrap_or_else(|| {
-        large.resize(sizes.len(), MaybeUninit::uninit());
+    let table = small.get_mut(..starts.len()).unwrap_or_else(|| {
+        large.resize(starts.len(), MaybeUninit::uninit());
         &mut large
     });
-    for (pointer, size) in table.iter_mut().zip(sizes) {
-        let argument = words.split_off(..size.div_ceil(size_of::<u64>())).ok_or_else(uncovered)?;
-        pointer.write(argument.as_ptr());
+    for (pointer, &start) in table.iter_mut().zip(starts) {
+        pointer.write(words.as_ptr().wrapping_add(start));
     }
     use_table(table.as_mut_ptr().cast())
 }
@@ -67,75 +94,63 @@ impl Function {
 
     /// Queues the kernel within the limits that it has now.
     #[inline(always)]
-    pub fn launch(&self, grid: &Grid, stream: &Stream, arguments: &[u64]) -> Result<()> {
+    pub fn launch(&self, grid: Grid, stream: &Stream, arguments: &[u64]) -> Result<()> {
         self.device.recent().record(&self.launchable);
         with_table(
-            self.parameter_sizes(),
+            self.parameters(),
             arguments,
             #[inline(always)]
             |table| {
-                // SAFETY: `with_table` covers every parameter, and the stream is borrowed.
-                let queue = || unsafe { self.queue(grid, stream.raw(), table) };
-                // Asking for the current context costs a launch 1.5 %, and it is nearly always right.
-                // When it is not, the driver refuses, and nothing has happened.
-                let known = match stream.takes_bare_launch().then(queue) {
-                    Some(Ok(())) => return Ok(()),
-                    Some(Err(Status::Code(
-                        error_code::INVALID_CONTEXT
-                        | error_code::INVALID_HANDLE
-                        | error_code::CONTEXT_IS_DESTROYED,
-                    ))) => None,
-                    other => other,
-                };
-                let attempt = format_args!("launch {} with {grid}", self.name);
-                stream
-                    .run(attempt, || known.unwrap_or_else(queue))
-                    .map_err(|error| self.explain(grid, error))
+                // The thread's context is nearly always the right one, so it is checked only once
+                // the driver has refused the launch. That is worth 2 %.
+                let mut first = None;
+                if !grid.has_attributes() && stream.takes_bare_launch() {
+                    // SAFETY: `with_table` covers every parameter, and the stream is borrowed.
+                    match unsafe { self.queue(&config(&grid, stream.raw(), &mut []), table) } {
+                        Ok(()) => return Ok(()),
+                        Err(status) => first = Some(status),
+                    }
+                }
+                // SAFETY: as above.
+                unsafe { self.launch_in_context(grid, stream, table, first) }
             },
         )
     }
 
+    /// `first` is the failure of a try without the context, if there was one.
+    ///
     /// # Safety
-    /// The stream is alive, and `table` covers every parameter.
-    #[inline(always)]
-    unsafe fn queue(&self, grid: &Grid, stream: sys::CUstream, table: *mut *mut c_void) -> Outcome {
-        let Grid { blocks: [gx, gy, gz], threads: [bx, by, bz], shared_bytes: shared, .. } = *grid;
-        let raw = self.raw.0;
-        if grid.cluster.is_none() && !grid.cooperative && !grid.dependent {
-            // SAFETY: the stream is alive, and `table` covers every parameter.
-            return unsafe {
-                call!(cuLaunchKernel(
-                    raw,
-                    gx,
-                    gy,
-                    gz,
-                    bx,
-                    by,
-                    bz,
-                    shared,
-                    stream,
-                    table,
-                    null_mut()
-                ))
-            };
-        }
-        // SAFETY: as above.
-        unsafe { self.queue_with_attributes(grid, stream, table) }
+    /// `table` covers every parameter.
+    #[inline(never)]
+    unsafe fn launch_in_context(
+        &self,
+        grid: Grid,
+        stream: &Stream,
+        table: *mut *mut c_void,
+        first: Option<Status>,
+    ) -> Result<()> {
+        use error_code::{CONTEXT_IS_DESTROYED, INVALID_CONTEXT, INVALID_HANDLE};
+        let queue = || match first {
+            None | Some(Status::Code(INVALID_CONTEXT | INVALID_HANDLE | CONTEXT_IS_DESTROYED)) => {
+                let mut attributes = attributes_of_launch(&grid);
+                // SAFETY: the caller's promise, and the stream is borrowed.
+                unsafe { self.queue(&config(&grid, stream.raw(), &mut attributes), table) }
+            }
+            Some(status) => Err(status),
+        };
+        stream
+            .run(format_args!("launch {} with {grid}", self.name), queue)
+            .map_err(|error| self.explain(&grid, error))
     }
 
+    /// The driver takes 1 to 2 % less time for this than for `cuLaunchKernel`, even with no attributes.
+    ///
     /// # Safety
-    /// As for `queue`.
-    #[inline(never)]
-    unsafe fn queue_with_attributes(
-        &self,
-        grid: &Grid,
-        stream: sys::CUstream,
-        table: *mut *mut c_void,
-    ) -> Outcome {
-        // SAFETY: the stream is alive, and `table` covers every parameter.
-        with_config(grid, stream, |config| unsafe {
-            call!(cuLaunchKernelEx(config, self.raw.0, table, null_mut()))
-        })
+    /// The stream and the attributes are alive, and `table` covers every parameter.
+    #[inline(always)]
+    unsafe fn queue(&self, config: &sys::CUlaunchConfig, table: *mut *mut c_void) -> Outcome {
+        // SAFETY: the caller's promise.
+        unsafe { call!(cuLaunchKernelEx(config, self.raw.0, table, null_mut())) }
     }
 
     /// How many clusters of the grid the device runs at once. Or else how many blocks one could have.
@@ -143,15 +158,17 @@ impl Function {
         let attempt = format_args!("compute the occupancy of {} with {grid}", self.name);
         self.device.require(CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH, &attempt)?;
         self.allow(grid)?;
+        let mut attributes = attributes_of_launch(grid);
+        let config = &config(grid, null_mut(), &mut attributes);
         self.device.get(attempt, |out| {
-            // SAFETY: the function is alive, and the driver writes one int.
-            with_config(grid, null_mut(), |config| unsafe {
+            // SAFETY: the function and the attributes are alive, and the driver writes one int.
+            unsafe {
                 if wants_size {
                     call!(cuOccupancyMaxPotentialClusterSize(out, self.raw.0, config))
                 } else {
                     call!(cuOccupancyMaxActiveClusters(out, self.raw.0, config))
                 }
-            })
+            }
         })
     }
 
@@ -191,19 +208,16 @@ impl Function {
     }
 }
 
-fn with_config<T>(
+/// The result points to the attributes.
+#[inline(always)]
+fn config(
     grid: &Grid,
     stream: sys::CUstream,
-    use_config: impl FnOnce(&sys::CUlaunchConfig) -> T,
-) -> T {
+    attributes: &mut [sys::CUlaunchAttribute],
+) -> sys::CUlaunchConfig {
     let Grid { blocks: [gx, gy, gz], threads: [bx, by, bz], shared_bytes: shared, .. } = *grid;
-    let mut attributes = attributes(grid, 0);
-    if grid.dependent {
-        let mut early = attribute(CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION);
-        early.value.programmaticStreamSerializationAllowed = 1;
-        attributes.push(early);
-    }
-    use_config(&sys::CUlaunchConfig {
+
+    sys::CUlaunchConfig {
         gridDimX: gx,
         gridDimY: gy,
         gridDimZ: gz,
@@ -212,10 +226,22 @@ fn with_config<T>(
         blockDimZ: bz,
         sharedMemBytes: shared,
         hStream: stream,
-        attrs: attributes.as_mut_ptr(),
+        attrs: if attributes.is_empty() { null_mut() } else { attributes.as_mut_ptr() },
         numAttrs: attributes.len() as u32,
-    })
+    }
 }
+
+fn attributes_of_launch(grid: &Grid) -> Attributes {
+    let mut attributes = attributes(grid, 0);
+    if grid.dependent {
+        let mut early = attribute(CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION);
+        early.value.programmaticStreamSerializationAllowed = 1;
+        attributes.push(early);
+    }
+    attributes
+}
+
+type Attributes = SmallVec<[sys::CUlaunchAttribute; 3]>;
 
 fn volume(sizes: [u32; 3]) -> u64 {
     sizes.iter().fold(1, |product: u64, &size| product.saturating_mul(size.into()))
@@ -228,7 +254,7 @@ fn attribute(id: sys::CUlaunchAttributeID) -> sys::CUlaunchAttribute {
 }
 
 /// The attributes of a launch that a graph's node can have too.
-pub(crate) fn attributes(grid: &Grid, priority: i32) -> SmallVec<[sys::CUlaunchAttribute; 3]> {
+pub(crate) fn attributes(grid: &Grid, priority: i32) -> Attributes {
     let mut attributes = SmallVec::new();
     if let Some([x, y, z]) = grid.cluster {
         let mut cluster = attribute(CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION);
@@ -257,7 +283,7 @@ mod tests {
         let firsts = |sizes: &[usize], words: &[u64]| {
             // SAFETY: that each pointer leads to a word is the promise under test.
             let read = |table: *mut *mut c_void, index| unsafe { *(*table.add(index)).cast() };
-            with_table(Some(sizes), words, |table| {
+            with_table(Some(&Parameters::new(sizes.into())), words, |table| {
                 Ok((0..sizes.len()).map(|index| read(table, index)).collect::<Vec<u64>>())
             })
         };

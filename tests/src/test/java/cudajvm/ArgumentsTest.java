@@ -208,9 +208,9 @@ class ArgumentsTest extends DeviceTest {
   @Test
   @OnFakeDriver
   void aGridOfNoBlocksLaunchesNothing() {
-    long before = FakeDriver.calls("cuLaunchKernel");
+    long before = FakeDriver.calls("cuLaunchKernelEx");
     kernel("put").launch(CudaGrid.covering(0, 256), allocate(0), 1);
-    assertEquals(before, FakeDriver.calls("cuLaunchKernel"));
+    assertEquals(before, FakeDriver.calls("cuLaunchKernelEx"));
   }
 
   @Test

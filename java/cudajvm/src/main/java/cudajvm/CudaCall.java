@@ -5,6 +5,8 @@ import cudajvm.internal.launch.Kernel;
 import cudajvm.internal.launch.KernelParameter;
 import cudajvm.internal.launch.LaunchFrame;
 import cudajvm.internal.queue.LaunchWork;
+import cudajvm.internal.queue.WorkQueue;
+import cudajvm.internal.support.Debug;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,26 +27,39 @@ import org.jspecify.annotations.Nullable;
 public final class CudaCall {
   private static final int ENDED = -1;
 
-  private static final ThreadLocal<CudaCall> OF_THREAD = ThreadLocal.withInitial(CudaCall::new);
+  private static final ThreadLocal<CudaCall> OF_THREAD =
+      ThreadLocal.withInitial(() -> new CudaCall(new LaunchFrame(), null));
 
-  private final LaunchFrame frame = new LaunchFrame();
-  private final LaunchWork work = new LaunchWork(frame, 0);
+  private final LaunchFrame frame;
+
+  /** Null for a thread's own call, which goes straight to the driver. */
+  private final @Nullable LaunchWork work;
 
   /** The index of the next argument. */
   private int next = ENDED;
 
-  private CudaCall() {}
+  private CudaCall(LaunchFrame frame, @Nullable LaunchWork work) {
+    this.frame = frame;
+    this.work = work;
+  }
 
   static CudaCall begin(Kernel kernel, CudaGrid grid) {
     CudaCall call = OF_THREAD.get();
-    if (call.next != ENDED) {
-      // This call is inside another, or the last was never launched.
-      call = new CudaCall();
-      OF_THREAD.set(call);
+    if (call.next != ENDED || Debug.isOn() || WorkQueue.current().isCapture()) {
+      call = another(call, kernel);
     }
-    call.next = 0;
     grid.writeTo(call.frame.begin(kernel));
+    call.next = 0;
     return call;
+  }
+
+  private static CudaCall another(CudaCall ofThread, Kernel kernel) {
+    if (ofThread.next != ENDED) {
+      // This call is inside that one, or that will never be launched.
+      OF_THREAD.remove();
+    }
+    LaunchFrame frame = new LaunchFrame(kernel);
+    return new CudaCall(frame, new LaunchWork(frame, 0));
   }
 
   /** Gives the next argument, which the kernel takes as a {@code bool}. */
@@ -107,7 +122,7 @@ public final class CudaCall {
   /**
    * Queues the kernel on the grid's stream. It returns without waiting for the GPU.
    *
-   * <p>CUDA functions: {@code cuLaunchKernel}, {@code cuLaunchKernelEx}.
+   * <p>CUDA function: {@code cuLaunchKernelEx}.
    *
    * @throws IllegalArgumentException if an argument is missing
    * @throws IllegalStateException if the module, the stream or an argument is closed, or the call
@@ -116,11 +131,17 @@ public final class CudaCall {
    */
   public void launch() {
     requireNotEnded();
-    frame.kernel().requireCount(next);
+    if (next != frame.kernel().parameters().length) {
+      throw frame.kernel().wrongCount(next);
+    }
     try {
-      work.submit();
+      if (work == null) {
+        frame.launchUnlessEmpty();
+      } else {
+        work.submit();
+      }
     } finally {
-      frame.clear();
+      frame.end();
       next = ENDED;
     }
   }

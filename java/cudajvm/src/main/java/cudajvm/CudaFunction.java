@@ -89,7 +89,7 @@ public final class CudaFunction extends CudaObject {
    * Queues the kernel on the grid's stream. It returns without waiting for the GPU. The arguments
    * may be closed straight away: their release waits for the kernel.
    *
-   * <p>CUDA functions: {@code cuLaunchKernel}, {@code cuLaunchKernelEx}.
+   * <p>CUDA function: {@code cuLaunchKernelEx}.
    *
    * @param grid the blocks, the threads of each, and the stream
    * @param arguments one for each parameter, of the same size: boxed primitives, {@link
@@ -123,7 +123,7 @@ public final class CudaFunction extends CudaObject {
   public CudaLaunch prepare(CudaGrid grid, @Nullable Object @Nullable ... arguments) {
     @Nullable Object[] values = orOneNull(arguments);
     kernel.requireCount(values.length);
-    CudaLaunch launch = new CudaLaunch(new LaunchWork(new LaunchFrame().begin(kernel), 0), grid);
+    CudaLaunch launch = new CudaLaunch(new LaunchWork(new LaunchFrame(kernel), 0), grid);
     for (int i = 0; i < values.length; i++) {
       launch.set(i, values[i]);
     }

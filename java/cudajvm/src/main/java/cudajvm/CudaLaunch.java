@@ -38,7 +38,7 @@ public final class CudaLaunch extends CudaObject {
    * Queues the kernel with its present grid and arguments. It returns without waiting for the GPU.
    * It allocates nothing on the Java heap.
    *
-   * <p>CUDA functions: {@code cuLaunchKernel}, {@code cuLaunchKernelEx}.
+   * <p>CUDA function: {@code cuLaunchKernelEx}.
    *
    * @throws IllegalStateException if the module, the stream or an argument has been closed
    * @throws IllegalArgumentException if an argument needs peer access that has been disabled

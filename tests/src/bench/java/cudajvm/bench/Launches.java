@@ -9,6 +9,7 @@ import cudajvm.CudaLaunch;
 import cudajvm.CudaModule;
 import cudajvm.CudaStream;
 import cudajvm.generated.Axpy;
+import cudajvm.ibm.Cuda4j;
 import cudajvm.testing.Foreign;
 import cudajvm.testing.Kernels;
 import java.util.ArrayList;
@@ -60,13 +61,22 @@ final class Launches {
           });
       calls.put("one bare JNI call each", () -> floor.run(1));
       rivals.forEach(rival -> calls.put(rival.name() + ", unchecked", rival.launch()));
-      compareWithFacade(floor, calls);
+      Race.compare("launch", floor, calls);
+      double[] nanos = Race.run(300, 250, raw.extendedOn(stream.getRawHandle())::run, floor::run);
+      Table.row(
+          "cuLaunchKernelEx in a native loop",
+          nanos[0],
+          nanos[1],
+          Table.precise(nanos[0] / nanos[1]));
+      measureDropIn(raw);
       measureThreads(gpu, prepared, raw);
     }
   }
 
-  private static void compareWithFacade(Foreign.Call floor, Map<String, Race.Call> calls)
-      throws com.ibm.cuda.CudaException {
+  /**
+   * The floor uses the drop-in's stream, since launches on two streams differ by a percent or two.
+   */
+  private static void measureDropIn(RawLaunch raw) throws com.ibm.cuda.CudaException {
     var device = new com.ibm.cuda.CudaDevice(0);
     var module = new com.ibm.cuda.CudaModule(device, Kernels.bytes("kernels.ptx"));
     try (var stream = new com.ibm.cuda.CudaStream(device);
@@ -76,9 +86,10 @@ final class Launches {
       var idle = new com.ibm.cuda.CudaKernel(module, "idle");
       var grid = new com.ibm.cuda.CudaGrid(1, 32, stream);
       var parameters = new com.ibm.cuda.CudaKernel.Parameters(a, b, c, 1);
+      Map<String, Race.Call> calls = new LinkedHashMap<>();
       calls.put("com.ibm.cuda, Parameters", () -> idle.launch(grid, parameters));
       calls.put("com.ibm.cuda, varargs", () -> idle.launch(grid, a, b, c, 1));
-      Race.compare("launch", floor, calls);
+      Race.compare("launch", raw.on(Cuda4j.unwrap(stream).getRawHandle()), calls);
     } finally {
       module.unload();
     }

@@ -15,6 +15,8 @@ final class RawLaunch implements AutoCloseable {
   /** Four pointers, and then the four values that they point to. */
   private final ByteBuffer table = Foreign.memory(64);
 
+  private final ByteBuffer config = Foreign.memory(56);
+
   RawLaunch(CudaMemory a, CudaMemory b, CudaMemory c) {
     byte[] ptx = Kernels.bytes("kernels.ptx");
     ByteBuffer image = Foreign.memory(ptx.length + 1).put(ptx);
@@ -37,6 +39,13 @@ final class RawLaunch implements AutoCloseable {
 
   Foreign.Call on(long stream) {
     return Foreign.bind("cuLaunchKernel", function, 1, 1, 1, 32, 1, 1, 0, stream, table(), 0);
+  }
+
+  /** The same launch by cuLaunchKernelEx, with no attributes. */
+  Foreign.Call extendedOn(long stream) {
+    IntStream.of(1, 1, 1, 32, 1, 1, 0, 0).forEach(config.clear()::putInt);
+    config.putLong(stream);
+    return Foreign.bind("cuLaunchKernelEx", Foreign.address(config), function, table(), 0);
   }
 
   /** A CUDA_KERNEL_NODE_PARAMS. */

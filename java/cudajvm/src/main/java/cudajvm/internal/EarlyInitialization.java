@@ -12,7 +12,7 @@ public final class EarlyInitialization {
 
   public static void run() {
     String[] classes = {
-      "Internals",
+      "Internals$Api",
       "debug.Guard",
       "bridge.Callback",
       "runtime.Completions",

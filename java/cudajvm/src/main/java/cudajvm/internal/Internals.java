@@ -28,12 +28,17 @@ public final class Internals {
   }
 
   public static ApiAccess api() {
-    ApiAccess known = api;
-    if (known != null) {
-      return known;
+    return Api.ACCESS;
+  }
+
+  /** A constant, so that the JIT compiler turns each use into a plain read of a field. */
+  private static final class Api {
+    static final ApiAccess ACCESS;
+
+    static {
+      initialize(CudaObject.class);
+      ACCESS = Objects.requireNonNull(api);
     }
-    initialize(CudaObject.class);
-    return Objects.requireNonNull(api);
   }
 
   public static CompileAccess compile() {

@@ -1,7 +1,9 @@
 package cudajvm.internal.launch;
 
+import cudajvm.CudaObject;
 import cudajvm.CudaParameter;
-import cudajvm.internal.memory.ScalarArgument;
+import cudajvm.internal.Internals;
+import cudajvm.internal.memory.Region;
 import cudajvm.internal.runtime.Handle;
 import cudajvm.internal.types.Scalars;
 import java.util.Objects;
@@ -52,18 +54,34 @@ public final class Arguments {
 
   public static void write(
       LaunchFrame frame, KernelParameter parameter, @Nullable Object argument) {
-    Object value = argument instanceof CudaParameter<?> named ? named.getInitialValue() : argument;
-    parameter.check(value);
-    ScalarArgument scalar = Scalars.argument(value);
-    if (scalar != null) {
-      frame.requireUsable(parameter, scalar.owner());
-      frame.setWord(parameter.firstWord, scalar.bits(), scalar.owner());
-    } else if (Scalars.size(value) != 0) {
-      frame.setWord(parameter.firstWord, Scalars.bits(value), null);
+    if (argument instanceof CudaObject object
+        && Internals.backingOf(object) instanceof Region region) {
+      parameter.checkMemory(object, region);
+      frame.requireUsable(parameter, region.owner());
+      frame.setWord(parameter.firstWord, region.address(), region.owner());
+    } else if (argument instanceof Integer number) {
+      parameter.check(number);
+      frame.setWord(parameter.firstWord, number, null);
+    } else if (argument instanceof CudaParameter<?> named) {
+      write(frame, parameter, named.getInitialValue());
     } else {
-      writeStruct(frame, parameter, Objects.requireNonNull(value));
+      writeOther(frame, parameter, argument);
     }
     frame.setValue(parameter, argument);
+  }
+
+  private static void writeOther(
+      LaunchFrame frame, KernelParameter parameter, @Nullable Object value) {
+    parameter.check(value);
+    if (Scalars.size(value) == 0) {
+      writeStruct(frame, parameter, Objects.requireNonNull(value));
+      return;
+    }
+    Handle owner = Scalars.owner(value);
+    if (owner != null) {
+      frame.requireUsable(parameter, owner);
+    }
+    frame.setWord(parameter.firstWord, Scalars.bits(value), owner);
   }
 
   /** The frame keeps a sample of the type as the value, so that no primitive is boxed. */

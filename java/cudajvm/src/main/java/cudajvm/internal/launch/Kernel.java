@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
 /** The backing of a function: its place in its module, and its parameters. */
 public final class Kernel implements Backing {
   private final Handle module;
+  private final int device;
   private final Handle defaultStream;
   private final String name;
   private final int index;
@@ -35,7 +36,8 @@ public final class Kernel implements Backing {
   public Kernel(Handle module, String name) {
     this.module = module;
     this.name = name;
-    defaultStream = Handle.defaultStream(module.device());
+    device = module.device();
+    defaultStream = Handle.defaultStream(device);
     index = Native.moduleFunction(module.id(), name, Demangler.kernelName(name));
     int[] sizes = Native.functionParameterSizes(module.id(), index);
     signature =
@@ -120,9 +122,9 @@ public final class Kernel implements Backing {
   boolean requireUsable(int argument, Handle owner) {
     if (owner.isClosed()) {
       throw new IllegalStateException("Argument " + argument + " of " + name + " is closed");
-    } else if (!Peers.isOfPeer(owner, module.device())) {
+    } else if (!Peers.isOfPeer(owner, device)) {
       return false;
-    } else if (!Peers.hasAccess(module.device(), owner)) {
+    } else if (!Peers.hasAccess(device, owner)) {
       throw onAnotherDevice(argument, owner);
     }
     return true;
@@ -135,7 +137,7 @@ public final class Kernel implements Backing {
                 argument,
                 name,
                 owner.device(),
-                module.device(),
+                device,
                 owner.kind().reach == HandleKind.Reach.PEERS
                     ? "Enable peer access"
                     : "Peer access does not cover textures, surfaces, conditions, or the memory"

@@ -74,17 +74,24 @@ public final class KernelParameter {
 
   /** Throws IllegalArgumentException for a value that the kernel would misread. */
   public void check(@Nullable Object value) {
-    if (value instanceof CudaTypedBuffer<?, ?> buffer) {
-      if (buffer.getElementType() != accepted) {
-        checkElements(buffer);
-      }
-      if ((Region.of(buffer).address() & (alignment - 1)) != 0) {
-        throw refusal(
-            "a " + Internals.api().typeName(buffer),
-            "It is a slice that does not begin at a multiple of " + alignment + " bytes");
-      }
-    } else if (value == null ? size != Long.BYTES : value.getClass() != accepted) {
+    if (value == null ? size != Long.BYTES : value.getClass() != accepted) {
       checkAnew(value);
+    }
+  }
+
+  /** As {@link #check}, for memory of either kind. */
+  void checkMemory(CudaObject memory, Region region) {
+    if (!(memory instanceof CudaTypedBuffer<?, ?> buffer)) {
+      check(memory);
+      return;
+    }
+    if (buffer.getElementType() != accepted) {
+      checkElements(buffer);
+    }
+    if ((region.address() & (alignment - 1)) != 0) {
+      throw refusal(
+          "a " + Internals.api().typeName(buffer),
+          "It is a slice that does not begin at a multiple of " + alignment + " bytes");
     }
   }
 
@@ -99,7 +106,10 @@ public final class KernelParameter {
   }
 
   private void checkAnew(@Nullable Object value) {
-    if (value instanceof Record || value instanceof Enum) {
+    if (value instanceof CudaTypedBuffer<?, ?> buffer) {
+      checkMemory(buffer, Region.of(buffer));
+      return;
+    } else if (value instanceof Record || value instanceof Enum) {
       CudaType type = StructCodec.ofValue(value).type();
       // This comes before the size, since it names the field that makes the size wrong.
       refuseIf(TypeMatch.ofValue(type, declared.type()), value.getClass().getSimpleName());

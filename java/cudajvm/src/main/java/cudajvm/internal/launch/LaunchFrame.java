@@ -18,8 +18,9 @@ import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A whole launch in one long[], so that it crosses JNI in one read, and the objects that it uses. A
- * prepared launch or a node has a frame of its own. All other launches reuse their thread's.
+ * A whole launch in one long[], so that it crosses JNI in one read. Prepared launches, nodes and
+ * debug mode have frames that keep their objects. Any other launch reuses its thread's frame, which
+ * has only the numbers.
  *
  * <p>After the header come the words of all arguments, and then for each word the handle to hold
  * during the launch, or 0. The bridge's natives/launch.rs reads the same layout, and BridgeTest
@@ -45,67 +46,85 @@ public final class LaunchFrame {
   private static final int SHARED_BYTES = 13;
   private static final int HEADER = 14;
 
-  /** Null before {@link #begin} and after {@link #clear}. */
+  /** Null before {@link #begin} and after {@link #end}. */
   private @Nullable Kernel kernel;
 
-  /** Null for the default stream. */
-  private @Nullable Handle stream;
-
-  /** How many words the arguments fill. The arrays may be longer than they need. */
+  /** How many words the arguments fill. The array may be longer than they need. */
   private int words;
 
   private long[] frame = new long[HEADER];
-
-  /** What each word points to. It names a closed argument, and keeps an open one reachable. */
-  private @Nullable Handle[] owners = {};
-
-  /** Each argument as it was given. Of a primitive only the type counts; its word has the bits. */
-  private @Nullable Object[] values = {};
-
   private @Nullable StructBuffer structBuffer;
 
-  /** An argument has needed peer access, which can be taken back between launches. */
-  private boolean usesPeers;
+  /**
+   * Null in a thread's frame. Storing and clearing references there would slow a launch by up to 2
+   * %.
+   */
+  private final @Nullable Kept kept;
 
-  /** Makes room for a kernel. The caller then sets the grid and every argument. */
+  /** The objects behind the numbers, for a launch that is repeated, captured or supervised. */
+  private static final class Kept {
+    /** What each word points to. */
+    final @Nullable Handle[] owners;
+
+    /**
+     * Each argument as it was given. Of a primitive only the type counts; its word has the bits.
+     */
+    final @Nullable Object[] values;
+
+    Handle stream;
+
+    /** An argument has needed peer access, which can be taken back between launches. */
+    boolean usesPeers;
+
+    Kept(Kernel kernel) {
+      owners = new Handle[kernel.words()];
+      values = new Object[kernel.parameters().length];
+      stream = kernel.defaultStream();
+    }
+  }
+
+  /** A frame for one thread's launches, each of which lies between a begin and an end. */
+  public LaunchFrame() {
+    kept = null;
+  }
+
+  /** A frame of one kernel, which keeps its objects. The caller sets the grid and each argument. */
+  public LaunchFrame(Kernel kernel) {
+    kept = new Kept(kernel);
+    begin(kernel);
+  }
+
+  /** Makes room for a kernel. The caller then sets the grid and each argument. */
   public LaunchFrame begin(Kernel kernel) {
     this.kernel = kernel;
     words = kernel.words();
-    if (words > owners.length) {
-      grow();
+    if (HEADER + 2 * words > frame.length) {
+      frame = new long[HEADER + 2 * words];
     }
     frame[MODULE] = kernel.owner().lastId();
     frame[FUNCTION] = kernel.index();
-    usesPeers = false;
     return this;
   }
 
-  private void grow() {
-    frame = new long[HEADER + 2 * words];
-    values = new Object[words];
-    owners = new Handle[words];
-  }
-
-  /** Lets go of all objects, so that a thread's frame keeps none of the user's alive. */
-  public void clear() {
+  /** Lets go of all objects, so that a thread keeps nothing of the user's alive. */
+  public void end() {
     kernel = null;
-    stream = null;
-    for (int i = 0; i < words; i++) {
-      owners[i] = null;
-      values[i] = null;
-    }
     if (structBuffer != null) {
       structBuffer.clear();
     }
   }
 
+  private Kept kept() {
+    return Objects.requireNonNull(kept);
+  }
+
   /** A copy that later changes do not reach, with the default stream. */
   public LaunchFrame copy() {
-    LaunchFrame copy = new LaunchFrame().begin(kernel());
-    System.arraycopy(frame, 0, copy.frame, 0, HEADER + 2 * words);
-    System.arraycopy(owners, 0, copy.owners, 0, words);
-    System.arraycopy(values, 0, copy.values, 0, words);
-    copy.usesPeers = usesPeers;
+    LaunchFrame copy = new LaunchFrame(kernel());
+    System.arraycopy(frame, 0, copy.frame, 0, frame.length);
+    System.arraycopy(kept().owners, 0, copy.kept().owners, 0, words);
+    System.arraycopy(kept().values, 0, copy.kept().values, 0, kept().values.length);
+    copy.kept().usesPeers = kept().usesPeers;
     copy.setStream(null);
     return copy;
   }
@@ -143,12 +162,15 @@ public final class LaunchFrame {
 
   /** Null means the default stream of the kernel's device. */
   public void setStream(@Nullable Handle stream) {
-    frame[STREAM] = (stream == null ? kernel().defaultStream() : stream).id();
-    this.stream = stream;
+    Handle chosen = stream == null ? kernel().defaultStream() : stream;
+    frame[STREAM] = chosen.id();
+    if (kept != null) {
+      kept.stream = chosen;
+    }
   }
 
   public Handle stream() {
-    return stream == null ? kernel().defaultStream() : stream;
+    return kept().stream;
   }
 
   public boolean hasBlocks() {
@@ -182,7 +204,9 @@ public final class LaunchFrame {
   public void setWord(int word, long bits, @Nullable Handle owner) {
     frame[HEADER + word] = bits;
     frame[HEADER + words + word] = owner == null ? 0 : owner.lastId();
-    owners[word] = owner;
+    if (kept != null) {
+      kept.owners[word] = owner;
+    }
   }
 
   long firstWordOf(KernelParameter parameter) {
@@ -190,14 +214,16 @@ public final class LaunchFrame {
   }
 
   void setValue(KernelParameter parameter, @Nullable Object value) {
-    values[parameter.index] = value;
+    if (kept != null) {
+      kept.values[parameter.index] = value;
+    }
   }
 
   /** The arguments as they are now, with primitives boxed. */
   public List<@Nullable Object> arguments() {
     List<@Nullable Object> arguments = new ArrayList<>();
     for (KernelParameter parameter : kernel().parameters()) {
-      arguments.add(Scalars.withBits(values[parameter.index], firstWordOf(parameter)));
+      arguments.add(Scalars.withBits(kept().values[parameter.index], firstWordOf(parameter)));
     }
     return Collections.unmodifiableList(arguments);
   }
@@ -219,7 +245,7 @@ public final class LaunchFrame {
   private void forEachOwner(BiConsumer<KernelParameter, Handle> action) {
     for (KernelParameter parameter : kernel().parameters()) {
       for (int word = parameter.firstWord; word < parameter.endWord; word++) {
-        Handle owner = owners[word];
+        Handle owner = kept().owners[word];
         if (owner != null) {
           action.accept(parameter, owner);
         }
@@ -232,9 +258,18 @@ public final class LaunchFrame {
     return Arrays.copyOf(frame, HEADER + 2 * words);
   }
 
+  /** The driver would refuse a grid of no blocks. */
+  public void launchUnlessEmpty() {
+    if (hasBlocks()) {
+      launch();
+    } else {
+      requireOpen();
+    }
+  }
+
   /** Queues the kernel. Threads may launch one frame at once. */
   public void launch() {
-    if (Debug.isOn()) {
+    if (kept != null && Debug.isOn()) {
       launchSupervised();
     } else {
       queue();
@@ -249,7 +284,7 @@ public final class LaunchFrame {
   }
 
   private void queue() {
-    if (usesPeers) {
+    if (kept != null && kept.usesPeers) {
       requireOpen();
     }
     try {
@@ -267,11 +302,14 @@ public final class LaunchFrame {
    */
   public void requireOpen() {
     kernel().owner().requireOpen();
-    stream().requireOpen();
+    if (kept == null) {
+      return;
+    }
+    kept.stream.requireOpen();
     for (KernelParameter parameter : kernel().parameters()) {
       for (int word = parameter.firstWord; word < parameter.endWord; word++) {
-        Handle owner = owners[word];
-        if (owner != null && (usesPeers || owner.isClosed())) {
+        Handle owner = kept.owners[word];
+        if (owner != null && (kept.usesPeers || owner.isClosed())) {
           requireUsable(parameter, owner);
         }
       }
@@ -279,8 +317,8 @@ public final class LaunchFrame {
   }
 
   void requireUsable(KernelParameter parameter, Handle owner) {
-    if (kernel().requireUsable(parameter.index, owner)) {
-      usesPeers = true;
+    if (kernel().requireUsable(parameter.index, owner) && kept != null) {
+      kept.usesPeers = true;
     }
   }
 }

@@ -21,14 +21,10 @@ public record LaunchWork(LaunchFrame frame, int priority) implements NodeWork, B
     WorkQueue.current().submit(frame.stream(), this);
   }
 
-  /** The frame names the stream already. The driver would refuse a grid of no blocks. */
+  /** The frame names the stream already. */
   @Override
   public void enqueue(Handle stream) {
-    if (frame.hasBlocks()) {
-      frame.launch();
-    } else {
-      frame.requireOpen();
-    }
+    frame.launchUnlessEmpty();
   }
 
   @Override

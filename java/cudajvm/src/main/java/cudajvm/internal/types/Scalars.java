@@ -2,9 +2,7 @@ package cudajvm.internal.types;
 
 import cudajvm.CudaObject;
 import cudajvm.internal.Internals;
-import cudajvm.internal.memory.Region;
 import cudajvm.internal.memory.ScalarArgument;
-import cudajvm.internal.runtime.Backing;
 import cudajvm.internal.runtime.Handle;
 import org.jspecify.annotations.Nullable;
 
@@ -73,16 +71,10 @@ public final class Scalars {
     return value == null ? "null pointer" : value.getClass().getSimpleName();
   }
 
-  /** The backing of memory, a texture, a surface or a condition, and null for any other value. */
-  public static @Nullable ScalarArgument argument(@Nullable Object value) {
-    if (!(value instanceof CudaObject object)) {
-      return null;
-    }
-    Backing backing = Internals.backingOf(object);
-    if (backing instanceof Region region) {
-      // The common case skips the slower test for an interface.
-      return region;
-    }
-    return backing instanceof ScalarArgument argument ? argument : null;
+  private static @Nullable ScalarArgument argument(@Nullable Object value) {
+    return value instanceof CudaObject object
+            && Internals.backingOf(object) instanceof ScalarArgument argument
+        ? argument
+        : null;
   }
 }

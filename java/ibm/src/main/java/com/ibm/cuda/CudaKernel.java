@@ -6,6 +6,7 @@ import cudajvm.internal.launch.KernelParameter;
 import cudajvm.internal.launch.LaunchFrame;
 import cudajvm.internal.memory.Region;
 import cudajvm.internal.runtime.Handle;
+import cudajvm.internal.support.Debug;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,7 +25,6 @@ import org.jspecify.annotations.Nullable;
  * }</pre>
  */
 public class CudaKernel {
-  private static final ThreadLocal<LaunchFrame> FRAMES = ThreadLocal.withInitial(LaunchFrame::new);
 
   private final CudaFunction function;
 
@@ -280,17 +280,6 @@ public class CudaKernel {
       return put(index, value, null);
     }
 
-    /** As in CUDA4J, a parameter of over 64 bits reads on into the slots behind its own. */
-    private void writeTo(LaunchFrame frame) {
-      for (KernelParameter parameter : frame.kernel().parameters()) {
-        int slot = parameter.index;
-        for (int word = parameter.firstWord; word < parameter.endWord; word++, slot++) {
-          boolean isGiven = slot < slots.length;
-          frame.setWord(word, isGiven ? slots[slot] : 0, isGiven ? owners[slot] : null);
-        }
-      }
-    }
-
     private int lowestUnset() {
       return unset == 0 ? slots.length : Long.numberOfTrailingZeros(unset);
     }
@@ -352,7 +341,7 @@ public class CudaKernel {
   /**
    * Queues the kernel on the grid's stream. It returns without waiting for the GPU.
    *
-   * <p>CUDA function: {@code cuLaunchKernel}.
+   * <p>CUDA function: {@code cuLaunchKernelEx}.
    *
    * @param parameters boxed primitives, buffers or null, each of which fills a 64-bit slot
    * @throws IllegalArgumentException for any other type, or if the kernel declares more
@@ -360,13 +349,37 @@ public class CudaKernel {
    * @throws CudaException if the grid exceeds a limit, or CUDA fails
    */
   public final void launch(CudaGrid grid, @Nullable Object... parameters) throws CudaException {
-    launch(grid, new Parameters(parameters));
+    int slots = parameters.length;
+    ThreadState thread = ThreadState.current();
+    LaunchFrame frame = beginFrame(thread);
+    try {
+      KernelParameter[] declared = function.kernel.parameters();
+      for (KernelParameter parameter : declared) {
+        for (int word = parameter.firstWord; word < parameter.endWord; word++) {
+          int slot = slotOf(parameter, word);
+          Object value = slot < slots ? parameters[slot] : null;
+          if (value instanceof CudaBuffer buffer) {
+            Region region = buffer.open();
+            frame.setWord(word, region.address(), region.owner());
+          } else {
+            frame.setWord(word, Parameters.bits(value), null);
+          }
+        }
+      }
+      if (slots > declared.length) {
+        // Surplus arguments are checked too.
+        var unused = new Parameters(parameters);
+      }
+      queue(thread, frame, grid, slots);
+    } finally {
+      frame.end();
+    }
   }
 
   /**
    * Queues the kernel on the grid's stream. It returns without waiting for the GPU.
    *
-   * <p>CUDA function: {@code cuLaunchKernel}.
+   * <p>CUDA function: {@code cuLaunchKernelEx}.
    *
    * @throws IllegalArgumentException if a slot is unset, or if the kernel declares more
    * @throws IllegalStateException if the stream or a buffer is closed, or the module unloaded
@@ -376,25 +389,54 @@ public class CudaKernel {
     if (parameters.unset != 0) {
       throw new IllegalArgumentException();
     }
-    Handle stream = grid.stream == null ? null : grid.stream.handle();
+    int slots = parameters.slots.length;
+    ThreadState thread = ThreadState.current();
+    LaunchFrame frame = beginFrame(thread);
+    try {
+      for (KernelParameter parameter : function.kernel.parameters()) {
+        for (int word = parameter.firstWord; word < parameter.endWord; word++) {
+          int slot = slotOf(parameter, word);
+          if (slot < slots) {
+            frame.setWord(word, parameters.slots[slot], parameters.owners[slot]);
+          } else {
+            frame.setWord(word, 0, null);
+          }
+        }
+      }
+      queue(thread, frame, grid, slots);
+    } finally {
+      frame.end();
+    }
+  }
+
+  private LaunchFrame beginFrame(ThreadState thread) {
+    return Debug.isOn() ? new LaunchFrame(function.kernel) : thread.frame.begin(function.kernel);
+  }
+
+  /** As in CUDA4J, a parameter of over 64 bits reads on into the slots behind its own. */
+  private static int slotOf(KernelParameter parameter, int word) {
+    return parameter.index + word - parameter.firstWord;
+  }
+
+  private void queue(ThreadState thread, LaunchFrame frame, CudaGrid grid, int slots)
+      throws CudaException {
+    frame.setStream(grid.stream == null ? null : grid.stream.handle());
     Kernel kernel = function.kernel;
     Handles.open(kernel.owner());
-    if (parameters.slots.length < kernel.parameters().length) {
-      throw kernel.wrongCount(parameters.slots.length);
+    if (slots < kernel.parameters().length) {
+      throw kernel.wrongCount(slots);
     }
-    LaunchFrame frame = FRAMES.get().begin(kernel);
+    frame.setBlocks(grid.gridDimX, grid.gridDimY, grid.gridDimZ);
+    frame.setThreads(grid.blockDimX, grid.blockDimY, grid.blockDimZ);
+    frame.setCluster(0, 0, 0);
+    frame.setSharedBytes(grid.sharedMemBytes);
+    frame.setFlags(LaunchFrame.KEEP_LIMITS);
     try {
-      frame.setStream(stream);
-      frame.setBlocks(grid.gridDimX, grid.gridDimY, grid.gridDimZ);
-      frame.setThreads(grid.blockDimX, grid.blockDimY, grid.blockDimZ);
-      frame.setCluster(0, 0, 0);
-      frame.setSharedBytes(grid.sharedMemBytes);
-      frame.setFlags(LaunchFrame.KEEP_LIMITS);
-      parameters.writeTo(frame);
-      Family.DRIVER.run(frame::launch);
-    } finally {
-      frame.clear();
+      frame.launch();
+    } catch (cudajvm.CudaException e) {
+      throw Family.DRIVER.translate(e);
     }
+    thread.hasCalledDriver = true;
   }
 
   /**

@@ -8,15 +8,6 @@ enum Family {
   RUNTIME,
   DRIVER;
 
-  /**
-   * Before a thread's first driver call CUDA4J makes a runtime call, and a device that has already
-   * faulted fails that one instead.
-   */
-  private static final ThreadLocal<Boolean> PREPARED = ThreadLocal.withInitial(() -> false);
-
-  /** The ids of some such threads, which spares their launches the thread-local lookup. */
-  private static final long[] RECENTLY_PREPARED = new long[64];
-
   interface Call<T> {
     T get() throws CudaException;
   }
@@ -32,7 +23,7 @@ enum Family {
     } catch (cudajvm.CudaException e) {
       throw translate(e);
     }
-    prepare();
+    recordCall();
     return result;
   }
 
@@ -42,23 +33,20 @@ enum Family {
     } catch (cudajvm.CudaException e) {
       throw translate(e);
     }
-    prepare();
+    recordCall();
   }
 
-  private void prepare() {
-    long thread = Thread.currentThread().getId();
-    int place = (int) (thread % RECENTLY_PREPARED.length);
-    if (this == DRIVER && RECENTLY_PREPARED[place] != thread) {
-      PREPARED.set(true);
-      RECENTLY_PREPARED[place] = thread;
+  private void recordCall() {
+    if (this == DRIVER) {
+      ThreadState.current().hasCalledDriver = true;
     }
   }
 
   CudaException translate(cudajvm.CudaException e) {
     if (!(e instanceof cudajvm.CudaFaultException)) {
-      prepare();
+      recordCall();
     }
-    boolean negated = this == DRIVER && PREPARED.get();
+    boolean negated = this == DRIVER && ThreadState.current().hasCalledDriver;
     return new CudaException(ErrorCodes.of(e.getCode(), negated), e.getMessage());
   }
 

@@ -1,0 +1,22 @@
+package com.ibm.cuda;
+
+import cudajvm.internal.launch.LaunchFrame;
+
+/** What the drop-in keeps for each thread. */
+final class ThreadState {
+  private static final ThreadLocal<ThreadState> ALL = ThreadLocal.withInitial(ThreadState::new);
+
+  final LaunchFrame frame = new LaunchFrame();
+
+  /**
+   * Before a thread's first driver call CUDA4J makes a runtime call. So until then a device that
+   * has faulted gives the runtime's code, and not the driver's.
+   */
+  boolean hasCalledDriver;
+
+  private ThreadState() {}
+
+  static ThreadState current() {
+    return ALL.get();
+  }
+}

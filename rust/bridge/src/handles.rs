@@ -7,11 +7,12 @@ use std::cell::OnceCell;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicI64, Ordering};
 
+use cudajvm_core::lock::{Ranked, rank};
 use cudajvm_core::release::resource::{self, Owner, Resource, User};
 use cudajvm_core::stream::Stream;
 use cudajvm_core::sync::wait::Wait;
 use cudajvm_core::{Error, Result};
-use parking_lot::{RwLock, RwLockReadGuard};
+use parking_lot::{RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use crate::hazard;
 
@@ -197,7 +198,7 @@ pub fn with_protection<T>(prepare: impl FnOnce(), call: impl FnOnce(&mut Protect
 
 #[cold]
 fn enrol() -> Arc<HazardPointers> {
-    let (pointers, mut table) = (Arc::<HazardPointers>::default(), TABLE.write());
+    let (pointers, mut table) = (Arc::<HazardPointers>::default(), table_to_change());
     table.threads.retain(|of_live_thread| Arc::strong_count(of_live_thread) > 1);
     table.threads.push(pointers.clone());
     pointers
@@ -205,8 +206,13 @@ fn enrol() -> Arc<HazardPointers> {
 
 /// For lookups only: no driver call may run under the lock.
 #[inline(always)]
-pub fn table() -> RwLockReadGuard<'static, Table> {
-    TABLE.read()
+pub fn table() -> Ranked<RwLockReadGuard<'static, Table>> {
+    Ranked::take::<rank::HandleTable>(|| TABLE.read())
+}
+
+#[inline]
+fn table_to_change() -> Ranked<RwLockWriteGuard<'static, Table>> {
+    Ranked::take::<rank::HandleTable>(|| TABLE.write())
 }
 
 pub fn open(resource: impl Resource) -> Handle {
@@ -214,7 +220,7 @@ pub fn open(resource: impl Resource) -> Handle {
 }
 
 pub fn open_shared(resource: Arc<dyn Resource>) -> Handle {
-    TABLE.write().insert(resource)
+    table_to_change().insert(resource)
 }
 
 /// 0 stands for another library's memory.
@@ -225,20 +231,20 @@ pub fn owner(handle: Handle) -> Result<Owner> {
 
 /// Another handle for the same object, which must be closed too.
 pub fn share(handle: Handle) -> Result<Handle> {
-    let mut table = TABLE.write();
+    let mut table = table_to_change();
     let resource = table.hold(handle)?;
     Ok(table.insert(resource))
 }
 
 /// Of racing callers one closes, and the others do nothing.
 pub fn close(handle: Handle) -> Result<Wait> {
-    let removed = TABLE.write().remove(handle);
+    let removed = table_to_change().remove(handle);
     removed.map_or(Ok(Wait::OVER), resource::close)
 }
 
 /// Closes without waiting, and leaves the release and its error to the cleanup thread.
 pub fn discard(handle: Handle) {
-    let removed = TABLE.write().remove(handle);
+    let removed = table_to_change().remove(handle);
     drop(removed);
 }
 

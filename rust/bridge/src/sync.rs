@@ -2,4 +2,4 @@
 
 pub use std::sync::atomic::{AtomicI64, AtomicU8, AtomicUsize};
 
-pub use parking_lot::Mutex;
+pub use cudajvm_core::lock::Mutex;

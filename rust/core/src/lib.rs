@@ -7,6 +7,7 @@ pub mod error;
 pub mod graph;
 pub mod image;
 pub mod library;
+pub mod lock;
 pub mod memory;
 pub mod platform;
 pub mod release;

@@ -245,13 +245,6 @@ driver! {
     fn cuOccupancyMaxPotentialBlockSize(_state) {
         Err(NOT_SUPPORTED)
     }
-    fn cuLaunchKernel(
-        state, function: usize, gx: u32, gy: u32, gz: u32, bx: u32, by: u32, bz: u32, shared: u32,
-        stream: usize, table: Array<*mut u8>
-    ) {
-        let (shape, attributes) = ([gx, gy, gz, bx, by, bz, shared], Array(std::ptr::null_mut()));
-        state.launch(function, LaunchConfig { shape, stream, attributes, attribute_count: 0 }, table)
-    }
     fn cuLaunchKernelEx(state, config: &LaunchConfig, function: usize, table: Array<*mut u8>) {
         state.launch(function, *config, table)
     }

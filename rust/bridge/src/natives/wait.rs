@@ -6,8 +6,9 @@ use crate::entry::{Entry, entry};
 
 pub fn all() -> Vec<Entry> {
     vec![
-        entry("waitPoll", |ticket: Ticket| {
-            wait::poll(ticket).map(|pause| pause.map_or(-1, |pause| pause.as_nanos() as i64))
+        entry("waitPoll", |ticket: Ticket, other_waiters: u32| {
+            wait::poll(ticket, other_waiters)
+                .map(|pause| pause.map_or(-1, |pause| pause.as_nanos() as i64))
         }),
         entry("waitCancel", |ticket: Ticket| -> Result<()> {
             wait::cancel(ticket);

@@ -4,14 +4,13 @@ use std::ffi::c_int;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 
-use parking_lot::Mutex;
-
 use crate::Result;
 use crate::code::launch::Parameters;
 use crate::device::Device;
 use crate::device::recent::Launchable;
 use crate::driver::sys::CUfunction_attribute::*;
 use crate::driver::{Outcome, Raw, Status, Symbol, call, error_code, sys};
+use crate::lock::{Mutex, rank};
 
 /// Clusters of more blocks than this need the kernel's consent.
 const PORTABLE_CLUSTER_SIZE: u64 = 8;
@@ -23,7 +22,7 @@ pub struct Function {
     parameters: Option<Parameters>,
     /// The dynamic shared memory that a launch may ask for. It only grows, under `raising`.
     shared_limit: AtomicU32,
-    raising: Mutex<()>,
+    raising: Mutex<(), rank::Object>,
     large_clusters: AtomicBool,
     /// It is known to use a texture or surface reference.
     pub(crate) uses_references: bool,

@@ -4,8 +4,6 @@ use std::ffi::CString;
 use std::ptr::null_mut;
 use std::sync::Arc;
 
-use parking_lot::Mutex;
-
 use crate::code::jit::{JitOptions, JitReport};
 use crate::device::Device;
 use crate::driver::sys::CUjitInputType::*;
@@ -13,6 +11,7 @@ use crate::driver::thread_state::refuse_in_callback;
 use crate::driver::{Outcome, Raw, call, error_code, sys};
 use crate::error::c_string;
 use crate::image::{Annotation, Image, Kind, annotations};
+use crate::lock::{Mutex, rank};
 use crate::release::resource::Resource;
 use crate::release::{Owned, ReleasePolicy};
 use crate::sync::wait::Wait;
@@ -23,9 +22,9 @@ pub struct Linker {
     device: &'static Device,
     raw: Raw<sys::CUlinkState_st>,
     /// The lock is held for each step, so the logs are not read while the driver writes them.
-    needs: Arc<Mutex<Needs>>,
+    needs: Arc<Mutex<Needs, rank::Object>>,
     /// The result, once there is one. It is locked before `needs`.
-    cubin: Mutex<Option<Vec<u8>>>,
+    cubin: Mutex<Option<Vec<u8>>, rank::LinkOutput>,
     owned: Owned,
 }
 

@@ -5,8 +5,6 @@ use std::ffi::CStr;
 use std::ptr::null_mut;
 use std::sync::Arc;
 
-use parking_lot::Mutex;
-
 use crate::code::function::{Function, ImageSizes};
 use crate::code::jit::JitOptions;
 use crate::code::missing_name;
@@ -14,6 +12,7 @@ use crate::device::Device;
 use crate::driver::{self, Outcome, Raw, call, error_code, sys};
 use crate::error::c_string;
 use crate::image::{Annotation, Image, Kind, Topic, annotations};
+use crate::lock::{Mutex, rank};
 use crate::memory::Address;
 use crate::release::resource::Resource;
 use crate::release::{Owned, ReleasePolicy, Users};
@@ -63,12 +62,12 @@ pub struct Module {
     /// The annotations of the fatbin entry that the driver has most likely loaded come first.
     annotations: Vec<Annotation>,
     needs_device_runtime: bool,
-    symbols: Mutex<HashMap<(SymbolKind, String), Symbol>>,
+    symbols: Mutex<HashMap<(SymbolKind, String), Symbol>, rank::Object>,
     /// A launch reads this without a lock.
     functions: boxcar::Vec<Function>,
     owned: Owned,
     /// By reference, the owner of the array that it is bound to.
-    pub(crate) bound: Mutex<HashMap<Address, Option<Arc<dyn Resource>>>>,
+    pub(crate) bound: Mutex<HashMap<Address, Option<Arc<dyn Resource>>>, rank::Object>,
 }
 
 impl Resource for Module {

@@ -2,11 +2,10 @@
 
 use std::sync::OnceLock;
 
-use parking_lot::Mutex;
-
 use crate::device::recent::Recent;
 use crate::driver::Status;
 use crate::error::Failure;
+use crate::lock::Mutex;
 
 /// Whether the context may be unusable after this status: by cuda.h, because the hardware or the
 /// MPS server has failed, or because the status is "unknown" or newer than this library.

@@ -11,7 +11,7 @@ use std::collections::HashMap;
 use std::ffi::c_int;
 use std::fmt::{self, Display};
 
-use parking_lot::Mutex;
+use crate::lock::Mutex;
 
 pub(crate) use self::per_device::PerDevice;
 use crate::device::context::Context;

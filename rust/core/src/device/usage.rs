@@ -2,9 +2,8 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use parking_lot::Mutex;
-
 use crate::driver::{Outcome, Raw, call, sys};
+use crate::lock::Mutex;
 
 /// Pinned or managed, for all devices together.
 pub(crate) static HOST_BYTES: Tally = Tally(AtomicUsize::new(0));

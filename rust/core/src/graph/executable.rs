@@ -5,8 +5,6 @@ use std::ffi::c_void;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use parking_lot::{Mutex, MutexGuard};
-
 use super::family_lock::FamilyLock;
 use super::operation::Operation;
 use super::{Graph, Held, ROOT};
@@ -17,6 +15,7 @@ use crate::device::usage;
 use crate::driver::layout::same_layout;
 use crate::driver::thread_state::refuse_in_callback;
 use crate::driver::{Outcome, Raw, Status, call, error_code, sys};
+use crate::lock::{Mutex, MutexGuard, rank};
 use crate::memory::Address;
 use crate::release::resource::Resource;
 use crate::release::{Owned, ReleasePolicy, Users};
@@ -40,7 +39,7 @@ pub struct Executable {
     owned: Owned,
     /// Also locked around each driver call. A launch may wait for room in the queue meanwhile, so it
     /// is taken before a graph's lock.
-    uses: Mutex<Uses>,
+    uses: Mutex<Uses, rank::Executable>,
 }
 
 struct Uses {

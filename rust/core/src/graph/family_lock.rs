@@ -4,18 +4,20 @@
 //! once crashes. So all graphs with relatives (a clone, a parent or a child) share one lock. The rest keep their own, because
 //! the driver blocks some of these calls for as long as any launch waits for room in its queue.
 
-use parking_lot::{Mutex, MutexGuard, ReentrantMutex, ReentrantMutexGuard};
+use parking_lot::{ReentrantMutex, ReentrantMutexGuard};
+
+use crate::lock::{Mutex, MutexGuard, Ranked, rank};
 
 static RELATED_GRAPHS: ReentrantMutex<()> = ReentrantMutex::new(());
 
 #[derive(Default)]
 pub(super) struct FamilyLock {
-    has_relatives: Mutex<bool>,
+    has_relatives: Mutex<bool, rank::Family>,
 }
 
 pub(super) enum FamilyGuard<'a> {
     Own { _guard: MutexGuard<'a, bool> },
-    Shared { _guard: ReentrantMutexGuard<'static, ()> },
+    Shared { _guard: Ranked<ReentrantMutexGuard<'static, ()>> },
 }
 
 impl FamilyLock {
@@ -30,6 +32,6 @@ impl FamilyLock {
             return FamilyGuard::Own { _guard: own };
         }
         drop(own);
-        FamilyGuard::Shared { _guard: RELATED_GRAPHS.lock() }
+        FamilyGuard::Shared { _guard: Ranked::take::<rank::Family>(|| RELATED_GRAPHS.lock()) }
     }
 }

@@ -15,13 +15,12 @@ use std::ops::{Deref, DerefMut};
 use std::ptr::null_mut;
 use std::sync::Arc;
 
-use parking_lot::{Mutex, MutexGuard};
-
 use self::family_lock::{FamilyGuard, FamilyLock};
 use self::operation::{Made, Operation};
 use crate::device::Device;
 use crate::driver::thread_state::refuse_in_callback;
 use crate::driver::{Raw, call, sys};
+use crate::lock::{Mutex, MutexGuard, rank};
 use crate::memory::Address;
 use crate::release::resource::{Resource, User};
 use crate::release::{Owned, ReleasePolicy};
@@ -37,7 +36,7 @@ const ROOT: usize = 0;
 pub struct Graph {
     device: &'static Device,
     family: Arc<FamilyLock>,
-    state: Mutex<State>,
+    state: Mutex<State, rank::Graph>,
 }
 
 struct State {

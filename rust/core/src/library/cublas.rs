@@ -2,17 +2,16 @@
 
 use std::sync::OnceLock;
 
-pub(crate) use cudarc::cublas::sys;
-pub(crate) use cudarc::cublaslt::sys as lt;
-use parking_lot::Mutex;
-
 use crate::device::Device;
 use crate::device::PerDevice;
 use crate::driver::{self, Raw, StatusEnum, error_code};
 use crate::error::Failure;
+use crate::lock::{Mutex, rank};
 use crate::memory::Address;
 use crate::toolkit::{CUBLAS, Tool};
 use crate::{Error, Result, platform};
+pub(crate) use cudarc::cublas::sys;
+pub(crate) use cudarc::cublaslt::sys as lt;
 
 /// cuBLASLt, which cuBLAS has loaded by the time that it is open itself.
 static LT: Tool =
@@ -103,7 +102,7 @@ struct Handle {
 pub(crate) struct Handles {
     idle: Mutex<Vec<Handle>>,
     /// So that a burst of threads shares the first few handles, instead of making one each.
-    creating: Mutex<()>,
+    creating: Mutex<(), rank::FirstUse>,
 }
 
 static HANDLES: PerDevice<Handles> = PerDevice::new();

@@ -7,11 +7,10 @@ use std::ffi::c_void;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use parking_lot::Mutex;
-
 use crate::device::Device;
 use crate::driver::layout::same_layout;
 use crate::driver::{Outcome, Raw, call, sys};
+use crate::lock::Mutex;
 use crate::memory::{Address, Freeing};
 use crate::release::resource::{Resource, User};
 use crate::release::{Owned, ReleasePolicy, Users};

@@ -2,10 +2,9 @@
 
 use std::sync::Arc;
 
-use parking_lot::Mutex;
-
 use crate::Result;
 use crate::device::Device;
+use crate::lock::Mutex;
 use crate::memory::Address;
 use crate::memory::host_memory::HostMemory;
 use crate::memory::host_range::HostRange;

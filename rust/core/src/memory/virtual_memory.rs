@@ -5,8 +5,6 @@
 
 use std::sync::Arc;
 
-use parking_lot::Mutex;
-
 use crate::device::Device;
 use crate::device::usage::Counted;
 use crate::driver::layout::same_layout;
@@ -14,6 +12,7 @@ use crate::driver::sys::CUdevice_attribute::*;
 use crate::driver::thread_state::refuse_in_callback;
 use crate::driver::{Outcome, call, sys};
 use crate::error::Failure;
+use crate::lock::{Mutex, rank};
 use crate::memory::Address;
 use crate::release::resource::{Resource, User};
 use crate::release::{Owned, ReleasePolicy, Users};
@@ -68,7 +67,7 @@ struct Range {
     capacity: usize,
     granularity: usize,
     properties: Properties,
-    state: Mutex<State>,
+    state: Mutex<State, rank::Object>,
     /// The devices that may use it. Launches read this, so it is never locked across a driver call.
     access: Mutex<Vec<Access>>,
 }
@@ -142,7 +141,7 @@ impl Claim {
         // SAFETY: the driver writes one address.
         let address = device
             .get(attempt, |out| unsafe { call!(cuMemAddressReserve(out, capacity, 0, 0, 0)) })?;
-        let (state, access) = (Mutex::default(), vec![Access::of(device)].into());
+        let (state, access) = (Mutex::default(), Mutex::new(vec![Access::of(device)]));
         Ok(Self::new(
             Range { device, address, capacity, granularity, properties, state, access }.into(),
             0,

@@ -8,25 +8,22 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Arc, OnceLock};
-use std::time::{Duration, Instant};
-
-use parking_lot::Mutex;
+use std::time::Instant;
 
 use crate::device::Device;
 use crate::device::PerDevice;
 use crate::device::system::{self, system};
 use crate::driver::Outcome;
+use crate::lock::Mutex;
 use crate::release::{Fences, Release, Users};
 use crate::sync::fence::Fence;
-use crate::sync::wait::{self, LONGEST_PAUSE, Wait};
+use crate::sync::wait::{self, LONGEST_PAUSE, SHORTEST_PAUSE, Wait};
 use crate::{Error, Result};
 
 /// How much may be put off until the device is idle. Past either limit all of it is released, which
 /// stalls other threads once.
 const MOST_PUT_OFF_BYTES: usize = 64 << 20;
 const MOST_PUT_OFF_OBJECTS: usize = 256;
-
-const SHORTEST_PAUSE: Duration = Duration::from_micros(50);
 
 static BACKLOGS: PerDevice<Backlog> = PerDevice::new();
 
@@ -152,7 +149,7 @@ impl Cleanup {
             let first = match self.batches.front() {
                 Some(batch) if batch.jobs.is_empty() => jobs.recv_timeout(LONGEST_PAUSE).ok(),
                 Some(batch) => jobs
-                    .recv_timeout(wait::pause_after(batch.began.elapsed()).max(SHORTEST_PAUSE))
+                    .recv_timeout(wait::pause_after(batch.began.elapsed(), 0).max(SHORTEST_PAUSE))
                     .ok(),
                 None => jobs.recv().ok(),
             };

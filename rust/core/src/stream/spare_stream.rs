@@ -1,10 +1,9 @@
 //! Streams that have no other work, for brief work that is waited for on the spot.
 
-use parking_lot::Mutex;
-
 use crate::Result;
 use crate::device::Device;
 use crate::driver::Outcome;
+use crate::lock::Mutex;
 use crate::release::resource::Resource;
 use crate::stream::{NON_BLOCKING, Stream};
 use crate::sync::wait::block_until;

@@ -2,15 +2,14 @@
 
 use std::sync::Arc;
 
-use parking_lot::Mutex;
-
 use crate::Result;
 use crate::device::Device;
+use crate::lock::{Mutex, rank};
 use crate::memory::Buffer;
 
 /// It is allocated on first need and lasts as long as the stream, whose order keeps its users apart.
 #[derive(Default)]
-pub(crate) struct Workspace(Mutex<Option<(Arc<Buffer>, usize)>>);
+pub(crate) struct Workspace(Mutex<Option<(Arc<Buffer>, usize)>, rank::Workspace>);
 
 impl Workspace {
     /// Lends at least so many bytes for one call. A call may queue several kernels, so the lock keeps

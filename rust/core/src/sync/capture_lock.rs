@@ -7,7 +7,9 @@
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use parking_lot::{Condvar, Mutex};
+use parking_lot::Condvar;
+
+use crate::lock::Mutex;
 
 /// How long a capture is expected to take, beyond what recent ones took.
 pub(crate) const PATIENCE: Duration = Duration::from_millis(100);
@@ -118,9 +120,9 @@ impl<T> CaptureLock<T> {
                 .zip(state.captures.first())
                 .map(|(request, &oldest)| oldest + 2 * request.longest_capture + PATIENCE);
             match expected_end {
-                _ if state.is_answering => self.answered.wait(&mut state),
+                _ if state.is_answering => self.answered.wait(&mut state.guard),
                 Some(end) if Instant::now() < end => {
-                    self.answered.wait_until(&mut state, end);
+                    self.answered.wait_until(&mut state.guard, end);
                 }
                 _ => break,
             }

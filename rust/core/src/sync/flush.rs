@@ -4,11 +4,10 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use parking_lot::Mutex;
-
 use crate::device::Device;
 use crate::device::PerDevice;
 use crate::driver::Outcome;
+use crate::lock::Mutex;
 use crate::stream::Stream;
 use crate::stream::stream_ref::StreamRef;
 use crate::sync::mark::Mark;

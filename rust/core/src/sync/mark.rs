@@ -2,11 +2,10 @@
 
 use std::ptr::null_mut;
 
-use parking_lot::Mutex;
-
 use crate::device::Device;
 use crate::device::PerDevice;
 use crate::driver::{self, Outcome, Raw, call, sys};
+use crate::lock::Mutex;
 
 /// How many events are made at a time.
 const EVENTS_AT_ONCE: usize = 32;

@@ -5,16 +5,15 @@
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, OnceLock, Weak};
 
-use parking_lot::Mutex;
-
 use crate::driver::Outcome;
+use crate::lock::{Mutex, rank};
 use crate::sync::mark::Mark;
 
 #[derive(Default)]
 pub(crate) struct Snapshots {
     is_wanted: AtomicBool,
     /// Shared by all who began to wait since the last move.
-    next: Mutex<Weak<OnceLock<Mark>>>,
+    next: Mutex<Weak<OnceLock<Mark>>, rank::Snapshot>,
 }
 
 pub(crate) struct Snapshot(Arc<OnceLock<Mark>>);

@@ -18,16 +18,15 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
-
-use parking_lot::Mutex;
 
 use crate::Result;
 use crate::device::Device;
 use crate::driver::Outcome;
 use crate::driver::thread_state::{ThreadState, refuse_in_callback};
+use crate::lock::{Mutex, rank};
 
 /// How long the call that begins a wait spins by itself.
 const SPIN: Duration = Duration::from_micros(50);
@@ -36,6 +35,17 @@ const YIELDING: Duration = Duration::from_micros(1500);
 /// A waiter pauses for this fraction of the time that it has waited, and so ends that much late.
 const PAUSE_DIVISOR: u32 = 64;
 pub(crate) const LONGEST_PAUSE: Duration = Duration::from_millis(4);
+/// The pause of a thread that polls for others, and so must not spin.
+pub(crate) const SHORTEST_PAUSE: Duration = Duration::from_micros(20);
+
+/// What each other waiter adds to a pause. A poll and its pause cost about 20 us, and polls that fill the
+/// carriers starve new virtual threads. So all waiters together poll some 3,000 times a second for each
+/// core, and 50,000 times at most.
+static PAUSE_FOR_EACH_WAITER: LazyLock<Duration> = LazyLock::new(|| {
+    let cores = std::thread::available_parallelism().map_or(1, |it| it.get() as u32);
+    (Duration::from_micros(320) / cores).max(SHORTEST_PAUSE)
+});
+const LONGEST_PAUSE_IN_CROWD: Duration = Duration::from_secs(1);
 
 /// A ticket that nobody polls for this long may have been lost to an error of the JVM.
 const ABANDONED: Duration = Duration::from_secs(10);
@@ -77,15 +87,20 @@ pub(crate) fn block_until<E>(
         match began.elapsed() {
             waited if waited < SPIN => {}
             waited if waited < YIELDING => std::thread::yield_now(),
-            waited => std::thread::sleep(pause_after(waited)),
+            waited => std::thread::sleep(pause_after(waited, 0)),
         }
     }
     Ok(())
 }
 
 /// How long to park before the next poll. Zero means to yield.
-pub(crate) fn pause_after(waited: Duration) -> Duration {
-    if waited < YIELDING { Duration::ZERO } else { (waited / PAUSE_DIVISOR).min(LONGEST_PAUSE) }
+pub(crate) fn pause_after(waited: Duration, other_waiters: u32) -> Duration {
+    if waited < YIELDING {
+        return Duration::ZERO;
+    }
+    let in_crowd =
+        (*PAUSE_FOR_EACH_WAITER * other_waiters).min(waited / 4).min(LONGEST_PAUSE_IN_CROWD);
+    (waited / PAUSE_DIVISOR).min(LONGEST_PAUSE).max(in_crowd)
 }
 
 impl Wait {
@@ -140,7 +155,8 @@ impl Wait {
 /// Unlike a handle, a ticket needs no closing: it ends with its wait, and is never given twice.
 pub type Ticket = u64;
 
-static TICKETS: Mutex<BTreeMap<Ticket, Arc<Mutex<Pending>>>> = Mutex::new(BTreeMap::new());
+static TICKETS: Mutex<BTreeMap<Ticket, Arc<Mutex<Pending, rank::Ticket>>>> =
+    Mutex::new(BTreeMap::new());
 
 fn issue(pending: Pending) -> Ticket {
     static LAST: AtomicU64 = AtomicU64::new(0);
@@ -164,7 +180,7 @@ fn issue(pending: Pending) -> Ticket {
 
 /// Lets go of what an abandoned wait holds, once it is over. Its waiter may only be late, so a
 /// failure is kept for the next poll.
-fn look_after(ticket: Ticket, pending: &Mutex<Pending>) {
+fn look_after(ticket: Ticket, pending: &Mutex<Pending, rank::Ticket>) {
     if ThreadState::current() == ThreadState::InCallback {
         return;
     }
@@ -180,7 +196,7 @@ fn look_after(ticket: Ticket, pending: &Mutex<Pending>) {
 }
 
 /// Gives nothing once the wait is over, and until then how long to pause.
-pub fn poll(ticket: Ticket) -> Result<Option<Duration>> {
+pub fn poll(ticket: Ticket, other_waiters: u32) -> Result<Option<Duration>> {
     let Some(pending) = TICKETS.lock().get(&ticket).cloned() else { return Ok(None) };
     // A failure below ends the ticket for all who poll it. This one is only the caller's own.
     refuse_in_callback(&"wait for the GPU")?;
@@ -191,7 +207,7 @@ pub fn poll(ticket: Ticket) -> Result<Option<Duration>> {
         return is_over.map(|_| None);
     }
     pending.polled = Instant::now();
-    Ok(Some(pause_after(pending.polled - pending.began)))
+    Ok(Some(pause_after(pending.polled - pending.began, other_waiters)))
 }
 
 pub fn cancel(ticket: Ticket) {
@@ -208,18 +224,25 @@ mod tests {
     fn a_wait_of_a_second_takes_few_polls_and_ends_little_late() {
         let (mut waited, mut polls) = (YIELDING, 0);
         while waited < Duration::from_secs(1) {
-            assert!(pause_after(waited) <= waited / 50);
-            waited += pause_after(waited);
+            assert!(pause_after(waited, 0) <= waited / 50);
+            waited += pause_after(waited, 0);
             polls += 1;
         }
         assert!(polls < 600, "{polls}");
     }
 
     #[test]
+    fn a_crowd_polls_less_often_and_ends_at_most_a_quarter_late() {
+        let waited = Duration::from_secs(1);
+        assert!(pause_after(waited, 1000) >= 1000 * SHORTEST_PAUSE);
+        assert_eq!(pause_after(waited, u32::MAX), waited / 4);
+    }
+
+    #[test]
     fn a_callback_is_refused_and_leaves_the_ticket_to_others() {
         let ticket = Wait::until(|| Ok(false)).into_ticket();
-        assert!(ThreadState::InCallback.during(|| poll(ticket)).is_err());
-        assert!(poll(ticket).unwrap().is_some());
+        assert!(ThreadState::InCallback.during(|| poll(ticket, 0)).is_err());
+        assert!(poll(ticket, 0).unwrap().is_some());
         cancel(ticket);
     }
 
@@ -233,8 +256,8 @@ mod tests {
         while Arc::strong_count(&held) > 1 {
             cancel(Wait::until(|| Ok(false)).into_ticket());
         }
-        assert_eq!(poll(ticket).unwrap_err().to_string(), "It failed");
-        assert!(poll(ticket).unwrap().is_none());
+        assert_eq!(poll(ticket, 0).unwrap_err().to_string(), "It failed");
+        assert!(poll(ticket, 0).unwrap().is_none());
     }
 
     #[test]
@@ -242,9 +265,9 @@ mod tests {
         let (held, mut answers) = (Arc::new(()), [false, true].into_iter());
         let wait = Wait::until(move || Ok(answers.next().unwrap())).holding(held.clone());
         let ticket = wait.into_ticket();
-        assert!(poll(ticket).unwrap().is_some());
+        assert!(poll(ticket, 0).unwrap().is_some());
         assert_eq!(Arc::strong_count(&held), 2);
-        assert!(poll(ticket).unwrap().is_none() && poll(ticket).unwrap().is_none());
+        assert!(poll(ticket, 0).unwrap().is_none() && poll(ticket, 0).unwrap().is_none());
         assert_eq!(Arc::strong_count(&held), 1);
     }
 }

@@ -10,15 +10,14 @@ use std::ffi::{CString, c_char, c_void};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use libloading::Library;
-use parking_lot::Mutex;
-
 use crate::Result;
 use crate::driver::{self, error_code};
 use crate::error::{Failure, c_string};
 use crate::image::Kind;
+use crate::lock::{Mutex, rank};
 use crate::platform::{open_library, path_of};
 use crate::worker::Worker;
+use libloading::Library;
 
 /// In the order of Java's `Tool`.
 pub static TOOLS: [&Tool; 4] = [&nvrtc::TOOL, &lto::TOOL, &fatbin::TOOL, &CUBLAS];
@@ -90,7 +89,7 @@ impl Tool {
     fn use_in_turn<T>(&self, job: impl FnOnce(&Opened) -> Result<T>) -> Result<T> {
         // On first use these libraries swap the handlers of SIGINT and SIGTERM, and then put back
         // what they found. Two at once could each put back the other's.
-        static FIRST_USE: Mutex<()> = Mutex::new(());
+        static FIRST_USE: Mutex<(), rank::FirstUse> = Mutex::new(());
         let _alone = (!self.used.load(Ordering::Acquire)).then(|| FIRST_USE.lock());
         let result = job(self.opened()?);
         self.used.fetch_or(result.is_ok(), Ordering::Release);

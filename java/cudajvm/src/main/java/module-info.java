@@ -32,6 +32,8 @@ module cudajvm {
       cudajvm.algorithms,
       cudajvm.ffm,
       openj9.cuda;
+  exports cudajvm.internal.types to
+      cudajvm.algorithms;
   exports cudajvm.internal.support to
       openj9.cuda;
 }

@@ -7,8 +7,6 @@ use std::mem::MaybeUninit;
 use std::ptr::{from_ref, null_mut};
 use std::sync::Arc;
 
-use parking_lot::Mutex;
-
 use super::known_bugs::Algorithm;
 use super::{Gemm, KnownBugs, Operand, pointer_to};
 use crate::Result;
@@ -22,6 +20,7 @@ use crate::library::cublas::lt::cublasLtMatmulPreferenceAttributes_t::*;
 use crate::library::cublas::lt::cublasLtMatrixLayoutAttribute_t::*;
 use crate::library::cublas::lt::cublasLtReductionScheme_t::*;
 use crate::library::cublas::{Settings, cublas, lt, sys};
+use crate::lock::Mutex;
 
 const MOST_CANDIDATES: usize = 16;
 const MOST_PLANS: usize = 1024;

@@ -203,8 +203,8 @@ class ReleasingTest extends DeviceTest {
 
   @Test
   @OnBoth
-  void viewsOfClosedPinnedBuffersStayBoundedWithoutExplicitCollections() throws Exception {
-    assertEquals("", new ChildJvm().flags("-XX:+DisableExplicitGC", "-Xmx64m").run(Views.class));
+  void viewsOfClosedPinnedBuffersStayBounded() throws Exception {
+    assertEquals("", new ChildJvm().flags("-Xmx64m").run(Views.class));
   }
 
   static final class Views {

@@ -9,6 +9,7 @@ import cudajvm.internal.runtime.Handle;
 import cudajvm.internal.runtime.HandleKind;
 import cudajvm.internal.runtime.Opening;
 import cudajvm.internal.runtime.TimedNative;
+import cudajvm.internal.support.LockRank;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Objects;
@@ -141,7 +142,7 @@ public final class CudaLinker extends CudaObject implements AutoCloseable {
    * A callback must not wait for the lock. It gets one of its own, and the Rust core refuses it.
    */
   private Lock turn() {
-    return Callback.isRunning() ? new ReentrantLock() : lock;
+    return Callback.isRunning() ? new ReentrantLock() : LockRank.OBJECT.check(lock);
   }
 
   private CudaLinker addInput(CudaImage input, @Nullable String name, CudaJitOptions options) {

@@ -9,6 +9,7 @@ import cudajvm.internal.runtime.HandleKind;
 import cudajvm.internal.runtime.Opening;
 import cudajvm.internal.support.Debug;
 import cudajvm.internal.support.Flight;
+import cudajvm.internal.support.LockRank;
 import cudajvm.internal.support.Ranges;
 
 /**
@@ -140,7 +141,7 @@ public final class CudaVirtualBuffer extends CudaObject implements AutoCloseable
   }
 
   private Region resizeOnce(long size) {
-    synchronized (lock) {
+    synchronized (LockRank.OBJECT.check(lock)) {
       range.requireOpen();
       Region old = memory;
       if (size < old.size()) {
@@ -215,7 +216,7 @@ public final class CudaVirtualBuffer extends CudaObject implements AutoCloseable
   }
 
   private Handle claim() {
-    synchronized (lock) {
+    synchronized (LockRank.OBJECT.check(lock)) {
       return memory.owner();
     }
   }

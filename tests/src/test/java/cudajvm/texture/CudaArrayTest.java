@@ -48,7 +48,8 @@ class CudaArrayTest extends DeviceTest {
     Class<?> carrier =
         type == CudaFormat.Type.FLOAT
             ? float.class
-            : Map.of(1, byte.class, 2, short.class, 4, int.class).get(type.size);
+            : Map.of(1, byte.class, 2, short.class, 4, int.class)
+                .get(CudaFormat.of(type, 1).elementSize());
     for (int channels : new int[] {1, 2, 4}) {
       CudaFormat format = CudaFormat.of(type, channels);
       CudaArrayDescriptor row = CudaArrayDescriptor.of(format, 37);

@@ -8,6 +8,7 @@ import cudajvm.CudaStream;
 import cudajvm.algorithms.internal.Reductions;
 import cudajvm.algorithms.internal.Selection;
 import cudajvm.algorithms.internal.Sorting;
+import cudajvm.internal.types.ElementType;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
@@ -33,7 +34,7 @@ final class Kernels implements AutoCloseable {
   private record Name(String template, @Nullable ElementType type, int valueBytes) {
     String expression() {
       String more = valueBytes < 0 ? "" : ", " + valueBytes;
-      return type == null ? template : template + "<" + type.cppName + more + ">";
+      return type == null ? template : template + "<" + type.cppName() + more + ">";
     }
   }
 

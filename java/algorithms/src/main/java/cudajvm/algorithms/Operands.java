@@ -1,10 +1,38 @@
 package cudajvm.algorithms;
 
+import cudajvm.CudaDoubles;
+import cudajvm.CudaFloats;
+import cudajvm.CudaInts;
+import cudajvm.CudaLongs;
 import cudajvm.CudaNumbers;
+import cudajvm.CudaStream;
+import cudajvm.internal.types.ElementType;
 
 /** The checks of the buffers that a call is given. They come before anything is queued. */
 final class Operands {
   private Operands() {}
+
+  /** Throws unless the buffer is open, and the kernels are compiled for its type. */
+  static ElementType typeOf(CudaNumbers<?, ?, ?> buffer) {
+    buffer.asBytes();
+    ElementType type = ElementType.of(buffer);
+    if (type.width < Integer.BYTES) {
+      throw new IllegalArgumentException(
+          "The algorithms take int, long, float or double, and not a "
+              + buffer.getClass().getSimpleName());
+    }
+    return type;
+  }
+
+  /** For a type that {@link #typeOf} has given. */
+  static CudaNumbers<?, ?, ?> allocate(ElementType type, CudaStream stream, long length) {
+    return switch (type) {
+      case INT -> CudaInts.allocate(stream, length);
+      case LONG -> CudaLongs.allocate(stream, length);
+      case FLOAT -> CudaFloats.allocate(stream, length);
+      default -> CudaDoubles.allocate(stream, length);
+    };
+  }
 
   static void requireLength(CudaNumbers<?, ?, ?> buffer, String name, long length) {
     if (buffer.getLength() != length) {

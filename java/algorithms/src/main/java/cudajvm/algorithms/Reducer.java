@@ -3,6 +3,7 @@ package cudajvm.algorithms;
 import cudajvm.CudaLongs;
 import cudajvm.CudaNumbers;
 import cudajvm.CudaStream;
+import cudajvm.internal.types.ElementType;
 import java.util.NoSuchElementException;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -15,10 +16,10 @@ record Reducer(Kernels kernels, CudaStream stream) {
 
   /** The result has the values' type, or is a long for ints. */
   void sum(CudaNumbers<?, ?, ?> values, CudaNumbers<?, ?, ?> result) {
-    ElementType type = ElementType.of(values);
+    ElementType type = Operands.typeOf(values);
     Operands.requireOutput(result, "result", 1, values, "values");
     int blocks = Kernels.blocksFor(values.getLength());
-    ElementType ofSums = ElementType.of(result);
+    ElementType ofSums = Operands.typeOf(result);
     Kernels.Kernel firstPass =
         ofSums == type
             ? kernel("sumChunks", type)
@@ -27,14 +28,14 @@ record Reducer(Kernels kernels, CudaStream stream) {
       firstPass.launch(stream, 1, values, values.getLength(), result);
       return;
     }
-    try (CudaNumbers<?, ?, ?> sums = ofSums.allocate(stream, blocks)) {
+    try (CudaNumbers<?, ?, ?> sums = Operands.allocate(ofSums, stream, blocks)) {
       firstPass.launch(stream, blocks, values, values.getLength(), sums);
       kernel("sumChunks", ofSums).launchSecondPass(stream, sums, sums.getLength(), result);
     }
   }
 
   void scan(CudaNumbers<?, ?, ?> values, CudaNumbers<?, ?, ?> results, boolean isInclusive) {
-    ElementType type = ElementType.of(values);
+    ElementType type = Operands.typeOf(values);
     long length = values.getLength();
     Operands.requireLength(results, "results", length);
     boolean isInPlace =
@@ -43,7 +44,7 @@ record Reducer(Kernels kernels, CudaStream stream) {
       Operands.requireApart(results, "results", values, "values only in part");
     }
     int blocks = Kernels.blocksFor(length);
-    try (CudaNumbers<?, ?, ?> sums = blocks == 1 ? null : type.allocate(stream, blocks)) {
+    try (CudaNumbers<?, ?, ?> sums = blocks == 1 ? null : Operands.allocate(type, stream, blocks)) {
       if (sums != null) {
         kernel("sumChunks", type).launch(stream, blocks, values, length, sums);
       }
@@ -57,7 +58,7 @@ record Reducer(Kernels kernels, CudaStream stream) {
       boolean wantsMin,
       @Nullable CudaNumbers<?, ?, ?> value,
       @Nullable CudaLongs index) {
-    ElementType type = ElementType.of(values);
+    ElementType type = Operands.typeOf(values);
     if (values.getLength() == 0) {
       throw new NoSuchElementException(
           "An empty buffer has no " + (wantsMin ? "smallest" : "largest") + " value");

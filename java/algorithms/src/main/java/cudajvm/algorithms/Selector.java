@@ -5,6 +5,7 @@ import cudajvm.CudaInts;
 import cudajvm.CudaLongs;
 import cudajvm.CudaNumbers;
 import cudajvm.CudaStream;
+import cudajvm.internal.types.ElementType;
 import org.jspecify.annotations.Nullable;
 
 /** Drives the kernels of selection.cu. */
@@ -17,7 +18,7 @@ record Selector(Kernels kernels, CudaStream stream) {
 
   void compact(
       CudaNumbers<?, ?, ?> values, CudaBytes flags, CudaNumbers<?, ?, ?> results, CudaLongs count) {
-    ElementType type = ElementType.of(values).asInteger();
+    ElementType type = Operands.typeOf(values).width == 4 ? ElementType.INT : ElementType.LONG;
     long length = values.getLength();
     Operands.requireLength(flags, "flags", length);
     Operands.requireApart(results, "results", values, "values");
@@ -52,7 +53,7 @@ record Selector(Kernels kernels, CudaStream stream) {
       boolean wantsMin,
       CudaNumbers<?, ?, ?> best,
       CudaInts indices) {
-    ElementType type = ElementType.of(values);
+    ElementType type = Operands.typeOf(values);
     if (columns < 1 || values.getLength() % columns != 0) {
       throw new IllegalArgumentException(
           "%s values make no whole rows of %s columns".formatted(values.getLength(), columns));

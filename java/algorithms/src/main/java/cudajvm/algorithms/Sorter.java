@@ -5,6 +5,7 @@ import cudajvm.CudaLongs;
 import cudajvm.CudaMemory;
 import cudajvm.CudaNumbers;
 import cudajvm.CudaStream;
+import cudajvm.internal.types.ElementType;
 import org.jspecify.annotations.Nullable;
 
 /** Drives the kernels of sorting.cu. */
@@ -22,19 +23,19 @@ record Sorter(Kernels kernels, CudaStream stream) {
   }
 
   void sort(CudaNumbers<?, ?, ?> keys) {
-    ElementType.of(keys);
+    Operands.typeOf(keys);
     sort(keys, new Side(keys, null), () -> {});
   }
 
   void sortPairs(CudaNumbers<?, ?, ?> keys, CudaNumbers<?, ?, ?> values) {
-    ElementType.of(keys);
-    ElementType.of(values);
+    Operands.typeOf(keys);
+    Operands.typeOf(values);
     Operands.requireOutput(values, "values", keys.getLength(), keys, "keys");
     sort(keys, new Side(keys, values), () -> {});
   }
 
   void argsort(CudaNumbers<?, ?, ?> keys, CudaNumbers<?, ?, ?> indices) {
-    ElementType type = ElementType.of(keys);
+    ElementType type = Operands.typeOf(keys);
     long length = keys.getLength();
     if (indices instanceof CudaInts && length - 1 > Integer.MAX_VALUE) {
       throw new IllegalArgumentException(
@@ -44,9 +45,9 @@ record Sorter(Kernels kernels, CudaStream stream) {
     Runnable enumerate =
         () ->
             kernels
-                .find(kernels.sorting, "enumerate", ElementType.of(indices))
+                .find(kernels.sorting, "enumerate", Operands.typeOf(indices))
                 .launch(stream, Kernels.blocksFor(length), indices, length);
-    try (CudaNumbers<?, ?, ?> sortedKeys = type.allocate(stream, length)) {
+    try (CudaNumbers<?, ?, ?> sortedKeys = Operands.allocate(type, stream, length)) {
       sort(keys, new Side(sortedKeys, indices), enumerate);
     }
   }
@@ -62,16 +63,16 @@ record Sorter(Kernels kernels, CudaStream stream) {
       fillValues.run();
       return;
     }
-    ElementType type = ElementType.of(keys);
-    ElementType valueType = result.values == null ? null : ElementType.of(result.values);
+    ElementType type = Operands.typeOf(keys);
+    ElementType valueType = result.values == null ? null : Operands.typeOf(result.values);
     int valueBytes = valueType == null ? 0 : valueType.width;
     Kernels.Kernel kernel = kernels.sortByDigit(type, valueBytes);
     int tile = kernel.threads() * kernels.keysOfThread[(type.width / 4 - 1) * 3 + valueBytes / 4];
     int portion = (int) Math.min(length, LARGEST_PORTION - LARGEST_PORTION % tile);
     int passes = type.width;
-    try (CudaNumbers<?, ?, ?> spareKeys = type.allocate(stream, length);
+    try (CudaNumbers<?, ?, ?> spareKeys = Operands.allocate(type, stream, length);
         CudaNumbers<?, ?, ?> spareValues =
-            valueType == null ? null : valueType.allocate(stream, length);
+            valueType == null ? null : Operands.allocate(valueType, stream, length);
         CudaLongs bins =
             CudaLongs.allocate(stream, Kernels.ceilDiv(length, portion) * passes * DIGITS);
         CudaInts status = CudaInts.allocate(stream, Kernels.ceilDiv(portion, tile) * DIGITS + 1)) {

@@ -10,6 +10,7 @@ import cudajvm.internal.bridge.BlasCall;
 import cudajvm.internal.queue.BlockingCall;
 import cudajvm.internal.queue.WorkQueue;
 import cudajvm.internal.runtime.Handle;
+import cudajvm.internal.types.ElementType;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Consumer;
@@ -284,7 +285,7 @@ public final class CudaBlas {
     Shapes.requireAlike(first, second);
     ownersOf(x, y);
     BlockingCall.begin(stream, x.getBuffer(), y.getBuffer());
-    return x.type == DataType.DOUBLE
+    return x.type == ElementType.DOUBLE
         ? fetch(result -> queueDot(x, y, result))
         : DotInDouble.of(stream, first, second);
   }
@@ -330,7 +331,7 @@ public final class CudaBlas {
     CudaMatrix<?> first = Shapes.columnOf(x, "x");
     CudaMatrix<?> second = Shapes.columnOf(y, "y");
     Shapes.requireAlike(first, second);
-    if (first.type.width == 2 && result.type == DataType.FLOAT && result.getRows() == 1) {
+    if (first.type.width == 2 && result.type == ElementType.FLOAT && result.getRows() == 1) {
       // Only cuBLAS's matrix product gives a wider result than its factors.
       multiply(1, first.transpose(), second, 0, result);
       return;
@@ -377,7 +378,7 @@ public final class CudaBlas {
     CudaMatrix<?> column = Shapes.columnOf(x, "x");
     ownersOf(x);
     BlockingCall.begin(stream, x.getBuffer());
-    if (x.type != DataType.DOUBLE) {
+    if (x.type != ElementType.DOUBLE) {
       // No square of such a number overflows a double, or vanishes in it.
       return Math.sqrt(DotInDouble.of(stream, column, column));
     }

@@ -4,6 +4,7 @@ import cudajvm.CudaNumbers;
 import cudajvm.internal.bridge.BlasOperand;
 import cudajvm.internal.memory.Region;
 import cudajvm.internal.runtime.Handle;
+import cudajvm.internal.types.ElementType;
 import java.util.Objects;
 
 /**
@@ -25,13 +26,18 @@ public final class CudaMatrix<B extends CudaNumbers<?, ?, B>> {
   private final B buffer;
   private final Strides layout;
   private final boolean isRowMajor;
-  final DataType type;
+  final ElementType type;
 
   private CudaMatrix(B buffer, Strides layout, boolean isRowMajor) {
     this.buffer = buffer;
     this.layout = layout;
     this.isRowMajor = isRowMajor;
-    type = DataType.of(buffer);
+    type = ElementType.of(buffer);
+    if (type.isInteger()) {
+      throw new IllegalArgumentException(
+          "A matrix or a vector holds float, double, half or bfloat16, and cannot view a "
+              + buffer.getClass().getSimpleName());
+    }
   }
 
   /**
@@ -207,7 +213,7 @@ public final class CudaMatrix<B extends CudaNumbers<?, ?, B>> {
   private BlasOperand operand(long stride) {
     long address = Region.of(buffer).address() + (isEmpty() ? 0 : layout.offset() * type.width);
     return new BlasOperand(
-        owner().id(), address, type.code, stride, layout.batchStride(), isRowMajor);
+        owner().id(), address, type.dataType, stride, layout.batchStride(), isRowMajor);
   }
 
   /** Such as "3 x 4", or for a batch "10 x (3 x 4)". */

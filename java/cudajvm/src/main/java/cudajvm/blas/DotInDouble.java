@@ -8,6 +8,7 @@ import cudajvm.CudaModuleCache;
 import cudajvm.CudaStream;
 import cudajvm.internal.bridge.BlasOperand;
 import cudajvm.internal.memory.Region;
+import cudajvm.internal.types.ElementType;
 import java.util.stream.Collectors;
 import java.util.stream.DoubleStream;
 import java.util.stream.Stream;
@@ -132,13 +133,13 @@ final class DotInDouble {
     String load16 = "mov.b16 %narrow, 0; @%inside ld.global.b16 %narrow, [%at];";
     return CudaImage.of(
         ".version 7.0\n.target sm_50\n.address_size 64\n"
-            + kernel(DataType.FLOAT, "mov.b32 %bits, 0; @%inside ld.global.b32 %bits, [%at];")
-            + kernel(DataType.HALF, load16 + " cvt.f32.f16 %bits, %narrow;")
-            + kernel(DataType.BFLOAT16, load16 + " mov.b32 %bits, {0, %narrow};"));
+            + kernel(ElementType.FLOAT, "mov.b32 %bits, 0; @%inside ld.global.b32 %bits, [%at];")
+            + kernel(ElementType.HALF, load16 + " cvt.f32.f16 %bits, %narrow;")
+            + kernel(ElementType.BFLOAT16, load16 + " mov.b32 %bits, {0, %narrow};"));
   }
 
   /** {@code load} puts the element at %at into %bits, as a float. */
-  private static String kernel(DataType type, String load) {
+  private static String kernel(ElementType type, String load) {
     String warpSum =
         Stream.of("16", "8", "4", "2", "1")
             .map(lanes -> ADD_OTHER_LANE.replace("LANES", lanes))

@@ -1,5 +1,7 @@
 package cudajvm.blas;
 
+import cudajvm.internal.types.ElementType;
+
 /** What the operands of a call must have in common. Each error prints the shapes. */
 final class Shapes {
   private Shapes() {}
@@ -20,7 +22,7 @@ final class Shapes {
     } else if (!servesEach(a, c) || !servesEach(b, c)) {
       return "each factor must be one matrix, or a batch as long as the result";
     } else if (a.type != b.type
-        || (c.type != a.type && !(a.type.width == 2 && c.type == DataType.FLOAT))) {
+        || (c.type != a.type && !(a.type.width == 2 && c.type == ElementType.FLOAT))) {
       return "they hold %s, %s and %s. All need the same type, but 16-bit factors may also give float"
           .formatted(
               a.getBuffer().getElementType(),

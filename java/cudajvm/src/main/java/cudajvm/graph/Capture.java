@@ -95,7 +95,7 @@ final class Capture implements WorkQueue {
     stream.requireDeviceOf(graph.tree.handle);
     long captured = stream.id();
     Tree tree = graph.tree;
-    synchronized (tree) {
+    synchronized (tree.lock()) {
       graph.requireOpen();
       Rules.requireNoCapture(tree);
       tree.isCapturing = true;
@@ -107,7 +107,7 @@ final class Capture implements WorkQueue {
       capture.readBack();
       isWhole = true;
     } finally {
-      synchronized (tree) {
+      synchronized (tree.lock()) {
         tree.isCapturing = false;
         // The driver may have dropped what it had captured, and does not say.
         tree.isDamaged |= !isWhole && capture.hasBegun;
@@ -143,7 +143,7 @@ final class Capture implements WorkQueue {
   private void readBack() {
     Tree tree = graph.tree;
     CapturedGraph captured = Native.captureRead(tree.handle.id());
-    synchronized (tree) {
+    synchronized (tree.lock()) {
       for (ForeignNode node : captured.foreignNodes()) {
         // The driver's kind covers all batches of memory operations, not just barriers.
         Kind kind =

@@ -19,6 +19,7 @@ import cudajvm.internal.queue.WorkQueue;
 import cudajvm.internal.runtime.Handle;
 import cudajvm.internal.runtime.Opening;
 import cudajvm.internal.support.Debug;
+import cudajvm.internal.support.LockRank;
 import cudajvm.internal.types.Scalars;
 import java.util.BitSet;
 import java.util.List;
@@ -108,7 +109,7 @@ public final class CudaExecutableGraph extends CudaObject implements AutoCloseab
    * A callback must not wait for the turn. It gets a lock of its own, and the Rust core refuses it.
    */
   private Object turn() {
-    return Callback.isRunning() ? new Object() : turn;
+    return Callback.isRunning() ? new Object() : LockRank.EXECUTABLE.check(turn);
   }
 
   /**
@@ -356,7 +357,7 @@ public final class CudaExecutableGraph extends CudaObject implements AutoCloseab
   }
 
   private void setInTurn(CudaNode<?> node, Encoding encoding) {
-    synchronized (source) {
+    synchronized (source.lock()) {
       requireInstantiated(node);
       for (Handle used : encoding.footprint().uses()) {
         if (!usesSource) {
@@ -442,7 +443,7 @@ public final class CudaExecutableGraph extends CudaObject implements AutoCloseab
       throw new IllegalArgumentException(
           "This " + node + " belongs to another graph than the one instantiated");
     }
-    synchronized (source) {
+    synchronized (source.lock()) {
       node.body.requireOwn(node);
     }
     if (!instantiated.get(node.number)) {
@@ -470,7 +471,7 @@ public final class CudaExecutableGraph extends CudaObject implements AutoCloseab
 
   private void updateInTurn(CudaGraph graph) {
     Tree tree = graph.tree;
-    synchronized (tree) {
+    synchronized (tree.lock()) {
       graph.requireOpen();
       Rules.requireRunnable(tree);
       if (!unfreed.isEmpty() || !tree.unfreed().isEmpty()) {
@@ -518,7 +519,7 @@ public final class CudaExecutableGraph extends CudaObject implements AutoCloseab
    * @since 0.2.0
    */
   public void free(CudaNode<Allocation> allocation) {
-    unfreed.free(allocation, turn(), getDevice()::synchronize);
+    unfreed.free(allocation, this::turn, getDevice()::synchronize);
   }
 
   /**

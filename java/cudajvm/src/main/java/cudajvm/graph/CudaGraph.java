@@ -94,7 +94,7 @@ public final class CudaGraph extends CudaGraphBody implements AutoCloseable {
   }
 
   CudaGraph copyFor(String purpose) {
-    synchronized (tree) {
+    synchronized (tree.lock()) {
       requireOpen();
       long id = tree.handle.id();
       Rules.requireCopyable(tree, purpose);
@@ -129,7 +129,7 @@ public final class CudaGraph extends CudaGraphBody implements AutoCloseable {
    */
   @SuppressWarnings("unchecked") // A counterpart has the very operation of its original.
   public <T extends CudaOperation> CudaNode<T> findCopyOf(CudaNode<T> node) {
-    synchronized (tree) {
+    synchronized (tree.lock()) {
       requireOpen();
       CudaNode<?> counterpart = tree.nodes.get(node.number);
       if (counterpart == null
@@ -170,7 +170,7 @@ public final class CudaGraph extends CudaGraphBody implements AutoCloseable {
   }
 
   private CudaExecutableGraph instantiateOnce(CudaGraphOptions options) {
-    synchronized (tree) {
+    synchronized (tree.lock()) {
       requireOpen();
       if (tree.hasOpenExecutable()) {
         Rules.requireCopyable(tree, "have two executables at once");
@@ -199,7 +199,7 @@ public final class CudaGraph extends CudaGraphBody implements AutoCloseable {
    * @throws IllegalStateException if the graph is closed
    */
   public String toDot() {
-    synchronized (tree) {
+    synchronized (tree.lock()) {
       return Dot.of(getNodes());
     }
   }
@@ -220,7 +220,7 @@ public final class CudaGraph extends CudaGraphBody implements AutoCloseable {
   }
 
   private void clear() {
-    synchronized (tree) {
+    synchronized (tree.lock()) {
       nodes.clear();
       tree.clear();
     }

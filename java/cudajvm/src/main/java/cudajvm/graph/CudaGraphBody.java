@@ -134,7 +134,7 @@ public sealed class CudaGraphBody extends CudaObject permits CudaGraph {
     }
     Handle owner = Handle.insideGraph(tree.handle.device(), HandleKind.GRAPH_BUFFER, onClose);
     int guard = Guard.widthFor(size);
-    synchronized (tree) {
+    synchronized (tree.lock()) {
       CudaNode<Allocation> node =
           insert(
               place,
@@ -168,7 +168,7 @@ public sealed class CudaGraphBody extends CudaObject permits CudaGraph {
       Place place, CudaNode<Allocation> allocation, List<CudaNode<?>> after) {
     Free free = new Free(allocation);
     Region memory = Region.of(allocation.getOperation().getMemory());
-    synchronized (tree) {
+    synchronized (tree.lock()) {
       requireOwn(allocation);
       if (tree.frees.containsKey(memory.owner())) {
         throw new IllegalStateException(
@@ -208,7 +208,7 @@ public sealed class CudaGraphBody extends CudaObject permits CudaGraph {
    * @throws IllegalStateException if the graph is closed
    */
   public final CudaCondition createCondition(int initialValue) {
-    synchronized (tree) {
+    synchronized (tree.lock()) {
       requireOpen();
       Native.systemRequire(Form.IF.since, "create a condition");
       // A condition that no node can take would keep the graph from being instantiated.
@@ -299,7 +299,7 @@ public sealed class CudaGraphBody extends CudaObject permits CudaGraph {
       Form form, CudaCondition condition, int bodies, CudaNode<?>[] after) {
     CudaOperation.required(Kind.CONDITIONAL, "condition", condition);
     Native.systemRequire(form.since, "add this " + form.noun() + " node");
-    synchronized (tree) {
+    synchronized (tree.lock()) {
       requireOpen();
       if (!condition.body.equals(this)) {
         throw new IllegalArgumentException("The condition was created by another graph or body");
@@ -342,7 +342,7 @@ public sealed class CudaGraphBody extends CudaObject permits CudaGraph {
   private <T extends CudaOperation> CudaNode<T> insert(
       Place place, Encoding encoding, List<CudaNode<?>> given, Function<AddedNode, T> operation) {
     Native.requireSpareStack();
-    synchronized (tree) {
+    synchronized (tree.lock()) {
       requireOpen();
       List<CudaNode<?>> after = tree.withFills(given);
       after.forEach(this::requireOwn);
@@ -388,7 +388,7 @@ public sealed class CudaGraphBody extends CudaObject permits CudaGraph {
    * @throws IllegalStateException if the graph is closed
    */
   public final void addDependency(CudaNode<?> from, CudaNode<?> to) {
-    synchronized (tree) {
+    synchronized (tree.lock()) {
       requireOwn(from);
       requireOwn(to);
       if (!to.dependencies.contains(from)) {
@@ -412,7 +412,7 @@ public sealed class CudaGraphBody extends CudaObject permits CudaGraph {
    * @throws IllegalStateException if the graph is closed, or has allocation or free nodes
    */
   public final void removeDependency(CudaNode<?> from, CudaNode<?> to) {
-    synchronized (tree) {
+    synchronized (tree.lock()) {
       requireOwn(from);
       requireOwn(to);
       Rules.requireNoMemoryNode(tree, "lose an edge");
@@ -436,7 +436,7 @@ public sealed class CudaGraphBody extends CudaObject permits CudaGraph {
    *     of the node has made a condition
    */
   public final void remove(CudaNode<?> node) {
-    synchronized (tree) {
+    synchronized (tree.lock()) {
       requireOwn(node);
       Rules.requireNoCapture(tree);
       Rules.requireNoMemoryNode(tree, "lose a node");
@@ -465,7 +465,7 @@ public sealed class CudaGraphBody extends CudaObject permits CudaGraph {
    * @throws IllegalStateException if the graph is closed
    */
   public final List<CudaNode<?>> getNodes() {
-    synchronized (tree) {
+    synchronized (tree.lock()) {
       requireOpen();
       return List.copyOf(nodes);
     }
@@ -477,7 +477,7 @@ public sealed class CudaGraphBody extends CudaObject permits CudaGraph {
    * @throws IllegalStateException if the graph is closed
    */
   public final List<CudaNode<?>> getRoots() {
-    synchronized (tree) {
+    synchronized (tree.lock()) {
       return getNodes().stream().filter(node -> node.dependencies.isEmpty()).toList();
     }
   }
@@ -488,7 +488,7 @@ public sealed class CudaGraphBody extends CudaObject permits CudaGraph {
    * @throws IllegalStateException if the graph is closed
    */
   public final List<Edge> getEdges() {
-    synchronized (tree) {
+    synchronized (tree.lock()) {
       return getNodes().stream()
           .flatMap(to -> to.dependencies.stream().map(from -> new Edge(from, to)))
           .toList();

@@ -55,7 +55,7 @@ public final class CudaNode<T extends CudaOperation> {
   }
 
   private List<CudaNode<?>> read(Set<CudaNode<?>> neighbours) {
-    synchronized (body.tree) {
+    synchronized (body.tree.lock()) {
       body.requireOwn(this);
       return List.copyOf(neighbours);
     }

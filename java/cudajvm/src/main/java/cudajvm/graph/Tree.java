@@ -4,6 +4,7 @@ import cudajvm.CudaSignature;
 import cudajvm.graph.CudaOperation.Allocation;
 import cudajvm.internal.memory.Region;
 import cudajvm.internal.runtime.Handle;
+import cudajvm.internal.support.LockRank;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -18,6 +19,8 @@ import org.jspecify.annotations.Nullable;
 /** What all bodies of one graph share. It is also their lock, which guards every field. */
 final class Tree {
   final Handle handle;
+
+  private final Object lock = new Object();
 
   /** By number, in the order of their adding. */
   final Map<Integer, CudaNode<?>> nodes = new LinkedHashMap<>();
@@ -47,6 +50,11 @@ final class Tree {
 
   Tree(Handle handle) {
     this.handle = handle;
+  }
+
+  /** The monitor to take. */
+  Object lock() {
+    return LockRank.GRAPH.check(lock);
   }
 
   /** The other devices whose memory its kernels use. */

@@ -9,6 +9,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
 
 /** The allocations of an executable that no node frees, and which so outlast each launch. */
 final class UnfreedMemory {
@@ -72,11 +73,11 @@ final class UnfreedMemory {
   }
 
   /** {@code turn} is the executable's, and is not held during {@code awaitDevice}. */
-  void free(CudaNode<Allocation> allocation, Object turn, Runnable awaitDevice) {
+  void free(CudaNode<Allocation> allocation, Supplier<Object> turn, Runnable awaitDevice) {
     long start = Objects.requireNonNull(starts.get(regionOf(allocation).owner()));
     while (true) {
       long before;
-      synchronized (turn) {
+      synchronized (turn.get()) {
         before = launches;
         freed.add(allocation);
       }
@@ -85,7 +86,7 @@ final class UnfreedMemory {
         view.close();
       }
       awaitDevice.run();
-      synchronized (turn) {
+      synchronized (turn.get()) {
         // Another thread's launch may be using it by now.
         if (launches == before) {
           Native.executableFree(executable.id(), start);

@@ -1,6 +1,6 @@
 package cudajvm.internal;
 
-import cudajvm.internal.memory.Element;
+import cudajvm.internal.memory.NioKind;
 import java.nio.ByteBuffer;
 
 /**
@@ -32,6 +32,7 @@ public final class EarlyInitialization {
       "support.DaemonThreads",
       "support.Debug",
       "support.Flight",
+      "support.LockRank",
       "memory.CopyThreads",
       "memory.Scratch",
       "memory.StagingPool"
@@ -44,6 +45,6 @@ public final class EarlyInitialization {
       throw new AssertionError("The jar of cudajvm lacks a class", e);
     }
     // The compiler puts the table of a switch on an enum into a class of its own.
-    Element.BYTE.touch(ByteBuffer.allocate(1), 0);
+    NioKind.BYTE.touch(ByteBuffer.allocate(1), 0);
   }
 }

@@ -138,12 +138,13 @@ public final class CudaArrayDescriptor {
   }
 
   ArrayDescriptor toNative() {
-    return new ArrayDescriptor(width, height, depth, format.type().code, format.channels(), flags);
+    return new ArrayDescriptor(
+        width, height, depth, format.type().element.arrayFormat, format.channels(), flags);
   }
 
   static CudaArrayDescriptor fromNative(ArrayDescriptor found) {
     for (CudaFormat.Type type : CudaFormat.Type.values()) {
-      if (type.code == found.format()) {
+      if (type.element.arrayFormat == found.format()) {
         return new CudaArrayDescriptor(
             CudaFormat.of(type, found.channels()),
             (int) found.width(),

@@ -1,5 +1,6 @@
 package cudajvm.texture;
 
+import cudajvm.internal.types.ElementType;
 import java.util.Objects;
 
 /**
@@ -12,34 +13,26 @@ public record CudaFormat(Type type, int channels) {
   /** The type of a channel, with the Java arrays and NIO buffers that carry it. */
   public enum Type {
     /** Carried as {@code byte}. */
-    UINT8(0x01, 1),
+    UINT8(ElementType.UNSIGNED_BYTE),
     /** Carried as {@code short} or {@code char}. */
-    UINT16(0x02, 2),
+    UINT16(ElementType.UNSIGNED_SHORT),
     /** Carried as {@code int}. */
-    UINT32(0x03, 4),
+    UINT32(ElementType.UNSIGNED_INT),
     /** Carried as {@code byte}. */
-    INT8(0x08, 1),
+    INT8(ElementType.BYTE),
     /** Carried as {@code short} or {@code char}. */
-    INT16(0x09, 2),
+    INT16(ElementType.SHORT),
     /** Carried as {@code int}. */
-    INT32(0x0A, 4),
+    INT32(ElementType.INT),
     /** A 16-bit float, whose bits are carried as {@code short} or {@code char}. */
-    HALF(0x10, 2),
+    HALF(ElementType.HALF),
     /** Carried as {@code float}. */
-    FLOAT(0x20, 4);
+    FLOAT(ElementType.FLOAT);
 
-    /** The CUarray_format. */
-    final int code;
+    final ElementType element;
 
-    final int size;
-
-    Type(int code, int size) {
-      this.code = code;
-      this.size = size;
-    }
-
-    boolean isInteger() {
-      return this != HALF && this != FLOAT;
+    Type(ElementType element) {
+      this.element = element;
     }
   }
 
@@ -71,7 +64,7 @@ public record CudaFormat(Type type, int channels) {
 
   /** The size of one element in bytes. */
   public int elementSize() {
-    return type.size * channels;
+    return type.element.width * channels;
   }
 
   @Override

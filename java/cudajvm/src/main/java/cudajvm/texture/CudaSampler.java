@@ -158,11 +158,11 @@ public final class CudaSampler {
     List<AddressMode> modes = new ArrayList<>(this.modes);
     Collections.fill(modes.subList(dimensions, modes.size()), AddressMode.CLAMP);
     CudaFormat.Type type = format.type();
-    boolean givesIntegers = type.isInteger() && (flags & READ_AS_INTEGER_FLAG) != 0;
+    boolean givesIntegers = type.element.isInteger() && (flags & READ_AS_INTEGER_FLAG) != 0;
     if (givesIntegers && interpolates()) {
       throw new IllegalArgumentException(
           "Linear filtering cannot give integers: use ReadMode.NORMALIZED_FLOAT or a float format");
-    } else if (type.isInteger() && !givesIntegers && type.size == 4) {
+    } else if (type.element.isInteger() && !givesIntegers && type.element.width == 4) {
       throw new IllegalArgumentException(
           "ReadMode.NORMALIZED_FLOAT takes 8 or 16 bits, not " + type);
     } else if ((flags & SRGB_FLAG) != 0 && (type != CudaFormat.Type.UINT8 || givesIntegers)) {

@@ -109,7 +109,7 @@ public final class CudaTexture extends CudaObject implements CudaArgument, AutoC
     Limits.checkLinear(memory.getDevice(), format, size / format.elementSize());
     ResourceDescriptor resource =
         new ResourceDescriptor.Linear(
-            alignedAddress(memory), format.type().code, format.channels(), size);
+            alignedAddress(memory), format.type().element.arrayFormat, format.channels(), size);
     return over(new Storage(Internals.handleOf(memory), resource, format, 1), sampler, 1);
   }
 
@@ -159,7 +159,7 @@ public final class CudaTexture extends CudaObject implements CudaArgument, AutoC
     ResourceDescriptor resource =
         new ResourceDescriptor.Pitched(
             alignedAddress(memory),
-            format.type().code,
+            format.type().element.arrayFormat,
             format.channels(),
             extent.x(),
             extent.y(),

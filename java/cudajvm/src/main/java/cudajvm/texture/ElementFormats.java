@@ -3,6 +3,7 @@ package cudajvm.texture;
 import cudajvm.CudaMemory;
 import cudajvm.CudaType;
 import cudajvm.CudaTypedBuffer;
+import cudajvm.internal.types.ElementType;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -24,16 +25,9 @@ final class ElementFormats {
                 it ->
                     it.getKind() == first.getKind()
                         && it.getSize() * channels.size() == type.getSize());
-    String prefix =
-        switch (first.getKind()) {
-          case SIGNED -> "INT";
-          case UNSIGNED -> "UINT";
-          case FLOATING -> "FLOAT";
-          case HALF -> "HALF";
-          default -> "none";
-        };
+    ElementType element = isUniform ? ElementType.of(first).orElse(null) : null;
     return Stream.of(CudaFormat.Type.values())
-        .filter(it -> isUniform && it.name().startsWith(prefix) && it.size == first.getSize())
+        .filter(it -> it.element == element)
         .findFirst()
         .map(it -> CudaFormat.of(it, channels.size()))
         .orElseThrow(
@@ -43,7 +37,7 @@ final class ElementFormats {
 
   /** The buffer's bytes, if its numbers are those of the format's channels, with either sign. */
   static CudaMemory bytesFor(CudaTypedBuffer<?, ?> buffer, CudaFormat format) {
-    if (!of(buffer).type().name().replace("U", "").equals(format.type().name().replace("U", ""))) {
+    if (!of(buffer).type().element.hasBitsOf(format.type().element)) {
       throw new IllegalArgumentException(
           "The format "
               + format

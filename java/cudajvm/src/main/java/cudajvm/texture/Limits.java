@@ -44,7 +44,8 @@ final class Limits {
 
   static void checkLinear(CudaDevice device, CudaFormat format, long width) {
     long most =
-        Native.deviceLinearTextureWidth(device.getOrdinal(), format.type().code, format.channels());
+        Native.deviceLinearTextureWidth(
+            device.getOrdinal(), format.type().element.arrayFormat, format.channels());
     if (width > most) {
       throw new IllegalArgumentException(
           "A width of %s exceeds the device's limit of %s for a linear texture of %s"

@@ -6,7 +6,7 @@ import cudajvm.CudaObject;
 import cudajvm.internal.Internals;
 import cudajvm.internal.bridge.BoxEnd;
 import cudajvm.internal.memory.Box;
-import cudajvm.internal.memory.Element;
+import cudajvm.internal.memory.NioKind;
 import cudajvm.internal.memory.Region;
 import cudajvm.internal.runtime.Handle;
 import java.nio.Buffer;
@@ -66,20 +66,20 @@ record Placement(CudaCopyEnd end, int elementSize, long offset, long pitch, long
               .formatted(
                   place,
                   format,
-                  needed / format.type().size,
+                  needed / format.type().element.width,
                   side,
-                  available / format.type().size));
+                  available / format.type().element.width));
     }
     long offset = ((corner.z() * rows + corner.y()) * pitch + corner.x()) * size;
     return new Placement(end, size, offset, pitch * size, rows);
   }
 
   private static long bytesIn(Buffer buffer, CudaFormat format) {
-    Element element = Element.of(buffer);
+    NioKind element = NioKind.of(buffer);
     boolean suits =
-        element.width() == format.type().size
-            && (element == Element.FLOAT) == (format.type() == CudaFormat.Type.FLOAT);
-    if (!suits && element != Element.BYTE) {
+        element.width() == format.type().element.width
+            && (element == NioKind.FLOAT) == (format.type() == CudaFormat.Type.FLOAT);
+    if (!suits && element != NioKind.BYTE) {
       throw new IllegalArgumentException(
           "Java values of type "
               + element.name().toLowerCase(Locale.ROOT)

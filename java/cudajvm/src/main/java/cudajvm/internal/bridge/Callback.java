@@ -17,6 +17,13 @@ public final class Callback {
   /** They run no other Java code than callbacks. */
   private static final Set<Thread> DRIVER_THREADS = ConcurrentHashMap.newKeySet();
 
+  /** A callback has called System.exit. */
+  private static volatile boolean isExiting;
+
+  static {
+    Privileged.get(ExitWatch::install);
+  }
+
   private final int device;
   private final Runnable action;
 
@@ -39,15 +46,35 @@ public final class Callback {
     }
   }
 
-  /** Such a callback waits for the shutdown hooks, so a hook must not wait for its stream. */
+  /**
+   * A callback that calls System.exit waits for the shutdown hooks, so a hook must not wait for it.
+   */
   public static void requireNoneIsExiting() {
-    for (Thread thread : DRIVER_THREADS) {
-      for (StackTraceElement frame : Privileged.get(thread::getStackTrace)) {
-        if (frame.getClassName().equals("java.lang.Shutdown")) {
-          throw new IllegalStateException(
-              "Gave up waiting for the GPU: a stream callback has called System.exit, so the work"
-                  + " behind it will never run");
-        }
+    if (isExiting) {
+      throw new IllegalStateException(
+          "Gave up waiting for the GPU: a stream callback has called System.exit, so the work"
+              + " behind it will never run");
+    }
+  }
+
+  /** A shutdown hook that does no work. The thread that calls System.exit starts the hooks. */
+  private static final class ExitWatch extends Thread {
+    ExitWatch() {
+      super(null, null, "cudajvm-exit", 0, false);
+      setContextClassLoader(null);
+    }
+
+    @Override
+    public synchronized void start() {
+      isExiting = isRunning();
+    }
+
+    static boolean install() {
+      try {
+        Runtime.getRuntime().addShutdownHook(new ExitWatch());
+        return true;
+      } catch (IllegalStateException alreadyExiting) {
+        return false;
       }
     }
   }

@@ -37,7 +37,7 @@ public final class Native {
   public static native void requireSpareStack();
 
   /** Returns -1 if the wait is over, and else the nanoseconds to pause. Throws what ended it. */
-  public static native long waitPoll(long ticket);
+  public static native long waitPoll(long ticket, int otherWaiters);
 
   public static native void waitCancel(long ticket);
 

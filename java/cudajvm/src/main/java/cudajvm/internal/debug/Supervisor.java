@@ -5,6 +5,7 @@ import cudajvm.internal.bridge.Native;
 import cudajvm.internal.runtime.Handle;
 import cudajvm.internal.runtime.Waits;
 import cudajvm.internal.support.Debug;
+import cudajvm.internal.support.LockRank;
 import cudajvm.internal.support.Log;
 import cudajvm.internal.support.Privileged;
 import java.util.ArrayList;
@@ -108,7 +109,7 @@ public final class Supervisor {
         launch.run();
         return;
       }
-      turn.lock();
+      LockRank.SUPERVISOR.check(turn).lock();
       try {
         if (hasGivenUp(stream.device())) {
           launch.run();
@@ -166,13 +167,13 @@ public final class Supervisor {
   public static boolean hasGivenUp(int device) {
     AtomicLong overdue = of(device).overdue;
     long ticket = overdue.get();
-    return ticket != 0 && (Native.waitPoll(ticket) >= 0 || !overdue.compareAndSet(ticket, 0));
+    return ticket != 0 && (Native.waitPoll(ticket, 0) >= 0 || !overdue.compareAndSet(ticket, 0));
   }
 
   /** Whether a launch of another period is known to have faulted the device. */
   public static boolean blamesAnother(int device, Debug.Period period) {
     Supervisor supervisor = of(device);
-    supervisor.turn.lock();
+    LockRank.SUPERVISOR.check(supervisor.turn).lock();
     try {
       return supervisor.culprit != null && !supervisor.culprit.equals(period);
     } finally {

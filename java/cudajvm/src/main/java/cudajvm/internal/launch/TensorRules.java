@@ -6,14 +6,11 @@ import cudajvm.CudaNumbers;
 import cudajvm.CudaTensorDescriptor.Interleave;
 import cudajvm.CudaTensorDescriptor.L2Promotion;
 import cudajvm.CudaTensorDescriptor.Swizzle;
-import cudajvm.CudaType;
 import cudajvm.internal.bridge.TensorMapParameters;
 import cudajvm.internal.memory.Region;
-import cudajvm.internal.types.Types;
+import cudajvm.internal.types.ElementType;
 import java.math.BigInteger;
 import java.util.Arrays;
-import java.util.Map;
-import java.util.Objects;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -22,30 +19,6 @@ import org.jspecify.annotations.Nullable;
  * bounds.
  */
 public final class TensorRules {
-  /**
-   * The CUtensorMapDataType of each kind of element. Bytes and shorts are moved as unsigned ones.
-   */
-  private static final Map<CudaType, Integer> DATA_TYPES =
-      Map.of(
-          Types.BYTE,
-          0,
-          Types.SHORT,
-          1,
-          Types.INT,
-          3,
-          Types.LONG,
-          5,
-          Types.HALF,
-          6,
-          Types.FLOAT,
-          7,
-          Types.DOUBLE,
-          8,
-          Types.BFLOAT16,
-          9);
-
-  private static final int FIRST_FLOATING = 6;
-
   /** What a CudaTensorDescriptor holds. */
   public record Values(
       long[] sizes,
@@ -61,8 +34,8 @@ public final class TensorRules {
 
   /** Throws unless the buffer can be such a tensor. */
   public static TensorMapParameters check(CudaNumbers<?, ?, ?> buffer, Values tensor) {
-    int width = (int) buffer.getElementType().getSize();
-    int dataType = Objects.requireNonNull(DATA_TYPES.get(buffer.getElementType()));
+    ElementType element = ElementType.of(buffer);
+    int width = element.width;
     int alignment = tensor.interleave() == Interleave.BYTES_32 ? 32 : 16;
     long address = Region.of(buffer).address();
     require(
@@ -71,7 +44,7 @@ public final class TensorRules {
         alignment,
         address);
     require(
-        dataType >= FIRST_FLOATING || !tensor.fillsWithNan(),
+        !element.isInteger() || !tensor.fillsWithNan(),
         "A tensor of %s cannot be filled with NaN",
         buffer.getElementType());
     checkBox(tensor, width, buffer.getDevice());
@@ -108,7 +81,7 @@ public final class TensorRules {
                   buffer.getLength()));
     }
     return new TensorMapParameters(
-        dataType,
+        element.tensorMapType,
         address,
         sizes,
         strides,

@@ -24,7 +24,7 @@ public final class ArenaData implements HostData {
 
   /** With {@code asBytes} the elements go as they lie, and otherwise by value. */
   ArenaData(Buffer buffer, int first, int count, HostData bare, boolean asBytes) {
-    Element element = Element.of(buffer);
+    NioKind element = NioKind.of(buffer);
     checked = new BufferData(element, buffer.duplicate(), first, count);
     this.bare = bare;
     deviceOrder = asBytes ? element.order(buffer) : ByteOrder.LITTLE_ENDIAN;
@@ -39,6 +39,12 @@ public final class ArenaData implements HostData {
     return bare.size();
   }
 
+  /** Before JDK 19 a confined arena and a closed one throw the same exception. */
+  @Override
+  public boolean allowsHelpers() {
+    return Runtime.version().feature() >= 19;
+  }
+
   @Override
   public void move(Direction direction, long offset, ByteBuffer chunk, int bytes) {
     if (!isConfined) {
@@ -46,8 +52,8 @@ public final class ArenaData implements HostData {
         checked.move(direction, offset, chunk.duplicate().order(deviceOrder), bytes);
         return;
       } catch (RuntimeException e) {
-        // The exception's class differs between JDKs. The caller's own access has been checked.
-        if (!String.valueOf(e.getMessage()).contains("outside owning thread")) {
+        // Any other exception says that the arena is closed. JDK 17 cannot name this class.
+        if (!e.getClass().getName().equals("java.lang.WrongThreadException")) {
           throw e;
         }
         isConfined = true;

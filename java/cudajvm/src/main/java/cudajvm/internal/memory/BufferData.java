@@ -7,7 +7,7 @@ import java.nio.ByteOrder;
 import java.nio.ReadOnlyBufferException;
 
 /** A range of a NIO buffer that any thread may use. Its position plays no part. */
-public record BufferData(Element element, Buffer values, int first, int count) implements HostData {
+public record BufferData(NioKind element, Buffer values, int first, int count) implements HostData {
   /** The remaining elements. The caller keeps a direct buffer reachable while this is used. */
   public static HostData remainingOf(Buffer buffer, Direction direction) {
     return remainingOf(buffer, direction, /* asBytes= */ false);
@@ -18,7 +18,7 @@ public record BufferData(Element element, Buffer values, int first, int count) i
    * whatever its order.
    */
   public static HostData remainingOf(Buffer buffer, Direction direction, boolean asBytes) {
-    Element element = Element.of(buffer);
+    NioKind element = NioKind.of(buffer);
     int limit = buffer.limit();
     int position = usablePosition(buffer, limit, direction);
     int count = limit - position;
@@ -41,7 +41,7 @@ public record BufferData(Element element, Buffer values, int first, int count) i
     int position = Math.min(buffer.position(), limit);
     if (position < limit) {
       // The JDK throws here if the buffer's Arena is closed or belongs to another thread.
-      Element.of(buffer).touch(buffer, position);
+      NioKind.of(buffer).touch(buffer, position);
     }
     return position;
   }

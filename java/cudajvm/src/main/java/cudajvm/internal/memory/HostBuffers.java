@@ -19,7 +19,7 @@ public final class HostBuffers {
    * buffer reachable.
    */
   public static @Nullable ByteBuffer bytesOf(Buffer buffer) {
-    Element element = Element.of(buffer);
+    NioKind element = NioKind.of(buffer);
     if (!buffer.isDirect() || !element.isInDeviceOrder(buffer) || !buffer.hasRemaining()) {
       return null;
     }

@@ -15,9 +15,9 @@ public interface HostData {
     if (array instanceof boolean[] flags) {
       return new BooleanData(flags, from, checkedCount(from, to, flags.length));
     }
-    Buffer values = Element.wrap(array);
+    Buffer values = NioKind.wrap(array);
     return new BufferData(
-        Element.of(values), values, from, checkedCount(from, to, values.capacity()));
+        NioKind.of(values), values, from, checkedCount(from, to, values.capacity()));
   }
 
   private static int checkedCount(int from, int to, int length) {
@@ -26,6 +26,11 @@ public interface HostData {
 
   /** In bytes. */
   long size();
+
+  /** Whether other threads than the caller's may move parts. */
+  default boolean allowsHelpers() {
+    return true;
+  }
 
   /** Moves whole elements between byte {@code offset} here and the start of {@code chunk}. */
   void move(Direction direction, long offset, ByteBuffer chunk, int bytes);

@@ -4,9 +4,8 @@ import cudajvm.internal.bridge.Native;
 import cudajvm.internal.runtime.Opening;
 import cudajvm.internal.runtime.Waits;
 import cudajvm.internal.support.Flight;
+import java.lang.ref.Cleaner;
 import java.lang.ref.PhantomReference;
-import java.lang.ref.ReferenceQueue;
-import java.lang.ref.WeakReference;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Set;
@@ -21,30 +20,31 @@ import org.jspecify.annotations.Nullable;
  * reachable.
  */
 public final class HostViews {
-  /** The size of the arrays that fill the heap; see {@link #collect}. */
-  private static final int GARBAGE_SIZE = 64 << 10;
-
   private final ThreadFactory cleanerThreads;
-  private final ReferenceQueue<ByteBuffer> dead = new ReferenceQueue<>();
   private final Set<Allocation> allocations = ConcurrentHashMap.newKeySet();
   private final AtomicLong heldBytes = new AtomicLong();
-  private boolean isCleaning;
+  private @Nullable Cleaner cleaner;
 
-  /** The collector cannot feel pinned memory, so it is run when this much is held. */
+  /** The collector does not count pinned memory, so it is run when this much is held. */
   private volatile long collectAbove = Runtime.getRuntime().maxMemory();
 
-  /** Written so that the compiler cannot leave out the garbage. */
-  @SuppressWarnings({"unused", "UnusedVariable"})
-  private volatile byte @Nullable [] garbage;
-
+  /** Being a reference too, it lets {@link #collect} find dead views before the cleaner does. */
   private final class Allocation extends PhantomReference<ByteBuffer> {
     final long id;
     final int size;
 
     Allocation(ByteBuffer buffer, long id) {
-      super(buffer, dead);
+      super(buffer, null);
       this.id = id;
       size = buffer.capacity();
+    }
+
+    /** Repeatable. Whoever finds it gone from the set knows that its release is on the way. */
+    void free() {
+      Native.discard(id);
+      if (allocations.remove(this)) {
+        heldBytes.addAndGet(-size);
+      }
     }
   }
 
@@ -91,8 +91,9 @@ public final class HostViews {
   ByteBuffer viewOf(long id, long offset, int size) {
     try {
       ByteBuffer buffer = Native.hostView(id, offset, size).order(ByteOrder.LITTLE_ENDIAN);
-      startCleaner();
-      allocations.add(new Allocation(buffer, id));
+      Allocation allocation = new Allocation(buffer, id);
+      cleaner().register(buffer, allocation::free);
+      allocations.add(allocation);
       heldBytes.addAndGet(size);
       return buffer;
     } catch (RuntimeException | Error e) {
@@ -101,45 +102,20 @@ public final class HostViews {
     }
   }
 
-  private synchronized void startCleaner() {
-    if (!isCleaning) {
-      cleanerThreads.newThread(this::clean).start();
-      isCleaning = true;
+  private synchronized Cleaner cleaner() {
+    if (cleaner == null) {
+      cleaner = Cleaner.create(cleanerThreads);
     }
+    return cleaner;
   }
 
   private void collect() {
-    WeakReference<Object> canary = new WeakReference<>(new Object());
     System.gc();
-    // With -XX:+DisableExplicitGC only garbage makes the collector run. A heap's worth is enough.
-    long left = heldBytes.get() == 0 ? 0 : Runtime.getRuntime().totalMemory();
-    for (; left > 0 && !canary.refersTo(null); left -= GARBAGE_SIZE) {
-      garbage = new byte[GARBAGE_SIZE];
-    }
-    garbage = null;
     for (Allocation allocation : allocations) {
       if (allocation.refersTo(null)) {
-        free(allocation);
+        allocation.free();
       }
     }
     collectAbove = Math.max(Runtime.getRuntime().maxMemory(), 2 * heldBytes.get());
-  }
-
-  private void clean() {
-    while (true) {
-      try {
-        free((Allocation) dead.remove());
-      } catch (InterruptedException e) {
-        // Nothing may stop this thread: there is no other way to free the memory.
-      }
-    }
-  }
-
-  /** Whoever finds it gone from the set knows that its release is on the way. */
-  private void free(Allocation allocation) {
-    Native.discard(allocation.id);
-    if (allocations.remove(allocation)) {
-      heldBytes.addAndGet(-allocation.size);
-    }
   }
 }

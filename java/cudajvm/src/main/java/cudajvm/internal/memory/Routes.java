@@ -42,7 +42,7 @@ public final class Routes {
 
   /** Copies a buffer's remaining elements by value, and moves its position to its limit. */
   public static void copyValues(Region region, Direction direction, Buffer buffer) {
-    if (region.host() == null && buffer.isDirect() && Element.of(buffer).isInDeviceOrder(buffer)) {
+    if (region.host() == null && buffer.isDirect() && NioKind.of(buffer).isInDeviceOrder(buffer)) {
       copyBytes(region, direction, buffer);
       return;
     }
@@ -58,7 +58,7 @@ public final class Routes {
 
   /** As {@link #copyValues}, but takes a direct buffer's bytes as they lie, whatever its order. */
   public static void copyBytes(Region region, Direction direction, Buffer direct) {
-    int width = Element.of(direct).width();
+    int width = NioKind.of(direct).width();
     int limit = direct.limit();
     int position = BufferData.usablePosition(direct, limit, direction);
     int offset = Math.multiplyExact(position, width);
@@ -78,7 +78,7 @@ public final class Routes {
           Transfer.runPinned(region, direction, pinned, bytes);
         } else {
           ByteBuffer shared = Transfer.mayUseHelpers(bytes) ? Native.hostBytes(memory, 1) : memory;
-          Transfer.run(region, direction, new BufferData(Element.BYTE, shared, offset, bytes));
+          Transfer.run(region, direction, new BufferData(NioKind.BYTE, shared, offset, bytes));
         }
       } finally {
         Reference.reachabilityFence(direct);

@@ -48,7 +48,10 @@ final class Transfer {
     this.data = data;
     pool = StagingPool.of(region.stream().device());
     size = data.size();
-    threads = mayUseHelpers(size) ? (int) Math.min(CopyThreads.LIMIT, size / BYTES_PER_THREAD) : 1;
+    threads =
+        mayUseHelpers(size) && data.allowsHelpers()
+            ? (int) Math.min(CopyThreads.LIMIT, size / BYTES_PER_THREAD)
+            : 1;
     chunk = chunkFor(size);
   }
 

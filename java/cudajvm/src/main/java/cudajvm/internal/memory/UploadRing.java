@@ -49,7 +49,7 @@ final class UploadRing {
     }
 
     boolean isFree() {
-      return ticket != BEING_FILLED && Native.waitPoll(ticket) < 0;
+      return ticket != BEING_FILLED && Native.waitPoll(ticket, 0) < 0;
     }
   }
 

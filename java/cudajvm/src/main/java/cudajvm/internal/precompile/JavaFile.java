@@ -5,9 +5,11 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
 
-/** The text of one generated file, laid out as google-java-format lays it out. It is all ASCII. */
+/** The text of one generated file. It is all ASCII. */
 final class JavaFile {
+  /** Longer comments and lists are broken into lines. */
   private static final int WIDTH = 100;
+
   private static final String CONTINUED = "    ";
 
   private final String packageName;
@@ -67,46 +69,24 @@ final class JavaFile {
 
   /** A declaration or a call: {@code head}, the items in parentheses, and {@code tail}. */
   JavaFile list(String head, List<String> items, String tail) {
-    String joined = String.join(", ", items) + ")" + tail;
-    if (fits(head + "(" + joined) || items.isEmpty()) {
-      return line(head + "(" + joined);
-    }
-    // Short arguments share their lines. Others have one each, unless all fit on one.
-    boolean areShort = tail.equals(";") && items.stream().allMatch(it -> it.length() < 10);
-    boolean shareLines = areShort || fits(CONTINUED + joined);
-    line(head + "(");
-    String row = "";
-    for (int i = 0; i < items.size(); i++) {
-      String item = items.get(i) + (i + 1 < items.size() ? "," : ")" + tail);
-      if (i > 0 && !(shareLines && fits(row + " " + item))) {
-        line(row);
-        row = "";
-      }
-      row += (row.isEmpty() ? CONTINUED : " ") + item;
-    }
-    return line(row);
+    String whole = head + "(" + String.join(", ", items) + ")" + tail;
+    String lineBreak = "\n" + indent + CONTINUED;
+    return line(
+        fits(whole) || items.isEmpty()
+            ? whole
+            : head + "(" + lineBreak + String.join("," + lineBreak, items) + ")" + tail);
   }
 
   /** A statement of calls, each on the result of the one before. */
   JavaFile chain(String first, List<String> calls) {
-    String joined = first + String.join("", calls) + ";";
-    String between = "\n" + indent + CONTINUED;
-    // The formatter keeps a call beside a receiver that is no wider than the indentation.
-    String second = first.length() > CONTINUED.length() ? between : "";
-    return line(fits(joined) ? joined : first + second + String.join(between, calls) + ";");
+    String whole = first + String.join("", calls) + ";";
+    String lineBreak = "\n" + indent + CONTINUED;
+    return line(fits(whole) ? whole : first + lineBreak + String.join(lineBreak, calls) + ";");
   }
 
   /** A statement that gives a variable the result of a call. */
   JavaFile assign(String variable, String function, List<String> arguments) {
-    String whole = variable + " = " + function + "(" + String.join(", ", arguments) + ");";
-    if (fits(whole)) {
-      return line(whole);
-    }
-    line(variable + " =");
-    indent += CONTINUED;
-    list(function, arguments, ";");
-    indent = indent.substring(CONTINUED.length());
-    return this;
+    return list(variable + " = " + function, arguments, ";");
   }
 
   /** A blank line, and a comment. Its paragraphs and then its tags are given as Javadoc. */

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * OutOfMemoryError only delays a future.
  */
 public final class Completions {
-  private static final long SHORTEST_PAUSE = TimeUnit.MICROSECONDS.toNanos(20);
+  /** How long a finished future may stay incomplete before it is handed to a thread again. */
   private static final long RETRY_PAUSE = TimeUnit.MILLISECONDS.toNanos(100);
 
   /** The head of a list. Others append to it, and only the poller removes, both under its lock. */
@@ -37,7 +37,7 @@ public final class Completions {
     /** Returns the nanoseconds until the next step. */
     long step() {
       try {
-        long pause = ticket == 0 ? -1 : Native.waitPoll(ticket);
+        long pause = ticket == 0 ? -1 : Native.waitPoll(ticket, 0);
         if (pause >= 0) {
           return pause;
         }
@@ -92,7 +92,7 @@ public final class Completions {
       try {
         // A container may interrupt the threads that it finds, which would end all parking.
         Thread.interrupted();
-        LockSupport.parkNanos(Math.max(SHORTEST_PAUSE, pollAll()));
+        LockSupport.parkNanos(pollAll());
       } catch (OutOfMemoryError e) {
         // Linking a call for the first time can need heap. No entry is lost by it.
       }

@@ -13,18 +13,8 @@ import java.util.function.LongSupplier;
  * says, which frees a virtual thread's carrier. wait.rs has the schedule.
  */
 public final class Waits {
-  /**
-   * Keeps the polls of all waiters together near 3,000 a second for each core, and 50,000 at most.
-   * A poll and its pause cost about 20 us, and polls that fill the carriers starve new virtual
-   * threads.
-   */
-  private static final long NANOS_FOR_EACH_WAITER =
-      Math.max(20_000, 320_000 / Runtime.getRuntime().availableProcessors());
-
   /** A quarter of the 1,021 operations that a stream's queue holds on an H100. */
   private static final int CROWD = 256;
-
-  private static final long SECOND = TimeUnit.SECONDS.toNanos(1);
 
   /**
    * Changed under the class's lock, which unlike an atomic takes no call that could overflow the
@@ -96,25 +86,21 @@ public final class Waits {
   @SuppressWarnings("ThreadPriorityCheck") // Yielding lets other virtual threads have the carrier.
   private static boolean poll(long ticket, long timeout) {
     long began = System.nanoTime();
-    long nextCheck = SECOND;
+
     synchronized (Waits.class) {
       waiters++;
     }
     try {
-      for (long pause = Native.waitPoll(ticket); pause >= 0; pause = Native.waitPoll(ticket)) {
+      for (long pause; (pause = Native.waitPoll(ticket, waiters - 1)) >= 0; ) {
         long waited = System.nanoTime() - began;
         if (waited >= timeout || Thread.currentThread().isInterrupted()) {
           return false;
         } else if (pause == 0) {
           Thread.yield();
-          continue;
-        } else if (waited > nextCheck) {
-          nextCheck = waited + SECOND;
+        } else {
           Callback.requireNoneIsExiting();
+          LockSupport.parkNanos(Waits.class, Math.min(pause, timeout - waited));
         }
-        int others = waiters - 1;
-        long share = Math.min(NANOS_FOR_EACH_WAITER * others, Math.min(waited / 4, SECOND));
-        LockSupport.parkNanos(Waits.class, Math.min(Math.max(pause, share), timeout - waited));
       }
       return true;
     } finally {

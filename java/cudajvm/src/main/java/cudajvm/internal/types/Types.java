@@ -13,9 +13,11 @@ public final class Types {
   public static final CudaType VOID = scalar(Kind.VOID, "void", 0);
   public static final CudaType BOOL = scalar(Kind.BOOL, "bool", 1);
   public static final CudaType BYTE = scalar(Kind.SIGNED, "signed char", 1);
+  static final CudaType UNSIGNED_BYTE = scalar(Kind.UNSIGNED, "unsigned char", 1);
   public static final CudaType SHORT = scalar(Kind.SIGNED, "short", 2);
   public static final CudaType CHAR = scalar(Kind.UNSIGNED, "unsigned short", 2);
   public static final CudaType INT = scalar(Kind.SIGNED, "int", 4);
+  static final CudaType UNSIGNED_INT = scalar(Kind.UNSIGNED, "unsigned int", 4);
   public static final CudaType LONG = scalar(Kind.SIGNED, "long long", 8);
   public static final CudaType FLOAT = scalar(Kind.FLOATING, "float", 4);
   public static final CudaType DOUBLE = scalar(Kind.FLOATING, "double", 8);

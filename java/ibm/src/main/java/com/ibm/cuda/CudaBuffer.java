@@ -3,8 +3,8 @@ package com.ibm.cuda;
 import cudajvm.CudaMemory;
 import cudajvm.internal.Internals;
 import cudajvm.internal.memory.Direction;
-import cudajvm.internal.memory.Element;
 import cudajvm.internal.memory.HostData;
+import cudajvm.internal.memory.NioKind;
 import cudajvm.internal.memory.Region;
 import cudajvm.internal.queue.CopyWork;
 import cudajvm.internal.queue.FillWork;
@@ -881,11 +881,11 @@ public final class CudaBuffer implements AutoCloseable {
   }
 
   private void copy(Direction direction, Buffer buffer) throws CudaException {
-    Element element = Element.of(buffer);
+    NioKind element = NioKind.of(buffer);
     checkFit(buffer.remaining(), element.width());
     // CUDA4J copies these in a loop, which has no check to reach when there is nothing to copy.
     if (!buffer.hasRemaining()
-        && element != Element.BYTE
+        && element != NioKind.BYTE
         && !buffer.isDirect()
         && !buffer.hasArray()) {
       return;

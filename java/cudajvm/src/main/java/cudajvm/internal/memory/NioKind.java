@@ -10,8 +10,8 @@ import java.nio.IntBuffer;
 import java.nio.LongBuffer;
 import java.nio.ShortBuffer;
 
-/** The element types of NIO, whose buffer classes share no typed methods. */
-public enum Element {
+/** The seven classes of NIO buffer, and the operations that their superclass lacks. */
+public enum NioKind {
   BYTE(1),
   CHAR(2),
   SHORT(2),
@@ -22,7 +22,7 @@ public enum Element {
 
   private final int width;
 
-  Element(int width) {
+  NioKind(int width) {
     this.width = width;
   }
 
@@ -31,7 +31,7 @@ public enum Element {
     return width;
   }
 
-  public static Element of(Buffer buffer) {
+  public static NioKind of(Buffer buffer) {
     if (buffer instanceof ByteBuffer) {
       return BYTE;
     } else if (buffer instanceof CharBuffer) {

@@ -41,7 +41,7 @@ ranks! {
     Executable,
     /// Driver calls on one graph, or on all graphs that have relatives.
     Family,
-    /// One graph's nodes. A child's is taken inside its parent's.
+    /// One graph's nodes.
     Graph,
     /// The end of one link.
     LinkOutput,
@@ -87,11 +87,12 @@ impl<G> Ranked<G> {
 
 #[cold]
 fn enter(level: usize) -> usize {
-    let nests = [rank::Family::LEVEL, rank::Graph::LEVEL].contains(&level);
     HELD.with(|held| {
-        if let Some(later) =
-            (level + usize::from(nests)..NAMES.len()).find(|&it| held[it].get() > 0)
-        {
+        // A thread that has one graph's locks may go on to a private copy or child of that graph.
+        let is_nested =
+            level == rank::Graph::LEVEL || (level == rank::Family::LEVEL && held[level].get() > 0);
+        let first_forbidden = if is_nested { rank::Graph::LEVEL + 1 } else { level };
+        if let Some(later) = (first_forbidden..NAMES.len()).find(|&it| held[it].get() > 0) {
             panic!("a lock of rank {} was taken under one of rank {}", NAMES[level], NAMES[later]);
         }
         held[level].update(|count| count + 1);

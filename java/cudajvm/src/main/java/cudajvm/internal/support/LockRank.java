@@ -1,8 +1,7 @@
 package cudajvm.internal.support;
 
-import java.util.ArrayList;
-import java.util.List;
 import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The order in which a thread takes Java's locks, so that none can deadlock. They all come before
@@ -24,28 +23,32 @@ public enum LockRank {
   private static final boolean IS_CHECKED =
       Privileged.get(() -> System.getenv("CUDAJVM_CHECK_LOCKS") != null);
 
-  private record Taken(LockRank rank, Object lock) {
-    boolean isHeld() {
-      return lock instanceof ReentrantLock it ? it.isHeldByCurrentThread() : Thread.holdsLock(lock);
-    }
-  }
+  private static final LockRank[] ALL = values();
 
-  /** The locks that this thread has taken, and perhaps let go of since. */
-  private static final ThreadLocal<List<Taken>> TAKEN = ThreadLocal.withInitial(ArrayList::new);
+  /** For each rank, a lock that this thread has taken, and perhaps let go of since. */
+  private static final ThreadLocal<@Nullable Object[]> TAKEN =
+      ThreadLocal.withInitial(() -> new Object[ALL.length]);
 
   /** Returns a monitor or a ReentrantLock of this rank, which the caller is about to take. */
   public <T> T check(T lock) {
     if (IS_CHECKED) {
-      List<Taken> taken = TAKEN.get();
-      taken.removeIf(it -> !it.isHeld());
-      for (Taken it : taken) {
-        if (it.rank.compareTo(this) > 0 || (it.rank == this && this != GRAPH)) {
+      @Nullable Object[] taken = TAKEN.get();
+      for (int later = ordinal() + (this == GRAPH ? 1 : 0); later < ALL.length; later++) {
+        if (isHeld(taken[later])) {
           throw new AssertionError(
-              "A lock of rank " + this + " was taken under one of rank " + it.rank);
+              "A lock of rank " + this + " was taken under one of rank " + ALL[later]);
         }
       }
-      taken.add(new Taken(this, lock));
+      if (!isHeld(taken[ordinal()])) {
+        taken[ordinal()] = lock;
+      }
     }
     return lock;
+  }
+
+  private static boolean isHeld(@Nullable Object lock) {
+    return lock instanceof ReentrantLock it
+        ? it.isHeldByCurrentThread()
+        : lock != null && Thread.holdsLock(lock);
   }
 }

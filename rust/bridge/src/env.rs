@@ -32,7 +32,8 @@ impl Jni {
     /// `local` is a local reference that is not used again.
     pub unsafe fn delete(self, local: jobject) {
         let (env, functions) = self.raw();
-        // SAFETY: the reference is local and unused from here, and this call is allowed with an exception pending.
+        // SAFETY: the reference is local and unused from here, and this call is allowed with an
+        // exception pending.
         unsafe { (functions.v1_1.DeleteLocalRef)(env, local) }
     }
 

@@ -40,7 +40,7 @@ struct Slot {
     entry: Option<Entry>,
 }
 
-/// An open object, with what a launch would otherwise have to call it for.
+/// An open object, and the facts about it that a launch reads without a virtual call.
 struct Entry {
     resource: Arc<dyn Resource>,
     class: TypeId,

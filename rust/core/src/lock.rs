@@ -54,7 +54,7 @@ ranks! {
     /// One poll of a ticket.
     Ticket,
     /// Leaving a mark for the waiters of a stream or an event.
-    Snapshot,
+    Cutoff,
     /// The bridge's table of handles. No driver call runs under it.
     HandleTable,
     /// A few fields. No other lock is taken under it.

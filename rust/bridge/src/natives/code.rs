@@ -48,7 +48,7 @@ pub fn all() -> Vec<Entry> {
             module.symbol(SymbolKind::Surface, &name).map(|symbol| symbol.raw)
         }),
         entry("functionParameterSizes", |module: Arc<Module>, index: u32| -> Result<_> {
-            let sizes = module.function(index)?.parameters().map(|it| &it.sizes);
+            let sizes = module.function(index)?.argument_places().map(|it| &it.sizes);
             Ok(sizes.map(|sizes| sizes.iter().map(|&size| size as i32).collect::<Vec<_>>()))
         }),
         entry("functionAttribute", |module: Arc<Module>, index: u32, which: i32| {

@@ -105,7 +105,8 @@ fn register_uses(owners: &[u64], stream: &Arc<Stream>, stream_handle: Handle) ->
     owners.try_for_each(|&owner| handles::register_use(owner as Handle, stream, stream_handle))
 }
 
-/// A launch tries first without a context, which compute-sanitizer would report on a new thread.
+/// Makes the context current before a thread's first launch. That launch would otherwise fail once and
+/// try again, and compute-sanitizer would report the failure.
 #[cold]
 fn enter_context(stream: Handle) {
     let stream = handles::table().get::<Stream>(stream);

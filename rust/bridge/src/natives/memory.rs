@@ -4,7 +4,7 @@ use cudajvm_core::Result;
 use cudajvm_core::device::Device;
 use cudajvm_core::memory::host_range::HostRange;
 use cudajvm_core::memory::pool::Pool;
-use cudajvm_core::memory::staging::Slot;
+use cudajvm_core::memory::staging::StagingSlot;
 use cudajvm_core::memory::{Address, Buffer};
 use cudajvm_core::release::resource::{Owner, User};
 use cudajvm_core::stream::Stream;
@@ -69,26 +69,31 @@ pub fn all() -> Vec<Entry> {
         entry("poolTrim", |pool: Arc<Pool>, keep: usize| pool.trim(keep)),
         entry("poolAllocate", allocate),
         entry("slotCreate", |device: &'static Device, bytes: u32| {
-            Slot::create(device, bytes as usize).map(handles::open)
+            StagingSlot::create(device, bytes as usize).map(handles::open)
         }),
-        entry("slotMemory", |slot: Arc<Slot>| -> Result<_> {
+        entry("slotMemory", |slot: Arc<StagingSlot>| -> Result<_> {
             // SAFETY: Java never closes a slot whose memory it still uses.
             Ok(unsafe { View::of(slot.memory()) })
         }),
-        entry("slotAddress", |slot: Arc<Slot>| -> Result<_> { Ok(slot.memory().start() as usize) }),
-        entry("slotWriteThrough", |slot: Arc<Slot>, from: u32, to: u32, bytes: u32| {
+        entry("slotAddress", |slot: Arc<StagingSlot>| -> Result<_> {
+            Ok(slot.memory().start() as usize)
+        }),
+        entry("slotWriteThrough", |slot: Arc<StagingSlot>, from: u32, to: u32, bytes: u32| {
             slot.write_through(from as usize, to as usize, bytes as usize)
         }),
-        entry("slotUpload", |slot: Arc<Slot>, owner: Owner, to: Address, at: u32, bytes: u32| {
-            slot.upload(owner.0, to, at as usize, bytes as usize)
-        }),
+        entry(
+            "slotUpload",
+            |slot: Arc<StagingSlot>, owner: Owner, to: Address, at: u32, bytes: u32| {
+                slot.upload(owner.0, to, at as usize, bytes as usize)
+            },
+        ),
         entry(
             "slotDownload",
-            |slot: Arc<Slot>, owner: Owner, from: Address, at: u32, bytes: u32| {
+            |slot: Arc<StagingSlot>, owner: Owner, from: Address, at: u32, bytes: u32| {
                 slot.download(owner.0, from, at as usize, bytes as usize)
             },
         ),
-        entry("slotFinish", |slot: Arc<Slot>| slot.finish()),
+        entry("slotFinish", |slot: Arc<StagingSlot>| slot.finish()),
     ]
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 
 use crate::Result;
-use crate::code::launch::Parameters;
+use crate::code::launch::ArgumentPlaces;
 use crate::device::Device;
 use crate::device::recent::Launchable;
 use crate::driver::sys::CUfunction_attribute::*;
@@ -19,7 +19,7 @@ pub struct Function {
     pub(crate) device: &'static Device,
     pub(crate) name: String,
     pub(crate) raw: Raw<sys::CUfunc_st>,
-    parameters: Option<Parameters>,
+    argument_places: Option<ArgumentPlaces>,
     /// The dynamic shared memory that a launch may ask for. It only grows, under `raising`.
     shared_limit: AtomicU32,
     raising: Mutex<(), rank::Object>,
@@ -55,7 +55,7 @@ impl Function {
             device,
             name: name.to_owned(),
             raw,
-            parameters: parameter_sizes.map(Parameters::new),
+            argument_places: parameter_sizes.map(ArgumentPlaces::new),
             shared_limit: AtomicU32::new(shared_limit),
             raising: Mutex::new(()),
             large_clusters: AtomicBool::new(false),
@@ -77,8 +77,8 @@ impl Function {
 
     /// Unknown if the driver is older than CUDA 12.4, and the image does not tell their sizes.
     #[inline(always)]
-    pub fn parameters(&self) -> Option<&Parameters> {
-        self.parameters.as_ref()
+    pub fn argument_places(&self) -> Option<&ArgumentPlaces> {
+        self.argument_places.as_ref()
     }
 
     pub fn attribute(&self, which: i32) -> Result<i32> {

@@ -41,7 +41,7 @@ pub struct JitOptions {
     values: Vec<usize>,
     info_log: Vec<u8>,
     error_log: Vec<u8>,
-    /// The caller did not ask for the error log.
+    /// The error log is kept only for cudajvm's messages, since the caller did not ask for it.
     is_error_log_own: bool,
 }
 

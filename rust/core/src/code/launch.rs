@@ -40,14 +40,14 @@ impl Display for Grid {
 
 /// Where the arguments of a kernel lie among the 64-bit words of a launch. Each begins at a word of
 /// its own.
-pub struct Parameters {
+pub struct ArgumentPlaces {
     /// In bytes.
     pub sizes: Box<[usize]>,
     starts: Box<[usize]>,
     words: usize,
 }
 
-impl Parameters {
+impl ArgumentPlaces {
     pub(crate) fn new(sizes: Box<[usize]>) -> Self {
         let mut words = 0;
         let start = |size: &usize| {
@@ -63,11 +63,11 @@ impl Parameters {
 /// known and the words cover them.
 #[inline(always)]
 pub(crate) fn with_table<T>(
-    parameters: Option<&Parameters>,
+    places: Option<&ArgumentPlaces>,
     words: &[u64],
     use_table: impl FnOnce(*mut *mut c_void) -> Result<T>,
 ) -> Result<T> {
-    let starts = &parameters.filter(|it| it.words <= words.len()).ok_or_else(uncovered)?.starts;
+    let starts = &places.filter(|it| it.words <= words.len()).ok_or_else(uncovered)?.starts;
     let (mut small, mut large) = ([MaybeUninit::uninit(); 32], Vec::new());
     let table = small.get_mut(..starts.len()).unwrap_or_else(|| {
         large.resize(starts.len(), MaybeUninit::uninit());
@@ -97,7 +97,7 @@ impl Function {
     pub fn launch(&self, grid: Grid, stream: &Stream, arguments: &[u64]) -> Result<()> {
         self.device.recent().record(&self.launchable);
         with_table(
-            self.parameters(),
+            self.argument_places(),
             arguments,
             #[inline(always)]
             |table| {
@@ -283,7 +283,7 @@ mod tests {
         let firsts = |sizes: &[usize], words: &[u64]| {
             // SAFETY: that each pointer leads to a word is the promise under test.
             let read = |table: *mut *mut c_void, index| unsafe { *(*table.add(index)).cast() };
-            with_table(Some(&Parameters::new(sizes.into())), words, |table| {
+            with_table(Some(&ArgumentPlaces::new(sizes.into())), words, |table| {
                 Ok((0..sizes.len()).map(|index| read(table, index)).collect::<Vec<u64>>())
             })
         };

@@ -284,8 +284,8 @@ unsafe fn functions_of(module: sys::CUmodule) -> Outcome<Vec<sys::CUfunction>> {
     }
 }
 
-/// Loading a kernel makes every stream wait for all running kernels. Left to the driver, that would
-/// happen at each first lookup; now the device has just been waited for anyway.
+/// Loading a kernel makes every stream wait for all running kernels. The driver would load each at its first
+/// lookup. So they are loaded with the module, for which the device has just been waited for.
 ///
 /// # Safety
 /// As for `functions_of`.

@@ -22,7 +22,7 @@ pub(crate) struct Context {
 
 struct Primary {
     raw: Raw<sys::CUctx_st>,
-    /// A reset keeps the handle, and changes this.
+    /// The context's id. A reset changes it, but not the context's handle.
     id: u64,
 }
 

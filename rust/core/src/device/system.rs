@@ -42,7 +42,7 @@ pub fn device(ordinal: i32) -> Result<&'static Device> {
     })
 }
 
-/// For a feature that adds no function, so that no missing symbol would tell.
+/// Fails if the driver is older than this. It is for features that no missing function would reveal.
 pub fn require(version: i32, attempt: &str) -> Result<()> {
     if system()?.driver_version >= version {
         return Ok(());

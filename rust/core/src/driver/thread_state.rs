@@ -24,7 +24,7 @@ thread_local! {
     static STATE: Cell<ThreadState> = const { Cell::new(ThreadState::Ordinary) };
 }
 
-/// How many threads are not ordinary. While it is 0, a launch is spared the thread-local lookup.
+/// How many threads are in a callback or a capture. While it is 0, a launch is spared the thread-local lookup.
 static RESTRICTED: AtomicUsize = AtomicUsize::new(0);
 
 impl ThreadState {

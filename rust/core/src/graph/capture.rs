@@ -73,7 +73,7 @@ impl Graph {
             })?;
             drop(family);
             work();
-            // Nothing may come between the work and this, which needs no current context.
+            // The capture is ended at once, whatever the work did. That needs no current context.
             let _family = self.family.lock();
             // SAFETY: as above, and the driver writes one handle.
             let ended = unsafe { call!(cuStreamEndCapture(stream, &mut raw)) };

@@ -129,7 +129,7 @@ impl Executable {
         })?);
         let allocated = Arc::<Mutex<Vec<Address>>>::default();
         let left = allocated.clone();
-        // A launch from the host may go on after the destruction, but a kernel may not start one.
+        // The driver lets running launches outlive an executable, but not launches that kernels start.
         let must_wait = allocates || flags & DEVICE_LAUNCH != 0;
         let policy =
             if must_wait { ReleasePolicy::after(Users::Peers) } else { ReleasePolicy::AT_ONCE };

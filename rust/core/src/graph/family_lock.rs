@@ -1,8 +1,9 @@
 //! The lock around driver calls on a graph and its executables, apart from launches.
 //!
 //! A lock for each graph is not enough: clones and children share state, and using relatives at
-//! once crashes. So all graphs with relatives (a clone, a parent or a child) share one lock. The rest keep their own, because
-//! the driver blocks some of these calls for as long as any launch waits for room in its queue.
+//! once crashes. So all graphs with relatives (a clone, a parent or a child) share one lock. The rest
+//! keep their own, because the driver blocks some of these calls for as long as any launch waits for
+//! room in its queue.
 
 use parking_lot::{ReentrantMutex, ReentrantMutexGuard};
 

@@ -1,4 +1,4 @@
-//! The code of a host node.
+//! The Java callback that a host node runs.
 
 use std::ffi::c_void;
 

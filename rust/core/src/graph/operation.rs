@@ -180,7 +180,7 @@ impl Operation<'_> {
                     )));
                 }
                 function.allow(grid)?;
-                let applied = launch::with_table(function.parameters(), arguments, |table| {
+                let applied = launch::with_table(function.argument_places(), arguments, |table| {
                     let launch = kernel_parameters(function, grid, table);
                     either!(cuGraphAddKernelNode_v2, cuGraphExecKernelNodeSetParams_v2, &launch)
                 });

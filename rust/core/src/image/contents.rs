@@ -64,7 +64,7 @@ impl Contents {
     }
 }
 
-/// Its functions begin with this, apart from those of the interface that sm_90 dropped.
+/// The device runtime's functions begin with `__cudaCDP2`. The second name is of its older interface.
 fn calls_device_runtime(code: &[u8]) -> bool {
     mentions(code, b"__cudaCDP2") || mentions(code, b"cudaLaunchDeviceV2")
 }

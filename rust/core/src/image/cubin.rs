@@ -147,7 +147,7 @@ impl Cubin<'_> {
     fn check_section(&self, index: SectionIndex, section: &Section) -> Result<(), Damage> {
         let (name, kind, flags) =
             (self.name(section)?, section.sh_type(LE).0, section.sh_flags(LE).0);
-        // The linker divides by it.
+        // The linker divides by a section's alignment.
         let least = u64::from(!self.is_relocatable || index.0 == 0 || kind == elf::SHT_STRTAB.0);
         let alignment = section.sh_addralign(LE).max(least);
         require(alignment.is_power_of_two() && alignment <= 1 << 20, || {

@@ -1,4 +1,4 @@
-//! Debug mode's access to new memory and its guard bytes. It comes after no stream's work, and can
+//! Debug mode's access to new memory and its guard bytes. It waits for no stream's work, and can
 //! be used during a capture.
 
 use crate::Result;

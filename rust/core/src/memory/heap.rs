@@ -30,7 +30,7 @@ pub unsafe fn pin(device: &'static Device, heap: HostRange) -> Result<()> {
         ))
     };
     match device.run(attempt, register) {
-        // The copy of cudajvm in another class loader has been first.
+        // The copy of cudajvm in another class loader has pinned the heap already.
         Err(error)
             if error.code() == Some(error_code::ALREADY_REGISTERED)
                 && heap.is_pinned(device)? => {}

@@ -232,7 +232,7 @@ fn explain(error: Error) -> Error {
     )
 }
 
-/// Checks the device that allocates. Gives the ability back if other devices must be checked too.
+/// Fails unless the allocating device has this ability. Returns it if some other device lacks it.
 fn require_first(
     device: &Device,
     ability: CUdevice_attribute,

@@ -12,7 +12,7 @@ use crate::{Error, Result};
 /// It borrows its owner, which cannot be released meanwhile:
 ///
 /// ```compile_fail,E0502
-/// use cudajvm_core::{host_memory::HostMemory, resource::Resource};
+/// use cudajvm_core::{memory::host_memory::HostMemory, release::resource::Resource};
 /// fn dangle(mut owner: HostMemory) -> usize {
 ///     let range = owner.memory();
 ///     let _ = owner.release();

@@ -13,14 +13,14 @@ use crate::stream::{NON_BLOCKING, Stream};
 use crate::sync::wait::Wait;
 
 /// One chunk's worth of pinned memory, with its own stream so that it waits for no other work.
-pub struct Slot {
+pub struct StagingSlot {
     stream: Stream,
     pinned: HostMemory,
     /// The owner of the device memory that the queued copy touches.
     in_flight: Mutex<Option<Arc<dyn Resource>>>,
 }
 
-impl Resource for Slot {
+impl Resource for StagingSlot {
     fn kind(&self) -> &'static str {
         "staging slot"
     }
@@ -30,7 +30,7 @@ impl Resource for Slot {
     }
 }
 
-impl Slot {
+impl StagingSlot {
     pub fn create(device: &'static Device, capacity: usize) -> Result<Self> {
         let stream = Stream::create(device, NON_BLOCKING, 0)?;
         Ok(Self {

@@ -87,7 +87,7 @@ fn watch(receipts: Vec<Receipt>) -> Wait {
         for receipt in &receipts {
             match receipt.get() {
                 Some(outcome) => outcome.clone()?,
-                // Only a panic of the cleanup thread drops a receipt unsigned.
+                // A receipt is dropped without an outcome only if the cleanup thread has panicked.
                 None if Arc::strong_count(receipt) == 1 && receipt.get().is_none() => {
                     panic!("the cleanup thread failed")
                 }
@@ -192,14 +192,14 @@ impl Cleanup {
         if self.batches.back().is_some_and(|batch| batch.fences.are_held_up()) {
             self.complete_without_fences();
         }
-        // A batch with no jobs finds the next moment at which the device may be idle.
+        // An empty batch waits for the work queued so far, after which the device may be idle.
         if self.batches.is_empty() && !self.put_off.is_empty() {
             let fences = Fences::new(self.device, Users::Peers);
             self.batches.push_back(Batch { fences, began: Instant::now(), jobs: Vec::new() });
         }
     }
 
-    /// A capture's body may be waiting for a thread that closes a buffer, so these cannot stay.
+    /// A capture's body may be waiting for a thread that closes a buffer, so these do not wait for it.
     fn complete_without_fences(&mut self) {
         let can_go =
             |job: &mut Job| !matches!(job, Job::Release(it, _) if !it.policy.driver_can_wait);

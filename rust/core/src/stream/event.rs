@@ -1,4 +1,4 @@
-//! Marks in a stream.
+//! The user's events.
 
 use std::sync::Arc;
 
@@ -9,16 +9,16 @@ use crate::driver::{self, Outcome, Raw, call, error_code, sys};
 use crate::release::resource::Resource;
 use crate::release::{Owned, ReleasePolicy};
 use crate::stream::{NON_BLOCKING, Stream};
+use crate::sync::cutoff::Cutoffs;
 use crate::sync::flush::Flushing;
 use crate::sync::mark::Mark;
-use crate::sync::snapshot::Snapshots;
 use crate::sync::wait::Wait;
 
 pub struct Event {
     device: &'static Device,
     raw: Raw<sys::CUevent_st>,
     owned: Owned,
-    snapshots: Snapshots,
+    cutoffs: Cutoffs,
 }
 
 impl Resource for Event {
@@ -45,7 +45,7 @@ impl Event {
         // SAFETY: this runs once, when no one can use the event. A pending record is allowed.
         let destroy = move |_| unsafe { call!(cuEventDestroy_v2(raw.get())) };
         let owned = Owned::new(device, "destroy an event", ReleasePolicy::AT_ONCE, destroy);
-        Self { device, raw, owned, snapshots: Snapshots::default() }
+        Self { device, raw, owned, cutoffs: Cutoffs::default() }
     }
 
     pub(crate) fn device(&self) -> &'static Device {
@@ -62,13 +62,14 @@ impl Event {
 
     pub fn record(&self, stream: &Stream) -> Result<()> {
         stream.run("record an event", || {
-            self.snapshots.take_if_wanted(|| self.device.within(|| self.copy_record()))?;
+            self.cutoffs.take_if_wanted(|| self.device.within(|| self.copy_record()))?;
             // SAFETY: both are borrowed for the call.
             unsafe { call!(cuEventRecord(self.raw(), stream.raw())) }
         })
     }
 
-    /// Only a stream can hold on to an event's present record.
+    /// Marks the event's present record, which a later record would replace. It takes a stream that
+    /// waits for it.
     fn copy_record(&self) -> Outcome<Mark> {
         let mut stream = std::ptr::null_mut();
         // SAFETY: the stream lives from its creation to its destruction here, and the event as long
@@ -95,7 +96,7 @@ impl Event {
     pub fn synchronize(self: Arc<Self>) -> Result<Wait> {
         let attempt = "wait for an event";
         refuse_in_capture(&attempt)?;
-        let (device, snapshot) = (self.device, self.snapshots.watch());
+        let (device, cutoff) = (self.device, self.cutoffs.watch());
         let query = move || {
             let reached = self.query();
             if reached.is_err() || (reached == Ok(true) && Flushing::of(device).may_be_needed()) {
@@ -104,7 +105,7 @@ impl Event {
             }
             reached
         };
-        Wait::on(device, attempt, move || snapshot.is_reached(&query))
+        Wait::on(device, attempt, move || cutoff.is_reached(&query))
     }
 
     pub fn millis_since(&self, start: &Event) -> Result<f32> {

@@ -22,10 +22,10 @@ use crate::release::{Owned, ReleasePolicy};
 use crate::stream::event::Event;
 use crate::stream::stream_ref::Ending;
 use crate::stream::workspace::Workspace;
+use crate::sync::cutoff::Cutoffs;
 use crate::sync::flush::Flushing;
 use crate::sync::flush::Frees;
 use crate::sync::mark::Mark;
-use crate::sync::snapshot::Snapshots;
 use crate::sync::wait::Wait;
 use crate::{Error, Result};
 
@@ -48,7 +48,7 @@ pub struct Stream {
     /// Waits ask the stream itself. They do for a blocking stream, where a mark would also wait for
     /// what the default stream got later, unless another library might queue work unseen.
     is_polled: AtomicBool,
-    snapshots: Snapshots,
+    cutoffs: Cutoffs,
     frees: Frees,
     pub(crate) workspace: Workspace,
 }
@@ -107,7 +107,7 @@ impl Stream {
             owned: Owned::NOTHING,
             for_capture: false,
             is_polled: false.into(),
-            snapshots: Snapshots::default(),
+            cutoffs: Cutoffs::default(),
             frees: Frees::default(),
             workspace: Workspace::default(),
         }
@@ -153,7 +153,7 @@ impl Stream {
         self.raw() as usize > PER_THREAD
             && !self.for_capture
             && ThreadState::current() == ThreadState::Ordinary
-            && !self.snapshots.is_wanted()
+            && !self.cutoffs.is_wanted()
             && !self.device.was_reset()
     }
 
@@ -170,7 +170,7 @@ impl Stream {
     /// The context is current.
     #[inline(always)]
     pub(crate) fn prepare_to_queue(&self) -> Outcome {
-        self.snapshots.take_if_wanted(|| self.mark())
+        self.cutoffs.take_if_wanted(|| self.mark())
     }
 
     /// Does driver work that asks how far this stream has got.
@@ -220,7 +220,7 @@ impl Stream {
     }
 
     /// Has this share of later kernels' accesses to a range persist in the L2 cache, and the rest stream
-    /// through it. No bytes end the policy.
+    /// through it. A size of 0 removes the policy.
     pub fn set_access_policy(&self, address: u64, bytes: usize, hit_ratio: f32) -> Result<()> {
         use sys::CUaccessProperty::*;
         // SAFETY: the value is a union, which any bytes may fill.
@@ -248,7 +248,8 @@ impl Stream {
     /// The wait for all that work queued here now would come after.
     #[inline]
     pub fn earlier_work(&self, attempt: impl Display) -> Result<Wait> {
-        // Asking costs half as much as a mark. The default stream answers for all blocking ones.
+        // Querying the stream costs half as much as recording a mark. The default stream answers for
+        // all blocking ones.
         let is_idle =
             || Ok(self.query()? && (self.raw().is_null() || self.device.default_stream().query()?));
         if !Flushing::of(self.device).is_needed(self.frees()) && self.inspect(&attempt, is_idle)? {
@@ -338,9 +339,9 @@ impl Stream {
         })? {
             return Ok(Wait::OVER);
         }
-        let (device, snapshot) = (self.device, self.snapshots.watch());
+        let (device, cutoff) = (self.device, self.cutoffs.watch());
         let query = move || if flush { self.flush_if_idle() } else { self.query() };
-        Wait::on(device, attempt, move || snapshot.is_reached(&query))
+        Wait::on(device, attempt, move || cutoff.is_reached(&query))
     }
 
     /// As [`Mark::flush_if_reached`]. Work that another thread queues between the two calls is waited

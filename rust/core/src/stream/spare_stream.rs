@@ -59,7 +59,7 @@ fn run_on(stream: &Stream, attempt: &str, work: impl FnOnce(&Stream) -> Outcome)
     })
 }
 
-/// Blocks until brief work has ended. It comes after no other work, and may be done during a capture.
+/// Blocks until brief work has ended. It waits for no other work, and may be done during a capture.
 pub(crate) fn run_aside(
     device: &'static Device,
     attempt: &str,

@@ -30,7 +30,7 @@ use crate::lock::{Mutex, rank};
 
 /// How long the call that begins a wait spins by itself.
 const SPIN: Duration = Duration::from_micros(50);
-/// Until then a waiter only yields. Parking wakes about 100 us late, which would show.
+/// For this long a waiter only yields. Parking wakes about 100 us late, which would show.
 const YIELDING: Duration = Duration::from_micros(1500);
 /// A waiter pauses for this fraction of the time that it has waited, and so ends that much late.
 const PAUSE_DIVISOR: u32 = 64;
@@ -198,7 +198,7 @@ fn look_after(ticket: Ticket, pending: &Mutex<Pending, rank::Ticket>) {
 /// Gives nothing once the wait is over, and until then how long to pause.
 pub fn poll(ticket: Ticket, other_waiters: u32) -> Result<Option<Duration>> {
     let Some(pending) = TICKETS.lock().get(&ticket).cloned() else { return Ok(None) };
-    // A failure below ends the ticket for all who poll it. This one is only the caller's own.
+    // A callback is refused here, since a failure of the condition would end the ticket for everyone.
     refuse_in_callback(&"wait for the GPU")?;
     let mut pending = pending.lock();
     let is_over = (pending.is_over)();
@@ -252,7 +252,8 @@ mod tests {
         let mut answers = [Err(crate::Error::State("It failed".into())), Ok(true)].into_iter();
         let ticket =
             Wait::until(move || answers.next().unwrap()).holding(held.clone()).into_ticket();
-        TICKETS.lock()[&ticket].lock().polled -= 2 * ABANDONED;
+        let pending = TICKETS.lock()[&ticket].clone();
+        pending.lock().polled -= 2 * ABANDONED;
         while Arc::strong_count(&held) > 1 {
             cancel(Wait::until(|| Ok(false)).into_ticket());
         }

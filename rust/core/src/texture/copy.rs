@@ -128,7 +128,8 @@ impl BoxCopy {
     /// Queues the copy, and gives its wait if asked.
     ///
     /// # Safety
-    /// Each array belongs to one of the owners or is otherwise alive, and a host end is pinned and so outlives queued work.
+    /// Each array belongs to one of the owners or is otherwise alive, and a host end is pinned and so
+    /// outlives queued work.
     pub unsafe fn run(&self, stream: &Arc<Stream>, owners: [Owner; 2], wait: bool) -> Result<Wait> {
         owners.iter().try_for_each(|owner| owner.register_use(User::Stream(stream)))?;
         // SAFETY: both ends outlive the copy, and the context is made current.

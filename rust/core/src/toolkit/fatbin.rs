@@ -34,7 +34,7 @@ pub fn build(entries: &[(Image, &str)], options: &[String]) -> Result<Vec<u8>> {
     TOOL.run(|library| {
         let is_speed = |option: &String| option == "-compress-mode=speed";
         let fatbin = create(library, options).or_else(|error| match error.code() {
-            // Versions that know no modes always compress for speed.
+            // Versions with no option for the mode always compress for speed.
             Some(UNRECOGNIZED_OPTION) if options.iter().any(is_speed) => create(
                 library,
                 &options.iter().filter(|it| !is_speed(it)).cloned().collect::<Vec<_>>(),

@@ -23,7 +23,7 @@ struct NumericTraits<Key<T>> {
   static __device__ UnsignedBits TwiddleOut(UnsignedBits encoded) { return Order<T>::decode(encoded); }
 };
 
-// Digits are taken from what this gives, while the keys keep their bits.
+// CUB sorts by the digits of this encoding, and the keys keep their own bits.
 template <class T>
 struct BaseDigitExtractor<Key<T>, false> {
   using UnsignedBits = typename Order<T>::Bits;

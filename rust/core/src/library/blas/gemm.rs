@@ -28,6 +28,7 @@ impl Operand {
     fn is_too_wide_for_lt(&self) -> bool {
         self.stride > i32::MAX.into()
     }
+
     /// The part of a batch that begins at this row, column and matrix, and has these rows and columns.
     fn part(self, [row, column, matrix]: [i64; 3], [rows, columns]: [i64; 2]) -> Self {
         let (near, far) = if self.is_transposed { (column, row) } else { (row, column) };
@@ -51,8 +52,7 @@ impl Gemm {
         let bugs = KnownBugs::of(device)?;
         // SAFETY: each part lies within the operands, for which the caller vouches.
         self.for_each_part(bugs, |part| unsafe {
-            // What is still too wide has a few terms that lie far apart. cuBLAS cannot give that to
-            // cuBLASLt's faulty kernels either.
+            // A stride that cuBLASLt cannot take also keeps cuBLAS from using cuBLASLt's faulty kernels.
             if bugs.may_affect(part) && !part.operands.iter().any(Operand::is_too_wide_for_lt) {
                 matmul::call(part, bugs, device, handle, settings)
             } else {

@@ -103,7 +103,7 @@ class CloseableContractTest extends DeviceTest {
         .toList();
   }
 
-  private static boolean isFacade(Class<?> type) {
+  private static boolean isDropIn(Class<?> type) {
     return type.getPackageName().equals("com.ibm.cuda");
   }
 
@@ -276,7 +276,7 @@ class CloseableContractTest extends DeviceTest {
                   CROSSING.contains(call.method().getName())
                       || CudaHostBuffer.class.isAssignableFrom(type);
               Class<?> refusal =
-                  isFacade(type)
+                  isDropIn(type)
                       ? com.ibm.cuda.CudaException.class
                       : IllegalArgumentException.class;
               // The second device cannot use managed memory.
@@ -288,7 +288,7 @@ class CloseableContractTest extends DeviceTest {
             }
           }
         });
-    if (isFacade(type)) {
+    if (isDropIn(type)) {
       // The old API leaves this check to the driver.
       assertEquals(
           "",

@@ -50,7 +50,7 @@ class EveryCallMayFailTest extends DeviceTest {
           // A GPU without clusters may refuse to tell a kernel's cluster size.
           Flow.LINK_AND_LAUNCH,
           Set.of("cuFuncGetAttribute"),
-          Flow.FACADE,
+          Flow.DROP_IN,
           Set.of("cuFuncGetAttribute"),
           // A free that cannot follow the buffer's streams follows the whole device.
           Flow.POOL,
@@ -68,7 +68,7 @@ class EveryCallMayFailTest extends DeviceTest {
     TEXTURE,
     GRAPH,
     CAPTURE,
-    FACADE
+    DROP_IN
   }
 
   @ParameterizedTest
@@ -125,7 +125,7 @@ class EveryCallMayFailTest extends DeviceTest {
       case TEXTURE -> texture();
       case GRAPH -> graph();
       case CAPTURE -> capture();
-      case FACADE -> facade();
+      case DROP_IN -> dropIn();
     }
   }
 
@@ -228,7 +228,7 @@ class EveryCallMayFailTest extends DeviceTest {
     }
   }
 
-  private static void facade() throws com.ibm.cuda.CudaException {
+  private static void dropIn() throws com.ibm.cuda.CudaException {
     var device = new com.ibm.cuda.CudaDevice(0);
     var module = new com.ibm.cuda.CudaModule(device, Kernels.bytes("kernels.ptx"));
     try (var stream = new com.ibm.cuda.CudaStream(device);

@@ -11,6 +11,7 @@ import cudajvm.testing.FakeDriver;
 import cudajvm.testing.Foreign;
 import cudajvm.testing.OnBoth;
 import java.time.Duration;
+import java.util.function.IntConsumer;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
@@ -47,16 +48,27 @@ class InteropTest extends DeviceTest {
     CudaBuffer out = keep(CudaBuffer.of(gpu, new int[3]));
     CudaGrid grid = ONE.on(keep(CudaStream.create(gpu)));
     CudaFunction put = kernel("put");
+    IntConsumer checkLaunchOf =
+        value -> {
+          if (FakeDriver.isInUse()) {
+            assertTrue(
+                FakeDriver.lastLaunch().contains(" 0" + value + "000000"), FakeDriver::lastLaunch);
+          } else {
+            assertEquals(value, ints(out)[value - 1]);
+          }
+        };
     onAnotherThread(() -> put.launch(grid, out, 1));
+    checkLaunchOf.accept(1);
     onAnotherThread(
         () -> {
           long foreign = Foreign.get("cuCtxCreate_v2", Foreign.OUT, 0, 0);
           put.launch(grid, out.slice(4), 2);
+          checkLaunchOf.accept(2);
           put.launch(grid.withCooperative(true), out.slice(8), 3);
           assertEquals(foreign, Foreign.get("cuCtxGetCurrent", Foreign.OUT));
           Foreign.call("cuCtxDestroy_v2", foreign);
         });
-    assertArrayEquals(FakeDriver.isInUse() ? new int[3] : new int[] {1, 2, 3}, ints(out));
+    checkLaunchOf.accept(3);
   }
 
   @Test

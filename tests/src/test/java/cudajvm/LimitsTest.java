@@ -57,9 +57,13 @@ class LimitsTest {
                       try (CudaExecutableGraph executable = graph.instantiate()) {
                         executable.launch();
                       }
-                      int[] seen = new int[1];
-                      cell.copyTo(seen);
-                      assertEquals(FakeDriver.isInUse() ? 0 : 7, seen[0]);
+                      if (FakeDriver.isInUse()) {
+                        assertEquals(1, FakeDriver.calls("cuGraphLaunch"));
+                      } else {
+                        int[] seen = new int[1];
+                        cell.copyTo(seen);
+                        assertEquals(7, seen[0]);
+                      }
                     }
                   }
                 })

@@ -90,11 +90,11 @@ public final class PinnedHeapProgram {
           bytes[1] == (byte) sent[16] && bytes[40_000] == (byte) (sent[10_015] >> 24),
           "a slice, as bytes");
     }
-    try (var facade = new com.ibm.cuda.CudaBuffer(new com.ibm.cuda.CudaDevice(0), 800_000)) {
+    try (var dropIn = new com.ibm.cuda.CudaBuffer(new com.ibm.cuda.CudaDevice(0), 800_000)) {
       double[] doubles = new Random(1).doubles(100_000).toArray();
       double[] received = new double[doubles.length];
-      facade.copyFrom(doubles);
-      facade.copyTo(received);
+      dropIn.copyFrom(doubles);
+      dropIn.copyTo(received);
       require(Arrays.equals(doubles, received), "com.ibm.cuda");
     }
   }

@@ -118,7 +118,7 @@ final class Samples implements AutoCloseable {
                 get(CudaFloats.class), CudaTensorDescriptor.of(new long[] {8}, new int[] {4})));
     addTypedBuffers();
     addPlainValues();
-    addFacade();
+    addDropIn();
   }
 
   private void addTypedBuffers() {
@@ -178,7 +178,7 @@ final class Samples implements AutoCloseable {
     makers.put(DoubleBuffer.class, () -> Foreign.memory(8).asDoubleBuffer());
   }
 
-  private void addFacade() {
+  private void addDropIn() {
     var device = new com.ibm.cuda.CudaDevice(gpu.getOrdinal());
     makers.put(com.ibm.cuda.CudaDevice.class, () -> device);
     makers.put(com.ibm.cuda.CudaBuffer.class, () -> new com.ibm.cuda.CudaBuffer(device, 8));

@@ -11,7 +11,9 @@ import cudajvm.graph.CudaOperation;
 import cudajvm.testing.Blocker;
 import cudajvm.testing.Checks;
 import cudajvm.testing.DeviceTest;
+import cudajvm.testing.FakeDriver;
 import cudajvm.testing.OnBoth;
+import cudajvm.testing.OnFakeDriver;
 import cudajvm.testing.OnGpu;
 import java.util.Arrays;
 import java.util.List;
@@ -142,6 +144,19 @@ class WithoutWaitingTest extends DeviceTest {
         });
     buffers.forEach(
         it -> assertArrayEquals(filled((int) it.getLength(), it.hashCode()), it.toArray()));
+  }
+
+  @Test
+  @OnFakeDriver
+  void aFailedPollOfAnEarlierUploadDoesNotFailALaterOne() {
+    CudaInts buffer = atHome(4);
+    buffer.copyFrom(filled(4, -1));
+    FakeDriver.fail("cuEventQuery", 0, 5000);
+    // This many fill the ring, so that one of them polls an earlier one.
+    for (int i = 0; i < 200; i++) {
+      buffer.copyFrom(filled(4, i));
+    }
+    assertArrayEquals(filled(4, 199), buffer.toArray());
   }
 
   @Test

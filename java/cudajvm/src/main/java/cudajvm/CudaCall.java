@@ -55,7 +55,7 @@ public final class CudaCall {
 
   private static CudaCall another(CudaCall ofThread, Kernel kernel) {
     if (ofThread.next != ENDED) {
-      // This call is inside that one, or that will never be launched.
+      // The thread's own call is in use: this one is nested in it, or it was abandoned.
       OF_THREAD.remove();
     }
     LaunchFrame frame = new LaunchFrame(kernel);

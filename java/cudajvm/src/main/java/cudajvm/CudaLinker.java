@@ -183,7 +183,8 @@ public final class CudaLinker extends CudaObject implements AutoCloseable {
         throw new IllegalStateException("The link has no input: call add first");
       }
       if (result == null) {
-        // The driver refuses further inputs even if this fails; but a callback does not reach it.
+        // The driver takes no more inputs even after a failed link. A callback is refused before
+        // the driver sees it, and so seals nothing.
         sealed |= !Callback.isRunning();
         result = new CudaImage(TimedNative.linkerComplete(id), "The linker's output");
       }

@@ -198,7 +198,10 @@ public sealed class CudaMemory extends CudaObject implements CudaArgument
     copy(from, target.region().on(from.stream()), target, wait);
   }
 
-  /** {@code other} is the end whose stream is not the copy's. */
+  /**
+   * The copy runs on this memory's stream. {@code other} is its other end, which may name a stream
+   * too.
+   */
   private static void copy(Region source, Region target, CudaMemory other, boolean wait) {
     target.checkCopyFrom(source);
     CopyWork.submit(source, target, other.region().namedStream(), wait);

@@ -69,7 +69,8 @@ public final class CudaModuleCache<K> implements AutoCloseable {
         throw new IllegalArgumentException(
             "The loader was asked for " + place.device + ", but used " + module.getDevice());
       }
-      // Either close() finds the module, or the flag is seen here.
+      // If close() races this, either it finds the module in the map, or this thread sees that it
+      // has begun.
       modules.put(place, module);
       Internals.handleOf(module).outliveDebugPeriod();
       requireOpen();

@@ -3,6 +3,7 @@ package cudajvm;
 import cudajvm.internal.launch.TensorRules.Values;
 import java.util.Arrays;
 import java.util.Objects;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 
@@ -53,6 +54,7 @@ public final class CudaTensorDescriptor {
     BYTES_256
   }
 
+  /** Never changed once this object has it. */
   private final Values values;
 
   private CudaTensorDescriptor(Values values) {
@@ -78,15 +80,13 @@ public final class CudaTensorDescriptor {
     requireEach("tensor's size", own, own.length, 1L << 32);
     int[] ones = IntStream.generate(() -> 1).limit(own.length).toArray();
     return new CudaTensorDescriptor(
-        new Values(
-            own,
-            checked("box's size", box, own.length, 256),
-            null,
-            ones,
-            Swizzle.NONE,
-            Interleave.NONE,
-            L2Promotion.NONE,
-            false));
+        new Values(own, checked("box's size", box, own.length, 256), ones));
+  }
+
+  private CudaTensorDescriptor with(Consumer<Values> change) {
+    Values copy = values.copy();
+    change.accept(copy);
+    return new CudaTensorDescriptor(copy);
   }
 
   private static int[] checked(String name, int[] given, int count, long most) {
@@ -114,17 +114,8 @@ public final class CudaTensorDescriptor {
    */
   public CudaTensorDescriptor withStrides(long... strides) {
     long[] own = strides.clone();
-    requireEach("stride", own, values.sizes().length - 1, 1L << 40);
-    return new CudaTensorDescriptor(
-        new Values(
-            values.sizes(),
-            values.box(),
-            own,
-            values.elementStrides(),
-            values.swizzle(),
-            values.interleave(),
-            values.l2Promotion(),
-            values.fillsWithNan()));
+    requireEach("stride", own, values.sizes.length - 1, 1L << 40);
+    return with(it -> it.strides = own);
   }
 
   /**
@@ -134,84 +125,39 @@ public final class CudaTensorDescriptor {
    * @throws IllegalArgumentException if there are too few or too many, or one is outside that range
    */
   public CudaTensorDescriptor withElementStrides(int... steps) {
-    int[] own = checked("element stride", steps, values.sizes().length, 8);
-    return new CudaTensorDescriptor(
-        new Values(
-            values.sizes(),
-            values.box(),
-            values.strides(),
-            own,
-            values.swizzle(),
-            values.interleave(),
-            values.l2Promotion(),
-            values.fillsWithNan()));
+    int[] own = checked("element stride", steps, values.sizes.length, 8);
+    return with(it -> it.elementStrides = own);
   }
 
   /** A copy whose box is shuffled in shared memory. The box's innermost size must fit the span. */
   public CudaTensorDescriptor withSwizzle(Swizzle swizzle) {
-    return new CudaTensorDescriptor(
-        new Values(
-            values.sizes(),
-            values.box(),
-            values.strides(),
-            values.elementStrides(),
-            Objects.requireNonNull(swizzle, "swizzle"),
-            values.interleave(),
-            values.l2Promotion(),
-            values.fillsWithNan()));
+    return with(it -> it.swizzle = Objects.requireNonNull(swizzle, "swizzle"));
   }
 
   /** A copy for an interleaved layout, which needs three dimensions or more. */
   public CudaTensorDescriptor withInterleave(Interleave interleave) {
-    return new CudaTensorDescriptor(
-        new Values(
-            values.sizes(),
-            values.box(),
-            values.strides(),
-            values.elementStrides(),
-            values.swizzle(),
-            Objects.requireNonNull(interleave, "interleave"),
-            values.l2Promotion(),
-            values.fillsWithNan()));
+    return with(it -> it.interleave = Objects.requireNonNull(interleave, "interleave"));
   }
 
   /** A copy for which the L2 cache fetches more at a time. */
   public CudaTensorDescriptor withL2Promotion(L2Promotion promotion) {
-    return new CudaTensorDescriptor(
-        new Values(
-            values.sizes(),
-            values.box(),
-            values.strides(),
-            values.elementStrides(),
-            values.swizzle(),
-            values.interleave(),
-            Objects.requireNonNull(promotion, "promotion"),
-            values.fillsWithNan()));
+    return with(it -> it.l2Promotion = Objects.requireNonNull(promotion, "promotion"));
   }
 
   /**
    * A copy that loads NaN, or else the usual 0, for what lies outside a tensor of floating numbers.
    */
   public CudaTensorDescriptor withNanFill(boolean on) {
-    return new CudaTensorDescriptor(
-        new Values(
-            values.sizes(),
-            values.box(),
-            values.strides(),
-            values.elementStrides(),
-            values.swizzle(),
-            values.interleave(),
-            values.l2Promotion(),
-            on));
+    return with(it -> it.fillsWithNan = on);
   }
 
   /** Such as {@code CudaTensorDescriptor[[640, 480] in boxes of [32, 8]]}. */
   @Override
   public String toString() {
     return "CudaTensorDescriptor["
-        + Arrays.toString(values.sizes())
+        + Arrays.toString(values.sizes)
         + " in boxes of "
-        + Arrays.toString(values.box())
+        + Arrays.toString(values.box)
         + "]";
   }
 }

@@ -306,7 +306,10 @@ public abstract sealed class CudaTypedBuffer<A, B extends CudaTypedBuffer<A, B>>
     codec.copy(region(), direction, array, from, to);
   }
 
-  /** Checks a copy of this many elements with Java at its other end, and waits for its turn. */
+  /**
+   * Checks a copy of this many elements with Java at its other end, and orders it after the
+   * buffer's earlier work.
+   */
   final void beforeHostCopy(long count) {
     requireRoom(count);
     region().requireUsable(0);

@@ -36,7 +36,10 @@ public final class CudaVirtualBuffer extends CudaObject implements AutoCloseable
   /** Its owner is the claim to its bytes. Changed under the lock. */
   private volatile Region memory;
 
-  /** It is held across the driver's calls, but never across a wait. */
+  /**
+   * It is held across the driver's calls, but across a wait only for debug mode's fill of new
+   * bytes.
+   */
   private final Object lock = new Object();
 
   private CudaVirtualBuffer(Handle range, long capacity) {
@@ -88,7 +91,7 @@ public final class CudaVirtualBuffer extends CudaObject implements AutoCloseable
         HandleKind.VIRTUAL_BUFFER,
         () -> Native.claimPart(claim.id(), bytes),
         it -> {
-          // The range is watched for both.
+          // A leak is reported once, for the range, and not again for its claim.
           it.ignoreLeak();
           return it;
         });

@@ -26,7 +26,7 @@ final class Copies implements AutoCloseable {
   private final List<Rival> rivals;
   private final CudaBuffer buffer;
   private final CudaFloats typed;
-  private final com.ibm.cuda.CudaBuffer facade;
+  private final com.ibm.cuda.CudaBuffer dropIn;
   private final CudaPinnedBuffer pinned;
   private final ByteBuffer pageable = Foreign.memory(LARGEST);
 
@@ -34,7 +34,7 @@ final class Copies implements AutoCloseable {
     this.rivals = rivals;
     buffer = CudaBuffer.allocate(gpu, LARGEST);
     typed = CudaFloats.allocate(gpu, LARGEST / Float.BYTES);
-    facade = new com.ibm.cuda.CudaBuffer(new com.ibm.cuda.CudaDevice(0), LARGEST);
+    dropIn = new com.ibm.cuda.CudaBuffer(new com.ibm.cuda.CudaDevice(0), LARGEST);
     pinned = CudaPinnedBuffer.allocate(gpu, LARGEST);
   }
 
@@ -96,13 +96,13 @@ final class Copies implements AutoCloseable {
         bytes,
         true,
         () -> typed.copyFrom(sent),
-        () -> facade.copyFrom(sent),
+        () -> dropIn.copyFrom(sent),
         rival -> rival.upload(sent));
     arrays(
         bytes,
         false,
         () -> typed.copyTo(received),
-        () -> facade.copyTo(received),
+        () -> dropIn.copyTo(received),
         rival -> rival.download(received));
     typed.fill(-1);
     Arrays.fill(received, -1);
@@ -135,7 +135,7 @@ final class Copies implements AutoCloseable {
     for (boolean up : List.of(true, false)) {
       Race.Call ours = up ? () -> buffer.copyFrom(host) : () -> buffer.copyTo(host);
       Race.Call ibm =
-          up ? () -> facade.copyFrom(theirs.clear()) : () -> facade.copyTo(theirs.clear());
+          up ? () -> dropIn.copyFrom(theirs.clear()) : () -> dropIn.copyTo(theirs.clear());
       double[] nanos =
           race(
               bytes,
@@ -159,7 +159,7 @@ final class Copies implements AutoCloseable {
   public void close() throws com.ibm.cuda.CudaException {
     buffer.close();
     typed.close();
-    facade.close();
+    dropIn.close();
     pinned.close();
   }
 }

@@ -126,12 +126,12 @@ class CudaSegmentsTest extends DeviceTest {
         "bytes up",
         "ints down",
         "swapped up",
-        "facade down"
+        "dropIn down"
       })
   void closingAnArenaDuringACopyThrows(String way) throws Exception {
     int size = 48 << 20;
     CudaBuffer buffer = allocate(size);
-    var facade = keep(new com.ibm.cuda.CudaBuffer(new com.ibm.cuda.CudaDevice(0), size));
+    var dropIn = keep(new com.ibm.cuda.CudaBuffer(new com.ibm.cuda.CudaDevice(0), size));
     for (int round = 0; round < 4; round++) {
       Arena arena = Arena.ofShared();
       MemorySegment segment = arena.allocate(size);
@@ -151,7 +151,7 @@ class CudaSegmentsTest extends DeviceTest {
                             case "ints down" ->
                                 buffer.copyTo(bytes.order(ByteOrder.LITTLE_ENDIAN).asIntBuffer());
                             case "swapped up" -> buffer.copyFrom(bytes.asLongBuffer());
-                            default -> facade.copyTo(bytes.asFloatBuffer());
+                            default -> dropIn.copyTo(bytes.asFloatBuffer());
                           }
                           copies.incrementAndGet();
                         }
@@ -172,11 +172,11 @@ class CudaSegmentsTest extends DeviceTest {
     buffer.copyFrom(segment.asByteBuffer().asIntBuffer());
     assertArrayEquals(
         segment.toArray(ValueLayout.JAVA_INT.withOrder(ByteOrder.BIG_ENDIAN)), ints(buffer));
-    var facade =
+    var dropIn =
         keep(new com.ibm.cuda.CudaBuffer(new com.ibm.cuda.CudaDevice(0), segment.byteSize()));
-    facade.copyFrom(segment.asByteBuffer().asIntBuffer());
+    dropIn.copyFrom(segment.asByteBuffer().asIntBuffer());
     int[] asTheyLie = new int[(int) segment.byteSize() / 4];
-    facade.copyTo(asTheyLie);
+    dropIn.copyTo(asTheyLie);
     assertArrayEquals(segment.toArray(ValueLayout.JAVA_INT), asTheyLie);
   }
 

@@ -15,7 +15,7 @@ import cudajvm.CudaException;
 import cudajvm.CudaImage;
 import cudajvm.CudaTarget;
 import cudajvm.compile.CudaFatbinOptions.Compression;
-import cudajvm.internal.toolkit.Workspace;
+import cudajvm.internal.toolkit.TemporaryFolder;
 import cudajvm.testing.Host;
 import cudajvm.testing.Kernels;
 import java.io.ByteArrayInputStream;
@@ -219,7 +219,7 @@ class CudaFatbinBuilderTest {
       Path output = folder.resolve(words[0] + ".cubin");
       assertEquals(
           Optional.of(""),
-          Workspace.ask(
+          TemporaryFolder.ask(
               List.of(
                   bin.resolve(words[0]).toString(),
                   "-arch=sm_90",

@@ -20,7 +20,7 @@ import cudajvm.CudaGrid;
 import cudajvm.CudaModule;
 import cudajvm.CudaSignature;
 import cudajvm.CudaType;
-import cudajvm.internal.toolkit.Workspace;
+import cudajvm.internal.toolkit.TemporaryFolder;
 import cudajvm.testing.OnGpu;
 import cudajvm.testing.Slow;
 import java.io.IOException;
@@ -83,7 +83,7 @@ class DialectTest {
     assumeHostCompiler();
     String nvcc = Toolchain.of(CudaCompiler.NVCC).file().toString();
     String listed =
-        Workspace.ask(
+        TemporaryFolder.ask(
                 List.of(
                     nvcc, "-E", "-Xcompiler=-dM", write(folder.resolve("empty.cu"), "").toString()))
             .orElseThrow();

@@ -14,7 +14,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import cudajvm.CudaException;
-import cudajvm.internal.toolkit.Workspace;
+import cudajvm.internal.toolkit.TemporaryFolder;
 import cudajvm.testing.ChildJvm;
 import cudajvm.testing.Host;
 import cudajvm.testing.Slow;
@@ -96,7 +96,7 @@ class RemediesTest {
     List<CudaCompileOptions> compilers =
         Host.IS_EMULATED ? List.of(DEFAULTS) : List.of(DEFAULTS, NVCC);
     assumeTrue(
-        compilers.size() == 1 || Workspace.ask(List.of("g++", "--version")).isPresent(),
+        compilers.size() == 1 || TemporaryFolder.ask(List.of("g++", "--version")).isPresent(),
         "g++ is not installed");
     for (CudaCompileOptions options : compilers) {
       assertSays(

@@ -16,7 +16,7 @@ import static org.junit.jupiter.api.Assertions.assertIterableEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import cudajvm.CudaException;
-import cudajvm.internal.toolkit.Workspace;
+import cudajvm.internal.toolkit.TemporaryFolder;
 import cudajvm.testing.ChildJvm;
 import cudajvm.testing.Slow;
 import java.util.ArrayList;
@@ -146,7 +146,7 @@ class ShimHeadersTest {
     List<String> command =
         new ArrayList<>(List.of("g++", "-std=c++17", "-dM", "-E", "-xc++", "/dev/null"));
     command.addAll(List.of(options));
-    return found("#define ([A-Z]\\w*)", Workspace.ask(command).orElseThrow());
+    return found("#define ([A-Z]\\w*)", TemporaryFolder.ask(command).orElseThrow());
   }
 
   @ParameterizedTest

@@ -3,7 +3,7 @@ package cudajvm.compile;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import cudajvm.CudaTarget;
-import cudajvm.internal.toolkit.Workspace;
+import cudajvm.internal.toolkit.TemporaryFolder;
 import cudajvm.testing.Host;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -78,7 +78,7 @@ final class Sources {
   /** nvcc needs a C++ compiler, which the rest of the build does not. */
   static void assumeHostCompiler() {
     assumeTrue(
-        !Host.IS_EMULATED && Workspace.ask(List.of("g++", "--version")).isPresent(),
+        !Host.IS_EMULATED && TemporaryFolder.ask(List.of("g++", "--version")).isPresent(),
         "g++ is not installed");
   }
 

@@ -8,7 +8,6 @@ import cudajvm.CudaBuffer;
 import cudajvm.CudaEvent;
 import cudajvm.CudaFunction;
 import cudajvm.CudaStream;
-import cudajvm.testing.FakeDriver;
 import cudajvm.testing.OnBoth;
 import cudajvm.testing.OnGpu;
 import java.util.List;
@@ -82,6 +81,18 @@ class AddCapturedTest extends GraphTest {
   @Test
   @OnBoth
   void aStreamJoinsByWaitingForAnEventAndIsItsOwnAgainAfterwards() {
+    captureAcrossStreams();
+  }
+
+  @Test
+  @OnGpu
+  void theJoinedStreamsWorkRunsInItsPlace() {
+    run(captureAcrossStreams());
+    assertEquals(2, take());
+  }
+
+  /** Checks the graph's edges, and that the second stream has run nothing. */
+  private CudaGraph captureAcrossStreams() {
     CudaStream side = nonBlocking();
     CudaEvent event = keep(CudaEvent.createWithoutTiming(gpu));
     CudaBuffer other = keep(CudaBuffer.of(gpu, new int[1]));
@@ -101,8 +112,6 @@ class AddCapturedTest extends GraphTest {
                 }));
     assertEquals(Set.of("0>1", "0>2", "1>3", "2>3"), edgesOf(diamond));
     assertEquals(0, ints(other.on(side))[0]);
-    run(diamond);
-    // The fake driver runs only host nodes.
-    assertEquals(FakeDriver.isInUse() ? 0 : 2, take());
+    return diamond;
   }
 }

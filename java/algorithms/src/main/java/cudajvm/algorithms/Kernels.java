@@ -15,7 +15,10 @@ import org.jspecify.annotations.Nullable;
 
 /** The loaded code of one device. Its kernels are found by name, since most exist for each type. */
 final class Kernels implements AutoCloseable {
-  /** Enough to fill any GPU. A sum depends on this, so it is the same for all. */
+  /**
+   * Enough to fill any GPU. A floating sum's bits depend on this number, so it is the same on every
+   * GPU.
+   */
   static final int MOST_BLOCKS = 1024;
 
   private static final int ELEMENTS_PER_BLOCK = 4096;
@@ -27,7 +30,7 @@ final class Kernels implements AutoCloseable {
   /** As {@code keysOfThread} in sorting.cu. */
   final int[] keysOfThread;
 
-  private final Map<Name, Kernel> known = new ConcurrentHashMap<>();
+  private final Map<Name, SizedKernel> known = new ConcurrentHashMap<>();
 
   private volatile boolean isClosed;
 
@@ -38,8 +41,8 @@ final class Kernels implements AutoCloseable {
     }
   }
 
-  /** Each kernel is written for the threads that its launch bounds name. */
-  record Kernel(CudaFunction function, int threads, boolean hasDependentLaunch) {
+  /** A kernel, and the threads of a block that it is written for, which its launch bounds tell. */
+  record SizedKernel(CudaFunction function, int threads, boolean hasDependentLaunch) {
     void launch(CudaStream stream, int blocks, @Nullable Object... arguments) {
       function.launch(CudaGrid.of(blocks, threads).on(stream), arguments);
     }
@@ -79,20 +82,20 @@ final class Kernels implements AutoCloseable {
     return (dividend + divisor - 1) / divisor;
   }
 
-  Kernel find(CudaModule module, String name, @Nullable ElementType type) {
+  SizedKernel find(CudaModule module, String name, @Nullable ElementType type) {
     return find(module, new Name(name, type, -1));
   }
 
-  Kernel sortByDigit(ElementType keys, int valueBytes) {
+  SizedKernel sortByDigit(ElementType keys, int valueBytes) {
     return find(sorting, new Name("sortByDigit", keys, valueBytes));
   }
 
-  private Kernel find(CudaModule module, Name name) {
-    Kernel kernel = known.get(name);
+  private SizedKernel find(CudaModule module, Name name) {
+    SizedKernel kernel = known.get(name);
     if (kernel == null) {
       CudaFunction function = module.getFunction(name.expression());
       kernel =
-          new Kernel(
+          new SizedKernel(
               function,
               function.getAttribute(CudaFunction.Attribute.MAX_THREADS_PER_BLOCK),
               // A new GPU may run the code for an old one, which cannot wait for the kernel in

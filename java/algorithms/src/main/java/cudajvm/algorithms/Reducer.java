@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Drives the kernels of reductions.cu. */
 record Reducer(Kernels kernels, CudaStream stream) {
-  private Kernels.Kernel kernel(String name, ElementType type) {
+  private Kernels.SizedKernel kernel(String name, ElementType type) {
     return kernels.find(kernels.reductions, name, type);
   }
 
@@ -20,7 +20,7 @@ record Reducer(Kernels kernels, CudaStream stream) {
     Operands.requireOutput(result, "result", 1, values, "values");
     int blocks = Kernels.blocksFor(values.getLength());
     ElementType ofSums = Operands.typeOf(result);
-    Kernels.Kernel firstPass =
+    Kernels.SizedKernel firstPass =
         ofSums == type
             ? kernel("sumChunks", type)
             : kernels.find(kernels.reductions, "sumIntsAsLongs", null);

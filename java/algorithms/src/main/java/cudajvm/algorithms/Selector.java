@@ -13,7 +13,10 @@ record Selector(Kernels kernels, CudaStream stream) {
   /** As {@code mostK} in selection.cu. */
   private static final int MOST_K = 1024;
 
-  /** A block sorts its first entries, which should be few beside those that it only compares. */
+  /**
+   * The fewest values for one block. It sorts its first ones, and only compares the rest, so a
+   * smaller part would be mostly sorting.
+   */
   private static final int SMALLEST_PART = 16 << 10;
 
   void compact(
@@ -85,14 +88,17 @@ record Selector(Kernels kernels, CudaStream stream) {
 
   /** While there are too few rows to fill the GPU, a round finds the best of each part of a row. */
   private record Rounds(
-      Kernels.Kernel kernel,
+      Kernels.SizedKernel kernel,
       CudaStream stream,
       CudaNumbers<?, ?, ?> values,
       int rows,
       long columns,
       int k,
       boolean wantsMin) {
-    /** {@code length} is that of one row's candidates, or without those its columns. */
+    /**
+     * {@code length} counts a row's candidates from the last round, or in the first round its
+     * columns.
+     */
     void run(
         @Nullable CudaInts candidates, long length, CudaNumbers<?, ?, ?> best, CudaInts indices) {
       int parts = (int) Math.min(Kernels.MOST_BLOCKS / rows, length / SMALLEST_PART);

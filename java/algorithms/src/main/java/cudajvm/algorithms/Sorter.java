@@ -66,7 +66,7 @@ record Sorter(Kernels kernels, CudaStream stream) {
     ElementType type = Operands.typeOf(keys);
     ElementType valueType = result.values == null ? null : Operands.typeOf(result.values);
     int valueBytes = valueType == null ? 0 : valueType.width;
-    Kernels.Kernel kernel = kernels.sortByDigit(type, valueBytes);
+    Kernels.SizedKernel kernel = kernels.sortByDigit(type, valueBytes);
     int tile = kernel.threads() * kernels.keysOfThread[(type.width / 4 - 1) * 3 + valueBytes / 4];
     int portion = (int) Math.min(length, LARGEST_PORTION - LARGEST_PORTION % tile);
     int passes = type.width;

@@ -434,7 +434,7 @@ public final class CudaBlas {
             : column.getRows();
     if (span > Integer.MAX_VALUE) {
       throw new IllegalArgumentException(
-          "A queued norm can reach over at most %s elements, but x reaches over %s. The form that returns the norm has no limit"
+          "A queued norm takes a vector of at most %s elements, counting the gaps between 16-bit ones, but x has %s. The form that returns the norm has no limit"
               .formatted(Integer.MAX_VALUE, span));
     }
     List<Handle> owners = ownersOf(x, result);
@@ -457,7 +457,9 @@ public final class CudaBlas {
     }
   }
 
-  /** Checks what even a call with nothing to do must have. */
+  /**
+   * Throws unless the stream and the operands are open and on one device, even if they are empty.
+   */
   private List<Handle> ownersOf(CudaMatrix<?>... operands) {
     Handle queue = Internals.handleOf(stream);
     queue.requireOpen();

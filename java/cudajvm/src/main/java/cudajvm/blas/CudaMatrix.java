@@ -24,13 +24,13 @@ import java.util.Objects;
  */
 public final class CudaMatrix<B extends CudaNumbers<?, ?, B>> {
   private final B buffer;
-  private final Strides layout;
+  private final Strides strides;
   private final boolean isRowMajor;
   final ElementType type;
 
-  private CudaMatrix(B buffer, Strides layout, boolean isRowMajor) {
+  private CudaMatrix(B buffer, Strides strides, boolean isRowMajor) {
     this.buffer = buffer;
-    this.layout = layout;
+    this.strides = strides;
     this.isRowMajor = isRowMajor;
     type = ElementType.of(buffer);
     if (type.isInteger()) {
@@ -69,8 +69,8 @@ public final class CudaMatrix<B extends CudaNumbers<?, ?, B>> {
     }
     // With one row nothing else bounds the stride, which could overflow as a count of bytes.
     long used = rows > 1 ? stride : Math.min(stride, Math.max(columns, buffer.getLength()));
-    Strides layout = new Strides(0, rows, columns, Math.max(1, used), 1, 0);
-    return new CudaMatrix<>(buffer, layout, true).requireInside();
+    Strides strides = new Strides(0, rows, columns, Math.max(1, used), 1, 0);
+    return new CudaMatrix<>(buffer, strides, true).requireInside();
   }
 
   /** All of a buffer as one column. */
@@ -81,10 +81,10 @@ public final class CudaMatrix<B extends CudaNumbers<?, ?, B>> {
   private CudaMatrix<B> requireInside() {
     String needed;
     try {
-      if (layout.end() <= buffer.getLength()) {
+      if (strides.end() <= buffer.getLength()) {
         return this;
       }
-      needed = Long.toString(layout.end());
+      needed = Long.toString(strides.end());
     } catch (ArithmeticException e) {
       needed = "over 2^63";
     }
@@ -100,22 +100,22 @@ public final class CudaMatrix<B extends CudaNumbers<?, ?, B>> {
 
   /** The number of rows, in each matrix of a batch. */
   public long getRows() {
-    return isRowMajor ? layout.lines() : layout.width();
+    return isRowMajor ? strides.lines() : strides.width();
   }
 
   /** The number of columns, in each matrix of a batch. */
   public long getColumns() {
-    return isRowMajor ? layout.width() : layout.lines();
+    return isRowMajor ? strides.width() : strides.lines();
   }
 
   /** The number of matrices, which is 1 unless this is a {@link #batch}. */
   public long getBatchCount() {
-    return layout.count();
+    return strides.count();
   }
 
   /** A view whose rows are this one's columns, in each matrix of a batch. */
   public CudaMatrix<B> transpose() {
-    return new CudaMatrix<>(buffer, layout, !isRowMajor);
+    return new CudaMatrix<>(buffer, strides, !isRowMajor);
   }
 
   /**
@@ -127,7 +127,7 @@ public final class CudaMatrix<B extends CudaNumbers<?, ?, B>> {
    */
   public CudaMatrix<B> sliceRows(long from, long to) {
     Objects.checkFromToIndex(from, to, getRows());
-    return with(isRowMajor ? layout.sliceLines(from, to) : layout.sliceWidth(from, to));
+    return with(isRowMajor ? strides.sliceLines(from, to) : strides.sliceWidth(from, to));
   }
 
   /**
@@ -150,7 +150,7 @@ public final class CudaMatrix<B extends CudaNumbers<?, ?, B>> {
    * @throws IllegalStateException if this is a batch already
    */
   public CudaMatrix<B> batch(long count) {
-    return batch(count, layout.isEmpty() ? 0 : layout.lines() * layout.stride());
+    return batch(count, strides.isEmpty() ? 0 : strides.lines() * strides.stride());
   }
 
   /**
@@ -169,7 +169,7 @@ public final class CudaMatrix<B extends CudaNumbers<?, ?, B>> {
       throw new IllegalArgumentException(
           "A batch cannot have %s matrices that are %s elements apart".formatted(count, stride));
     }
-    return with(layout.repeat(count, stride)).requireInside();
+    return with(strides.repeat(count, stride)).requireInside();
   }
 
   private CudaMatrix<B> with(Strides other) {
@@ -181,11 +181,11 @@ public final class CudaMatrix<B extends CudaNumbers<?, ?, B>> {
   }
 
   boolean isEmpty() {
-    return layout.isEmpty();
+    return strides.isEmpty();
   }
 
   boolean hasSharedElements() {
-    return !layout.areApart();
+    return !strides.areApart();
   }
 
   boolean overlaps(CudaMatrix<?> other) {
@@ -193,7 +193,7 @@ public final class CudaMatrix<B extends CudaNumbers<?, ?, B>> {
   }
 
   private Extent extent() {
-    return layout.extent(Region.of(buffer).address(), type.width);
+    return strides.extent(Region.of(buffer).address(), type.width);
   }
 
   Handle owner() {
@@ -202,18 +202,18 @@ public final class CudaMatrix<B extends CudaNumbers<?, ?, B>> {
 
   /** To cuBLAS a row-major matrix is the transpose of a column-major one. */
   BlasOperand asMatrix() {
-    return operand(layout.stride());
+    return operand(strides.stride());
   }
 
   /** This is one column. */
   BlasOperand asVector() {
-    return operand(isRowMajor ? layout.stride() : 1);
+    return operand(isRowMajor ? strides.stride() : 1);
   }
 
   private BlasOperand operand(long stride) {
-    long address = Region.of(buffer).address() + (isEmpty() ? 0 : layout.offset() * type.width);
+    long address = Region.of(buffer).address() + (isEmpty() ? 0 : strides.offset() * type.width);
     return new BlasOperand(
-        owner().id(), address, type.dataType, stride, layout.batchStride(), isRowMajor);
+        owner().id(), address, type.dataType, stride, strides.batchStride(), isRowMajor);
   }
 
   /** Such as "3 x 4", or for a batch "10 x (3 x 4)". */
@@ -227,6 +227,6 @@ public final class CudaMatrix<B extends CudaNumbers<?, ?, B>> {
   public String toString() {
     return "CudaMatrix[%s of %s, %s-major, stride %s]"
         .formatted(
-            shape(), buffer.getElementType(), isRowMajor ? "row" : "column", layout.stride());
+            shape(), buffer.getElementType(), isRowMajor ? "row" : "column", strides.stride());
   }
 }

@@ -67,7 +67,7 @@ final class DotInDouble {
       }
       """;
 
-  /** Past the end it adds 0 times 0. */
+  /** Adds the product of one pair to the sum. Past the vectors' end that pair is two zeros. */
   private static final String PRODUCT =
       """
         setp.lt.u64 %inside, %index, %length;

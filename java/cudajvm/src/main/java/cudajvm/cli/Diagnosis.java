@@ -39,7 +39,7 @@ final class Diagnosis {
       }
       """;
 
-  /** It needs our shim headers, the runtime's and those of CCCL. */
+  /** A file that compiles only if the shim headers, the CUDA runtime's and CCCL's are all found. */
   private static final String SOURCE =
       """
       #include <stdint.h>

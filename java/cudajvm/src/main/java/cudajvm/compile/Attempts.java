@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * supplied, it tries again with that. So a file that needs nothing gets nothing, and pays nothing.
  *
  * <p>Each attempt has its own entry in the cache, whose key covers all that the compiler was given.
- * One that led to another has its log and no image.
+ * The entry of a failed attempt has only its log.
  */
 abstract sealed class Attempts permits NvrtcAttempts, NvccAttempts {
   /** The status of either compiler for an error in the source. */
@@ -64,7 +64,7 @@ abstract sealed class Attempts permits NvrtcAttempts, NvccAttempts {
     hostCode = new HostCode(snapshot);
   }
 
-  /** With all that has been supplied so far. */
+  /** The input of the next attempt, with all that earlier logs have asked for. */
   abstract Input input(Output output);
 
   abstract CacheEntry compile(Input input);
@@ -172,7 +172,8 @@ abstract sealed class Attempts permits NvrtcAttempts, NvccAttempts {
   }
 
   private CacheEntry compileOnce(Input input) {
-    // A later attempt may well fail again, which would waste the second compilation.
+    // Only a first attempt compiles for the signatures at the same time, since a later one often
+    // fails again.
     boolean annotatesNow = job.needsImage() && attempts == 1;
     return annotatesNow ? annotator().compileAndAnnotate(() -> compile(input)) : compile(input);
   }
@@ -207,7 +208,8 @@ abstract sealed class Attempts permits NvrtcAttempts, NvccAttempts {
             toolchain,
             result.headers());
     if (key == null) {
-      // It reads files outside the snapshot, which may change before the image is needed.
+      // Such a compilation reads files outside the snapshot. They may change, so its signatures
+      // cannot be put off.
       compiled.getImage();
     }
     return needsLink && job.kind() == CudaImage.Kind.CUBIN && DeviceRuntime.canLinkWithoutDevice()
@@ -227,7 +229,7 @@ abstract sealed class Attempts permits NvrtcAttempts, NvccAttempts {
     return emptied.add(name);
   }
 
-  /** Tells whether it was not so before. */
+  /** Makes later attempts compile relocatable code, and tells whether that is a change. */
   final boolean makeRelocatable() {
     boolean isNew = !needsLink && !job.options().isRelocatable();
     needsLink |= isNew;

@@ -150,7 +150,7 @@ public final class CudaCompileCache {
     try {
       Platform.createPrivateFolder(folder);
     } catch (FileAlreadyExistsException e) {
-      // Whoever made it, it is checked before use.
+      // Another process may have made the folder, so it is checked before use either way.
     }
   }
 

@@ -40,14 +40,14 @@ public final class CudaCompileOptions {
           "\\s*(@|-I|--?(include|pre-include|options-file|optf|isystem|system-include|ccbin|compiler-bindir|Xcompiler|compiler-options|pch|use-pch|create-pch|time|fdevice-time)).*",
           Pattern.DOTALL);
 
-  /** By what they set, so that the last value wins. */
+  /** The options, keyed by what each sets, so that the last value wins. */
   private final Map<String, String> typed;
 
   private final Map<String, String> defines;
   private final List<String> raw;
   private final Handling handling;
 
-  /** What is not passed to the compiler. */
+  /** The settings that cudajvm acts on itself, and does not pass to the compiler. */
   private record Handling(CudaCompiler compiler, Duration timeout, boolean specificTarget) {}
 
   /** A version of C++. */

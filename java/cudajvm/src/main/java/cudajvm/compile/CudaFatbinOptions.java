@@ -10,7 +10,10 @@ public final class CudaFatbinOptions {
   private static final CudaFatbinOptions DEFAULTS = new CudaFatbinOptions(Map.of());
   private static final String NO_COMPRESSION = "-compress=false";
 
-  /** By what they set. Each setting has one value, so most contradictions cannot be expressed. */
+  /**
+   * The options, keyed by what each sets. Each setting has one value, so most contradictions cannot
+   * be expressed.
+   */
   private final Map<String, String> flags;
 
   /** The size of addresses in the entries. */
@@ -75,7 +78,7 @@ public final class CudaFatbinOptions {
         "compression",
         switch (compression) {
           case NONE -> NO_COMPRESSION;
-          // Early versions of nvFatbin know no modes.
+          // Early versions of nvFatbin have no option for the mode of compression.
           case DEFAULT -> null;
           default -> "-compress-mode=" + lowerCase(compression);
         });

@@ -334,7 +334,7 @@ public final class CudaProgram {
     Toolchain toolchain = Toolchain.of(options.compiler());
     wanted.forEach(toolchain::requireKnows);
     Tool.NVFATBIN.open();
-    // Drivers before CUDA 12.4 can expand nothing else.
+    // Drivers before CUDA 12.4 can decompress only this mode.
     CudaFatbinBuilder builder =
         CudaFatbinBuilder.create(
             CudaFatbinOptions.defaults().withCompression(CudaFatbinOptions.Compression.SPEED));

@@ -16,7 +16,10 @@ final class Dialect {
   /** NVRTC has 128-bit integers on request, and MSVC has none. */
   static final boolean HAS_INT128 = !Platform.USES_MSVC;
 
-  /** What takes the place of a name has this before it. The log is given the plain names back. */
+  /**
+   * The prefix of the names that replace NVRTC's own macros and functions. The log is given the
+   * plain names back.
+   */
   static final String PREFIX = "__cudajvm_as_";
 
   /** The headers that nvcc includes in every file, of which a condition may test a macro. */
@@ -106,7 +109,8 @@ final class Dialect {
         function.equals("pow")
             ? "__forceinline__ __device__ T %1$s%2$s(T __x, T __y) { return %2$s(__x, __y); }\n"
             : "__forceinline__ __device__ bool %1$s%2$s(T __x) { return %2$s(__x); }\n";
-    // The first is extern "C" as the built-in one is, which a file may declare again.
+    // The first overload is extern "C" like the built-in function, since a file may declare that
+    // again.
     prelude.add(
         ("extern \"C\" "
                 + overload.replace("T ", "double ")

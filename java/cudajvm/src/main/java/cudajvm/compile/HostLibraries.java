@@ -34,7 +34,8 @@ final class HostLibraries {
               "helper_(cuda|cuda_drvapi|functions|gl|image|string|timer)\\.h"));
 
   /**
-   * The toolkit's own, which device code can do without if they are not installed, or are no more.
+   * The toolkit's own, which device code can do without if they are not installed, or were removed
+   * from CUDA.
    */
   private static final Pattern OPTIONAL_HEADER =
       Pattern.compile(

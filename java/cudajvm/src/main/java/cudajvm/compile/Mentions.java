@@ -22,8 +22,8 @@ final class Mentions {
   final Map<String, List<String>> macros = new HashMap<>();
 
   /**
-   * Each stands somewhere for a variable, a field or a kernel, and not for a function with a
-   * result.
+   * The words that the files use as the name of a variable, a field or a kernel. A macro must not
+   * replace them.
    */
   final Set<String> ownNames = new HashSet<>();
 

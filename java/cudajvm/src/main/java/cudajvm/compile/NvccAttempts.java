@@ -4,8 +4,8 @@ import cudajvm.CudaImage;
 import cudajvm.internal.bridge.ToolOutput;
 import cudajvm.internal.support.Platform;
 import cudajvm.internal.toolkit.Failures;
+import cudajvm.internal.toolkit.TemporaryFolder;
 import cudajvm.internal.toolkit.ToolkitFolders;
-import cudajvm.internal.toolkit.Workspace;
 import java.io.File;
 import java.io.FileInputStream;
 import java.io.FileOutputStream;
@@ -46,7 +46,10 @@ final class NvccAttempts extends Attempts {
   /** Where nvcc lists the files that it has read, as a rule for make. */
   private static final String DEPENDENCIES = "cudajvm.d";
 
-  /** Searched last, for headers that others ask for by name. */
+  /**
+   * The folder that is searched last. It has the user's headers that a toolkit header or a computed
+   * include may name.
+   */
   private static final String OFFERED = "offered/";
 
   private static final Pattern PLAIN_OPTION = Pattern.compile("[\\w=,.:+/@%-]+");
@@ -150,8 +153,8 @@ final class NvccAttempts extends Attempts {
   @Override
   CacheEntry compile(Input input) {
     long began = System.currentTimeMillis();
-    try (Workspace workspace = new Workspace()) {
-      Path folder = workspace.folder();
+    try (TemporaryFolder temporary = new TemporaryFolder()) {
+      Path folder = temporary.folder();
       if (ACTIVE_IN_QUOTES.matcher(folder.toString()).find()) {
         throw new IllegalStateException(
             "nvcc would pass the temporary folder "
@@ -169,10 +172,10 @@ final class NvccAttempts extends Attempts {
       command.addAll(input.arguments());
       String main = Objects.requireNonNull(input.files().get(MAIN));
       String[] linkNames =
-          job.expressions().isEmpty() ? new String[0] : linkNames(workspace, command, main);
+          job.expressions().isEmpty() ? new String[0] : linkNames(temporary, command, main);
       // A variable of the host instantiates a template as well, and is not in the image.
       command.addAll(List.of("-MD", "-MF", DEPENDENCIES));
-      String log = run(workspace, command, main + nameVariables(""));
+      String log = run(temporary, command, main + nameVariables(""));
       return new CacheEntry(
           new ToolOutput(output(folder), log, linkNames), false, headersRead(folder, began));
     } catch (IOException e) {
@@ -195,7 +198,8 @@ final class NvccAttempts extends Attempts {
         .map(line -> line.replaceFirst(" *\\\\$", "").strip().replace("\\ ", " "))
         .filter(name -> !name.isEmpty())
         .map(folder::resolve)
-        // The name of a link outside counts, and not its target, since the link may be changed.
+        // A header is recorded by its path as it was found, and not by a link's target, since the
+        // link may be changed.
         .map(file -> file.startsWith(folder) ? ToolkitFolders.real(file) : file)
         .filter(file -> !file.startsWith(temporary))
         .distinct()
@@ -214,15 +218,15 @@ final class NvccAttempts extends Attempts {
   }
 
   /** nvcc takes no name expressions. But the PTX of a pointer to one shows its symbol. */
-  private String[] linkNames(Workspace workspace, List<String> command, String main)
+  private String[] linkNames(TemporaryFolder temporary, List<String> command, String main)
       throws IOException {
     List<String> toPtx = new ArrayList<>(command);
     toPtx.removeIf(it -> it.matches("-ptx|-cubin|-ltoir|-dlto|-arch=.*"));
     toPtx.addAll(List.of("-ptx", "-arch=" + job.architecture(CudaImage.Kind.PTX)));
-    run(workspace, toPtx, main + nameVariables("__device__ "));
+    run(temporary, toPtx, main + nameVariables("__device__ "));
     String[] symbols = new String[job.expressions().size()];
     NAME_VALUE
-        .matcher(new String(output(workspace.folder()), StandardCharsets.ISO_8859_1))
+        .matcher(new String(output(temporary.folder()), StandardCharsets.ISO_8859_1))
         .results()
         .forEach(it -> symbols[Integer.parseInt(it.group(1))] = it.group(2));
     int unnamed = Arrays.asList(symbols).indexOf(null);
@@ -246,9 +250,10 @@ final class NvccAttempts extends Attempts {
   }
 
   /** Returns the log. */
-  private String run(Workspace workspace, List<String> command, String main) throws IOException {
-    write(workspace.folder().resolve(MAIN), main);
-    Files.deleteIfExists(workspace.folder().resolve(OUTPUT));
+  private String run(TemporaryFolder temporary, List<String> command, String main)
+      throws IOException {
+    write(temporary.folder().resolve(MAIN), main);
+    Files.deleteIfExists(temporary.folder().resolve(OUTPUT));
     ProcessBuilder nvcc = new ProcessBuilder(command);
     // The cache's key knows nothing of these folders, and the log is read in English.
     nvcc.environment().keySet().removeAll(Set.of("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"));
@@ -256,12 +261,12 @@ final class NvccAttempts extends Attempts {
     if (Platform.USES_MSVC) {
       List<String> searched = new ArrayList<>(List.of(Platform.variable("INCLUDE")));
       folders().forEach(it -> searched.add(it.toString()));
-      searched.add(workspace.folder().resolve(OFFERED).toString());
+      searched.add(temporary.folder().resolve(OFFERED).toString());
       nvcc.environment().put("INCLUDE", String.join(File.pathSeparator, searched));
     }
     String attempt = "Could not compile " + snapshot.sourceName();
     try {
-      Workspace.Ending ending = workspace.run(nvcc, job.options().timeout());
+      TemporaryFolder.Ending ending = temporary.run(nvcc, job.options().timeout());
       if (ending.status() != 0) {
         throw Failures.of(COMPILATION, "NVCC_ERROR_COMPILATION", attempt, ending.output());
       }

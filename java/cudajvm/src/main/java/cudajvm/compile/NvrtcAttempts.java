@@ -99,10 +99,14 @@ final class NvrtcAttempts extends Attempts {
     return new Input(files, arguments, output.kind());
   }
 
-  /** They keep NVRTC from changing more than it is asked to. */
+  /**
+   * The options that turn off NVRTC's side effects, such as its own cache and its change to the
+   * stack limit.
+   */
   private List<String> neutralArguments() {
     List<String> arguments = new ArrayList<>();
-    // The limit is the whole process's, and the compiler's thread has a large stack of its own.
+    // NVRTC would raise the stack limit of the whole process, and the compiler's thread has a large
+    // stack of its own.
     if (!job.options().hasRaw("modify-stack-limit")) {
       arguments.add("--modify-stack-limit=false");
     }

@@ -39,7 +39,7 @@ final class Prelude {
 
   private final Set<String> lines = new LinkedHashSet<>();
 
-  /** The names that the user or the toolkit declares differently. Ours give way. */
+  /** The names that the user or the toolkit declares differently. The prelude leaves these out. */
   private final Set<String> withheld = new TreeSet<>();
 
   /**

@@ -143,7 +143,7 @@ final class ShimHeaders {
     return List.of(text.split(" ", -1));
   }
 
-  /** By name. */
+  /** The text of each shim header, by its name. */
   static Map<String, String> texts() {
     return TEXTS;
   }

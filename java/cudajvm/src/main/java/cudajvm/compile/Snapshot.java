@@ -36,10 +36,13 @@ final class Snapshot {
   /** By name; the source comes first. */
   private final Map<String, String> files = new LinkedHashMap<>();
 
-  /** The names that directives have and no header of the user's has. */
+  /** The included names for which the user has no header. */
   private final Set<String> foreign = new TreeSet<>();
 
-  /** By the name under which a header outside the snapshot may ask for it, a file's own name. */
+  /**
+   * Maps the name by which a header outside the snapshot may include a file to that file's name
+   * here.
+   */
   private final Map<String, String> offered = new TreeMap<>();
 
   private final List<Location> locations = new ArrayList<>();

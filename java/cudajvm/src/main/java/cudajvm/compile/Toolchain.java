@@ -6,9 +6,9 @@ import cudajvm.internal.bridge.Version;
 import cudajvm.internal.toolkit.Advice;
 import cudajvm.internal.toolkit.Machine;
 import cudajvm.internal.toolkit.NvccProgram;
+import cudajvm.internal.toolkit.TemporaryFolder;
 import cudajvm.internal.toolkit.Tool;
 import cudajvm.internal.toolkit.ToolkitFolders;
-import cudajvm.internal.toolkit.Workspace;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
@@ -54,7 +54,8 @@ record Toolchain(
 
   private static Toolchain findNvcc() {
     NvccProgram nvcc = NvccProgram.find();
-    String codes = Workspace.ask(List.of(nvcc.file().toString(), "--list-gpu-code")).orElse("");
+    String codes =
+        TemporaryFolder.ask(List.of(nvcc.file().toString(), "--list-gpu-code")).orElse("");
     IntStream targets =
         Pattern.compile("sm_(\\d{2,3})")
             .matcher(codes)

@@ -33,7 +33,7 @@ import java.util.stream.Collectors;
 
 /**
  * The queue of a thread that captures: it turns work into nodes. The caller's streams and events
- * never enter the driver's capture: private ones stand in for them, so no other thread can disturb
+ * never enter the driver's capture: private ones take their place, so no other thread can disturb
  * it.
  */
 final class Capture implements WorkQueue {
@@ -45,13 +45,13 @@ final class Capture implements WorkQueue {
   /** By the id of each stream whose work is taken, the driver's stream for it. Views share it. */
   private final Map<Long, Handle> streams = new HashMap<>();
 
-  /** The first is the origin. */
+  /** The capture's private streams. The first is the origin, on which it begins and ends. */
   private final List<Handle> ownStreams = new ArrayList<>();
 
-  /** By the caller's event, the one that stands in for it. */
+  /** By the caller's event, the private one that takes its place. */
   private final Map<Handle, Handle> events = new HashMap<>();
 
-  /** The streams and events. */
+  /** The capture's private streams and events. */
   private final List<Handle> toClose = new ArrayList<>();
 
   /** By the owner of an allocation, the nodes that use it. */
@@ -337,7 +337,10 @@ final class Capture implements WorkQueue {
     return DriverQueue.INSTANCE.rawHandle(stream);
   }
 
-  /** Memory that is closed anywhere else lasts until the next launch. */
+  /**
+   * Adds a free node for memory that is closed inside the capture. Closed later, it gets none, and
+   * lasts from one launch until the next.
+   */
   private void free(Handle stream, Handle owner) {
     if (equals(WorkQueue.current())) {
       graph.addFree(

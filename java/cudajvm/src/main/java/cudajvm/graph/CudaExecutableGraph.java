@@ -82,9 +82,12 @@ public final class CudaExecutableGraph extends CudaObject implements AutoCloseab
   private volatile Supervision supervision;
 
   /** Guarded by {@link #turn}. */
-  private Parameters parameters;
+  private ParameterUses parameters;
 
-  /** If it has parameters, a second handle for the source, which the user may so close. Else 0. */
+  /**
+   * A second handle for the source graph, so that parameters can be set after the user has closed
+   * that. It is 0 if there are no parameters.
+   */
   private final long sourceShare;
 
   CudaExecutableGraph(Handle handle, Tree source) {
@@ -97,7 +100,7 @@ public final class CudaExecutableGraph extends CudaObject implements AutoCloseab
     memory = GraphMemory.of(source);
     supervision = Supervision.of(source);
     peers = toArray(source.peers());
-    parameters = new Parameters(source.nodes.values());
+    parameters = new ParameterUses(source.nodes.values());
     sourceShare = parameters.isEmpty() ? 0 : Native.share(source.handle.id());
   }
 
@@ -486,7 +489,7 @@ public final class CudaExecutableGraph extends CudaObject implements AutoCloseab
       usesSource = tree.equals(source);
       supervision = Supervision.of(tree);
       parameters =
-          new Parameters(
+          new ParameterUses(
               usesSource
                   ? source.nodes.values().stream()
                       .filter(it -> instantiated.get(it.number))

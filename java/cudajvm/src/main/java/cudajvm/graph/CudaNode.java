@@ -79,7 +79,8 @@ public final class CudaNode<T extends CudaOperation> {
   /** A hash code that stays the same for as long as the node exists. */
   @Override
   public int hashCode() {
-    // The first identity hash of an object is a call into the JVM.
+    // The number serves as the hash, since an object's first identity hash is a slow call into the
+    // JVM.
     return number;
   }
 

@@ -15,7 +15,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An operation, checked for one graph and ready for an entry.
+ * An operation, checked for one graph and ready to cross JNI.
  *
  * @param temporary the private copy of a child, which closing gives up
  */
@@ -87,7 +87,10 @@ record Encoding(NodeParameters parameters, Footprint footprint, @Nullable Handle
     return plain(Kind.RECORD_EVENT, new NodeParameters.RecordEvent(event.id()));
   }
 
-  /** Works on a copy, so that no thread ever holds the locks of two graphs that others know. */
+  /**
+   * Works on a copy, so that no thread ever holds the locks of two graphs that other threads can
+   * reach.
+   */
   private static Encoding child(CudaGraph child, Handle graph) {
     Internals.handleOf(child).requireDeviceOf(graph);
     CudaGraph copy = child.copyFor("be a child");

@@ -16,7 +16,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** What all bodies of one graph share. It is also their lock, which guards every field. */
+/** What all bodies of one graph share. Its lock guards them, and every field here. */
 final class Tree {
   final Handle handle;
 
@@ -97,7 +97,7 @@ final class Tree {
         : Region.of(allocation.getOperation().getMemory()).address();
   }
 
-  /** Puts the nodes that fill guarded allocations beside those allocations. */
+  /** Adds to a node's dependencies the nodes that fill the guards of the allocations among them. */
   List<CudaNode<?>> withFills(List<CudaNode<?>> after) {
     if (guards.isEmpty()) {
       return after;

@@ -10,7 +10,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The one way behind the public classes. A class that grants access hands it over in its
- * initializer. This class has no initializer, so two threads cannot wait for each other here.
+ * initializer. That initializer never needs the access itself, so two threads cannot wait for each
+ * other here.
  */
 public final class Internals {
   // Neither object has fields, so a thread that reads one in a race sees all of it.

@@ -1,6 +1,6 @@
 /**
- * How the API's packages and the facade reach behind a public object. Nothing in this package or in
- * those below it is API.
+ * How the API's packages and the drop-in reach behind a public object. Nothing in this package or
+ * in those below it is API.
  */
 @NullMarked
 package cudajvm.internal;

@@ -150,7 +150,7 @@ public final class CudaScope {
       if (graph != 0) {
         Ordering.awaitAllocation(owner);
       }
-      // The place comes first, so that no Error can lose the handle.
+      // The list grows before the handle is opened, so that an OutOfMemoryError cannot lose it.
       long[] share = new long[1];
       shares.add(share);
       share[0] = Native.scopeHold(stream.id(), graph, owner.id());

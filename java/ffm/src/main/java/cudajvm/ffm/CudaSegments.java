@@ -94,7 +94,9 @@ public final class CudaSegments {
     copy(bytesFor(target, source), Direction.TO_HOST, target);
   }
 
-  /** Gives a typed buffer's order to a copy of its bytes. */
+  /**
+   * A typed buffer's bytes, once a copy of them would come after all earlier work on the buffer.
+   */
   private static CudaMemory bytesFor(MemorySegment segment, CudaTypedBuffer<?, ?> buffer) {
     long width = buffer.getElementType().getSize();
     if (segment.byteSize() % width != 0) {

@@ -79,12 +79,15 @@ public final class Cuda4j {
     return (cudajvm.CudaSurfaceReference) behind(surface, com.ibm.cuda.CudaSurface.class);
   }
 
-  /** Reflection keeps the facade's surface as it is, and this class loadable when it is hidden. */
-  private static Object behind(Object facade, Class<?> type) {
+  /**
+   * By reflection, so that com.ibm.cuda needs no extra public method, and this class loads even
+   * where OpenJ9 hides that package.
+   */
+  private static Object behind(Object dropIn, Class<?> type) {
     try {
       Method unwrap = type.getDeclaredMethod("unwrap");
       unwrap.setAccessible(true);
-      return unwrap.invoke(facade);
+      return unwrap.invoke(dropIn);
     } catch (NoSuchMethodException | IllegalAccessException e) {
       throw new IllegalStateException(
           "com.ibm.cuda comes from "

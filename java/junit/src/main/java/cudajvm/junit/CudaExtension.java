@@ -90,7 +90,10 @@ final class CudaExtension
         .orElse(ConditionEvaluationResult.enabled("There is a GPU"));
   }
 
-  /** So what constructors and {@code @BeforeAll} allocate has guards too. */
+  /**
+   * Turns debug mode on early, so that what constructors and {@code @BeforeAll} allocate has guards
+   * too.
+   */
   @Override
   public void beforeAll(ExtensionContext context) {
     Found found = Found.around(context);
@@ -109,7 +112,10 @@ final class CudaExtension
         .flatMap(it -> AnnotationSupport.findAnnotation(it, CudaTest.class).stream());
   }
 
-  /** Each version of JUnit closes one of the two types. */
+  /**
+   * It implements both types, since older versions of JUnit close only the one, and newer ones the
+   * other.
+   */
   private record Ending(CudaDebugMode debug)
       implements AutoCloseable, ExtensionContext.Store.CloseableResource {
     @Override

@@ -170,7 +170,10 @@ public final class CudaTask {
     }
   }
 
-  /** It must not report the task's failure first, or Spark would send the retry here. */
+  /**
+   * Ends the process before the task's failure is reported, or Spark would send the retry to this
+   * executor.
+   */
   private static void retireExecutor(CudaFaultException fault) {
     System.getLogger("cudajvm")
         .log(System.Logger.Level.ERROR, "This executor exits, because its GPU has faulted", fault);

@@ -31,7 +31,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 @OnBoth
-class CudaBufferTest extends FacadeTest {
+class CudaBufferTest extends DropInTest {
   @Test
   void sizesAreUncheckedAndAnEmptyBufferIsUsable() throws CudaException {
     assertCode(2, () -> new CudaBuffer(DEVICE, -1));

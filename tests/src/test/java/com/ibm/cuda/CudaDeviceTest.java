@@ -20,7 +20,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class CudaDeviceTest extends FacadeTest {
+class CudaDeviceTest extends DropInTest {
   @Test
   @OnBoth
   void describesTheSameDeviceAsTheCore() throws Exception {

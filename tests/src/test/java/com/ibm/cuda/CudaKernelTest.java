@@ -26,7 +26,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class CudaKernelTest extends FacadeTest {
+class CudaKernelTest extends DropInTest {
   private static long[] longs(CudaBuffer buffer) throws CudaException {
     return longs(buffer.unwrap());
   }

@@ -22,7 +22,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-class CudaLinkerTest extends FacadeTest {
+class CudaLinkerTest extends DropInTest {
   private static final byte[] CALLER = Kernels.bytes("caller.ptx");
 
   @ParameterizedTest

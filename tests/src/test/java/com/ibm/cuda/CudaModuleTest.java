@@ -25,7 +25,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
-class CudaModuleTest extends FacadeTest {
+class CudaModuleTest extends DropInTest {
   private static final String PTX = Kernels.text("kernels.ptx");
 
   @Test

@@ -10,7 +10,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.Test;
 
-class CudaStreamTest extends FacadeTest {
+class CudaStreamTest extends DropInTest {
   @Test
   @OnBoth
   void flagsAreTheDriversToJudge() throws CudaException {

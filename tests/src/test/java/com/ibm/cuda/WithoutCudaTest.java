@@ -1,7 +1,7 @@
 package com.ibm.cuda;
 
-import static com.ibm.cuda.FacadeTest.assertCode;
-import static com.ibm.cuda.FacadeTest.assertRefused;
+import static com.ibm.cuda.DropInTest.assertCode;
+import static com.ibm.cuda.DropInTest.assertRefused;
 import static cudajvm.testing.Checks.assertMentions;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNotEquals;

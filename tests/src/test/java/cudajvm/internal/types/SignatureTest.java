@@ -18,7 +18,7 @@ import cudajvm.compile.CudaLtoLinker;
 import cudajvm.compile.CudaProgram;
 import cudajvm.internal.Internals;
 import cudajvm.internal.bridge.ImageAnnotation;
-import cudajvm.internal.toolkit.Workspace;
+import cudajvm.internal.toolkit.TemporaryFolder;
 import cudajvm.testing.Host;
 import cudajvm.testing.Task;
 import java.nio.file.Path;
@@ -64,7 +64,7 @@ class SignatureTest {
       CudaCompiler compiler, @TempDir Path folder) {
     assumeTrue(
         compiler == CudaCompiler.NVRTC
-            || (!Host.IS_EMULATED && Workspace.ask(List.of("g++", "--version")).isPresent()));
+            || (!Host.IS_EMULATED && TemporaryFolder.ask(List.of("g++", "--version")).isPresent()));
     CudaProgram program =
         CudaProgram.of(SOURCE)
             .withName("ns::scale<half, 3>")

@@ -14,7 +14,7 @@ public final class Callback {
   /** How long a stream is held back for the uncaught-exception handler. */
   private static final long HANDLER_MILLIS = 250;
 
-  /** They run no other Java code than callbacks. */
+  /** The driver's threads that have run a callback. They run no other Java code. */
   private static final Set<Thread> DRIVER_THREADS = ConcurrentHashMap.newKeySet();
 
   /** A callback has called System.exit. */

@@ -205,8 +205,9 @@ public final class Native {
   public static native void heapPin(int device, long start, long size);
 
   /**
-   * Copies between a device and bytes of a primitive array, which the caller has checked. It comes
-   * after no work, and blocks. Returns false, with nothing done, if the copy must be staged.
+   * Copies between a device and bytes of a primitive array, which the caller has checked. It
+   * blocks, but does not wait for queued work. Returns false, with nothing done, if the copy must
+   * be staged.
    */
   public static native boolean heapCopy(
       int device,
@@ -218,8 +219,8 @@ public final class Native {
       boolean isUpload);
 
   /**
-   * Copies a box between a device and these bytes of a primitive array. It comes after no work, and
-   * blocks. Returns false, with nothing done, if the copy must be staged.
+   * Copies a box between a device and these bytes of a primitive array. It blocks, but does not
+   * wait for queued work. Returns false, with nothing done, if the copy must be staged.
    */
   public static native boolean heapBoxCopy(
       int device, BoxParameters copy, Object array, long offset, long bytes);
@@ -358,13 +359,16 @@ public final class Native {
 
   public static native void deviceSetProfiling(int device, boolean on);
 
-  /** Returns a ticket for all that new work there would come after. The text is as above. */
+  /**
+   * Returns a ticket for all that new work there would come after. {@code attempt} completes "Could
+   * not".
+   */
   public static native long streamEarlierWork(long stream, String attempt);
 
-  /** Sets 16-bit elements, and blocks. It comes after no work. */
+  /** Sets 16-bit elements, and blocks. It does not wait for queued work. */
   public static native void guardFill(int device, long owner, long address, int value, long count);
 
-  /** Reads so many bytes from each address, and blocks. It comes after no work. */
+  /** Reads so many bytes from each address, and blocks. It does not wait for queued work. */
   public static native byte[] guardRead(int device, long owner, long front, long back, int each);
 
   /** Throws the CudaException for guard bytes that were changed. */
@@ -382,7 +386,7 @@ public final class Native {
    */
   public static native int functionClusterOccupancy(long[] frame, boolean wantsSize);
 
-  /** No bytes end the policy. */
+  /** A size of 0 removes the stream's access policy. */
   public static native void streamSetAccessPolicy(
       long stream, long address, long bytes, float hitRatio);
 
@@ -391,7 +395,7 @@ public final class Native {
   /** The flags are CUmemAttach_flags. */
   public static native void hostAttach(long host, long stream, int flags);
 
-  /** Has the driver read up to 8 bytes, and blocks. It comes after no work. */
+  /** Has the driver read up to 8 bytes, and blocks. It does not wait for queued work. */
   public static native long hostRead(long host, long offset, int width);
 
   public static native void hostWrite(long host, long offset, int width, long bits);
@@ -406,7 +410,7 @@ public final class Native {
 
   public static native void claimGrow(long claim, long bytes);
 
-  /** For the whole range. */
+  /** The bytes of memory behind the claim's whole range. */
   public static native long claimMappedBytes(long claim);
 
   public static native long claimCompressibleBytes(long claim);

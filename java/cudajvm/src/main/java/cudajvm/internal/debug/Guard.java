@@ -28,7 +28,7 @@ public final class Guard {
 
   private static final AtomicInteger SERIAL = new AtomicInteger();
 
-  /** It too is NaN in each floating type. */
+  /** What the guard bytes hold. Like new memory, it is NaN in each floating type. */
   private final short pattern = (short) (0xFFF1 + Math.floorMod(SERIAL.getAndIncrement(), 14));
 
   private final int device;
@@ -113,7 +113,8 @@ public final class Guard {
     try {
       damage = findDamage(address - width(), address + size);
     } catch (RuntimeException e) {
-      // A callback may not ask, and a faulted device cannot tell. Neither is for close to report.
+      // The guards cannot be read in a callback, or on a faulted device. That is no failure of
+      // close.
       return;
     }
     damage.ifPresent(it -> raise("Work that was not given it as an argument", "a " + noun, it));

@@ -36,7 +36,7 @@ public final class KernelParameter {
   /** In bytes. */
   final int size;
 
-  /** The argument fills the launch's words from this one up to, but not including, the next. */
+  /** The argument fills the launch's words from this one up to, but not including, endWord. */
   public final int firstWord;
 
   public final int endWord;

@@ -55,10 +55,7 @@ public final class LaunchFrame {
   private long[] frame = new long[HEADER];
   private @Nullable StructBuffer structBuffer;
 
-  /**
-   * Null in a thread's frame. Storing and clearing references there would slow a launch by up to 2
-   * %.
-   */
+  /** Null in a thread's frame. Storing and clearing references there would slow a launch by 2 %. */
   private final @Nullable Kept kept;
 
   /** The objects behind the numbers, for a launch that is repeated, captured or supervised. */

@@ -20,15 +20,32 @@ import org.jspecify.annotations.Nullable;
  */
 public final class TensorRules {
   /** What a CudaTensorDescriptor holds. */
-  public record Values(
-      long[] sizes,
-      int[] box,
-      long @Nullable [] strides,
-      int[] elementStrides,
-      Swizzle swizzle,
-      Interleave interleave,
-      L2Promotion l2Promotion,
-      boolean fillsWithNan) {}
+  public static final class Values {
+    public final long[] sizes;
+    public final int[] box;
+    public long @Nullable [] strides;
+    public int[] elementStrides;
+    public Swizzle swizzle = Swizzle.NONE;
+    public Interleave interleave = Interleave.NONE;
+    public L2Promotion l2Promotion = L2Promotion.NONE;
+    public boolean fillsWithNan;
+
+    public Values(long[] sizes, int[] box, int[] elementStrides) {
+      this.sizes = sizes;
+      this.box = box;
+      this.elementStrides = elementStrides;
+    }
+
+    public Values copy() {
+      Values copy = new Values(sizes, box, elementStrides);
+      copy.strides = strides;
+      copy.swizzle = swizzle;
+      copy.interleave = interleave;
+      copy.l2Promotion = l2Promotion;
+      copy.fillsWithNan = fillsWithNan;
+      return copy;
+    }
+  }
 
   private TensorRules() {}
 
@@ -36,7 +53,7 @@ public final class TensorRules {
   public static TensorMapParameters check(CudaNumbers<?, ?, ?> buffer, Values tensor) {
     ElementType element = ElementType.of(buffer);
     int width = element.width;
-    int alignment = tensor.interleave() == Interleave.BYTES_32 ? 32 : 16;
+    int alignment = tensor.interleave == Interleave.BYTES_32 ? 32 : 16;
     long address = Region.of(buffer).address();
     require(
         address % alignment == 0,
@@ -44,15 +61,15 @@ public final class TensorRules {
         alignment,
         address);
     require(
-        !element.isInteger() || !tensor.fillsWithNan(),
+        !element.isInteger() || !tensor.fillsWithNan,
         "A tensor of %s cannot be filled with NaN",
         buffer.getElementType());
     checkBox(tensor, width, buffer.getDevice());
-    long[] sizes = tensor.sizes();
+    long[] sizes = tensor.sizes;
     long[] strides = new long[sizes.length - 1];
     BigInteger end = BigInteger.valueOf(sizes[0] * width);
     for (int i = 0; i < strides.length; i++) {
-      long[] given = tensor.strides();
+      long[] given = tensor.strides;
       BigInteger dense =
           BigInteger.valueOf(i == 0 ? width : strides[i - 1])
               .multiply(BigInteger.valueOf(sizes[i]));
@@ -85,16 +102,16 @@ public final class TensorRules {
         address,
         sizes,
         strides,
-        tensor.box(),
-        tensor.elementStrides(),
-        tensor.interleave().ordinal(),
-        tensor.swizzle().ordinal(),
-        tensor.l2Promotion().ordinal(),
-        tensor.fillsWithNan());
+        tensor.box,
+        tensor.elementStrides,
+        tensor.interleave.ordinal(),
+        tensor.swizzle.ordinal(),
+        tensor.l2Promotion.ordinal(),
+        tensor.fillsWithNan);
   }
 
   private static void checkBox(Values tensor, int width, CudaDevice device) {
-    int[] box = tensor.box();
+    int[] box = tensor.box;
     int row = box[0] * width;
     // cuda.h asks this only of plain layouts, but the driver of all.
     require(
@@ -102,10 +119,10 @@ public final class TensorRules {
         "The box's innermost size must be a multiple of 16 bytes, but %s elements have %s",
         box[0],
         row);
-    if (tensor.interleave() == Interleave.NONE) {
-      int span = 16 << tensor.swizzle().ordinal();
+    if (tensor.interleave == Interleave.NONE) {
+      int span = 16 << tensor.swizzle.ordinal();
       require(
-          tensor.swizzle() == Swizzle.NONE || row <= span,
+          tensor.swizzle == Swizzle.NONE || row <= span,
           "The box's innermost size must fit the swizzle's %s bytes, but %s elements have %s",
           span,
           box[0],
@@ -116,13 +133,13 @@ public final class TensorRules {
           "An interleaved tensor needs 3 dimensions or more, but has %s",
           box.length);
       require(
-          tensor.interleave() != Interleave.BYTES_32 || tensor.swizzle() == Swizzle.BYTES_32,
+          tensor.interleave != Interleave.BYTES_32 || tensor.swizzle == Swizzle.BYTES_32,
           "An interleave of 32 bytes needs a swizzle of 32 bytes, not %s",
-          tensor.swizzle());
+          tensor.swizzle);
     }
     long bytes =
         IntStream.range(0, box.length)
-            .mapToLong(i -> Math.max(1, box[i] / tensor.elementStrides()[i]))
+            .mapToLong(i -> Math.max(1, box[i] / tensor.elementStrides[i]))
             .reduce(width, (a, b) -> a * b);
     int room = device.getAttribute(CudaDeviceAttribute.MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
     require(

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * What a copy or a fill comes after, whichever route its bytes take: all that a kernel launched on
  * its stream would come after, and the earlier work of any other stream that one of its ends names.
- * The queue sees to the second.
+ * This class waits for the first, and WorkQueue.follow orders the second.
  */
 public final class Ordering {
   private Ordering() {}

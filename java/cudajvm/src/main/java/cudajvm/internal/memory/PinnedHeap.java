@@ -18,7 +18,7 @@ public final class PinnedHeap {
   /** One call keeps a virtual thread's carrier, and an array in place, for a few milliseconds. */
   private static final long LARGEST_PART = 256 << 20;
 
-  /** It ends with the reason why the heap is not pinned, if it is not. */
+  /** The one attempt to pin the heap. Its result is the reason for a failure, or empty. */
   private static final AtomicReference<@Nullable CompletableFuture<Optional<String>>> ATTEMPT =
       new AtomicReference<>();
 
@@ -29,7 +29,7 @@ public final class PinnedHeap {
   /** What would keep {@link #pin} from even trying. */
   public static Optional<String> obstacle() {
     try {
-      Privileged.get(HeapLayout::find);
+      Privileged.get(PinnableHeap::find);
       return Optional.empty();
     } catch (UnsupportedOperationException e) {
       return Optional.of(String.valueOf(e.getMessage()));
@@ -62,7 +62,7 @@ public final class PinnedHeap {
 
   private static Optional<String> register(int device) {
     try {
-      HeapLayout heap = Privileged.get(HeapLayout::find);
+      PinnableHeap heap = Privileged.get(PinnableHeap::find);
       Native.heapPin(device, heap.start(), heap.size());
       isOn = true;
       return Optional.empty();

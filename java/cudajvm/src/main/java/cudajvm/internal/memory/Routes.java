@@ -12,7 +12,10 @@ import java.nio.ByteBuffer;
 public final class Routes {
   private Routes() {}
 
-  /** With {@code mayQueue}, a small upload returns once its data is taken, if no order changes. */
+  /**
+   * With {@code mayQueue}, a small upload returns once its data is taken, if all later work will
+   * still come after it.
+   */
   public static void copy(Region region, Direction direction, HostData data, boolean mayQueue) {
     region.requireUsable(data.size());
     if (data.size() == 0) {

@@ -11,8 +11,8 @@ final class StagingSlot {
   static final int CAPACITY = 3 << 20;
 
   /**
-   * The part at the slot's end through which data is written past the caches. It fits the first
-   * level.
+   * The part at the slot's end through which data is written past the caches. It fits the
+   * processor's L1 cache.
    */
   private static final int BOUNCE = 16 << 10;
 
@@ -54,7 +54,8 @@ final class StagingSlot {
       fill(data, dmaBound);
       Native.slotUpload(id, region.owner().id(), region.address() + offset, 0, bytes);
     } else {
-      // The GPU is slow to write lines that a CPU core still has from the last read, so move on.
+      // The GPU is slow to write lines that a CPU core still has from the last read, so each
+      // download uses another part of the slot.
       position = position + lastDownload + bytes > CAPACITY ? 0 : position + lastDownload;
       lastDownload = (bytes + 4095) & -4096;
       Native.slotDownload(id, region.owner().id(), region.address() + offset, position, bytes);

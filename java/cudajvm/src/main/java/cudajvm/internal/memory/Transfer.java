@@ -93,7 +93,7 @@ final class Transfer {
     }
   }
 
-  /** It comes after no work. */
+  /** Copies now, without waiting for queued work. */
   static void runAtOnce(Region region, Direction direction, HostData data) {
     if (!PinnedHeap.tryCopy(region, direction, data)) {
       new Transfer(region, direction, data).runStaged();
@@ -133,7 +133,7 @@ final class Transfer {
   /** Returns the first failure of any thread. */
   @SuppressWarnings("ThreadPriorityCheck") // Yielding only matters where cores are scarce.
   private @Nullable Throwable awaitHelpers() {
-    // They are at most two chunks from their end, which is less than it takes to wake a thread.
+    // The helpers have at most two chunks left, which take less time than waking a parked thread.
     long began = System.nanoTime();
     while (helping.get() > 0) {
       if (System.nanoTime() - began < HELPERS_USUAL_NANOS) {

@@ -1,5 +1,6 @@
 package cudajvm.internal.memory;
 
+import cudajvm.CudaException;
 import cudajvm.internal.bridge.Native;
 import cudajvm.internal.runtime.Handle;
 import cudajvm.internal.runtime.Waits;
@@ -48,8 +49,14 @@ final class UploadRing {
       this.end = end;
     }
 
-    boolean isFree() {
-      return ticket != BEING_FILLED && Native.waitPoll(ticket, 0) < 0;
+    boolean isFree(int device) {
+      try {
+        return ticket != BEING_FILLED && Native.waitPoll(ticket, 0) < 0;
+      } catch (CudaException ofAnotherUpload) {
+        // The failed poll does not tell whether that upload is over. After a fault this throws too.
+        ticket = Native.deviceSynchronize(device);
+        return false;
+      }
     }
   }
 
@@ -107,7 +114,7 @@ final class UploadRing {
   /** Returns the upload's ticket, or 0 if there is no room. */
   private long queue(Region region, HostData data) {
     int bytes = (int) data.size();
-    Part part = reserve((bytes + CACHE_LINE - 1) & -CACHE_LINE);
+    Part part = reserve(region.stream().device(), (bytes + CACHE_LINE - 1) & -CACHE_LINE);
     if (part == null) {
       return 0;
     }
@@ -132,7 +139,7 @@ final class UploadRing {
   }
 
   @SuppressWarnings("ReferenceEquality")
-  private @Nullable Part reserve(int bytes) {
+  private @Nullable Part reserve(int device, int bytes) {
     while (true) {
       Part oldest;
       synchronized (parts) {
@@ -144,7 +151,7 @@ final class UploadRing {
         }
         oldest = parts.getFirst();
       }
-      if (!oldest.isFree()) {
+      if (!oldest.isFree(device)) {
         return null;
       }
       synchronized (parts) {

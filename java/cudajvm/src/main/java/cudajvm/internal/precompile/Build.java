@@ -49,7 +49,7 @@ public final class Build {
    * succeeded.
    */
   public boolean run(Sources sources, Outputs outputs) throws IOException {
-    // With pruning, the last file may just have been deleted.
+    // With pruning, an empty folder is no error: the user may have deleted its last file.
     boolean isMistake = sources.isEmpty() && !outputs.prunes();
     sources
         .emptyFolders()

@@ -1,7 +1,7 @@
 package cudajvm.internal.precompile;
 
 import cudajvm.internal.precompile.CompiledFile.Global;
-import cudajvm.internal.precompile.CompiledFile.Kernel;
+import cudajvm.internal.precompile.CompiledFile.KernelDeclaration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -28,13 +28,14 @@ final class ClassWriter {
 
   /** {@code types} has the classes and records that a nested class must not hide. */
   String write(Names types) {
-    List<Kernel> kernels =
+    List<KernelDeclaration> kernels =
         file.kernels().stream()
             .sorted(
-                Comparator.comparing(Kernel::name).thenComparing(it -> it.signature().toString()))
+                Comparator.comparing(KernelDeclaration::name)
+                    .thenComparing(it -> it.signature().toString()))
             .toList();
     List<KernelWriter> writers = new ArrayList<>();
-    for (Kernel kernel : kernels) {
+    for (KernelDeclaration kernel : kernels) {
       String wanted = KernelNames.wantedFor(kernel, kernels);
       String method =
           members.claim(OWN.contains(wanted) ? wanted + "Kernel" : wanted, KernelWriter::methodsOf);

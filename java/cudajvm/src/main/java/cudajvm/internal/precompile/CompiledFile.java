@@ -11,14 +11,15 @@ import java.util.List;
  * @param sources the texts of that file, of those linked to it, and of the user's headers
  */
 public record CompiledFile(
-    String path, List<Kernel> kernels, List<Global> globals, List<String> sources) {
+    String path, List<KernelDeclaration> kernels, List<Global> globals, List<String> sources) {
   /**
    * A {@code __global__} function.
    *
    * @param name as in C++, such as {@code ns::scale<float>}
    * @param onlyFor the targets whose code has it, or none if that of all does
    */
-  public record Kernel(String symbol, String name, CudaSignature signature, List<String> onlyFor) {}
+  public record KernelDeclaration(
+      String symbol, String name, CudaSignature signature, List<String> onlyFor) {}
 
   /**
    * A {@code __device__} or {@code __constant__} variable.

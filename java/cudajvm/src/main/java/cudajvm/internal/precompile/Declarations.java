@@ -21,8 +21,8 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Picks the user's own kernels and variables out of compiled code. The toolkit's are not among the
- * words of the user's files; but nor is a kernel whose name a macro makes.
+ * Picks the user's own kernels and variables out of compiled code. A name counts as the user's if
+ * the source mentions it. A macro may build a kernel's name, so named parameters count too.
  */
 final class Declarations {
   /** Their headers bring kernels and variables of their own. */
@@ -62,7 +62,7 @@ final class Declarations {
         sources);
   }
 
-  private static List<CompiledFile.Kernel> kernels(
+  private static List<CompiledFile.KernelDeclaration> kernels(
       List<CudaCompilation> cubins, Set<String> words, Predicate<CppName> isForeign) {
     Map<String, CudaSignature> signatures = new TreeMap<>();
     Map<String, List<String>> targets = new HashMap<>();
@@ -81,7 +81,7 @@ final class Declarations {
                     .add(cubin.getTarget().toString());
               });
     }
-    List<CompiledFile.Kernel> kernels = new ArrayList<>();
+    List<CompiledFile.KernelDeclaration> kernels = new ArrayList<>();
     signatures.forEach(
         (symbol, signature) -> {
           CppName name =
@@ -99,7 +99,7 @@ final class Declarations {
                       || signature.getParameters().stream().anyMatch(it -> !it.name().isEmpty()));
           if (isUsers || instances.containsKey(symbol)) {
             kernels.add(
-                new CompiledFile.Kernel(
+                new CompiledFile.KernelDeclaration(
                     symbol,
                     name.toString(),
                     signature,

@@ -1,6 +1,6 @@
 package cudajvm.internal.precompile;
 
-import cudajvm.internal.precompile.CompiledFile.Kernel;
+import cudajvm.internal.precompile.CompiledFile.KernelDeclaration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
@@ -13,34 +13,38 @@ final class KernelNames {
   private KernelNames() {}
 
   /** {@code all} includes the kernel. */
-  static String wantedFor(Kernel kernel, List<Kernel> all) {
+  static String wantedFor(KernelDeclaration kernel, List<KernelDeclaration> all) {
     CppName own = CppName.of(kernel.name());
-    List<Kernel> namesakes = sharing(kernel, all, KernelNames::unqualified);
-    List<Kernel> overloads = sharing(kernel, namesakes, it -> CppName.of(it.name()).namespace());
+    List<KernelDeclaration> namesakes = sharing(kernel, all, KernelNames::unqualified);
+    List<KernelDeclaration> overloads =
+        sharing(kernel, namesakes, it -> CppName.of(it.name()).namespace());
     String prefix = overloads.size() < namesakes.size() ? own.namespace() + " " : "";
     return Names.member(
         prefix + unqualified(kernel) + " " + differingTypes(kernel, overloads), "kernel");
   }
 
   /** Whether another kernel has its identifier, and is no instance of the same template. */
-  static boolean isOverloaded(Kernel kernel, List<Kernel> all) {
+  static boolean isOverloaded(KernelDeclaration kernel, List<KernelDeclaration> all) {
     return !kernel.name().contains("<")
         && sharing(kernel, all, it -> CppName.of(it.name()).identifier()).size() > 1;
   }
 
-  private static String unqualified(Kernel kernel) {
+  private static String unqualified(KernelDeclaration kernel) {
     CppName name = CppName.of(kernel.name());
     return Names.lowerCamel(name.identifier()) + Names.upperCamel(name.arguments());
   }
 
-  private static List<Kernel> sharing(
-      Kernel kernel, List<Kernel> all, Function<Kernel, String> part) {
+  private static List<KernelDeclaration> sharing(
+      KernelDeclaration kernel,
+      List<KernelDeclaration> all,
+      Function<KernelDeclaration, String> part) {
     String own = part.apply(kernel);
     return all.stream().filter(it -> part.apply(it).equals(own)).toList();
   }
 
   /** The types of the parameters in which the overloads differ. */
-  private static String differingTypes(Kernel kernel, List<Kernel> overloads) {
+  private static String differingTypes(
+      KernelDeclaration kernel, List<KernelDeclaration> overloads) {
     List<String> types = new ArrayList<>();
     for (int i = 0; i < kernel.signature().getParameters().size(); i++) {
       int index = i;
@@ -51,7 +55,7 @@ final class KernelNames {
     return String.join(" ", types.stream().distinct().toList());
   }
 
-  private static String typeAt(Kernel kernel, int index) {
+  private static String typeAt(KernelDeclaration kernel, int index) {
     return kernel.signature().getParameters().stream()
         .skip(index)
         .findFirst()

@@ -1,7 +1,7 @@
 package cudajvm.internal.precompile;
 
 import cudajvm.CudaSignature;
-import cudajvm.internal.precompile.CompiledFile.Kernel;
+import cudajvm.internal.precompile.CompiledFile.KernelDeclaration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -15,7 +15,7 @@ final class KernelWriter {
       "@throws IllegalStateException if the module, the stream or an argument is closed";
 
   private final JavaFile out;
-  private final Kernel kernel;
+  private final KernelDeclaration kernel;
   private final String name;
   private final String field;
   private final String launchClass;
@@ -25,7 +25,8 @@ final class KernelWriter {
   /** {@code declared} is as the source has it, in Javadoc. */
   private record Parameter(JavaType type, String name, String declared) {}
 
-  KernelWriter(JavaFile out, Kernel kernel, String name, String launchClass, Structs structs) {
+  KernelWriter(
+      JavaFile out, KernelDeclaration kernel, String name, String launchClass, Structs structs) {
     this.out = out;
     this.kernel = kernel;
     this.name = name;

@@ -21,7 +21,7 @@ public record Settings(
           .map(CudaTarget::of)
           .toList();
 
-  /** No targets stand for the usual ones that the toolkit knows. */
+  /** An empty list of targets means the usual ones that the toolkit knows. */
   public Settings {
     List<CudaTarget> known = CudaToolkit.getTargets();
     for (CudaTarget target : targets) {

@@ -85,7 +85,10 @@ final class Structs {
     return field.name().startsWith("__b_");
   }
 
-  /** An image tells less of a struct the more pointers lead to it, so no shape looks behind one. */
+  /**
+   * An image tells less of a struct the more pointers lead to it, so a shape leaves out what a
+   * pointer points to.
+   */
   private static String shape(CudaType type) {
     return switch (type.getKind()) {
       case POINTER -> tag(type.getTarget().orElseThrow()) + "*";

@@ -102,7 +102,8 @@ final class UnitCompiler {
   }
 
   private CudaCompilation noted(CudaCompilation compilation) {
-    // This works out the signatures, which takes as long again, while this thread is at it.
+    // Asking for the image compiles again for the signatures. Doing that here keeps it on this
+    // target's thread.
     compilation.getImage();
     systemHeaders.addAll(compilation.getSystemHeaders());
     if (!compilation.isFromCache()) {
@@ -112,7 +113,7 @@ final class UnitCompiler {
   }
 
   static CudaImage fatbinOf(List<CudaCompilation> entries) {
-    // Drivers before CUDA 12.4 can expand nothing else.
+    // Drivers before CUDA 12.4 can decompress only this mode.
     CudaFatbinBuilder builder =
         CudaFatbinBuilder.create(
             CudaFatbinOptions.defaults().withCompression(CudaFatbinOptions.Compression.SPEED));

@@ -121,7 +121,7 @@ public final class Completions {
 
   @SuppressWarnings("ReferenceEquality")
   private static void remove(Entry before, Entry entry) {
-    // It has a ticket still if the caller has cancelled it.
+    // A future that its caller has cancelled still has a ticket.
     Native.waitCancel(entry.ticket);
     synchronized (HEAD) {
       before.next = entry.next;

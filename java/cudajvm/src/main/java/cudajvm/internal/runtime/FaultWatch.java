@@ -30,7 +30,8 @@ public final class FaultWatch {
   public static void askAll() {
     FUTURES.forEach(
         (device, future) -> {
-          // Asking makes an exception of its own, which must not lead here again without end.
+          // Asking a faulted device makes another exception, whose constructor would call this
+          // again.
           if (!future.isDone() && !IS_ASKING.get()) {
             DaemonThreads.COMPLETION.execute(() -> ask(device).ifPresent(future::complete));
           }

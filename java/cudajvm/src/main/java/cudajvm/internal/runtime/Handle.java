@@ -8,8 +8,8 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Java's share of a native object, which its views share too. The check here only words the error:
- * the bridge's table decides a race with {@link #close}.
+ * Java's share of a native object, which its views share too. The check for a closed one only gives
+ * a better message: the bridge's table decides a race with {@link #close}.
  */
 public final class Handle implements Backing {
 

@@ -84,7 +84,7 @@ final class LeakWatch extends PhantomReference<Handle> {
         ((LeakWatch) LEAKED.remove()).report();
       } catch (InterruptedException | OutOfMemoryError e) {
         // A container may interrupt the threads that it finds, or the heap be full. Later leaks
-        // count.
+        // must still be reported.
       }
     }
   }

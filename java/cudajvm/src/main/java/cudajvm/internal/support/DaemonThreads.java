@@ -25,7 +25,8 @@ public record DaemonThreads(String name) implements ThreadFactory {
 
   /**
    * Threads that start on need and end after 5 idle seconds. Work for which none can be had is
-   * dropped. With no queue, the caller wakes each thread itself, and not one thread the next.
+   * dropped. There is no queue, whose waiting threads would wake one another in turn, which is
+   * slower.
    */
   public Executor pool(int most) {
     return new ThreadPoolExecutor(

@@ -39,7 +39,7 @@ public final class Debug {
   public static @Nullable Period current() {
     Period period = isOn ? CURRENT.get() : null;
     Thread thread = Thread.currentThread();
-    // A pool's worker inherits from whoever happened to need it first, and then works for all.
+    // A ForkJoinPool's thread inherits the period of whoever started it, but works for everyone.
     boolean isShared = thread instanceof java.util.concurrent.ForkJoinWorkerThread;
     return period == null || period.hasEnded || (isShared && !thread.equals(period.thread))
         ? null

@@ -12,7 +12,7 @@ public enum Component {
   NVRTC(Group.BASE, "nvidia-cuda-nvrtc", "cuda-nvrtc", "13.0.88 12.9.86 12.8.93 12.4.127 12.0.140"),
   NVJITLINK(
       Group.BASE, "nvidia-nvjitlink", "libnvjitlink", "13.0.88 12.9.86 12.8.93 12.4.127 12.0.140"),
-  // It first came with 12.4, and packs older code too.
+  // nvFatbin first came with CUDA 12.4, and packs older code too.
   NVFATBIN(
       Group.BASE, "nvidia-nvfatbin", "libnvfatbin", "13.0.85 12.9.82 12.8.90 12.4.127 12.4.127"),
   RUNTIME(

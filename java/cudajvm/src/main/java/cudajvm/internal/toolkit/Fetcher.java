@@ -101,7 +101,8 @@ public enum Fetcher {
   private static Optional<List<String>> pip() {
     return Stream.of(Platform.PYTHON, "python", "py")
         .distinct()
-        .filter(python -> Workspace.ask(List.of(python, "-m", "pip", "--version")).isPresent())
+        .filter(
+            python -> TemporaryFolder.ask(List.of(python, "-m", "pip", "--version")).isPresent())
         .map(python -> List.of(python, "-m", "pip"))
         .findFirst();
   }

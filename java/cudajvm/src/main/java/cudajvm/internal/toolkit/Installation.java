@@ -67,7 +67,7 @@ public final class Installation {
         lock.lock();
       }
       // Only an installer that was killed outright leaves these.
-      ToolkitFolders.list(parent, UNFINISHED + "*").forEach(Workspace::delete);
+      ToolkitFolders.list(parent, UNFINISHED + "*").forEach(TemporaryFolder::delete);
       Set<Component.Group> groups = EnumSet.allOf(Component.Group.class);
       groups.removeIf(group -> !has(group));
       if (Files.exists(folder) && groups.isEmpty()) {
@@ -98,8 +98,8 @@ public final class Installation {
   }
 
   private void fetch(Set<Component.Group> groups, Fetcher fetcher) throws IOException {
-    try (Workspace workspace = new Workspace(parent, UNFINISHED)) {
-      Path fresh = workspace.folder().resolve("new");
+    try (TemporaryFolder temporary = new TemporaryFolder(parent, UNFINISHED)) {
+      Path fresh = temporary.folder().resolve("new");
       List<String> command = fetcher.command(release, groups, fresh);
       progress.println("Fetching CUDA " + release + " with " + command.get(0));
       ProcessBuilder program =
@@ -107,7 +107,7 @@ public final class Installation {
               .redirectOutput(Redirect.INHERIT)
               .redirectError(Redirect.INHERIT);
       program.environment().put("PIP_ROOT_USER_ACTION", "ignore");
-      int status = workspace.start(program).onExit().join().exitValue();
+      int status = temporary.start(program).onExit().join().exitValue();
       if (status != 0) {
         throw new IOException(
             command.get(0) + " failed with status " + status + "; its output is above");
@@ -118,10 +118,10 @@ public final class Installation {
       for (Component.Group group : groups) {
         Files.createFile(fresh.resolve(MARKER + group.flag()));
       }
-      // The workspace's own lock keeps the JVM's exit from coming between the two moves.
-      synchronized (workspace) {
+      // The temporary folder's own lock keeps the JVM's exit from coming between the two moves.
+      synchronized (temporary) {
         if (Files.exists(folder)) {
-          Files.move(folder, workspace.folder().resolve("old"), StandardCopyOption.ATOMIC_MOVE);
+          Files.move(folder, temporary.folder().resolve("old"), StandardCopyOption.ATOMIC_MOVE);
         }
         Files.move(fresh, folder, StandardCopyOption.ATOMIC_MOVE);
       }

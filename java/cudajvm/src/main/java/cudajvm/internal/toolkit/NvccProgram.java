@@ -53,7 +53,7 @@ public record NvccProgram(Path file, Version version, String banner) {
   }
 
   private static Optional<NvccProgram> describe(Path file) {
-    String banner = Workspace.ask(List.of(file.toString(), "--version")).orElse("");
+    String banner = TemporaryFolder.ask(List.of(file.toString(), "--version")).orElse("");
     return RELEASE
         .matcher(banner)
         .results()

@@ -114,7 +114,7 @@ final class Search {
     // The first entry is the working directory.
     List<String> command =
         List.of(Platform.PYTHON, "-X", "utf8", "-c", "import sys; print(*sys.path[1:], sep='\\n')");
-    return Workspace.ask(command).stream().flatMap(String::lines).flatMap(Search::folder);
+    return TemporaryFolder.ask(command).stream().flatMap(String::lines).flatMap(Search::folder);
   }
 
   /** The programs of this name on the PATH, in order. */

@@ -84,15 +84,43 @@ public final class Demangler {
     return !mayBeWide ? narrow : Platform.LONG_BYTES == Long.BYTES ? wide : signature(symbol, 0);
   }
 
-  /** Such as {@code ns::scale<float>}, or the symbol itself if it cannot be read. */
+  /** Such as {@code ns::scale<float>}. A symbol that is not mangled stays as it is. */
   public static String kernelName(String symbol) {
-    return signature(symbol, null).map(CudaSignature::getName).orElse(symbol);
+    return signature(symbol, null)
+        .map(CudaSignature::getName)
+        .orElseGet(() -> qualifiedName(symbol));
+  }
+
+  /**
+   * The namespaces and the name with which a symbol begins, such as {@code ns::scale}. It stops at
+   * the first part that is no identifier, and so reads any symbol.
+   */
+  public static String qualifiedName(String symbol) {
+    Demangler reader = new Demangler(symbol, startOfMangling(symbol), 0);
+    if (!reader.take("_Z")) {
+      return symbol;
+    }
+    boolean isNested = reader.take("N");
+    List<String> parts = new ArrayList<>();
+    try {
+      do {
+        reader.take("L");
+        parts.add(reader.identifier());
+      } while (isNested);
+    } catch (IndexOutOfBoundsException | IllegalArgumentException noIdentifier) {
+      // The name has ended.
+    }
+    parts.removeIf(it -> it.startsWith("_INTERNAL_"));
+    return parts.isEmpty() ? symbol : String.join("::", parts);
+  }
+
+  /** Relocatable code puts a prefix before the names of static symbols. */
+  private static int startOfMangling(String symbol) {
+    return symbol.startsWith("__nv_static_") ? symbol.lastIndexOf("__Z") + 1 : 0;
   }
 
   private static Optional<CudaSignature> signature(String symbol, int longBytes) {
-    // Relocatable code puts a prefix before the names of static kernels.
-    int start = symbol.startsWith("__nv_static_") ? symbol.lastIndexOf("__Z") + 1 : 0;
-    return read(symbol, start, longBytes, Demangler::signature);
+    return read(symbol, startOfMangling(symbol), longBytes, Demangler::signature);
   }
 
   private static boolean hasSizes(CudaSignature signature, int @Nullable [] sizes) {

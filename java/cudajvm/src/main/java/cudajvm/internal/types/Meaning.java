@@ -21,7 +21,10 @@ public enum Meaning {
   /** A texture, a surface or a condition, which a kernel takes as an integer. */
   HANDLE("a texture, a surface or a condition");
 
-  /** The last is all that PTX tells of a 64-bit integer or pointer. */
+  /**
+   * The integer types that may hold an address. PTX calls a 64-bit integer and a pointer both
+   * ".u64".
+   */
   private static final Set<String> HOLD_ADDRESSES =
       Set.of("uintptr_t", "intptr_t", "CUdeviceptr", "CUdeviceptr_v2", ".u64");
 

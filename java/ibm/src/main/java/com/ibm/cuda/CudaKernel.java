@@ -350,7 +350,7 @@ public class CudaKernel {
    */
   public final void launch(CudaGrid grid, @Nullable Object... parameters) throws CudaException {
     int slots = parameters.length;
-    ThreadState thread = ThreadState.current();
+    PerThread thread = PerThread.current();
     LaunchFrame frame = beginFrame(thread);
     try {
       KernelParameter[] declared = function.kernel.parameters();
@@ -366,9 +366,12 @@ public class CudaKernel {
           }
         }
       }
-      if (slots > declared.length) {
-        // Surplus arguments are checked too.
-        var unused = new Parameters(parameters);
+      for (int surplus = declared.length; surplus < slots; surplus++) {
+        if (parameters[surplus] instanceof CudaBuffer buffer) {
+          buffer.open();
+        } else {
+          Parameters.bits(parameters[surplus]);
+        }
       }
       queue(thread, frame, grid, slots);
     } finally {
@@ -390,7 +393,7 @@ public class CudaKernel {
       throw new IllegalArgumentException();
     }
     int slots = parameters.slots.length;
-    ThreadState thread = ThreadState.current();
+    PerThread thread = PerThread.current();
     LaunchFrame frame = beginFrame(thread);
     try {
       for (KernelParameter parameter : function.kernel.parameters()) {
@@ -409,7 +412,7 @@ public class CudaKernel {
     }
   }
 
-  private LaunchFrame beginFrame(ThreadState thread) {
+  private LaunchFrame beginFrame(PerThread thread) {
     return Debug.isOn() ? new LaunchFrame(function.kernel) : thread.frame.begin(function.kernel);
   }
 
@@ -418,7 +421,7 @@ public class CudaKernel {
     return parameter.index + word - parameter.firstWord;
   }
 
-  private void queue(ThreadState thread, LaunchFrame frame, CudaGrid grid, int slots)
+  private void queue(PerThread thread, LaunchFrame frame, CudaGrid grid, int slots)
       throws CudaException {
     frame.setStream(grid.stream == null ? null : grid.stream.handle());
     Kernel kernel = function.kernel;

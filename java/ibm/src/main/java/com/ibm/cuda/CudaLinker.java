@@ -179,7 +179,10 @@ public final class CudaLinker {
     }
   }
 
-  /** Drivers report an undefined or duplicate symbol as either status. Programs know the second. */
+  /**
+   * Drivers report an undefined or duplicate symbol as either status. CUDA4J's programs expect only
+   * one of them.
+   */
   private static CudaException asCuda4j(CudaException e) {
     return e.code == -INVALID_SOURCE ? e.withCode(CudaError.Unknown) : e;
   }

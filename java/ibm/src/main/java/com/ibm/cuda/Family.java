@@ -38,7 +38,7 @@ enum Family {
 
   private void recordCall() {
     if (this == DRIVER) {
-      ThreadState.current().hasCalledDriver = true;
+      PerThread.current().hasCalledDriver = true;
     }
   }
 
@@ -46,7 +46,7 @@ enum Family {
     if (!(e instanceof cudajvm.CudaFaultException)) {
       recordCall();
     }
-    boolean negated = this == DRIVER && ThreadState.current().hasCalledDriver;
+    boolean negated = this == DRIVER && PerThread.current().hasCalledDriver;
     return new CudaException(ErrorCodes.of(e.getCode(), negated), e.getMessage());
   }
 

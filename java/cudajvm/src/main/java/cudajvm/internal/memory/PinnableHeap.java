@@ -15,15 +15,15 @@ import javax.management.ObjectName;
  * <p>The driver keeps the pages that it was given. If the JVM gave some back and later got new ones
  * at the same address, the GPU would use the old ones, and nothing would tell.
  */
-record HeapLayout(long start, long size) {
+record PinnableHeap(long start, long size) {
   private static final Pattern RANGE = Pattern.compile("\\[0x(\\p{XDigit}+), 0x(\\p{XDigit}+)\\)");
 
   /** Throws UnsupportedOperationException, whose message says what is missing. */
-  static HeapLayout find() {
+  static PinnableHeap find() {
     requireArraysStayPut(Runtime.version());
     Module management = ModuleLayer.boot().findModule("jdk.management").orElse(null);
     require(
-        management != null && HeapLayout.class.getModule().canRead(management),
+        management != null && PinnableHeap.class.getModule().canRead(management),
         "It needs --add-modules=jdk.management");
     return HotSpot.find();
   }
@@ -47,7 +47,7 @@ record HeapLayout(long start, long size) {
 
   /** A class of its own, since it does not load without the module. */
   private static final class HotSpot {
-    static HeapLayout find() {
+    static PinnableHeap find() {
       try {
         return layout();
       } catch (IllegalArgumentException | JMException e) {
@@ -56,7 +56,7 @@ record HeapLayout(long start, long size) {
       }
     }
 
-    private static HeapLayout layout() throws JMException {
+    private static PinnableHeap layout() throws JMException {
       long size = Long.parseLong(flag("MaxHeapSize"));
       List<String> missing = new ArrayList<>();
       // Other collectors stop while an array is held, or move the heap's pages.
@@ -93,7 +93,7 @@ record HeapLayout(long start, long size) {
       require(
           start != 0 && Long.parseUnsignedLong(range.group(2), 16) - start == size,
           "This JVM does not tell where its heap lies");
-      return new HeapLayout(start, size);
+      return new PinnableHeap(start, size);
     }
 
     private static String flag(String name) {

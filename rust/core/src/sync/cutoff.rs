@@ -10,21 +10,21 @@ use crate::lock::{Mutex, rank};
 use crate::sync::mark::Mark;
 
 #[derive(Default)]
-pub(crate) struct Snapshots {
+pub(crate) struct Cutoffs {
     is_wanted: AtomicBool,
-    /// Shared by all who began to wait since the last move.
-    next: Mutex<Weak<OnceLock<Mark>>, rank::Snapshot>,
+    /// Where the mark will go for all who began to wait since work was last queued.
+    next: Mutex<Weak<OnceLock<Mark>>, rank::Cutoff>,
 }
 
-pub(crate) struct Snapshot(Arc<OnceLock<Mark>>);
+pub(crate) struct Cutoff(Arc<OnceLock<Mark>>);
 
-impl Snapshots {
-    pub(crate) fn watch(&self) -> Snapshot {
+impl Cutoffs {
+    pub(crate) fn watch(&self) -> Cutoff {
         let mut next = self.next.lock();
         let cell = next.upgrade().unwrap_or_default();
         *next = Arc::downgrade(&cell);
         self.is_wanted.store(true, SeqCst);
-        Snapshot(cell)
+        Cutoff(cell)
     }
 
     #[inline(always)]
@@ -32,7 +32,7 @@ impl Snapshots {
         self.is_wanted.load(SeqCst)
     }
 
-    /// Called before each move.
+    /// Called before more work is queued, or the event is recorded again.
     #[inline(always)]
     pub(crate) fn take_if_wanted(&self, mark: impl FnOnce() -> Outcome<Mark>) -> Outcome {
         if self.is_wanted() { self.take(mark) } else { Ok(()) }
@@ -42,7 +42,7 @@ impl Snapshots {
     fn take(&self, mark: impl FnOnce() -> Outcome<Mark>) -> Outcome {
         let mut next = self.next.lock();
         if let Some(cell) = next.upgrade() {
-            // The flag is still set, so no other thread moves on before the mark is made.
+            // The flag is still set, so no other thread queues work before the mark is made.
             drop(cell.set(mark()?));
         }
         *next = Weak::new();
@@ -51,10 +51,10 @@ impl Snapshots {
     }
 }
 
-impl Snapshot {
+impl Cutoff {
     /// Asks the mark if one was left, and otherwise the object itself.
     pub(crate) fn is_reached(&self, query: impl FnOnce() -> Outcome<bool>) -> Outcome<bool> {
-        // An answer counts only if no move came before it, so the mark is looked for afterwards.
+        // An answer counts only if no new work was queued before it, so the mark is looked for afterwards.
         let answer = self.0.get().map_or_else(query, |_| Ok(false));
         self.0.get().map_or(answer, Mark::flush_if_reached)
     }

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Where an executable's nodes take each {@link CudaParameter}. The executable's lock guards this.
  */
-final class Parameters {
+final class ParameterUses {
   /** One argument of a launch node that has {@code count}. */
   private record Place(CudaNode<?> node, KernelParameter parameter, int count) {}
 
@@ -28,7 +28,7 @@ final class Parameters {
   private final Set<CudaParameter<?>> insideChildren = new HashSet<>();
 
   /** The caller holds the graph's lock. */
-  Parameters(Collection<CudaNode<?>> nodes) {
+  ParameterUses(Collection<CudaNode<?>> nodes) {
     nodes.forEach(node -> collect(node, /* isInChild= */ false));
   }
 

@@ -3,8 +3,8 @@ package com.ibm.cuda;
 import cudajvm.internal.launch.LaunchFrame;
 
 /** What the drop-in keeps for each thread. */
-final class ThreadState {
-  private static final ThreadLocal<ThreadState> ALL = ThreadLocal.withInitial(ThreadState::new);
+final class PerThread {
+  private static final ThreadLocal<PerThread> ALL = ThreadLocal.withInitial(PerThread::new);
 
   final LaunchFrame frame = new LaunchFrame();
 
@@ -14,9 +14,9 @@ final class ThreadState {
    */
   boolean hasCalledDriver;
 
-  private ThreadState() {}
+  private PerThread() {}
 
-  static ThreadState current() {
+  static PerThread current() {
     return ALL.get();
   }
 }

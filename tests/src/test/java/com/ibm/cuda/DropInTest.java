@@ -11,8 +11,8 @@ import java.nio.charset.StandardCharsets;
 import java.util.HexFormat;
 import org.junit.jupiter.api.function.Executable;
 
-/** A test of the facade that has a device. */
-abstract class FacadeTest extends DeviceTest {
+/** A test of the drop-in that has a device. */
+abstract class DropInTest extends DeviceTest {
   static final CudaDevice DEVICE = new CudaDevice(0);
   static final CudaGrid SINGLE = new CudaGrid(1, 1);
 

@@ -23,11 +23,11 @@ import org.jspecify.annotations.Nullable;
  * A private temporary folder, and the program that runs in it. Closing it, or the JVM's exit, kills
  * the program with all that it started and deletes the folder.
  */
-public final class Workspace implements AutoCloseable {
+public final class TemporaryFolder implements AutoCloseable {
   private static final Duration TIME_TO_ANSWER = Duration.ofSeconds(20);
 
   private final Path folder;
-  private final Thread atExit = new DaemonThreads("cudajvm-workspace").newThread(this::discard);
+  private final Thread atExit = new DaemonThreads("cudajvm-temporary").newThread(this::discard);
   private @Nullable Process running;
   private boolean isDiscarded;
 
@@ -35,13 +35,13 @@ public final class Workspace implements AutoCloseable {
   public record Ending(int status, String output) {}
 
   /** In the JVM's temporary folder. */
-  public Workspace() throws IOException {
+  public TemporaryFolder() throws IOException {
     this(
         Path.of(System.getProperty("cudajvm.tmpdir", System.getProperty("java.io.tmpdir"))),
         "cudajvm-");
   }
 
-  Workspace(Path parent, String prefix) throws IOException {
+  TemporaryFolder(Path parent, String prefix) throws IOException {
     folder = Files.createTempDirectory(parent, prefix).toRealPath();
     try {
       Runtime.getRuntime().addShutdownHook(atExit);
@@ -52,8 +52,8 @@ public final class Workspace implements AutoCloseable {
 
   /** What a quick program prints, or empty if it is not there, fails or hangs. */
   public static Optional<String> ask(List<String> command) {
-    try (Workspace workspace = new Workspace()) {
-      Ending ending = workspace.run(new ProcessBuilder(command), TIME_TO_ANSWER);
+    try (TemporaryFolder temporary = new TemporaryFolder()) {
+      Ending ending = temporary.run(new ProcessBuilder(command), TIME_TO_ANSWER);
       return Optional.of(ending).filter(it -> it.status == 0).map(Ending::output);
     } catch (IOException | TimeoutException e) {
       return Optional.empty();
@@ -102,7 +102,7 @@ public final class Workspace implements AutoCloseable {
     try {
       Runtime.getRuntime().removeShutdownHook(atExit);
     } catch (IllegalStateException exiting) {
-      // The hook runs, and finds nothing to do.
+      // The JVM is exiting, so the shutdown hook will run too, and find nothing left to do.
     }
   }
 
@@ -113,7 +113,8 @@ public final class Workspace implements AutoCloseable {
       running.onExit().join();
     }
     delete(folder);
-    // There a program that has just ended, or a virus scanner, may hold a file a little longer.
+    // On Windows a program that has just ended, or a virus scanner, may hold a file a little
+    // longer.
     for (int tries = 0; Platform.LOCKS_OPEN_FILES && tries < 50 && Files.exists(folder); tries++) {
       LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(20));
       delete(folder);
@@ -124,13 +125,13 @@ public final class Workspace implements AutoCloseable {
   private static void kill(ProcessHandle process) {
     List<ProcessHandle> children = process.children().toList();
     process.destroyForcibly();
-    children.forEach(Workspace::kill);
+    children.forEach(TemporaryFolder::kill);
   }
 
   /** Deletes what it can of a folder, and follows no link. */
   static void delete(Path path) {
     if (Files.isDirectory(path, LinkOption.NOFOLLOW_LINKS)) {
-      ToolkitFolders.list(path, "*").forEach(Workspace::delete);
+      ToolkitFolders.list(path, "*").forEach(TemporaryFolder::delete);
     }
     path.toFile().delete();
   }

@@ -215,7 +215,7 @@ class CudaTensorMapTest extends DeviceTest {
       } catch (CudaException e) {
         TensorRules.Values it = descriptor.values();
         refusedByDriver.add(
-            List.of(descriptor, Arrays.toString(it.elementStrides()), it.swizzle(), it.interleave())
+            List.of(descriptor, Arrays.toString(it.elementStrides), it.swizzle, it.interleave)
                 .toString());
       }
     }

@@ -28,7 +28,7 @@ class PackagingTest {
 
   static final class Program {
     public static void main(String[] args) throws Exception {
-      System.out.println("dropIn " + com.ibm.cuda.Cuda.getDeviceCount());
+      System.out.println("drop-in " + com.ibm.cuda.Cuda.getDeviceCount());
       System.out.println("core " + cudajvm.Cuda.getDevices().size());
       try {
         System.out.println(Cuda4j.unwrap(new CudaDevice(1)));
@@ -93,7 +93,7 @@ class PackagingTest {
   void byDefaultTheJdksOwnWinsButTheCoreWorksAndTheBridgeExplains() throws Exception {
     String said = new ChildJvm().driver("fakeDriver").javaHome(shadowingJdk()).run(Program.class);
     assertMentions(
-        said, "dropIn -1", "core 2", "comes from module openj9.cuda", "--limit-modules java.se");
+        said, "drop-in -1", "core 2", "comes from module openj9.cuda", "--limit-modules java.se");
   }
 
   @Test
@@ -103,7 +103,7 @@ class PackagingTest {
             .driver("fakeDriver")
             .javaHome(shadowingJdk())
             .flags("--limit-modules", "java.se");
-    assertEquals("dropIn 2\ncore 2\nCudaDevice[1]\n", child.run(Program.class));
+    assertEquals("drop-in 2\ncore 2\nCudaDevice[1]\n", child.run(Program.class));
   }
 
   @Test

@@ -134,6 +134,19 @@ public final class CudaCall {
     if (next != frame.kernel().parameters().length) {
       throw frame.kernel().wrongCount(next);
     }
+    submit();
+  }
+
+  /** There is one value for each parameter. */
+  void launchWith(@Nullable Object[] values) {
+    KernelParameter[] parameters = frame.kernel().parameters();
+    for (int i = 0; i < parameters.length; i++) {
+      Arguments.write(frame, parameters[i], values[i]);
+    }
+    submit();
+  }
+
+  private void submit() {
     try {
       if (work == null) {
         frame.launchUnlessEmpty();

@@ -102,11 +102,7 @@ public final class CudaFunction extends CudaObject {
   public void launch(CudaGrid grid, @Nullable Object @Nullable ... arguments) {
     @Nullable Object[] values = orOneNull(arguments);
     kernel.requireCount(values.length);
-    CudaCall call = call(grid);
-    for (Object value : values) {
-      call.with(value);
-    }
-    call.launch();
+    call(grid).launchWith(values);
   }
 
   /**

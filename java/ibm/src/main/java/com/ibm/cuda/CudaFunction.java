@@ -3,6 +3,9 @@ package com.ibm.cuda;
 import cudajvm.internal.Internals;
 import cudajvm.internal.bridge.Native;
 import cudajvm.internal.launch.Kernel;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** A kernel of a module, valid until that is unloaded. {@link CudaKernel} launches it. */
 public final class CudaFunction {
@@ -31,6 +34,9 @@ public final class CudaFunction {
 
   private final cudajvm.CudaFunction function;
 
+  /** Worked out at the first launch, which is refused if the parameters are not known. */
+  private volatile int @Nullable [] slotOfWord;
+
   CudaFunction(cudajvm.CudaFunction function) {
     this.function = function;
     kernel = (Kernel) Internals.backingOf(function);
@@ -38,6 +44,22 @@ public final class CudaFunction {
 
   cudajvm.CudaFunction unwrap() {
     return function;
+  }
+
+  /**
+   * For each word of a launch, the slot that fills it. As in CUDA4J, a parameter of over 64 bits
+   * reads on into the slots behind its own.
+   */
+  int[] slotOfWord() {
+    int[] known = slotOfWord;
+    if (known == null) {
+      known =
+          Stream.of(kernel.parameters())
+              .flatMapToInt(it -> IntStream.range(it.index, it.index + it.endWord - it.firstWord))
+              .toArray();
+      slotOfWord = known;
+    }
+    return known;
   }
 
   private long module() {

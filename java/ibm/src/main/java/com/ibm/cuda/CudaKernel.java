@@ -2,7 +2,6 @@ package com.ibm.cuda;
 
 import cudajvm.internal.Internals;
 import cudajvm.internal.launch.Kernel;
-import cudajvm.internal.launch.KernelParameter;
 import cudajvm.internal.launch.LaunchFrame;
 import cudajvm.internal.memory.Region;
 import cudajvm.internal.runtime.Handle;
@@ -350,23 +349,20 @@ public class CudaKernel {
    */
   public final void launch(CudaGrid grid, @Nullable Object... parameters) throws CudaException {
     int slots = parameters.length;
+    int[] slotOfWord = function.slotOfWord();
     PerThread thread = PerThread.current();
     LaunchFrame frame = beginFrame(thread);
     try {
-      KernelParameter[] declared = function.kernel.parameters();
-      for (KernelParameter parameter : declared) {
-        for (int word = parameter.firstWord; word < parameter.endWord; word++) {
-          int slot = slotOf(parameter, word);
-          Object value = slot < slots ? parameters[slot] : null;
-          if (value instanceof CudaBuffer buffer) {
-            Region region = buffer.open();
-            frame.setWord(word, region.address(), region.owner());
-          } else {
-            frame.setWord(word, Parameters.bits(value), null);
-          }
+      for (int word = 0; word < slotOfWord.length; word++) {
+        Object value = slotOfWord[word] < slots ? parameters[slotOfWord[word]] : null;
+        if (value instanceof CudaBuffer buffer) {
+          Region region = buffer.open();
+          frame.setWord(word, region.address(), region.owner());
+        } else {
+          frame.setWord(word, Parameters.bits(value), null);
         }
       }
-      for (int surplus = declared.length; surplus < slots; surplus++) {
+      for (int surplus = function.kernel.parameters().length; surplus < slots; surplus++) {
         if (parameters[surplus] instanceof CudaBuffer buffer) {
           buffer.open();
         } else {
@@ -393,17 +389,16 @@ public class CudaKernel {
       throw new IllegalArgumentException();
     }
     int slots = parameters.slots.length;
+    int[] slotOfWord = function.slotOfWord();
     PerThread thread = PerThread.current();
     LaunchFrame frame = beginFrame(thread);
     try {
-      for (KernelParameter parameter : function.kernel.parameters()) {
-        for (int word = parameter.firstWord; word < parameter.endWord; word++) {
-          int slot = slotOf(parameter, word);
-          if (slot < slots) {
-            frame.setWord(word, parameters.slots[slot], parameters.owners[slot]);
-          } else {
-            frame.setWord(word, 0, null);
-          }
+      for (int word = 0; word < slotOfWord.length; word++) {
+        int slot = slotOfWord[word];
+        if (slot < slots) {
+          frame.setWord(word, parameters.slots[slot], parameters.owners[slot]);
+        } else {
+          frame.setWord(word, 0, null);
         }
       }
       queue(thread, frame, grid, slots);
@@ -414,11 +409,6 @@ public class CudaKernel {
 
   private LaunchFrame beginFrame(PerThread thread) {
     return Debug.isOn() ? new LaunchFrame(function.kernel) : thread.frame.begin(function.kernel);
-  }
-
-  /** As in CUDA4J, a parameter of over 64 bits reads on into the slots behind its own. */
-  private static int slotOf(KernelParameter parameter, int word) {
-    return parameter.index + word - parameter.firstWord;
   }
 
   private void queue(PerThread thread, LaunchFrame frame, CudaGrid grid, int slots)

@@ -125,7 +125,6 @@ impl<'a> Launch<'a> {
     #[inline(always)]
     pub fn read(frame: &'a [u64]) -> Self {
         let (header, rest) = frame.split_first_chunk().expect("every frame has a header");
-
         let (arguments, owners) = rest.split_at(rest.len() / 2);
         Self { header, arguments, owners }
     }

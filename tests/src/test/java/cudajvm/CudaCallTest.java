@@ -8,6 +8,7 @@ import cudajvm.testing.Blocker;
 import cudajvm.testing.Checks;
 import cudajvm.testing.DeviceTest;
 import cudajvm.testing.FakeDriver;
+import cudajvm.testing.Kernels;
 import cudajvm.testing.OnBoth;
 import cudajvm.testing.OnFakeDriver;
 import cudajvm.testing.OnGpu;
@@ -65,6 +66,20 @@ class CudaCallTest extends DeviceTest {
     }
     blocker.assertStillRunning();
     assertArrayEquals(IntStream.range(0, 300).map(i -> 7 * i).toArray(), ints(out.on(stream)));
+  }
+
+  record Wide(long first, long second) {}
+
+  record Padded(byte first, long second) {}
+
+  @Test
+  @OnFakeDriver
+  void aRecordsPaddingKeepsNothingOfTheThreadsLastRecord() {
+    String code = Kernels.HEADER + ".entry k(.param .align 8 .b8 p[16]) { ret; }";
+    CudaFunction kernel = keep(CudaModule.load(gpu, CudaImage.of(code))).getFunction("k");
+    kernel.launch(ONE, new Wide(-1, 3));
+    kernel.launch(ONE, new Padded((byte) 1, 2));
+    Checks.assertMentions(FakeDriver.lastLaunch(), " 01000000000000000200000000000000");
   }
 
   @Test

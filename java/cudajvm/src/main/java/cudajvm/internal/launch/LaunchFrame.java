@@ -52,7 +52,7 @@ public final class LaunchFrame {
   /** How many words the arguments fill. The array may be longer than they need. */
   private int words;
 
-  private long[] frame = new long[HEADER];
+  private long[] frame = {};
   private @Nullable StructBuffer structBuffer;
 
   /** Null in a thread's frame. Storing and clearing references there would slow a launch by 2 %. */

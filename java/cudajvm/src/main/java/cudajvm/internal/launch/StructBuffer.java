@@ -16,6 +16,9 @@ final class StructBuffer implements Packing.Pointers {
   private final Packing packing;
   private final PackedStruct struct;
 
+  /** How many words the last value has filled. */
+  private int usedWords;
+
   /** For values of at most so many bytes. Its structs have this size and alignment. */
   StructBuffer(int size, int alignment) {
     owners = new Handle[PackedStruct.wordsFor(size)];
@@ -31,13 +34,18 @@ final class StructBuffer implements Packing.Pointers {
   /** The next call changes the result. */
   PackedStruct pack(Object value) {
     clear();
-    StructCodec.ofValue(value).pack(value, packing);
+    StructCodec codec = StructCodec.ofValue(value);
+    usedWords = PackedStruct.wordsFor(codec.size());
+    codec.pack(value, packing);
     return struct;
   }
 
   void clear() {
-    Arrays.fill(bytes, (byte) 0);
-    Arrays.fill(owners, null);
+    if (usedWords > 0) {
+      Arrays.fill(bytes, 0, usedWords * Long.BYTES, (byte) 0);
+      Arrays.fill(owners, 0, usedWords, null);
+      usedWords = 0;
+    }
   }
 
   @Override

@@ -86,7 +86,6 @@ public final class Waits {
   @SuppressWarnings("ThreadPriorityCheck") // Yielding lets other virtual threads have the carrier.
   private static boolean poll(long ticket, long timeout) {
     long began = System.nanoTime();
-
     synchronized (Waits.class) {
       waiters++;
     }

@@ -37,6 +37,8 @@ macro_rules! ranks {
 }
 
 ranks! {
+    /// One cuBLAS call on a stream. In a capture that call adds to a graph.
+    Workspace,
     /// What one executable graph uses.
     Executable,
     /// Driver calls on one graph, or on all graphs that have relatives.
@@ -47,8 +49,6 @@ ranks! {
     LinkOutput,
     /// One module, function, link or range of virtual memory, during a driver call.
     Object,
-    /// One cuBLAS call on a stream.
-    Workspace,
     /// Making a cuBLAS handle, or the first use of one of NVIDIA's compilers.
     FirstUse,
     /// One poll of a ticket.

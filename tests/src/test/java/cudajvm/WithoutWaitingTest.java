@@ -150,13 +150,13 @@ class WithoutWaitingTest extends DeviceTest {
   @OnFakeDriver
   void aFailedPollOfAnEarlierUploadDoesNotFailALaterOne() {
     CudaInts buffer = atHome(4);
-    buffer.copyFrom(filled(4, -1));
-    FakeDriver.fail("cuEventQuery", 0, 5000);
-    // This many fill the ring, so that one of them polls an earlier one.
-    for (int i = 0; i < 200; i++) {
+    // These fill the ring with this test's uploads, so that the next must poll the oldest.
+    for (int i = 0; i < 400; i++) {
       buffer.copyFrom(filled(4, i));
     }
-    assertArrayEquals(filled(4, 199), buffer.toArray());
+    FakeDriver.fail("cuEventQuery", 0, 5000);
+    buffer.copyFrom(filled(4, -1));
+    assertArrayEquals(filled(4, -1), buffer.toArray());
   }
 
   @Test

@@ -57,7 +57,15 @@ class CloseableContractTest extends DeviceTest {
 
   /** What may join two devices. Pinned and managed buffers belong to all. */
   private static final Set<String> CROSSING =
-      Set.of("copyFrom", "queueCopyFrom", "waitFor", "get", "overlaps", "grantAccess");
+      Set.of(
+          "copyFrom",
+          "queueCopyFrom",
+          "copyTo",
+          "queueCopyTo",
+          "waitFor",
+          "get",
+          "overlaps",
+          "grantAccess");
 
   /**
    * What a method throws if its samples are used again: an edge is gone, or a condition is taken.
@@ -87,6 +95,8 @@ class CloseableContractTest extends DeviceTest {
       }
     }
     types.removeIf(it -> Samples.closerOf(it).isEmpty() || Modifier.isAbstract(it.getModifiers()));
+    // It has no native part, and takes any object, closed or not.
+    types.remove(CudaArena.class);
     // It has no native part, and answers after closing too.
     types.remove(CudaDebugMode.class);
     assertTrue(types.size() >= 21, types::toString);

@@ -92,6 +92,25 @@ class RefusalsTest extends DeviceTest {
     }
   }
 
+  static final class NoAddressesForPool {
+    public static void main(String[] args) {
+      CudaDevice gpu = CudaDevice.get(0);
+      FakeDriver.fail("cuMemPoolCreate", 0, 2);
+      try (CudaInts plain = CudaInts.of(gpu, new int[] {7})) {
+        assertEquals(7, plain.get(0));
+        assertEquals(0, FakeDriver.calls("cuMemAllocFromPoolAsync"));
+      }
+      CudaInts.allocate(gpu, 1).close();
+      assertEquals(1, FakeDriver.calls("cuMemAllocFromPoolAsync"));
+    }
+  }
+
+  @Test
+  @OnFakeDriver
+  void plainMemoryServesUntilThePoolCanBeMade() throws Exception {
+    assertEquals("", new ChildJvm().run(NoAddressesForPool.class));
+  }
+
   @Test
   @OnFakeDriver
   void aPoolThatCannotBeMadeInACaptureThrowsCudasError() throws Exception {

@@ -139,19 +139,24 @@ class TwoDevicesTest extends DeviceTest {
   }
 
   @Test
-  void aCopyAcrossComesAfterTheSourcesStreamAndOnlyCopyFromCrosses() throws Exception {
+  void aCopyAcrossComesAfterTheSourcesStreamWhicheverEndAsksForIt() throws Exception {
     CudaStream stream = keep(CudaStream.createNonBlocking(other));
-    CudaBuffer far = keep(CudaBuffer.allocate(other, 4));
-    CudaBuffer near = allocate(4);
-    assertFails(
-        IllegalArgumentException.class,
-        () -> far.copyTo(near),
-        "device 0",
-        "target.copyFrom(source)");
-    Blocker blocker = blockerFor(stream).start();
-    Task copier = Task.start(() -> near.copyFrom(far.on(stream))).awaitParked();
-    blocker.assertStillRunning();
-    copier.join();
+    CudaInts far = keep(CudaInts.allocate(other, 3)).on(stream);
+    CudaInts near = keep(CudaInts.allocate(gpu, 2));
+    List<Runnable> copies =
+        List.of(
+            () -> near.copyFrom(far.slice(0, 2)),
+            () -> far.copyTo(near),
+            () -> far.queueCopyTo(near));
+    int value = 0;
+    for (Runnable copy : copies) {
+      far.fill(++value);
+      Blocker blocker = blockerFor(stream).start();
+      Task copier = Task.start(copy::run).awaitParked();
+      blocker.assertStillRunning();
+      copier.join();
+      assertArrayEquals(new int[] {value, value}, near.toArray());
+    }
   }
 
   @Test

@@ -27,7 +27,55 @@ public final class CudaDoubles extends CudaNumbers<double[], DoubleBuffer, CudaD
    * @throws CudaException if the device is out of memory
    */
   public static CudaDoubles of(CudaDevice device, double[] values) {
-    return holding(values, () -> allocate(device, values.length));
+    return of(device.getDefaultStream(), values);
+  }
+
+  /**
+   * A new buffer with a copy of the values, allocated and filled in a stream's order. So it need
+   * not wait for the default stream. The array may be changed once this returns. For a large array,
+   * this blocks until the values have arrived. The caller closes it.
+   *
+   * <p>CUDA function: {@code cuMemAllocFromPoolAsync}.
+   *
+   * @throws IllegalStateException if the stream is closed, or this thread is capturing a graph
+   * @throws CudaException if the device is out of memory
+   * @since 0.3.0
+   */
+  public static CudaDoubles of(CudaStream stream, double[] values) {
+    return holding(stream, values, () -> allocate(stream, values.length));
+  }
+
+  /**
+   * A new buffer of zeros. All later work on it, on any stream, comes after the clearing. It waits
+   * for the stream only in debug mode, or where the device has no pool. The caller closes it.
+   *
+   * <p>CUDA functions: {@code cuMemAllocFromPoolAsync}, {@code cuMemsetD8Async}.
+   *
+   * @param length in elements
+   * @throws IllegalArgumentException if the length is negative
+   * @throws CudaException if the device is out of memory
+   * @since 0.3.0
+   */
+  public static CudaDoubles zeros(CudaDevice device, long length) {
+    return zeros(device.getDefaultStream(), length);
+  }
+
+  /**
+   * A new buffer of zeros, allocated and cleared in a stream's order. So it need not wait for the
+   * default stream, and can be captured. All later work on it, on any stream, comes after the
+   * clearing. It waits for the stream only in debug mode, or where the device has no pool. The
+   * caller closes it.
+   *
+   * <p>CUDA functions: {@code cuMemAllocFromPoolAsync}, {@code cuMemsetD8Async}.
+   *
+   * @param length in elements
+   * @throws IllegalArgumentException if the length is negative
+   * @throws IllegalStateException if the stream is closed
+   * @throws CudaException if the device is out of memory
+   * @since 0.3.0
+   */
+  public static CudaDoubles zeros(CudaStream stream, long length) {
+    return cleared(stream, allocate(stream, length));
   }
 
   /**
@@ -80,6 +128,36 @@ public final class CudaDoubles extends CudaNumbers<double[], DoubleBuffer, CudaD
    */
   public void fill(double value) {
     fillBits(Double.doubleToRawLongBits(value));
+  }
+
+  /**
+   * Reads one element. It blocks until that has arrived, after all earlier work on this buffer on
+   * any stream. Each call is a copy of its own, so for many elements use {@link #toArray}.
+   *
+   * <p>CUDA function: {@code cuMemcpyDtoHAsync}.
+   *
+   * @throws IndexOutOfBoundsException if the index is negative, or not below the length
+   * @throws IllegalStateException if the buffer or its stream is closed, or this thread is
+   *     capturing a graph
+   * @since 0.3.0
+   */
+  public double get(long index) {
+    return elementAt(index).toArray()[0];
+  }
+
+  /**
+   * Writes one element. It comes after all earlier work on this buffer, and before all later work,
+   * on any stream, and may block for the earlier work.
+   *
+   * <p>CUDA function: {@code cuMemcpyHtoDAsync}.
+   *
+   * @throws IndexOutOfBoundsException if the index is negative, or not below the length
+   * @throws IllegalStateException if the buffer or its stream is closed, or this thread is
+   *     capturing a graph
+   * @since 0.3.0
+   */
+  public void set(long index, double value) {
+    elementAt(index).copyFrom(new double[] {value});
   }
 
   @Override

@@ -171,12 +171,12 @@ public sealed class CudaMemory extends CudaObject implements CudaArgument
    * Starts an asynchronous copy from the start of this memory that fills all of {@code target}, on
    * the default stream, or the stream given to {@link #on}. The copy may be unfinished on return,
    * so do not touch a host buffer until the stream has got that far; closing it is safe. It blocks
-   * all the same between two pinned buffers.
+   * all the same between two pinned buffers, and between two devices.
    *
    * <p>CUDA function: {@code cuMemcpyAsync}.
    *
    * @throws IndexOutOfBoundsException if the target is larger than this memory
-   * @throws IllegalArgumentException if the two overlap, or the target is on another device
+   * @throws IllegalArgumentException if the two overlap
    * @throws IllegalStateException if an end or its stream is closed
    */
   public final void queueCopyTo(CudaMemory target) {
@@ -189,19 +189,16 @@ public sealed class CudaMemory extends CudaObject implements CudaArgument
           "The target has %s bytes, which the source's %s cannot fill. To fill only its start, use target.copyFrom(source)"
               .formatted(target.getSize(), getSize()));
     }
-    if (Peers.isOfPeer(target.region().owner(), region().stream().device())) {
-      throw new IllegalArgumentException(
-          "The target is on device %s, but this copy runs on device %s. To cross devices, use target.copyFrom(source)"
-              .formatted(target.region().owner().device(), region().stream().device()));
-    }
     Region from = region().slice(0, target.getSize());
-    copy(from, target.region().on(from.stream()), target, wait);
+    if (Peers.isOfPeer(target.region().owner(), from.stream().device())) {
+      // A copy between devices runs on the target's.
+      copy(from, target.region(), this, wait);
+    } else {
+      copy(from, target.region().on(from.stream()), target, wait);
+    }
   }
 
-  /**
-   * The copy runs on this memory's stream. {@code other} is its other end, which may name a stream
-   * too.
-   */
+  /** It runs on the stream of {@code target}, and is ordered with any that {@code other} names. */
   private static void copy(Region source, Region target, CudaMemory other, boolean wait) {
     target.checkCopyFrom(source);
     CopyWork.submit(source, target, other.region().namedStream(), wait);
@@ -477,14 +474,13 @@ public sealed class CudaMemory extends CudaObject implements CudaArgument
 
   /**
    * Fills all of {@code target} from the start of this memory, on the default stream, or the stream
-   * given to {@link #on}. Between two ranges of device memory it returns without waiting. It blocks
-   * until the data has arrived if an end is a {@link CudaHostBuffer}.
+   * given to {@link #on}. Within one device's memory it returns without waiting. It blocks until
+   * the data has arrived between two devices, or if an end is a {@link CudaHostBuffer}.
    *
    * <p>CUDA function: {@code cuMemcpyAsync}.
    *
    * @throws IndexOutOfBoundsException if the target is larger than this memory
-   * @throws IllegalArgumentException if the two overlap, or the target is on another device; {@link
-   *     #copyFrom(CudaMemory)} crosses devices
+   * @throws IllegalArgumentException if the two overlap
    * @throws IllegalStateException if an end or its stream is closed, or if it would block in a
    *     capture
    */

@@ -30,7 +30,7 @@ import cudajvm.internal.memory.Region;
  * record Body(CudaVectors.Float4 position, float mass) {}
  * try (CudaRecords<Body> bodies = CudaRecords.allocate(gpu, Body.class, n)) {
  *   function.launch(grid, n, bodies);
- *   Body first = bodies.slice(0, 1).toArray()[0];
+ *   Body first = bodies.get(0);
  * }
  * }</pre>
  *
@@ -51,7 +51,58 @@ public final class CudaRecords<R extends Record> extends CudaTypedBuffer<R[], Cu
    * @throws CudaException if the device is out of memory
    */
   public static <R extends Record> CudaRecords<R> of(CudaDevice device, R[] values) {
-    return holding(values, () -> allocate(device, elementClass(values), values.length));
+    return of(device.getDefaultStream(), values);
+  }
+
+  /**
+   * A new buffer with a copy of the values, allocated and filled in a stream's order. So it need
+   * not wait for the default stream. The array may be changed once this returns. For a large array,
+   * this blocks until the values have arrived. The caller closes it.
+   *
+   * <p>CUDA function: {@code cuMemAllocFromPoolAsync}.
+   *
+   * @throws IllegalStateException if the stream is closed, or this thread is capturing a graph
+   * @throws CudaException if the device is out of memory
+   * @since 0.3.0
+   */
+  public static <R extends Record> CudaRecords<R> of(CudaStream stream, R[] values) {
+    return holding(stream, values, () -> allocate(stream, elementClass(values), values.length));
+  }
+
+  /**
+   * A new buffer whose numbers are all zero, and whose pointers are null. All later work on it, on
+   * any stream, comes after the clearing. It waits for the stream only in debug mode, or where the
+   * device has no pool. The caller closes it.
+   *
+   * <p>CUDA functions: {@code cuMemAllocFromPoolAsync}, {@code cuMemsetD8Async}.
+   *
+   * @param length in elements
+   * @throws IllegalArgumentException if the length is negative
+   * @throws CudaException if the device is out of memory
+   * @since 0.3.0
+   */
+  public static <R extends Record> CudaRecords<R> zeros(
+      CudaDevice device, Class<R> type, long length) {
+    return zeros(device.getDefaultStream(), type, length);
+  }
+
+  /**
+   * A new buffer whose numbers are all zero, and whose pointers are null, allocated and cleared in
+   * a stream's order. So it need not wait for the default stream, and can be captured. All later
+   * work on it, on any stream, comes after the clearing. It waits for the stream only in debug
+   * mode, or where the device has no pool. The caller closes it.
+   *
+   * <p>CUDA functions: {@code cuMemAllocFromPoolAsync}, {@code cuMemsetD8Async}.
+   *
+   * @param length in elements
+   * @throws IllegalArgumentException if the length is negative
+   * @throws IllegalStateException if the stream is closed
+   * @throws CudaException if the device is out of memory
+   * @since 0.3.0
+   */
+  public static <R extends Record> CudaRecords<R> zeros(
+      CudaStream stream, Class<R> type, long length) {
+    return cleared(stream, allocate(stream, type, length));
   }
 
   /**
@@ -118,13 +169,47 @@ public final class CudaRecords<R extends Record> extends CudaTypedBuffer<R[], Cu
    *     capturing a graph
    */
   public void fill(R value) {
-    R[] one = codec.newArray.apply(1);
-    one[0] = value;
-    copyFrom(one, 0, (int) Math.min(1, getLength()));
+    copyFrom(arrayOf(value), 0, (int) Math.min(1, getLength()));
     // Each copy doubles what is filled.
     for (long filled = 1; filled < getLength(); filled *= 2) {
       slice(filled).asBytes().copyFrom(slice(0, Math.min(filled, getLength() - filled)).asBytes());
     }
+  }
+
+  /**
+   * Reads one element. It blocks until that has arrived, after all earlier work on this buffer on
+   * any stream. Each call is a copy of its own, so for many elements use {@link #toArray}.
+   *
+   * <p>CUDA function: {@code cuMemcpyDtoHAsync}.
+   *
+   * @throws IndexOutOfBoundsException if the index is negative, or not below the length
+   * @throws IllegalStateException if the buffer or its stream is closed, or this thread is
+   *     capturing a graph
+   * @since 0.3.0
+   */
+  public R get(long index) {
+    return elementAt(index).toArray()[0];
+  }
+
+  /**
+   * Writes one element. It comes after all earlier work on this buffer, and before all later work,
+   * on any stream, and may block for the earlier work.
+   *
+   * <p>CUDA function: {@code cuMemcpyHtoDAsync}.
+   *
+   * @throws IndexOutOfBoundsException if the index is negative, or not below the length
+   * @throws IllegalStateException if the buffer or its stream is closed, or this thread is
+   *     capturing a graph
+   * @since 0.3.0
+   */
+  public void set(long index, R value) {
+    elementAt(index).copyFrom(arrayOf(value));
+  }
+
+  private R[] arrayOf(R value) {
+    R[] one = codec.newArray.apply(1);
+    one[0] = value;
+    return one;
   }
 
   @Override

@@ -6,6 +6,7 @@ import cudajvm.internal.elements.FutureDownload;
 import cudajvm.internal.memory.DeviceMemory;
 import cudajvm.internal.memory.Direction;
 import cudajvm.internal.memory.Region;
+import cudajvm.internal.queue.FillWork;
 import cudajvm.internal.queue.HostCopyWork;
 import cudajvm.internal.queue.WorkQueue;
 import cudajvm.internal.runtime.DevicePool;
@@ -23,9 +24,9 @@ import java.util.function.Supplier;
  * Elements of one type in memory that a device can reach. Lengths and ranges count elements, and a
  * launch checks the type against the kernel's.
  *
- * <p>A buffer from {@code of} or {@code allocate} comes from the device's pool, and the caller
- * closes it, which does not wait. One from {@code view}, {@link #slice} or {@link #on} owns
- * nothing, and needs no closing.
+ * <p>A buffer from {@code of}, {@code zeros} or {@code allocate} comes from the device's pool, and
+ * the caller closes it, which does not wait. One from {@code view}, {@link #slice} or {@link #on}
+ * owns nothing, and needs no closing.
  *
  * <p>Every copy begins at element 0 of this buffer. One with Java's memory at an end comes after
  * all earlier work on the buffer, on any stream. For a view of other memory, and once a graph, a
@@ -92,13 +93,27 @@ public abstract sealed class CudaTypedBuffer<A, B extends CudaTypedBuffer<A, B>>
         : make.get();
   }
 
-  /** Allocates a buffer and fills it, or leaves nothing behind. */
-  static <A, B extends CudaTypedBuffer<A, B>> B holding(A values, Supplier<B> allocate) {
+  /** Allocates a buffer and fills it on the stream, or leaves nothing behind. */
+  static <A, B extends CudaTypedBuffer<A, B>> B holding(
+      CudaStream stream, A values, Supplier<B> allocate) {
     // In a capture the allocation would become a node before the copy was refused.
     HostCopyWork.refuseInCapture();
     B buffer = allocate.get();
     try {
-      buffer.codec.copy(buffer.region(), Direction.TO_DEVICE, values, 0, Array.getLength(values));
+      Region target = buffer.region().on(Internals.handleOf(stream));
+      buffer.codec.copy(target, Direction.TO_DEVICE, values, 0, Array.getLength(values));
+      return buffer;
+    } catch (RuntimeException | Error e) {
+      try (buffer) {
+        throw e;
+      }
+    }
+  }
+
+  /** Clears a buffer that was just allocated on the stream, or else closes it. */
+  static <B extends CudaTypedBuffer<?, B>> B cleared(CudaStream stream, B buffer) {
+    try {
+      FillWork.clearNew(buffer.region().on(Internals.handleOf(stream)));
       return buffer;
     } catch (RuntimeException | Error e) {
       try (buffer) {
@@ -169,6 +184,11 @@ public abstract sealed class CudaTypedBuffer<A, B extends CudaTypedBuffer<A, B>>
     region().owner().requireOpen();
     Objects.checkFromToIndex(from, to, getLength());
     return viewOf(region().slice(from * codec.width(), to * codec.width()));
+  }
+
+  /** A view of one element. */
+  final B elementAt(long index) {
+    return slice(Objects.checkIndex(index, getLength()), index + 1);
   }
 
   /**
@@ -347,8 +367,9 @@ public abstract sealed class CudaTypedBuffer<A, B extends CudaTypedBuffer<A, B>>
   }
 
   /**
-   * Fills all of another buffer on this device from the start of this one, on this one's stream. It
-   * is only queued, unless one views a host buffer. Then it blocks, after all earlier work on both.
+   * Fills all of another buffer from the start of this one, on this one's stream. It is only
+   * queued, unless the two are on different devices or one views a host buffer. With a host buffer
+   * it comes after all earlier work on both.
    *
    * <p>CUDA function: {@code cuMemcpyAsync}.
    *
@@ -419,7 +440,7 @@ public abstract sealed class CudaTypedBuffer<A, B extends CudaTypedBuffer<A, B>>
     if (isOwner) {
       Handle owner = region().owner();
       owner.closeWithoutWaiting();
-      Objects.requireNonNull(DevicePool.ifMade(owner.device())).recordClose();
+      DevicePool.recordClose(owner.device());
     }
   }
 

@@ -1,16 +1,15 @@
 package cudajvm.spark;
 
+import cudajvm.CudaArena;
 import cudajvm.CudaDevice;
 import cudajvm.CudaException;
 import cudajvm.CudaFaultException;
 import cudajvm.CudaImage;
 import cudajvm.CudaModule;
 import cudajvm.CudaStream;
-import java.util.Deque;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.function.Function;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.TaskContext;
@@ -38,12 +37,12 @@ public final class CudaTask {
   private record Code(CudaDevice device, Object key) {}
 
   private final CudaDevice device;
-  private final Deque<AutoCloseable> kept = new ConcurrentLinkedDeque<>();
+  private final CudaArena kept;
   private final CudaStream stream;
-  private volatile boolean hasEnded;
 
   private CudaTask(TaskContext context) {
     device = deviceOf(context);
+    kept = CudaArena.create(device);
     // This comes first, since creating the stream may be what finds a fault.
     context.addTaskCompletionListener((TaskCompletionListener) this::end);
     stream = keep(CudaStream.createNonBlocking(device));
@@ -99,12 +98,11 @@ public final class CudaTask {
    * @throws IllegalStateException if the task has ended. The object is then closed
    */
   public <T extends AutoCloseable> T keep(T object) {
-    kept.push(Objects.requireNonNull(object, "object"));
-    if (hasEnded) {
-      closeKept();
-      throw new IllegalStateException("The Spark task has ended");
+    try {
+      return kept.keep(object);
+    } catch (IllegalStateException e) {
+      throw new IllegalStateException("The Spark task has ended", e);
     }
-    return object;
   }
 
   /**
@@ -141,32 +139,13 @@ public final class CudaTask {
   }
 
   private void end(TaskContext context) {
-    hasEnded = true;
     RUNNING.remove(context.taskAttemptId());
     try {
-      closeKept();
+      kept.close();
     } finally {
       if (!isLocalMode()) {
         device.getFault().ifPresent(CudaTask::retireExecutor);
       }
-    }
-  }
-
-  private void closeKept() {
-    IllegalStateException failure = null;
-    for (AutoCloseable object = kept.poll(); object != null; object = kept.poll()) {
-      try {
-        object.close();
-      } catch (Exception e) {
-        if (failure == null) {
-          failure = new IllegalStateException("Could not close what a Spark task had kept", e);
-        } else {
-          failure.addSuppressed(e);
-        }
-      }
-    }
-    if (failure != null) {
-      throw failure;
     }
   }
 

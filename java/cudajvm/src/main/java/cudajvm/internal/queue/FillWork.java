@@ -32,6 +32,19 @@ public record FillWork(Region target, int value, int width, int stride) implemen
     }
   }
 
+  /** Clears memory that was just allocated on its stream, before any other stream can use it. */
+  public static void clearNew(Region region) {
+    submit(region, 0, Byte.BYTES, region.size());
+    Handle stream = region.stream();
+    if (region.size() > 0
+        && !WorkQueue.current().isCapture()
+        && !Native.memoryIsOnlyOn(stream.id(), region.owner().id())) {
+      // Other streams would not wait for this one, as they do before their first use of a pool's
+      // buffer.
+      Ordering.awaitEarlierWork(stream, region.owner());
+    }
+  }
+
   /** CUDA has no 64-bit fill, so each half is a fill with gaps. The target is not empty. */
   public static List<FillWork> halves(Region target, long bits) {
     Region upper = target.slice(Integer.BYTES, target.size());

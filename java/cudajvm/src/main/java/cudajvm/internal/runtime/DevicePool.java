@@ -29,11 +29,27 @@ public final class DevicePool {
     return POOLS.get(device);
   }
 
-  /** {@code keeps} is the most unused bytes that it holds on to. */
+  /**
+   * {@code keeps} is the most unused bytes that it holds on to. If it cannot be made now, the
+   * result has no handle, and the next call tries again.
+   */
   public static DevicePool make(int device, long keeps) {
     if (Native.deviceAttribute(device, POOLS_SUPPORTED) == 0) {
       return POOLS.computeIfAbsent(device, unused -> new DevicePool(null));
     }
+    try {
+      return open(device, keeps);
+    } catch (RuntimeException e) {
+      // A pool reserves twice the device's memory in addresses, which may be lacking where memory
+      // is not.
+      if (!Opening.isOutOfMemory(e)) {
+        throw e;
+      }
+      return new DevicePool(null);
+    }
+  }
+
+  private static DevicePool open(int device, long keeps) {
     return Opening.open(
         device,
         HandleKind.MEMORY_POOL,
@@ -50,13 +66,16 @@ public final class DevicePool {
         });
   }
 
-  /** Null if the device has no pools. */
+  /** Null if plain memory must serve instead. */
   public @Nullable Handle handle() {
     return handle;
   }
 
-  public void recordClose() {
-    mayHaveQueuedFrees = true;
+  public static void recordClose(int device) {
+    DevicePool pool = POOLS.get(device);
+    if (pool != null) {
+      pool.mayHaveQueuedFrees = true;
+    }
   }
 
   /** Gives the memory of all closed buffers back to the driver. It may wait for their devices. */

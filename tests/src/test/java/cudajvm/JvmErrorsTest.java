@@ -18,6 +18,7 @@ import cudajvm.texture.CudaArrayDescriptor;
 import cudajvm.texture.CudaFormat;
 import cudajvm.texture.CudaSampler;
 import cudajvm.texture.CudaTexture;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -27,7 +28,6 @@ import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -222,7 +222,9 @@ class JvmErrorsTest {
 
   @Test
   void futuresAndCallbacksOutlastAFullHeap() throws Exception {
-    assertEquals("", new ChildJvm().flags("-Xmx16m", "-XX:+UseSerialGC").run(FullHeap.class));
+    assertEquals(
+        "",
+        new ChildJvm().flags("-Xmx16m", "-XX:+UseSerialGC", "-XX:-UseTLAB").run(FullHeap.class));
   }
 
   static final class FullHeap {
@@ -230,23 +232,36 @@ class JvmErrorsTest {
       Thread.setDefaultUncaughtExceptionHandler((thread, e) -> {});
       Thread.currentThread().setUncaughtExceptionHandler((thread, e) -> e.printStackTrace());
       try (CudaStream stream = CudaStream.createNonBlocking(CudaDevice.get(0));
+          CudaInts buffer = CudaInts.zeros(stream, 16);
           Blocker rehearsal = new Blocker(stream);
           Blocker blocker = new Blocker(stream)) {
+        List<String> before = DeviceTest.openHandles();
         blocker.start();
-        List<CompletableFuture<Void>> futures =
-            Stream.generate(stream::whenDone).limit(20).toList();
+        List<CompletableFuture<?>> futures = new ArrayList<>();
+        for (int i = 0; i < 20; i++) {
+          futures.add(stream.whenDone());
+          futures.add(buffer.on(stream).toArrayAsync());
+        }
         CountDownLatch called = new CountDownLatch(1);
         stream.addCallback(called::countDown);
         // The first call of each of these needs heap, to link it.
         rehearsal.release();
         Thread.sleep(1);
+        byte[][] crumbs = new byte[50][32];
         Ballast ballast = new Ballast();
         ballast.fill();
         blocker.release();
-        Thread.sleep(1500);
+        Thread.sleep(500);
+        // With a little heap, a future gets part of the way.
+        for (int crumb = 0; crumb < crumbs.length; crumb++) {
+          crumbs[crumb] = null;
+          Thread.sleep(20);
+        }
         ballast.chain = null;
         eventually("all complete or fail", () -> futures.stream().allMatch(Future::isDone));
         assertTrue(called.await(20, TimeUnit.SECONDS));
+        assertEquals(before, DeviceTest.openHandles());
+        assertEquals(16, buffer.toArrayAsync().join().length);
       }
     }
   }

@@ -4,6 +4,7 @@ import cudajvm.internal.Internals;
 import cudajvm.internal.bridge.Native;
 import cudajvm.internal.queue.CallbackWork;
 import cudajvm.internal.queue.WorkQueue;
+import cudajvm.internal.runtime.Completion;
 import cudajvm.internal.runtime.Completions;
 import cudajvm.internal.runtime.Handle;
 import cudajvm.internal.runtime.HandleKind;
@@ -187,7 +188,7 @@ public final class CudaStream extends CudaObject implements AutoCloseable {
    * @throws IllegalStateException if the stream is closed, or this thread is capturing a graph
    */
   public CompletableFuture<Void> whenDone() {
-    return Completions.whenDone(handle);
+    return Completions.whenDone(handle, new Completion<>());
   }
 
   /**

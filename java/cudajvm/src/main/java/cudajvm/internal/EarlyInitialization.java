@@ -38,6 +38,8 @@ public final class EarlyInitialization {
       "memory.StagingPool"
     };
     try {
+      // An executor uses this when it starts its first thread.
+      Class.forName(Thread.State.class.getName());
       for (String name : classes) {
         Class.forName("cudajvm.internal." + name);
       }

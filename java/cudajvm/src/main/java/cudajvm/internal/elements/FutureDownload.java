@@ -8,28 +8,30 @@ import cudajvm.internal.memory.Region;
 import cudajvm.internal.memory.Routes;
 import cudajvm.internal.queue.CopyWork;
 import cudajvm.internal.queue.HostCopyWork;
+import cudajvm.internal.runtime.Completion;
 import cudajvm.internal.runtime.Completions;
 import cudajvm.internal.runtime.Handle;
-import cudajvm.internal.support.DaemonThreads;
 import java.util.concurrent.CompletableFuture;
-import org.jspecify.annotations.Nullable;
 
 /**
  * A download that no caller waits for. No array can be held while a kernel runs, and the buffer may
  * be written or closed meanwhile. So the stream copies the elements to a snapshot on the device,
  * and a completion thread fetches that.
  */
-public final class FutureDownload<A> {
-  private final CompletableFuture<A> result = new CompletableFuture<>();
+public final class FutureDownload<A> extends Completion<A> {
+  private static final ElementCodec.Route AT_ONCE = Routes::copyAtOnce;
+  private static final long SLOW_BYTES = 1 << 20;
+
   private final ElementCodec<A> codec;
   private final CudaBytes snapshot;
+  private final boolean isSlow;
 
   private FutureDownload(ElementCodec<A> codec, CudaBytes snapshot) {
     this.codec = codec;
     this.snapshot = snapshot;
+    isSlow = snapshot.getLength() >= SLOW_BYTES;
   }
 
-  @SuppressWarnings("FutureReturnValueIgnored") // finish throws nothing.
   public static <A> CompletableFuture<A> start(Region source, ElementCodec<A> codec) {
     source.requireUsable(0);
     Handle stream = source.stream();
@@ -40,10 +42,7 @@ public final class FutureDownload<A> {
       Region.of(snapshot).owner().outliveDebugPeriod();
       CopyWork.submit(source, Region.of(snapshot).on(stream), null, /* blocks= */ false);
       Native.memoryLeadOtherUses(stream.id(), source.owner().id());
-      FutureDownload<A> download = new FutureDownload<>(codec, snapshot);
-      Completions.whenDone(stream)
-          .whenCompleteAsync((none, failure) -> download.finish(failure), DaemonThreads.COMPLETION);
-      return download.result;
+      return Completions.whenDone(stream, new FutureDownload<>(codec, snapshot));
     } catch (RuntimeException | Error e) {
       try (snapshot) {
         throw e;
@@ -51,26 +50,23 @@ public final class FutureDownload<A> {
     }
   }
 
-  private void finish(@Nullable Throwable failure) {
-    try {
-      A values = null;
-      try (snapshot) {
-        if (failure == null && !result.isDone()) {
-          int length = (int) (snapshot.getLength() / codec.width());
-          values = codec.newArray.apply(length);
-          if (length > 0) {
-            codec.copy(
-                Routes::copyAtOnce, Region.of(snapshot), Direction.TO_HOST, values, 0, length);
-          }
-        }
-      }
-      if (values != null) {
-        result.complete(values);
-      } else if (failure != null) {
-        result.completeExceptionally(failure);
-      }
-    } catch (RuntimeException | Error e) {
-      result.completeExceptionally(failure == null ? e : failure);
+  @Override
+  protected A fetch() {
+    int length = (int) (snapshot.getLength() / codec.width());
+    A values = codec.newArray.apply(length);
+    if (length > 0) {
+      codec.copy(AT_ONCE, Region.of(snapshot), Direction.TO_HOST, values, 0, length);
     }
+    return values;
+  }
+
+  @Override
+  protected boolean isSlow() {
+    return isSlow;
+  }
+
+  @Override
+  protected void release() {
+    snapshot.close();
   }
 }

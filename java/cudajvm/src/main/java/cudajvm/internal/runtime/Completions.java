@@ -3,81 +3,37 @@ package cudajvm.internal.runtime;
 import cudajvm.internal.bridge.Native;
 import cudajvm.internal.support.DaemonThreads;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Futures for the work of streams. One thread polls them all, so none depends on the driver's
- * thread for callbacks. It needs no heap for that, and keeps each until it has seen it done, so an
- * OutOfMemoryError only delays a future.
+ * thread for callbacks. It needs no heap for that.
  */
 public final class Completions {
-  /** How long a finished future may stay incomplete before it is handed to a thread again. */
-  private static final long RETRY_PAUSE = TimeUnit.MILLISECONDS.toNanos(100);
+  /** Others add to it, and only the poller removes, both under its lock. */
+  private static final Completion.Chain WAITING = new Completion.Chain();
 
-  /** The head of a list. Others append to it, and only the poller removes, both under its lock. */
-  private static final Entry HEAD = new Entry();
+  private static final CompletionThreads THREADS = new CompletionThreads();
 
-  private static Entry tail = HEAD;
   private static @Nullable Thread poller;
 
   private Completions() {}
 
-  private static final class Entry implements Runnable {
-    final CompletableFuture<Void> future = new CompletableFuture<>();
-    volatile @Nullable Entry next;
-
-    /** 0 once the wait is over. */
-    long ticket;
-
-    long due = System.nanoTime();
-    @Nullable Throwable failure;
-
-    /** Returns the nanoseconds until the next step. */
-    long step() {
-      try {
-        long pause = ticket == 0 ? -1 : Native.waitPoll(ticket, 0);
-        if (pause >= 0) {
-          return pause;
-        }
-      } catch (RuntimeException | Error e) {
-        failure = e;
-      }
-      ticket = 0;
-      try {
-        DaemonThreads.COMPLETION.execute(this);
-      } catch (OutOfMemoryError e) {
-        // The next step tries again.
-      }
-      return RETRY_PAUSE;
-    }
-
-    @Override
-    public void run() {
-      if (failure == null) {
-        future.complete(null);
-      } else {
-        future.completeExceptionally(failure);
-      }
-    }
-  }
-
-  public static CompletableFuture<Void> whenDone(Handle stream) {
+  /** The completion's future, which follows all that is on the stream now. */
+  public static <T> CompletableFuture<T> whenDone(Handle stream, Completion<T> completion) {
     Native.requireSpareStack();
-    Entry entry = new Entry();
     Thread thread = poller();
-    entry.ticket = Native.streamWhenDone(stream.id());
-    synchronized (HEAD) {
-      tail.next = entry;
-      tail = entry;
+    completion.ticket = Native.streamWhenDone(stream.id());
+    synchronized (WAITING) {
+      WAITING.add(completion);
     }
     LockSupport.unpark(thread);
-    return entry.future;
+    return completion.future;
   }
 
   private static Thread poller() {
-    synchronized (HEAD) {
+    synchronized (WAITING) {
       if (poller == null) {
         Thread thread = new DaemonThreads("cudajvm-futures").newThread(Completions::pollForever);
         thread.start();
@@ -94,7 +50,7 @@ public final class Completions {
         Thread.interrupted();
         LockSupport.parkNanos(pollAll());
       } catch (OutOfMemoryError e) {
-        // Linking a call for the first time can need heap. No entry is lost by it.
+        // Linking a call for the first time can need heap. No future is lost by it.
       }
     }
   }
@@ -103,31 +59,34 @@ public final class Completions {
   private static long pollAll() {
     long began = System.nanoTime();
     long pause = Long.MAX_VALUE;
-    Entry before = HEAD;
-    for (Entry entry = HEAD.next; entry != null; entry = before.next) {
-      if (entry.future.isDone()) {
-        remove(before, entry);
-      } else {
-        if (entry.due - began <= 0) {
-          entry.due = began + entry.step();
+    Completion<?> before = WAITING.head;
+    for (Completion<?> each = before.next; each != null; each = before.next) {
+      if (isOver(each, began)) {
+        synchronized (WAITING) {
+          WAITING.removeAfter(before);
         }
-        pause = Math.min(pause, entry.due - began);
-        before = entry;
+        THREADS.add(each);
+      } else {
+        pause = Math.min(pause, each.due - began);
+        before = each;
       }
     }
+    long polling = System.nanoTime() - began;
     // However many there are, polling takes a fifth of a CPU at most.
-    return Math.max(pause, 4 * (System.nanoTime() - began));
+    return Math.max(Math.min(pause, THREADS.startIfNeeded()), 4 * polling);
   }
 
-  @SuppressWarnings("ReferenceEquality")
-  private static void remove(Entry before, Entry entry) {
-    // A future that its caller has cancelled still has a ticket.
-    Native.waitCancel(entry.ticket);
-    synchronized (HEAD) {
-      before.next = entry.next;
-      if (tail == entry) {
-        tail = before;
-      }
+  private static boolean isOver(Completion<?> completion, long now) {
+    if (completion.future.isDone()) {
+      // Its caller has cancelled it.
+      Native.waitCancel(completion.ticket);
+      return true;
     }
+    if (completion.due - now > 0) {
+      return false;
+    }
+    long pause = completion.poll();
+    completion.due = now + pause;
+    return pause < 0;
   }
 }

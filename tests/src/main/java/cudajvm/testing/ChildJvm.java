@@ -18,6 +18,9 @@ import org.junit.jupiter.api.condition.OS;
 
 /** Runs a main class in a new JVM, for what happens once in a process or ruins it. */
 public final class ChildJvm {
+  /** An emulated JVM takes some 15 seconds to start, and a child may start others. */
+  private static final int PATIENCE_SECONDS = Host.IS_EMULATED ? 300 : 60;
+
   private final ProcessBuilder builder = new ProcessBuilder().redirectErrorStream(true);
   private final List<String> flags = new ArrayList<>();
   private List<String> launcher = List.of();
@@ -111,7 +114,7 @@ public final class ChildJvm {
     Path log = Files.createTempFile("child", ".log");
     Process process = builder.command(command).redirectOutput(log.toFile()).start();
     try {
-      boolean exited = process.waitFor(60, TimeUnit.SECONDS);
+      boolean exited = process.waitFor(PATIENCE_SECONDS, TimeUnit.SECONDS);
       String output =
           new String(Files.readAllBytes(log), StandardCharsets.UTF_8).replace("\r\n", "\n");
       assertTrue(exited, () -> "The JVM did not exit:\n" + output);

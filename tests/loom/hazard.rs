@@ -61,6 +61,10 @@ impl Table {
         }
         drop(slots);
         assert!(used.iter().all(|life| life.is_alive()));
+        // A launch that must note its uses again finds each object in the table, or else retired.
+        let slots = self.slots.read().unwrap();
+        let open = handles.iter().filter(|&&handle| slots[handle as usize].is_some());
+        assert!(open.count() + protection.retired().len() >= used.len());
     }
 
     fn close(&self, handle: i64) {

@@ -4,8 +4,9 @@ use std::mem::MaybeUninit;
 use std::sync::Arc;
 
 use cudajvm_core::device::Device;
+use cudajvm_core::memory::allocation::Owner;
 use cudajvm_core::memory::host_range::HostRange;
-use cudajvm_core::release::resource::{Owner, Resource};
+use cudajvm_core::release::resource::Resource;
 
 use cudajvm_core::Error;
 use cudajvm_core::device::system;

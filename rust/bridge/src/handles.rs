@@ -5,11 +5,13 @@
 use std::any::{Any, TypeId};
 use std::cell::OnceCell;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicI64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use cudajvm_core::lock::{Ranked, rank};
-use cudajvm_core::release::resource::{self, Owner, Resource, User};
+use cudajvm_core::memory::allocation::Owner;
+use cudajvm_core::release::resource::Resource;
 use cudajvm_core::stream::Stream;
+use cudajvm_core::stream::timeline::Epoch;
 use cudajvm_core::sync::wait::Wait;
 use cudajvm_core::{Error, Result};
 use parking_lot::{RwLock, RwLockReadGuard, RwLockWriteGuard};
@@ -44,18 +46,10 @@ struct Slot {
 struct Entry {
     resource: Arc<dyn Resource>,
     class: TypeId,
-    tracks_uses: bool,
     /// Closing need not scan the hazard pointers unless this is set.
     was_protected: AtomicBool,
-    /// The first stream whose launch has registered its use, which need not do so again; or 0.
-    registered: AtomicI64,
-}
-
-impl Entry {
-    #[inline(always)]
-    fn is_registered(&self, stream: Handle) -> bool {
-        !self.tracks_uses | (self.registered.load(Ordering::Acquire) == stream)
-    }
+    /// The epoch whose launches are noted already as uses of the object's allocation; or 0.
+    noted: AtomicU64,
 }
 
 impl Table {
@@ -69,9 +63,9 @@ impl Table {
             (self.slots.len() - 1) as u32
         });
         let slot = &mut self.slots[index as usize];
-        let (class, tracks_uses) = ((&*resource as &dyn Any).type_id(), resource.tracks_uses());
-        let (was_protected, registered) = Default::default();
-        slot.entry = Some(Entry { resource, class, tracks_uses, was_protected, registered });
+        let class = (&*resource as &dyn Any).type_id();
+        let (was_protected, noted) = Default::default();
+        slot.entry = Some(Entry { resource, class, was_protected, noted });
         i64::from(slot.generation) << 32 | i64::from(index)
     }
 
@@ -117,28 +111,23 @@ impl Table {
         Ok(entry)
     }
 
-    /// Keeps an object alive for as long as the protection lasts. Tells whether this stream may use it
-    /// without [`register_use`].
+    /// Keeps an object alive for as long as the protection lasts. Gives the epoch whose launches need not
+    /// call [`note_launch`] for it.
     #[inline(always)]
-    pub fn protect(
-        &self,
-        handle: Handle,
-        stream: Handle,
-        protection: &mut Protection,
-    ) -> Result<bool> {
-        Ok(self.protect_entry(handle, protection)?.is_registered(stream))
+    pub fn protect(&self, handle: Handle, protection: &mut Protection) -> Result<Epoch> {
+        Ok(self.protect_entry(handle, protection)?.noted.load(Ordering::Acquire))
     }
 
-    /// Protects an object as `protect` does, but always gives the pointer of its `Arc`.
+    /// As `protect`, and also gives the pointer of the object's `Arc`.
     #[inline(always)]
     pub fn protect_as<T: Resource>(
         &self,
         handle: Handle,
         protection: &mut Protection,
-    ) -> Result<*const T> {
+    ) -> Result<(*const T, Epoch)> {
         let entry = self.protect_entry(handle, protection)?;
-        let is_right = entry.class == TypeId::of::<T>();
-        is_right.then(|| Arc::as_ptr(&entry.resource).cast()).ok_or_else(of_another_kind)
+        let found = (Arc::as_ptr(&entry.resource).cast(), entry.noted.load(Ordering::Acquire));
+        (entry.class == TypeId::of::<T>()).then_some(found).ok_or_else(of_another_kind)
     }
 
     /// The kind of each open object.
@@ -150,20 +139,42 @@ impl Table {
     }
 }
 
-/// Tells an object that a stream is about to use it.
-pub fn register_use(handle: Handle, stream: &Arc<Stream>, stream_handle: Handle) -> Result<()> {
-    let resource = match table().find(handle).ok_or_else(|| missing(handle))? {
-        entry if entry.is_registered(stream_handle) => return Ok(()),
-        entry => entry.resource.clone(),
-    };
-    resource.register_use(User::Stream(stream))?;
-    // Later streams leave the entry alone, since threads that took turns writing it would slow each other.
-    if let Some(entry) = table().find(handle)
-        && entry.registered.load(Ordering::Relaxed) == 0
-    {
-        entry.registered.store(stream_handle, Ordering::Release);
+/// Comes before a launch that uses these objects, and gives the epoch in which they are noted.
+#[inline(never)]
+pub fn note_launch(handles: impl Iterator<Item = Handle>, stream: &Stream) -> Result<Epoch> {
+    if !stream.is_usable() {
+        // The launch will be refused, and must leave no trace.
+        return Ok(stream.epoch());
     }
-    Ok(())
+    stream.end_old_epoch();
+    let (epoch, table, mut unready) = (stream.epoch(), table(), Vec::new());
+    for handle in handles {
+        let entry = table.find(handle).ok_or_else(|| missing(handle))?;
+        if entry.noted.load(Ordering::Acquire) == epoch {
+            continue;
+        } else if entry.resource.allocation().is_none_or(|it| it.try_note_launch(stream)) {
+            entry.noted.store(epoch, Ordering::Release);
+        } else {
+            unready.push(Owner(Some(entry.resource.clone())));
+        }
+    }
+    drop(table);
+    unready.into_iter().try_for_each(|owner| owner.begin_use(stream).map(drop))?;
+    Ok(epoch)
+}
+
+/// Comes after such a launch, if the epoch has ended meanwhile. The objects are still protected.
+#[cold]
+pub fn note_launch_again(
+    handles: impl Iterator<Item = Handle>,
+    stream: &Stream,
+    protection: &Protection,
+) {
+    let table = table();
+    let mut objects: Vec<_> = handles.filter_map(|handle| table.hold(handle).ok()).collect();
+    objects.extend(protection.retired());
+    drop(table);
+    objects.iter().filter_map(|it| it.allocation()).for_each(|it| it.note_launch(stream));
 }
 
 #[cold]
@@ -239,7 +250,15 @@ pub fn share(handle: Handle) -> Result<Handle> {
 /// Of racing callers one closes, and the others do nothing.
 pub fn close(handle: Handle) -> Result<Wait> {
     let removed = table_to_change().remove(handle);
-    removed.map_or(Ok(Wait::OVER), resource::close)
+    removed.map_or(Ok(Wait::OVER), Resource::close)
+}
+
+/// Closes an object that Java has lost, unless its address has left cudajvm. Returns whether it did.
+pub fn forget(handle: Handle) -> bool {
+    let object = table().hold(handle).ok();
+    let is_private =
+        object.as_ref().and_then(|it| it.allocation()).is_some_and(|it| it.is_private());
+    is_private.then(|| discard(handle)).is_some()
 }
 
 /// Closes without waiting, and leaves the release and its error to the cleanup thread.
@@ -296,10 +315,7 @@ mod tests {
         let watch = |&handle| Arc::downgrade(&table().hold(handle).unwrap());
         let alive: Vec<_> = handles.iter().map(watch).collect();
         let (bystander, returned) = (open(Thing::<0>), open(Thing::<0>));
-        with_protection(
-            || (),
-            |protection| assert!(table().protect(returned, 0, protection).is_ok()),
-        );
+        with_protection(|| (), |protection| assert!(table().protect(returned, protection).is_ok()));
         with_protection(
             || (),
             |protection| {

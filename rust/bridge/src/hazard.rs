@@ -79,6 +79,11 @@ impl<'a, Reference: Clone> Protection<'a, Reference> {
         Self { pointers, count: 0 }
     }
 
+    /// The protected objects that have been closed. The caller holds the table's read lock.
+    pub fn retired(&self) -> Vec<Reference> {
+        self.pointers.retired.lock().clone()
+    }
+
     /// Keeps the object alive until this is dropped. The caller holds the table's read lock.
     #[inline(always)]
     pub fn protect(&mut self, handle: Handle, resource: &Reference) {

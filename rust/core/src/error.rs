@@ -76,6 +76,11 @@ impl From<Failure> for Error {
 }
 
 impl Error {
+    /// For a failure that cudajvm has found itself, and that leaves the device usable.
+    pub fn with_status(status: u32, message: &str) -> Self {
+        Failure::new(status, message).into()
+    }
+
     /// CUDA's status, if CUDA failed.
     pub(crate) fn code(&self) -> Option<u32> {
         match self {

@@ -57,6 +57,8 @@ ranks! {
     Cutoff,
     /// The bridge's table of handles. No driver call runs under it.
     HandleTable,
+    /// Which allocations point to which. No driver call runs under it.
+    Links,
     /// A few fields. No other lock is taken under it.
     Leaf,
 }
@@ -148,10 +150,6 @@ impl<T, R: Rank> Mutex<T, R> {
     /// It never waits, and so may be tried under any lock.
     pub(crate) fn try_lock(&self) -> Option<parking_lot::MutexGuard<'_, T>> {
         self.0.try_lock()
-    }
-
-    pub(crate) fn into_inner(self) -> T {
-        self.0.into_inner()
     }
 
     pub(crate) fn get_mut(&mut self) -> &mut T {

@@ -37,8 +37,13 @@ extern "C" fn fakeDriverAsk(question: Text, answer: Array<u8>, capacity: usize) 
         "launch" => state.last_launch.clone(),
         "options" => state.last_options.clone(),
         "objects" => {
-            // The library keeps its events without timing for reuse.
-            let is_spare = |it: &Object| matches!(it, Object::Event { timed: false, .. });
+            // The library keeps its events without timing, and its streams for copies, for reuse.
+            let is_spare = |it: &Object| {
+                matches!(
+                    it,
+                    Object::Event { timed: false, .. } | Object::Stream { priority: i32::MIN, .. }
+                )
+            };
             let objects = state.objects.values().filter(|(_, it)| !is_spare(it));
             (objects.count() + state.allocations.len()).to_string()
         }

@@ -136,7 +136,7 @@ driver! {
         if flags > 1 {
             return Err(INVALID_VALUE);
         }
-        out.set(state.create(Object::Stream { flags, priority: priority.clamp(-5, 0) })?)
+        out.set(state.create(Object::Stream { flags, priority })?)
     }
     fn cuStreamDestroy_v2(state, stream: usize) {
         state.destroy(stream)
@@ -149,7 +149,10 @@ driver! {
         out.set(state.stream(stream)?.0)
     }
     fn cuStreamGetPriority(state, stream: usize, out: Out<i32>) {
-        out.set(state.stream(stream)?.1)
+        out.set(state.stream(stream)?.1.clamp(-5, 0))
+    }
+    fn cuStreamWriteValue32_v2(state, stream: usize, address: u64) {
+        state.range(stream, address, 4).map(drop)
     }
     fn cuStreamSetAttribute(state, stream: usize) {
         state.stream(stream).map(drop)

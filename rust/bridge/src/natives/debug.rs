@@ -5,8 +5,8 @@ use std::sync::Arc;
 use cudajvm_core::Result;
 use cudajvm_core::device::Device;
 use cudajvm_core::memory::Address;
+use cudajvm_core::memory::allocation::Owner;
 use cudajvm_core::memory::guard;
-use cudajvm_core::release::resource::Owner;
 use cudajvm_core::stream::Stream;
 use cudajvm_core::stream::nvtx;
 
@@ -34,7 +34,6 @@ pub fn all() -> Vec<Entry> {
                 guard::read(device, [front, back], each as usize)
             },
         ),
-        entry("guardRaise", |message: String| -> Result<()> { Err(guard::overrun(&message)) }),
         entry("nvtxStartRange", |name: String| -> Result<_> { Ok(nvtx::start_range(&name)) }),
         entry("nvtxEndRange", |id: u64| -> Result<()> {
             nvtx::end_range(id);

@@ -1,6 +1,6 @@
-use cudajvm_core::Result;
 use cudajvm_core::device::Device;
 use cudajvm_core::device::system::{self, system};
+use cudajvm_core::{Error, Result};
 
 use crate::entry::{Entry, entry};
 use crate::record::record;
@@ -18,6 +18,9 @@ pub fn all() -> Vec<Entry> {
         entry("systemDeviceCount", || system().map(|system| system.devices.len() as i32)),
         entry("systemStatusText", |status: u32| -> Result<_> { Ok(system::status_text(status)) }),
         entry("systemRequire", |version: i32, attempt: String| system::require(version, &attempt)),
+        entry("systemRaise", |status: u32, message: String| -> Result<()> {
+            Err(Error::with_status(status, &message))
+        }),
         entry("deviceCheck", |_: Gpu| -> Result<()> { Ok(()) }),
         entry("deviceRaise", |device: Gpu, status: u32, attempt: String| -> Result<()> {
             Err(device.error(status, &attempt))

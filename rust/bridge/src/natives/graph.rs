@@ -8,8 +8,8 @@ use cudajvm_core::graph::executable::{self, Executable};
 use cudajvm_core::graph::host::HostFunction;
 use cudajvm_core::graph::operation::Operation;
 use cudajvm_core::graph::{Added, Graph, Held, memory};
+use cudajvm_core::memory::allocation::Owner;
 use cudajvm_core::memory::transfer::Fill;
-use cudajvm_core::release::resource::Owner;
 use cudajvm_core::stream::Stream;
 use cudajvm_core::stream::event::Event;
 
@@ -87,7 +87,7 @@ pub fn all() -> Vec<Entry> {
             Ok(handles::open(Graph::uncaptured(device)))
         }),
         entry("captureCreateStream", |device: Gpu| {
-            Stream::create_for_capture(device).map(handles::open)
+            Stream::create_for_capture(device).map(|it| handles::open_shared(it))
         }),
         entry("captureRun", capture),
         entry("captureAdd", add_captured),
@@ -170,7 +170,7 @@ fn set_argument(
     bits: u64,
     owner: Owner,
 ) -> Result<()> {
-    let held = owner.0.map(|it| graph.admit(it)).into_iter().collect::<Result<_>>()?;
+    let held = graph.admit(owner)?.into_iter().collect();
     // SAFETY: Java takes the count and the index from the node's own checked launch.
     unsafe {
         target.set_argument(&graph, node as usize, [index as usize, count as usize], bits, held)
@@ -214,12 +214,9 @@ fn for_java(Added { node, address, first_body }: Added) -> AddedNode {
 }
 
 fn hold(graph: &Graph, owners: impl IntoIterator<Item = Handle>) -> Result<Held> {
-    let real = owners.into_iter().filter(|&owner| owner != 0 && owner != INSIDE_GRAPH);
-    let hold = |handle| {
-        let owner = handles::table().hold(handle)?;
-        graph.admit(owner)
-    };
-    real.map(hold).collect()
+    let real = owners.into_iter().filter(|&owner| owner != INSIDE_GRAPH);
+    real.filter_map(|handle| handles::owner(handle).and_then(|it| graph.admit(it)).transpose())
+        .collect()
 }
 
 /// Calls `apply` with the core's form of the node, and with all that the node must keep alive.

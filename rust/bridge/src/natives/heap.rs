@@ -4,9 +4,9 @@
 use cudajvm_core::Result;
 use cudajvm_core::device::Device;
 use cudajvm_core::memory::Address;
+use cudajvm_core::memory::allocation::Owner;
 use cudajvm_core::memory::heap::{self, CopyStream};
 use cudajvm_core::memory::host_range::HostRange;
-use cudajvm_core::release::resource::Owner;
 use jni::sys::{JNI_ABORT, jobject};
 
 use super::texture::BoxParameters;

@@ -42,6 +42,10 @@ pub fn all() -> Vec<Entry> {
             unsafe { HostMemory::registered(device, range, keeper) }.map(handles::open)
         }),
         entry("hostAddress", |host: Host| -> Result<_> { Ok(host.memory().start() as usize) }),
+        entry("hostLend", |host: Host| -> Result<()> {
+            host.lend();
+            Ok(())
+        }),
         entry("hostView", |host: Host, at: usize, size: u32| {
             // SAFETY: Java closes the handle only once the view is unreachable or no longer used.
             host.memory().slice(at, size as usize).map(|range| unsafe { View::of(range) })

@@ -2,8 +2,8 @@ use std::sync::Arc;
 
 use cudajvm_core::device::Device;
 use cudajvm_core::memory::Address;
+use cudajvm_core::memory::allocation::Owner;
 use cudajvm_core::memory::ipc::{self, IpcHandle};
-use cudajvm_core::release::resource::Owner;
 use cudajvm_core::stream::event::Event;
 use cudajvm_core::{Error, Result};
 

@@ -1,7 +1,6 @@
 //! Reads the frame that `cudajvm.internal.launch.LaunchFrame` writes, where its layout is described.
 
-use std::mem::{ManuallyDrop, MaybeUninit};
-use std::sync::Arc;
+use std::mem::MaybeUninit;
 
 use cudajvm_core::code::launch::Grid;
 use cudajvm_core::code::module::Module;
@@ -76,33 +75,30 @@ fn launch(words: &[u64]) -> Result<()> {
         #[inline(always)]
         |protection| {
             let table = handles::table();
-            // SAFETY: the protection outlasts both. The second Arc is never dropped.
-            let (module, stream) = unsafe {
-                let module = &*table.protect_as::<Module>(launch.module(), protection)?;
-                let stream = table.protect_as::<Stream>(stream_handle, protection)?;
-                (module, ManuallyDrop::new(Arc::from_raw(stream)))
-            };
-            let mut are_registered = true;
+            let (module, module_noted) = table.protect_as::<Module>(launch.module(), protection)?;
+            let (stream, _) = table.protect_as::<Stream>(stream_handle, protection)?;
+            // SAFETY: the protection outlasts both.
+            let (module, stream) = unsafe { (&*module, &*stream) };
+            let mut epoch = stream.epoch();
+            let mut are_noted = module_noted == epoch;
             for &owner in launch.owners.iter().filter(|&&owner| owner != 0) {
-                are_registered &= table.protect(owner as Handle, stream_handle, protection)?;
+                are_noted &= table.protect(owner as Handle, protection)? == epoch;
             }
             drop(table);
-            if !are_registered {
-                register_uses(launch.owners, &stream, stream_handle)?;
+            if !are_noted {
+                epoch = handles::note_launch(launch.used(), stream)?;
             }
             let (function, grid) = (module.function(launch.function())?, launch.grid());
             if launch.header[FLAGS] & KEEP_LIMITS == 0 {
                 function.allow(&grid)?;
             }
-            function.launch(grid, &stream, launch.arguments)
+            function.launch(grid, stream, launch.arguments)?;
+            if stream.epoch() != epoch {
+                handles::note_launch_again(launch.used(), stream, protection);
+            }
+            Ok(())
         },
     )
-}
-
-#[inline(never)]
-fn register_uses(owners: &[u64], stream: &Arc<Stream>, stream_handle: Handle) -> Result<()> {
-    let mut owners = owners.iter().filter(|&&owner| owner != 0);
-    owners.try_for_each(|&owner| handles::register_use(owner as Handle, stream, stream_handle))
 }
 
 /// Makes the context current before a thread's first launch. That launch would otherwise fail once and
@@ -131,6 +127,12 @@ impl<'a> Launch<'a> {
 
     pub fn module(&self) -> Handle {
         self.header[MODULE] as Handle
+    }
+
+    /// The module and the owners.
+    pub fn used(&self) -> impl Iterator<Item = Handle> + use<'a> {
+        let owners = self.owners.iter().filter(|&&owner| owner != 0).map(|&owner| owner as Handle);
+        [self.module()].into_iter().chain(owners)
     }
 
     pub fn function(&self) -> u32 {

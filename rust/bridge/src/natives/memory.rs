@@ -2,19 +2,20 @@ use std::sync::Arc;
 
 use cudajvm_core::Result;
 use cudajvm_core::device::Device;
+use cudajvm_core::memory::allocation::Owner;
 use cudajvm_core::memory::host_range::HostRange;
-use cudajvm_core::memory::pool::Pool;
+use cudajvm_core::memory::scratch::Scratch;
 use cudajvm_core::memory::staging::StagingSlot;
-use cudajvm_core::memory::{Address, Buffer};
-use cudajvm_core::release::resource::{Owner, User};
-use cudajvm_core::stream::Stream;
-
 use cudajvm_core::memory::transfer::{self, Fill, Source};
+use cudajvm_core::memory::{Address, Buffer, order};
+use cudajvm_core::stream::Stream;
 use cudajvm_core::sync::wait::Wait;
 
-use crate::convert::{Longs, View};
+use crate::convert::View;
 use crate::entry::{Entry, entry};
-use crate::handles::{self, Handle};
+use crate::handles;
+
+type Gpu = &'static Device;
 
 pub fn all() -> Vec<Entry> {
     vec![
@@ -22,61 +23,53 @@ pub fn all() -> Vec<Entry> {
             Buffer::allocate(device, bytes).map(handles::open)
         }),
         entry("bufferAddress", |buffer: Arc<Buffer>| -> Result<_> { Ok(buffer.address()) }),
-        entry("memoryUpload", upload),
-        entry("memoryDownload", download),
+        entry("memoryTransfer", transfer),
         entry("memoryCopy", copy),
-        entry("memoryFill", fill),
-        entry("memoryEarlierWork", |stream: Arc<Stream>, owner: Owner| {
-            transfer::earlier_work(&stream, &owner)
+        entry("memorySnapshot", |stream: Arc<Stream>, to_owner, to, owner, address, bytes| {
+            let from = Source { device: stream.device(), owner, address };
+            transfer::snapshot(stream, to_owner, to, from, bytes)
         }),
-        entry("memoryOtherUses", |stream: Arc<Stream>, owner: Owner| {
-            transfer::other_uses(&stream, &owner)
+        entry("memoryFill", |stream, owner, address, value, width, count, stride, blocks| {
+            Fill { address, value, width, count, stride }.run(stream, owner, blocks)
         }),
-        entry("memoryFollowOtherUses", |stream: Arc<Stream>, owner: Owner| {
-            transfer::follow_other_uses(&stream, &owner)
+        entry("memoryClear", |stream, owner, address, count| {
+            Fill { address, value: 0, width: 1, count, stride: 1 }.run_ahead(stream, owner)
         }),
-        entry("memoryLeadOtherUses", |stream: Arc<Stream>, owner: Owner| {
-            transfer::lead_other_uses(&stream, &owner)
+        entry("memoryAllUses", order::all_uses),
+        entry("memoryOtherUses", |stream: Arc<Stream>, owner: Owner, home: Gpu| {
+            order::other_uses(&stream, &owner, home)
         }),
-        entry("memoryIsOnlyOn", |stream: Arc<Stream>, owner: Owner| -> Result<_> {
-            Ok(owner.0.is_some_and(|it| it.is_only_on(&stream)))
+        entry("scratchMemory", |device: Gpu| {
+            // SAFETY: the memory is never freed.
+            Scratch::of(device).map(|it| unsafe { View::of(it.memory()) })
+        }),
+        entry("scratchTake", |device: Gpu, bytes: u32| {
+            Scratch::of(device)?
+                .take(bytes as usize)
+                .map(|offset| offset.map_or(-1, |it| it as i32))
+        }),
+        entry("scratchGiveBack", |device: Gpu, offset: u32, bytes: u32| {
+            Scratch::of(device).map(|it| it.give_back(offset as usize, bytes as usize))
+        }),
+        entry("scratchUpload", |stream: Arc<Stream>, owner, to, offset: u32, bytes: u32| {
+            Scratch::of(stream.device())?.upload(stream, owner, to, offset as usize, bytes as usize)
         }),
         entry(
-            "memoryQueueUpload",
-            |stream: Arc<Stream>, owner: Owner, to: Address, pinned: usize, bytes: u32| {
-                // SAFETY: as in `upload`.
-                unsafe {
-                    transfer::queue_upload(
-                        &stream,
-                        &owner,
-                        to,
-                        HostRange::new(pinned as *mut u8, bytes as usize),
-                    )
-                }
+            "scratchTransfer",
+            |stream: Arc<Stream>, owner, address, offset: u32, bytes: u32, is_upload| {
+                let part = Scratch::of(stream.device())?
+                    .memory()
+                    .slice(offset as usize, bytes as usize)?;
+                // SAFETY: the memory is pinned and writable for good.
+                unsafe { transfer::copy_with_host(stream, owner, address, part, is_upload) }
             },
         ),
-        entry("memoryUseAnywhere", |device: &'static Device, owner: Owner| {
-            owner.register_use(User::Anywhere(device))
-        }),
-        entry("memoryAllocation", |owner: Owner| owner.allocation()),
-        entry("poolCreate", |device: &'static Device, is_shared: bool| {
-            Pool::create(device, is_shared).map(handles::open)
-        }),
-        entry("poolAttribute", |pool: Arc<Pool>, which: u32| pool.attribute(which)),
-        entry("poolSetAttribute", |pool: Arc<Pool>, which: u32, to: u64| {
-            pool.set_attribute(which, to)
-        }),
-        entry("poolTrim", |pool: Arc<Pool>, keep: usize| pool.trim(keep)),
-        entry("poolAllocate", allocate),
         entry("slotCreate", |device: &'static Device, bytes: u32| {
             StagingSlot::create(device, bytes as usize).map(handles::open)
         }),
         entry("slotMemory", |slot: Arc<StagingSlot>| -> Result<_> {
             // SAFETY: Java never closes a slot whose memory it still uses.
             Ok(unsafe { View::of(slot.memory()) })
-        }),
-        entry("slotAddress", |slot: Arc<StagingSlot>| -> Result<_> {
-            Ok(slot.memory().start() as usize)
         }),
         entry("slotWriteThrough", |slot: Arc<StagingSlot>, from: u32, to: u32, bytes: u32| {
             slot.write_through(from as usize, to as usize, bytes as usize)
@@ -97,39 +90,24 @@ pub fn all() -> Vec<Entry> {
     ]
 }
 
-fn allocate(pool: Handle, stream: Handle, bytes: usize, address: Longs) -> Result<Handle> {
-    let table = handles::table();
-    let (pool, stream) = (table.get::<Pool>(pool), table.get::<Stream>(stream));
-    drop(table);
-    let (pool, stream) = (pool?, stream?);
-    let buffer = pool.allocate(&stream, bytes)?;
-    address.set_first(buffer.address());
-    Ok(handles::open(buffer))
-}
-
-fn upload(
+fn transfer(
     stream: Arc<Stream>,
     owner: Owner,
-    to: Address,
+    address: Address,
     pinned: usize,
     bytes: u32,
+    is_upload: bool,
 ) -> Result<Wait> {
-    // SAFETY: Java got the address of pinned memory from an entry, and keeps it until the wait ends.
+    // SAFETY: Java got the address of pinned memory from an entry, keeps it until the wait ends, and refuses
+    // a read-only target.
     unsafe {
-        transfer::upload(&stream, &owner, to, HostRange::new(pinned as *mut u8, bytes as usize))
-    }
-}
-
-fn download(
-    stream: Arc<Stream>,
-    owner: Owner,
-    from: Address,
-    pinned: usize,
-    bytes: u32,
-) -> Result<Wait> {
-    // SAFETY: as in `upload`, and Java refuses a read-only target.
-    unsafe {
-        transfer::download(&stream, &owner, from, HostRange::new(pinned as *mut u8, bytes as usize))
+        transfer::copy_with_host(
+            stream,
+            owner,
+            address,
+            HostRange::new(pinned as *mut u8, bytes as usize),
+            is_upload,
+        )
     }
 }
 
@@ -144,17 +122,5 @@ fn copy(
     bytes: usize,
     wait: bool,
 ) -> Result<Wait> {
-    transfer::copy(&stream, &to_owner, to, Source { device, owner, address }, bytes, wait)
-}
-
-fn fill(
-    stream: Arc<Stream>,
-    owner: Owner,
-    address: Address,
-    value: u32,
-    width: u32,
-    count: usize,
-    stride: usize,
-) -> Result<()> {
-    transfer::fill(&stream, &owner, Fill { address, value, width, count, stride })
+    transfer::copy(stream, to_owner, to, Source { device, owner, address }, bytes, wait)
 }

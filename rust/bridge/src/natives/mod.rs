@@ -1,6 +1,7 @@
 //! The entries of `cudajvm.internal.bridge.Native`. Each converts, calls the core and converts back.
 
 mod agreement;
+mod allocation;
 mod blas;
 mod code;
 mod debug;
@@ -12,6 +13,7 @@ mod image;
 mod ipc;
 mod launch;
 mod memory;
+mod pool;
 mod scope;
 mod stream;
 mod tensor_map;
@@ -34,6 +36,7 @@ pub fn all() -> Vec<Entry> {
             handles::discard(handle);
             Ok(())
         }),
+        entry("forget", |handle: Handle| -> Result<_> { Ok(handles::forget(handle)) }),
         entry("requireSpareStack", || -> Result<_> { Ok(SpareStack) }),
         entry("share", handles::share),
         entry("openKinds", || -> Result<_> {
@@ -46,6 +49,7 @@ pub fn all() -> Vec<Entry> {
     [
         handles,
         agreement::all(),
+        allocation::all(),
         blas::all(),
         code::all(),
         debug::all(),
@@ -57,6 +61,7 @@ pub fn all() -> Vec<Entry> {
         ipc::all(),
         launch::all(),
         memory::all(),
+        pool::all(),
         scope::all(),
         stream::all(),
         tensor_map::all(),

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use cudajvm_core::Result;
-use cudajvm_core::release::resource::Owner;
+use cudajvm_core::memory::allocation::Use;
 use cudajvm_core::stream::Stream;
 use cudajvm_core::stream::scope::Scope;
 
@@ -16,7 +16,11 @@ pub fn all() -> Vec<Entry> {
     vec![
         entry("scopeRun", run),
         entry("scopeHold", |stream: Arc<Stream>, graph: Handle, owner: Handle| -> Result<_> {
-            Ok(admit(&scope(stream, graph)?, owner)?.0.map_or(0, handles::open_shared))
+            let begun = admit(&scope(stream, graph)?, owner)?;
+            if owner != INSIDE_GRAPH {
+                handles::owner(owner)?.allocation().inspect(|it| it.lend());
+            }
+            Ok(begun.map_or(0, handles::open))
         }),
     ]
 }
@@ -28,12 +32,11 @@ pub(super) fn scope(stream: Arc<Stream>, graph: Handle) -> Result<Scope> {
 
 /// The caller keeps the result until the work is queued.
 #[inline]
-pub(super) fn admit(scope: &Scope, owner: Handle) -> Result<Owner> {
+pub(super) fn admit(scope: &Scope, owner: Handle) -> Result<Option<Use>> {
     if owner == INSIDE_GRAPH && scope.graph.is_some() {
-        return Ok(Owner(None));
+        return Ok(None);
     }
-    let owner = handles::owner(owner)?;
-    scope.admit(&owner).map(|()| owner)
+    scope.admit(handles::owner(owner)?)
 }
 
 /// The body runs inside this entry, which keeps a virtual thread on the carrier that has the context.

@@ -12,14 +12,17 @@ use crate::upcall::Callback;
 pub fn all() -> Vec<Entry> {
     vec![
         entry("streamCreate", |device: &'static Device, flags: u32, priority: i32| {
-            Stream::create(device, flags, priority).map(handles::open)
+            Stream::create(device, flags, priority).map(|it| handles::open_shared(it))
         }),
         entry("streamDefault", |device: &'static Device| -> Result<_> {
             Ok(handles::open_shared(device.default_stream().clone()))
         }),
+        entry("streamBareDefault", |device: &'static Device| -> Result<_> {
+            Ok(handles::open_shared(device.bare_default_stream().clone()))
+        }),
         entry("streamWrap", |device: &'static Device, raw: usize| {
             // SAFETY: `CudaStream.wrap` requires of its caller that this is a stream, and stays one.
-            unsafe { Stream::wrap(device, raw) }.map(handles::open)
+            unsafe { Stream::wrap(device, raw) }.map(|it| handles::open_shared(it))
         }),
         entry("streamRawHandle", |stream: Arc<Stream>| -> Result<_> { Ok(stream.raw_handle()) }),
         entry("streamFlags", |stream: Arc<Stream>| stream.flags()),

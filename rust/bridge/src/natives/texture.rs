@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use cudajvm_core::code::module::Module;
 use cudajvm_core::device::Device;
+use cudajvm_core::memory::allocation::Owner;
 use cudajvm_core::memory::host_range::HostRange;
-use cudajvm_core::release::resource::Owner;
 use cudajvm_core::stream::Stream;
 use cudajvm_core::sync::wait::Wait;
 use cudajvm_core::texture::array::{self, Array, Descriptor};
@@ -102,7 +102,7 @@ fn copy(
 ) -> Result<Wait> {
     let owners = [handles::owner(copy.from_owner)?, handles::owner(copy.to_owner)?];
     // SAFETY: both owners are held, and Java passes a host end only if it is pinned.
-    unsafe { copy.to_core(host)?.run(&stream, owners, wait) }
+    unsafe { copy.to_core(host)?.run(stream, owners, wait) }
 }
 
 impl BoxParameters {
@@ -178,5 +178,5 @@ fn bind(
 ) -> Result<()> {
     let sampler = texture.map(TextureDescriptor::into_core);
     // SAFETY: the array belongs to `owner`.
-    unsafe { module.bind(&name, owner.0, array, sampler.as_ref()) }
+    unsafe { module.bind(&name, owner, array, sampler.as_ref()) }
 }

@@ -14,9 +14,10 @@ use crate::error::c_string;
 use crate::image::{Annotation, Image, Kind, Topic, annotations};
 use crate::lock::{Mutex, rank};
 use crate::memory::Address;
+use crate::memory::allocation::{Allocation, Link, Root};
 use crate::release::resource::Resource;
 use crate::release::{Owned, ReleasePolicy, Users};
-use crate::sync::flush::Flushing;
+use crate::sync::flush;
 use crate::sync::wait::Wait;
 use crate::worker::Worker;
 use crate::{Error, Result};
@@ -65,9 +66,10 @@ pub struct Module {
     symbols: Mutex<HashMap<(SymbolKind, String), Symbol>, rank::Object>,
     /// A launch reads this without a lock.
     functions: boxcar::Vec<Function>,
-    owned: Owned,
-    /// By reference, the owner of the array that it is bound to.
-    pub(crate) bound: Mutex<HashMap<Address, Option<Arc<dyn Resource>>>, rank::Object>,
+    /// Each launch of one of its kernels is a use of all its variables.
+    pub(crate) root: Root,
+    /// By reference, the link to the array that it is bound to.
+    pub(crate) bound: Mutex<HashMap<Address, Option<Link>>, rank::Object>,
 }
 
 impl Resource for Module {
@@ -75,8 +77,12 @@ impl Resource for Module {
         "module"
     }
 
+    fn allocation(&self) -> Option<&Arc<Allocation>> {
+        Some(&self.root)
+    }
+
     fn release(&mut self) -> Result<Wait> {
-        self.owned.release()
+        self.root.release()
     }
 }
 
@@ -108,7 +114,7 @@ impl Module {
             .map_err(|error| options.explain(error))?;
         let contents = image.contents();
         if contents.prints {
-            Flushing::of(device).expect_printing();
+            flush::expect_printing(device);
         }
         // SAFETY: this runs once, when no call or kernel uses the module.
         let destroy = move |_| unsafe { call!(cuModuleUnload(raw.get())) };
@@ -116,7 +122,7 @@ impl Module {
         Ok(Self {
             device,
             raw,
-            owned: Owned::new(device, "unload a module", policy, destroy),
+            root: Root::new(device, Owned::new(device, "unload a module", policy, destroy)),
             candidates: image.candidate_names(),
             reference_users: contents.reference_users.clone(),
             annotations: annotations::best_first(&contents.annotations, device.architecture()),

@@ -25,6 +25,8 @@ use crate::driver::sys::CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED;
 use crate::driver::sys::CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_ACTIVE;
 use crate::driver::thread_state::{CaptureId, refuse_in_capture};
 use crate::driver::{Outcome, Raw, Status, call, error_code, sys};
+use crate::memory::allocation::{Allocation, Owner, Root};
+use crate::release::Owned;
 use crate::release::resource::Resource;
 use crate::stream::Stream;
 use crate::stream::event::Event;
@@ -40,6 +42,30 @@ pub struct Captured {
     pub foreign_nodes: Vec<(usize, u32)>,
     /// Every edge, from a node to its dependent.
     pub edges: Vec<[usize; 2]>,
+}
+
+/// All that other libraries have used in one capture, as one thing for each of their nodes to hold.
+struct ForeignMemory {
+    root: Root,
+    _held: Held,
+}
+
+impl Resource for ForeignMemory {
+    fn kind(&self) -> &'static str {
+        "memory of other libraries' nodes"
+    }
+
+    fn allocation(&self) -> Option<&Arc<Allocation>> {
+        Some(&self.root)
+    }
+}
+
+impl ForeignMemory {
+    fn of(graph: &Graph, held: Held) -> Self {
+        let root = Root::new(graph.device, Owned::NOTHING);
+        held.iter().filter_map(|it| it.allocation()).for_each(|it| _ = root.add_pointer(it));
+        Self { root, _held: held }
+    }
 }
 
 impl Graph {
@@ -118,8 +144,9 @@ impl Graph {
 
     /// Keeps memory for the nodes that other libraries make in the running capture. Which of them
     /// uses it cannot be known, so each holds it.
-    pub(crate) fn hold_for_foreign_nodes(&self, owner: Arc<dyn Resource>) -> Result<()> {
-        let (held, mut state) = (self.admit(owner)?, self.lock()?);
+    pub(crate) fn hold_for_foreign_nodes(&self, owner: Owner) -> Result<()> {
+        let Some(held) = self.admit(owner)? else { return Ok(()) };
+        let mut state = self.lock()?;
         if !state.foreign_held.iter().any(|it| Arc::ptr_eq(it, &held)) {
             state.foreign_held.push(held);
         }
@@ -130,7 +157,8 @@ impl Graph {
     pub fn read_captured(&self) -> Result<Captured> {
         let mut state = self.lock()?;
         let (body, root) = (state.captured_body, state.body(state.captured_body)?);
-        let held: Held = vec![Arc::new(std::mem::take(&mut state.foreign_held))];
+        let held: Held =
+            vec![Arc::new(ForeignMemory::of(self, std::mem::take(&mut state.foreign_held)))];
         let number = |(number, node): (usize, &Option<Node>)| Some((node.as_ref()?.raw.0, number));
         let mut numbers: HashMap<_, _> =
             state.nodes.iter().enumerate().filter_map(number).collect();

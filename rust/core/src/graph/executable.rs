@@ -17,6 +17,7 @@ use crate::driver::thread_state::refuse_in_callback;
 use crate::driver::{Outcome, Raw, Status, call, error_code, sys};
 use crate::lock::{Mutex, MutexGuard, rank};
 use crate::memory::Address;
+use crate::memory::allocation::{Allocation, Link, Owner, Root};
 use crate::release::resource::Resource;
 use crate::release::{Owned, ReleasePolicy, Users};
 use crate::stream::Stream;
@@ -36,21 +37,34 @@ pub struct Executable {
     /// The lock of the graph that was instantiated.
     family: Arc<FamilyLock>,
     /// Declared before what it holds, so that the cleanup thread releases them in that order.
-    owned: Owned,
+    root: Root,
     /// Also locked around each driver call. A launch may wait for room in the queue meanwhile, so it
     /// is taken before a graph's lock.
     uses: Mutex<Uses, rank::Executable>,
 }
 
 struct Uses {
-    _of_graph: Held,
-    of_changed_nodes: HashMap<usize, Held>,
+    _of_graph: Linked,
+    of_changed_nodes: HashMap<usize, Linked>,
     /// By node and parameter, the arguments that differ from the graph's, each with its owner.
-    changed_arguments: BTreeMap<(usize, usize), (u64, Held)>,
+    changed_arguments: BTreeMap<(usize, usize), (u64, Linked)>,
+}
+
+/// What nodes hold, and the executable's pointers to the memory among that.
+struct Linked {
+    _links: Vec<Link>,
+    _held: Held,
+}
+
+impl Linked {
+    fn to(root: &Root, held: Held) -> Self {
+        let links = held.iter().filter_map(|it| it.allocation()).map(|it| Link::new(root, it));
+        Self { _links: links.collect(), _held: held }
+    }
 }
 
 impl Uses {
-    fn of(graph: Held) -> Self {
+    fn of(graph: Linked) -> Self {
         Self {
             _of_graph: graph,
             of_changed_nodes: HashMap::new(),
@@ -97,8 +111,12 @@ impl Resource for Executable {
         "executable graph"
     }
 
+    fn allocation(&self) -> Option<&Arc<Allocation>> {
+        Some(&self.root)
+    }
+
     fn release(&mut self) -> Result<Wait> {
-        self.owned.release()
+        self.root.release()
     }
 }
 
@@ -146,6 +164,8 @@ impl Executable {
                 }
             }
         };
+        let root =
+            Root::new(device, Owned::new(device, "destroy an executable graph", policy, destroy));
         Ok(Self {
             device,
             raw,
@@ -154,8 +174,8 @@ impl Executable {
             allocated,
             launchable: device.recent().enrol("a graph"),
             family: graph.family.clone(),
-            owned: Owned::new(device, "destroy an executable graph", policy, destroy),
-            uses: Mutex::new(Uses::of(state.held())),
+            uses: Mutex::new(Uses::of(Linked::to(&root, state.held()))),
+            root,
         })
     }
 
@@ -171,7 +191,9 @@ impl Executable {
         self.launched.load(Ordering::Relaxed)
     }
 
-    pub fn upload(&self, stream: &Stream) -> Result<()> {
+    pub fn upload(self: Arc<Self>, stream: &Stream) -> Result<()> {
+        stream.require_usable(&"upload a graph")?;
+        let _use = Owner(Some(self.clone())).begin_use(stream)?;
         stream.run("upload a graph", || {
             let _uses = self.uses.lock();
             // SAFETY: both are borrowed for the call.
@@ -180,7 +202,10 @@ impl Executable {
     }
 
     #[inline]
-    pub fn launch(&self, stream: &Stream) -> Result<()> {
+    pub fn launch(self: Arc<Self>, stream: &Stream) -> Result<()> {
+        stream.require_usable(&"launch a graph")?;
+        stream.end_old_epoch();
+        let _use = Owner(Some(self.clone())).begin_use(stream)?;
         self.device.recent().record(&self.launchable);
         stream.run("launch a graph", || {
             let _uses = self.uses.lock();
@@ -209,7 +234,7 @@ impl Executable {
         let state = graph.lock_for(operation)?;
         // SAFETY: both are locked, and `held` keeps alive what the operation points to.
         held.extend(unsafe { operation.set_in(self.device, self.raw.0, state.node(node)?) }?);
-        uses.of_changed_nodes.insert(node, held);
+        uses.of_changed_nodes.insert(node, Linked::to(&self.root, held));
         Ok(())
     }
 
@@ -241,7 +266,7 @@ impl Executable {
             (launch.kernelParams, launch.extra) = (table.as_mut_ptr(), std::ptr::null_mut());
             call!(cuGraphExecKernelNodeSetParams_v2(self.raw.0, raw, &launch))
         })?;
-        uses.changed_arguments.insert((node, index), (bits, held));
+        uses.changed_arguments.insert((node, index), (bits, Linked::to(&self.root, held)));
         Ok(())
     }
 
@@ -298,7 +323,7 @@ impl Executable {
         if refused {
             return Ok(Some(Refusal { reason: result.reason, node: state.number_of(result.node) }));
         }
-        *uses = Uses::of(state.held());
+        *uses = Uses::of(Linked::to(&self.root, state.held()));
         Ok(None)
     }
 }

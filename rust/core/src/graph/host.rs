@@ -4,6 +4,7 @@ use std::ffi::c_void;
 
 use crate::device::Device;
 use crate::driver::{Raw, sys};
+use crate::release::resource::Resource;
 use crate::release::{Owned, ReleasePolicy, Users};
 use crate::stream::callback;
 
@@ -12,6 +13,12 @@ type Code = Box<dyn Fn() + Send + Sync>;
 pub struct HostFunction {
     code: Raw<Code>,
     _owned: Owned,
+}
+
+impl Resource for HostFunction {
+    fn kind(&self) -> &'static str {
+        "host function"
+    }
 }
 
 impl HostFunction {

@@ -1,7 +1,7 @@
 //! Graphs of GPU work. Nodes and bodies are known by number, so a removed one cannot be reached.
 //!
-//! A node holds what it uses. An executable needs no record of its launches in flight, because the
-//! release of everything in [`Held`] waits for the device's queued work.
+//! A node holds what it uses. An executable points to all memory among that, so each launch is a use of it.
+//! The release of anything else in [`Held`] waits for the device's queued work.
 
 mod capture;
 pub mod executable;
@@ -10,7 +10,6 @@ pub mod host;
 pub mod memory;
 pub mod operation;
 
-use std::any::Any;
 use std::ops::{Deref, DerefMut};
 use std::ptr::null_mut;
 use std::sync::Arc;
@@ -22,13 +21,14 @@ use crate::driver::thread_state::refuse_in_callback;
 use crate::driver::{Raw, call, sys};
 use crate::lock::{Mutex, MutexGuard, rank};
 use crate::memory::Address;
-use crate::release::resource::{Resource, User};
+use crate::memory::allocation::Owner;
+use crate::release::resource::Resource;
 use crate::release::{Owned, ReleasePolicy};
 use crate::sync::wait::Wait;
 use crate::{Error, Result};
 
 /// What a node keeps alive.
-pub type Held = Vec<Arc<dyn Any + Send + Sync>>;
+pub type Held = Vec<Arc<dyn Resource>>;
 
 /// The number of the graph's own body. Conditional nodes add more.
 const ROOT: usize = 0;
@@ -140,9 +140,9 @@ impl Graph {
         self.device
     }
 
-    /// Makes an owner of memory fit for a node to hold. Any stream may run that node at any time.
-    pub fn admit(&self, owner: Arc<dyn Resource>) -> Result<Arc<dyn Any + Send + Sync>> {
-        owner.register_use(User::Anywhere(self.device)).map(|()| owner as _)
+    /// What a node must hold of this memory. Fails if the graph's device cannot reach it.
+    pub fn admit(&self, owner: Owner) -> Result<Option<Arc<dyn Resource>>> {
+        owner.require_reachable(self.device).map(|()| owner.0)
     }
 
     /// The lock's holder may be waiting for a callback, so a callback is refused before it queues.

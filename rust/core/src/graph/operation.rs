@@ -15,6 +15,7 @@ use crate::driver::{Outcome, call, sys};
 use crate::memory::Address;
 use crate::memory::pool::PoolProperties;
 use crate::memory::transfer::Fill;
+use crate::release::resource::Resource;
 use crate::release::{Owned, ReleasePolicy, Users};
 use crate::stream::event::Event;
 use crate::texture::copy::BoxCopy;
@@ -326,6 +327,12 @@ impl Operation<'_> {
 /// The driver wants null for no dependencies.
 fn first(nodes: &[sys::CUgraphNode]) -> *const sys::CUgraphNode {
     nodes.first().map_or(std::ptr::null(), |_| nodes.as_ptr())
+}
+
+impl Resource for Owned {
+    fn kind(&self) -> &'static str {
+        "release"
+    }
 }
 
 /// Holds an event until the device is idle, since destroying it does not wait.

@@ -4,11 +4,8 @@
 use crate::Result;
 use crate::device::Device;
 use crate::driver::call;
-use crate::error::Failure;
 use crate::memory::Address;
 use crate::stream::spare_stream::run_aside;
-
-const ILLEGAL_ADDRESS: u32 = 700;
 
 const ATTEMPT: &str = "use the guard bytes of a buffer";
 
@@ -30,9 +27,4 @@ pub fn read(device: &'static Device, addresses: [Address; 2], each: usize) -> Re
         call!(cuMemcpyDtoHAsync_v2(start.add(each).cast(), addresses[1], each, stream.raw()))
     })?;
     Ok(bytes)
-}
-
-/// Guard bytes were changed. Unlike a fault, that leaves the device usable.
-pub fn overrun(message: &str) -> crate::Error {
-    Failure::new(ILLEGAL_ADDRESS, message).into()
 }

@@ -1,7 +1,7 @@
 //! Java's heap as pinned memory, so that the GPU reads and writes arrays where they lie.
 
 use std::ops::Range;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use crate::Result;
 use crate::device::Device;
@@ -9,8 +9,7 @@ use crate::driver::thread_state::refuse_in_capture;
 use crate::driver::{Outcome, call, error_code, sys};
 use crate::memory::Address;
 use crate::memory::host_range::HostRange;
-use crate::stream::Stream;
-use crate::stream::spare_stream::SpareStream;
+use crate::stream::{Stream, spare_stream};
 
 static HEAP: OnceLock<Range<usize>> = OnceLock::new();
 
@@ -47,13 +46,13 @@ pub fn holds(range: HostRange) -> bool {
 }
 
 /// A stream that has no other work, so that an array is held for its own transfer alone.
-pub struct CopyStream(SpareStream);
+pub struct CopyStream(Arc<Stream>);
 
 impl CopyStream {
     /// Gives nothing if too many are in use.
     #[inline]
     pub fn take(device: &'static Device) -> Result<Option<Self>> {
-        Ok(SpareStream::take(device)?.map(Self))
+        Ok(spare_stream::take(device)?.map(Self))
     }
 
     /// Blocks until the data has arrived.
@@ -68,18 +67,12 @@ impl CopyStream {
         is_upload: bool,
     ) -> Result<()> {
         // SAFETY: `run` makes the context current, and returns only when the copy has ended.
-        self.run(|stream| unsafe {
-            if is_upload {
-                host.queue_upload(device_side, stream)
-            } else {
-                host.queue_download(device_side, stream)
-            }
-        })
+        self.run(|stream| unsafe { host.queue_copy(device_side, is_upload, stream) })
     }
 
     /// Queues a copy, and waits here: the array cannot be held past the call that took it.
     #[inline]
     pub(crate) fn run(&self, queue: impl FnOnce(&Stream) -> Outcome) -> Result<()> {
-        self.0.run("copy between an array and the device", queue)
+        spare_stream::run_on(&self.0, "copy between an array and the device", queue)
     }
 }

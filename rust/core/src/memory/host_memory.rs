@@ -2,6 +2,7 @@
 
 use std::any::Any;
 use std::ffi::{c_int, c_void};
+use std::sync::Arc;
 
 use crate::device::Device;
 use crate::device::system::system;
@@ -9,8 +10,11 @@ use crate::device::usage;
 use crate::driver::sys::CUdevice_attribute::{self, *};
 use crate::driver::{Outcome, Raw, call, error_code, sys};
 use crate::memory::Address;
+use crate::memory::allocation::{Allocation, Owner, Root};
 use crate::memory::host_range::HostRange;
-use crate::release::resource::{Resource, User};
+use crate::memory::order;
+use crate::release::put_off::{self, Shape};
+use crate::release::resource::Resource;
 use crate::release::{Owned, ReleasePolicy, Users};
 use crate::stream::Stream;
 use crate::stream::spare_stream::run_aside;
@@ -28,51 +32,51 @@ pub struct HostMemory {
     size: usize,
     /// Of managed memory, the bytes of the allocation before `start`.
     guard: usize,
-    kind: &'static str,
+    is_managed: bool,
     /// What a device needs in order to use this, if some device lacks it.
     needs: Option<CUdevice_attribute>,
-    owned: Owned,
+    root: Root,
 }
 
 impl Resource for HostMemory {
     fn kind(&self) -> &'static str {
-        self.kind
+        if self.is_managed { "managed buffer" } else { "pinned buffer" }
     }
 
-    fn tracks_uses(&self) -> bool {
-        self.needs.is_some()
+    fn allocation(&self) -> Option<&Arc<Allocation>> {
+        Some(&self.root)
     }
 
-    fn register_use(&self, user: User) -> Result<()> {
-        self.needs.map_or(Ok(()), |ability| user.device().require(ability, &"use this host memory"))
+    fn allow_other(&self, device: &Device) -> Result<()> {
+        self.needs.map_or(Ok(()), |ability| device.require(ability, &"use this host memory"))
+    }
+
+    fn is_pinned(&self) -> bool {
+        !self.is_managed
     }
 
     fn release(&mut self) -> Result<Wait> {
         self.size = 0;
-        self.owned.release()
+        self.root.release()
     }
 }
 
 impl HostMemory {
     /// `guard` more bytes are allocated on each side.
     pub fn pinned(device: &'static Device, size: usize, guard: usize) -> Result<Self> {
-        let attempt = format_args!("allocate {size} bytes of pinned memory");
-        // SAFETY: the driver writes one pointer. It gives none for no bytes.
-        let start = Raw(device
-            .get(attempt, |out| unsafe {
-                call!(cuMemHostAlloc(out, with_guards(size, guard), sys::CU_MEMHOSTALLOC_PORTABLE))
-            })
-            .map_err(explain)?);
-        // SAFETY: this runs once, after the work that uses the memory.
-        let free = move || unsafe { call!(cuMemFreeHost(start.get())) };
-        let inner = Raw(start.0.wrapping_byte_add(guard));
-        Ok(Self::owning(
-            device,
-            inner,
-            size,
-            ReleasePolicy::when_idle(Users::AllDevices, size),
-            free,
-        ))
+        let (attempt, whole) =
+            (format_args!("allocate {size} bytes of pinned memory"), with_guards(size, guard));
+        let (start, owned) = put_off::reuse_or(device, Shape::Pinned(whole), attempt, |policy| {
+            let mut start = std::ptr::null_mut();
+            // SAFETY: the driver writes one pointer. It gives none for no bytes.
+            unsafe { call!(cuMemHostAlloc(&mut start, whole, sys::CU_MEMHOSTALLOC_PORTABLE)) }?;
+            let start = Raw(start);
+            // SAFETY: this runs once, after the work that uses the memory.
+            let free = move || unsafe { call!(cuMemFreeHost(start.get())) };
+            Ok((start.0.expose_provenance(), duty(device, size, policy, free)))
+        })
+        .map_err(explain)?;
+        Ok(Self::owning(device, start + guard, size, owned))
     }
 
     /// Pins memory where it lies.
@@ -101,11 +105,9 @@ impl HostMemory {
             // SAFETY: this runs once, and the keeper outlives it.
             unsafe { call!(cuMemHostUnregister(start.get())) }
         };
-        // It is never put off, since the caller may register or unmap the range as soon as it is closed.
-        Ok(Self {
-            needs,
-            ..Self::owning(device, start, size, ReleasePolicy::after(Users::AllDevices), unregister)
-        })
+        // Closing hands the memory back to the caller, who may read, register or unmap it at once.
+        let owned = duty(device, size, ReleasePolicy::awaited(Users::AllDevices), unregister);
+        Ok(Self { needs, ..Self::owning(device, start.0.expose_provenance(), size, owned) })
     }
 
     /// `guard` is as for `pinned`.
@@ -119,41 +121,40 @@ impl HostMemory {
             _ => require_first(device, CONCURRENT, "manage")?,
         };
         let attempt = format_args!("allocate {size} bytes of managed memory");
-        let everywhere = sys::CUmemAttach_flags::CU_MEM_ATTACH_GLOBAL as u32;
-        // SAFETY: the driver writes one address. It gives none for no bytes.
-        let address = device
-            .get(attempt, |out| unsafe {
-                call!(cuMemAllocManaged(out, with_guards(size, guard), everywhere))
-            })
-            .map_err(explain)?;
-        // SAFETY: this runs once, after the work that uses the memory.
-        let free = move || unsafe { call!(cuMemFree_v2(address)) };
-        let (start, policy) = (
-            Raw((address as usize + guard) as *mut c_void),
-            ReleasePolicy::when_idle(Users::AllDevices, size),
-        );
+        let (everywhere, whole) =
+            (sys::CUmemAttach_flags::CU_MEM_ATTACH_GLOBAL as u32, with_guards(size, guard));
+        let (start, owned) = put_off::reuse_or(device, Shape::Managed(whole), attempt, |policy| {
+            let mut address = 0;
+            // SAFETY: the driver writes one address. It gives none for no bytes.
+            unsafe { call!(cuMemAllocManaged(&mut address, whole, everywhere)) }?;
+            // SAFETY: this runs once, after the work that uses the memory.
+            let free = move || unsafe { call!(cuMemFree_v2(address)) };
+            Ok((address as usize, duty(device, size, policy, free)))
+        })
+        .map_err(explain)?;
         Ok(Self {
-            kind: "managed buffer",
+            is_managed: true,
             needs,
             guard,
-            ..Self::owning(device, start, size, policy, free)
+            ..Self::owning(device, start + guard, size, owned)
         })
     }
 
-    fn owning(
-        device: &'static Device,
-        start: Raw<c_void>,
-        size: usize,
-        policy: ReleasePolicy,
-        free: impl FnOnce() -> Outcome + Send + Sync + 'static,
-    ) -> Self {
-        let counted = usage::HOST_BYTES.count(size);
-        let destroy = move |_| {
-            let _counted = counted;
-            free()
-        };
-        let owned = Owned::new(device, "free host memory", policy, destroy);
-        Self { device, start, size, guard: 0, kind: "pinned buffer", needs: None, owned }
+    fn owning(device: &'static Device, start: usize, size: usize, owned: Owned) -> Self {
+        let (start, root) =
+            (Raw(std::ptr::with_exposed_provenance_mut(start)), Root::new(device, owned));
+        Self { device, start, size, guard: 0, is_managed: false, needs: None, root }
+    }
+
+    /// Comes before a view is given out. A copy that is queued through that has no owner to note it, so
+    /// the release must wait for all work.
+    pub fn lend(&self) {
+        self.root.change_policy(|policy| policy.needs_fence = true);
+    }
+
+    /// Advice and attachment would stay with memory that is used again.
+    fn forbid_reuse(&self) {
+        self.root.change_policy(|policy| policy.spare = None);
     }
 
     pub(crate) fn device(&self) -> &'static Device {
@@ -168,7 +169,7 @@ impl HostMemory {
 
     /// Queues the move of managed pages to the stream's device, or to the host.
     pub fn prefetch(
-        &self,
+        self: Arc<Self>,
         stream: &Stream,
         offset: usize,
         size: usize,
@@ -178,17 +179,17 @@ impl HostMemory {
         stream.device().require(CONCURRENT, &"prefetch managed memory")?;
         let to = if to_host { HOST } else { stream.device().raw() };
         // SAFETY: the range is ours, and the driver refuses one that is not managed.
-        stream.run("prefetch managed memory", || unsafe {
+        order::queue(stream, [Owner(Some(self))], "prefetch managed memory", |stream| unsafe {
             call!(cuMemPrefetchAsync(start, size, to, stream.raw()))
         })
     }
 
     /// Queues a change of who may use managed memory. The flags are CUmemAttach_flags.
-    pub fn attach(&self, stream: &Stream, flags: u32) -> Result<()> {
-        self.register_use(User::Anywhere(stream.device()))?;
+    pub fn attach(self: Arc<Self>, stream: &Stream, flags: u32) -> Result<()> {
+        self.forbid_reuse();
         let start = (self.start.0.addr() - self.guard) as Address;
         // SAFETY: the driver refuses memory that is not managed. No length stands for all of it.
-        stream.run("attach managed memory", || unsafe {
+        order::queue(stream, [Owner(Some(self))], "attach managed memory", |stream| unsafe {
             call!(cuStreamAttachMemAsync(stream.raw(), start, 0, flags))
         })
     }
@@ -210,12 +211,26 @@ impl HostMemory {
     pub fn advise(&self, offset: usize, size: usize, advice: u32, of_host: bool) -> Result<()> {
         let start = self.memory().slice(offset, size)?.start() as Address;
         self.device.require(CONCURRENT, &"advise on managed memory")?;
+        self.forbid_reuse();
         let about = if of_host { HOST } else { self.device.raw() };
         // SAFETY: the range is ours, and the driver refuses one that is not managed.
         self.device.run("advise on managed memory", || unsafe {
             call!(cuMemAdvise(start => Address, size => usize, advice => u32, about => c_int))
         })
     }
+}
+
+fn duty(
+    device: &'static Device,
+    size: usize,
+    policy: ReleasePolicy,
+    free: impl FnOnce() -> Outcome + Send + Sync + 'static,
+) -> Owned {
+    let counted = usage::HOST_BYTES.count(size);
+    Owned::new(device, "free host memory", policy, move |_| {
+        let _counted = counted;
+        free()
+    })
 }
 
 fn with_guards(size: usize, guard: usize) -> usize {

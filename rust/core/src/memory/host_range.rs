@@ -6,6 +6,7 @@ use std::marker::PhantomData;
 use crate::device::Device;
 use crate::driver::{Outcome, call, sys};
 use crate::memory::Address;
+use crate::memory::pieces::in_pieces;
 use crate::stream::Stream;
 use crate::{Error, Result};
 
@@ -68,15 +69,21 @@ impl HostRange<'_> {
 
     /// # Safety
     /// The stream's context is current, and the range outlives the queued copy.
-    pub(crate) unsafe fn queue_upload(self, to: Address, stream: &Stream) -> Outcome {
+    #[inline]
+    pub(crate) unsafe fn queue_copy(
+        self,
+        device_side: Address,
+        is_upload: bool,
+        stream: &Stream,
+    ) -> Outcome {
         // SAFETY: the caller keeps the range alive, and the driver checks the device's side.
-        unsafe { call!(cuMemcpyHtoDAsync_v2(to, self.start.cast(), self.len, stream.raw())) }
-    }
-
-    /// # Safety
-    /// As for `queue_upload`.
-    pub(crate) unsafe fn queue_download(self, from: Address, stream: &Stream) -> Outcome {
-        // SAFETY: the caller keeps the range alive, and the driver checks the device's side.
-        unsafe { call!(cuMemcpyDtoHAsync_v2(self.start.cast(), from, self.len, stream.raw())) }
+        in_pieces(stream, self.len, |at, bytes| unsafe {
+            let (device_side, host) = (device_side + at as Address, self.start.add(at).cast());
+            if is_upload {
+                call!(cuMemcpyHtoDAsync_v2(device_side, host, bytes, stream.raw()))
+            } else {
+                call!(cuMemcpyDtoHAsync_v2(host, device_side, bytes, stream.raw()))
+            }
+        })
     }
 }

@@ -34,10 +34,12 @@ pub fn open_memory(device: &'static Device, handle: IpcHandle, bytes: usize) -> 
         .map_err(explain)?;
     // SAFETY: this runs once, after the work that uses the memory.
     let close = move |_| unsafe { call!(cuIpcCloseMemHandle(address)) };
-    let buffer = Buffer::of(
-        address,
-        Owned::new(device, "close shared memory", ReleasePolicy::after(Users::Peers), close),
-    );
+    // The exporter may free the memory as soon as it hears of the close.
+    let policy = ReleasePolicy::awaited(Users::Peers);
+    let buffer =
+        Buffer::of(device, address, Owned::new(device, "close shared memory", policy, close));
+    // Any stream may have waited for the other process's work.
+    buffer.root.expose_now()?;
     // SAFETY: the driver writes one value to each place.
     let size = device
         .get(attempt, |size| unsafe { call!(cuMemGetAddressRange_v2(&mut 0, size, address)) })?;

@@ -1,24 +1,29 @@
 //! Allocating and freeing device memory.
 
+pub mod allocation;
 pub mod guard;
 pub mod heap;
 pub mod host_memory;
 pub mod host_range;
 pub mod ipc;
+pub mod order;
+mod pieces;
 pub mod pool;
+pub mod scratch;
 pub mod staging;
 pub mod tensor_map;
 pub mod transfer;
 pub mod virtual_memory;
 
 use std::ptr::null_mut;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use crate::Result;
 use crate::device::Device;
 use crate::device::PerDevice;
 use crate::driver::sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED;
 use crate::driver::{Outcome, Raw, call, sys};
+use crate::memory::allocation::{Allocation, Root};
 use crate::release::resource::Resource;
 use crate::release::{Owned, ReleasePolicy, Users};
 use crate::stream::NON_BLOCKING;
@@ -28,7 +33,8 @@ pub type Address = sys::CUdeviceptr;
 
 pub struct Buffer {
     address: Address,
-    owned: Owned,
+    root: Root,
+    is_pooled: bool,
 }
 
 impl Resource for Buffer {
@@ -36,8 +42,16 @@ impl Resource for Buffer {
         "buffer"
     }
 
+    fn allocation(&self) -> Option<&Arc<Allocation>> {
+        Some(&self.root)
+    }
+
+    fn allow_other(&self, _: &Device) -> Result<()> {
+        if self.is_pooled { Err(pool::out_of_reach(self.root.device())) } else { Ok(()) }
+    }
+
     fn release(&mut self) -> Result<Wait> {
-        self.owned.release()
+        self.root.release()
     }
 }
 
@@ -45,8 +59,7 @@ impl Buffer {
     pub fn allocate(device: &'static Device, bytes: usize) -> Result<Self> {
         let attempt = format_args!("allocate {bytes} bytes on {device}");
         if bytes == 0 {
-            // The driver refuses an empty allocation.
-            return device.run(attempt, || Ok(Self { address: 0, owned: Owned::NOTHING }));
+            return Self::empty(device);
         }
         Freeing::prepare(device)?;
         // SAFETY: the driver writes one address.
@@ -58,11 +71,18 @@ impl Buffer {
             unsafe { Freeing::of(device).free(address, is_unused) }
         };
         let policy = ReleasePolicy { driver_can_wait: true, ..ReleasePolicy::after(Users::Peers) };
-        Ok(Self { address, owned: Owned::new(device, "free a buffer", policy, destroy) })
+        Ok(Self::of(device, address, Owned::new(device, "free a buffer", policy, destroy)))
     }
 
-    pub(crate) fn of(address: Address, owned: Owned) -> Self {
-        Self { address, owned }
+    /// The driver refuses an empty allocation.
+    fn empty(device: &'static Device) -> Result<Self> {
+        device.run(format_args!("allocate 0 bytes on {device}"), || {
+            Ok(Self::of(device, 0, Owned::NOTHING))
+        })
+    }
+
+    fn of(device: &'static Device, address: Address, owned: Owned) -> Self {
+        Self { address, root: Root::new(device, owned), is_pooled: false }
     }
 
     pub fn address(&self) -> Address {
@@ -75,15 +95,15 @@ impl Buffer {
 /// cuMemFree waits for the whole device, and stalls other threads' work meanwhile. By CUDA's
 /// programming guide cuMemFreeAsync takes the same memory, and that does neither.
 #[derive(Default)]
-pub(crate) struct Freeing(OnceLock<Option<Raw<sys::CUstream_st>>>);
+struct Freeing(OnceLock<Option<Raw<sys::CUstream_st>>>);
 
 impl Freeing {
-    pub(crate) fn of(device: &Device) -> &'static Self {
+    fn of(device: &Device) -> &'static Self {
         static ALL: PerDevice<Freeing> = PerDevice::new();
         ALL.of(device)
     }
 
-    pub(crate) fn prepare(device: &Device) -> Result<()> {
+    fn prepare(device: &Device) -> Result<()> {
         if Freeing::of(device).0.get().is_some() {
             return Ok(());
         }
@@ -106,7 +126,7 @@ impl Freeing {
     /// # Safety
     /// The memory is ours to free, and the context is current. With `is_unused`, no queued work
     /// uses it; without, it came from cuMemAlloc.
-    pub(crate) unsafe fn free(&self, address: Address, is_unused: bool) -> Outcome {
+    unsafe fn free(&self, address: Address, is_unused: bool) -> Outcome {
         // SAFETY: the caller may free the memory. The stream has no work, so its wait is none.
         unsafe {
             match self.0.get() {

@@ -14,7 +14,7 @@ use crate::sync::wait::Wait;
 
 /// One chunk's worth of pinned memory, with its own stream so that it waits for no other work.
 pub struct StagingSlot {
-    stream: Stream,
+    stream: Arc<Stream>,
     pinned: HostMemory,
     /// The owner of the device memory that the queued copy touches.
     in_flight: Mutex<Option<Arc<dyn Resource>>>,
@@ -24,20 +24,14 @@ impl Resource for StagingSlot {
     fn kind(&self) -> &'static str {
         "staging slot"
     }
-
-    fn release(&mut self) -> Result<Wait> {
-        self.stream.release().and(self.pinned.release())
-    }
 }
 
 impl StagingSlot {
     pub fn create(device: &'static Device, capacity: usize) -> Result<Self> {
         let stream = Stream::create(device, NON_BLOCKING, 0)?;
-        Ok(Self {
-            stream,
-            pinned: HostMemory::pinned(device, capacity, 0)?,
-            in_flight: Mutex::new(None),
-        })
+        let pinned = HostMemory::pinned(device, capacity, 0)?;
+        pinned.lend();
+        Ok(Self { stream, pinned, in_flight: Mutex::new(None) })
     }
 
     pub fn memory(&self) -> HostRange<'_> {
@@ -64,7 +58,7 @@ impl StagingSlot {
         let chunk = self.memory().slice(offset, bytes)?;
         *self.in_flight.lock() = owner;
         // SAFETY: the slot's memory is freed only after queued work.
-        let queue = || unsafe { chunk.queue_upload(to, &self.stream) };
+        let queue = || unsafe { chunk.queue_copy(to, true, &self.stream) };
         self.stream.device().run("copy to the device", queue)
     }
 
@@ -79,7 +73,7 @@ impl StagingSlot {
         let chunk = self.memory().slice(offset, bytes)?;
         *self.in_flight.lock() = owner;
         // SAFETY: the slot's memory is freed only after queued work.
-        let queue = || unsafe { chunk.queue_download(from, &self.stream) };
+        let queue = || unsafe { chunk.queue_copy(from, false, &self.stream) };
         self.stream.device().run("copy from the device", queue)
     }
 

@@ -1,21 +1,18 @@
-//! Linear copies and fills, and what each is ordered after.
-//!
-//! They take a plain device address and its owner. The caller has checked the range.
+//! Linear copies and fills. They take a plain device address and its owner. The caller has checked the range.
 
+use std::fmt::{self, Display};
 use std::sync::Arc;
 
 use crate::Result;
 use crate::device::Device;
-use crate::driver::call;
+use crate::driver::{Outcome, call};
 use crate::memory::Address;
+use crate::memory::allocation::Owner;
 use crate::memory::host_range::HostRange;
-use crate::release::resource::{Owner, User};
+use crate::memory::order::{self, Blocking};
+use crate::memory::pieces::in_pieces;
 use crate::stream::Stream;
-use crate::sync::fence::Fence;
-use crate::sync::mark::Mark;
 use crate::sync::wait::Wait;
-
-const OTHER_USES: &str = "wait for the work on a buffer";
 
 /// Writes the low `width` bytes of `value` `count` times, once every `stride` bytes.
 #[derive(Clone, Copy)]
@@ -34,146 +31,125 @@ pub struct Source {
     pub address: Address,
 }
 
-/// The wait for all that work on the owner's memory would come after, if it were queued now.
-pub fn earlier_work(stream: &Arc<Stream>, owner: &Owner) -> Result<Wait> {
-    owner.register_use(User::Stream(stream))?;
-    stream.earlier_work("wait for the work before a copy or a fill")
-}
+/// Completes "Could not" for a copy of so many bytes.
+#[derive(Clone, Copy)]
+pub(super) struct Copying(pub usize, pub &'static str);
 
-/// The wait for all work so far on the owner's memory, but for that of `stream`. Where that is not
-/// tracked, it is the wait for the whole device.
-pub fn other_uses(stream: &Arc<Stream>, owner: &Owner) -> Result<Wait> {
-    match marks_of_other_uses(stream, owner)? {
-        None => stream.device().synchronize(),
-        Some(marks) if marks.is_empty() => Ok(Wait::OVER),
-        Some(mut marks) => Wait::on(stream.device(), OTHER_USES, move || {
-            while marks.last().map(|mark| mark.is_reached()).transpose()? == Some(true) {
-                marks.pop();
-            }
-            Ok(marks.is_empty())
-        }),
+impl Display for Copying {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "copy {} bytes {}", self.0, self.1)
     }
 }
 
-/// Puts the stream behind that same work. Where the driver cannot do so now, it gives the wait.
-pub fn follow_other_uses(stream: &Arc<Stream>, owner: &Owner) -> Result<Wait> {
-    // SAFETY: the stream is borrowed, and `run` makes its context current.
-    let follow = |mark: &Mark| stream.run(OTHER_USES, || unsafe { mark.hold_back(stream.raw()) });
-    match marks_of_other_uses(stream, owner)? {
-        Some(marks) => marks.iter().try_for_each(|mark| follow(mark))?,
-        None => match Fence::new(stream.device()).mark() {
-            Some(mark) => follow(mark)?,
-            None => return stream.device().synchronize(),
-        },
-    }
-    Ok(Wait::OVER)
-}
-
-/// Puts the other streams that are known to use the owner's memory behind this stream's work so far.
-pub fn lead_other_uses(stream: &Arc<Stream>, owner: &Owner) -> Result<()> {
-    let users = owner.0.as_ref().and_then(|it| it.users_beside(stream)).unwrap_or_default();
-    users.iter().filter_map(|it| it.upgrade(stream.device())).try_for_each(|it| it.follow(stream))
-}
-
-/// Gives nothing if that work is not known.
-fn marks_of_other_uses(stream: &Arc<Stream>, owner: &Owner) -> Result<Option<Vec<Arc<Mark>>>> {
-    let device = stream.device();
-    match owner.0.as_ref().and_then(|it| it.users_beside(stream)) {
-        None => Ok(None),
-        Some(users) if users.is_empty() => Ok(Some(Vec::new())),
-        Some(users) => device.run(OTHER_USES, || users.iter().map(|it| it.mark(device)).collect()),
+impl Display for Fill {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "fill {} elements of {} bytes", self.count, self.stride)
     }
 }
 
-/// As `upload`, but it does not begin the wait by spinning.
+/// Gives the wait for a copy between the device and pinned memory.
 ///
 /// # Safety
-/// As for `upload`.
-pub unsafe fn queue_upload(
-    stream: &Arc<Stream>,
-    owner: &Owner,
-    to: Address,
-    from: HostRange,
+/// The range stays pinned until the wait is over, and is writable unless this is an upload.
+pub unsafe fn copy_with_host(
+    stream: Arc<Stream>,
+    owner: Owner,
+    device_side: Address,
+    host: HostRange,
+    is_upload: bool,
 ) -> Result<Wait> {
-    owner.register_use(User::Stream(stream))?;
+    let (start, bytes) = (host.start().expose_provenance(), host.size());
+    let attempt = Copying(bytes, if is_upload { "to the device" } else { "from the device" });
+    let ends = &[(&owner, stream.device())];
     // SAFETY: the range outlives the copy, and the context is made current.
-    let queue = || unsafe { from.queue_upload(to, stream) };
-    stream.run_and_watch("copy an array to the device", queue, Mark::is_reached)
+    Blocking { attempt, ends, on_stream: 1, is_on_host: false }.run(stream, move |stream| unsafe {
+        let host = HostRange::new(std::ptr::with_exposed_provenance_mut(start), bytes);
+        host.queue_copy(device_side, is_upload, stream)
+    })
 }
 
-/// Queues a copy to the device, and gives the wait for it.
-///
-/// # Safety
-/// The range is pinned, so that its release comes after queued work.
-pub unsafe fn upload(
-    stream: &Arc<Stream>,
-    owner: &Owner,
-    to: Address,
-    from: HostRange,
-) -> Result<Wait> {
-    owner.register_use(User::Stream(stream))?;
-    // SAFETY: the range outlives the copy, and the context is made current.
-    let queue = || unsafe { from.queue_upload(to, stream) };
-    stream.run_and_wait(format_args!("copy {} bytes to the device", from.size()), queue)
-}
-
-/// Queues a copy from the device, and gives the wait for it.
-///
-/// # Safety
-/// As for `upload`.
-pub unsafe fn download(
-    stream: &Arc<Stream>,
-    owner: &Owner,
-    from: Address,
-    to: HostRange,
-) -> Result<Wait> {
-    owner.register_use(User::Stream(stream))?;
-    // SAFETY: the range outlives the copy, and the context is made current.
-    let queue = || unsafe { to.queue_download(from, stream) };
-    stream.run_and_wait(format_args!("copy {} bytes from the device", to.size()), queue)
-}
-
-/// Queues a copy, and gives its wait if asked. One from another device also comes after that
-/// device's default stream, and always gives its wait.
+/// Queues a copy, and gives its wait if it blocks. So does one from another device, or from host to host.
 pub fn copy(
-    stream: &Arc<Stream>,
-    owner: &Owner,
+    stream: Arc<Stream>,
+    owner: Owner,
     to: Address,
     from: Source,
     bytes: usize,
-    wait: bool,
+    blocks: bool,
 ) -> Result<Wait> {
-    owner.register_use(User::Stream(stream))?;
-    let attempt = format_args!("copy {bytes} bytes on {}", stream.device());
+    let is_across = !std::ptr::eq(from.device, stream.device());
+    let is_on_host = owner.is_pinned() && from.owner.is_pinned();
+    let uses_link = is_across || owner.is_pinned() != from.owner.is_pinned();
     // SAFETY: the driver checks both ranges, and a host range is freed only after queued work.
-    let queue = || unsafe { call!(cuMemcpyAsync(to, from.address, bytes, stream.raw())) };
-    if from.device.ordinal() != stream.device().ordinal() {
+    let part = move |stream: &Stream, at, bytes| unsafe {
+        call!(cuMemcpyAsync(to + at as Address, from.address + at as Address, bytes, stream.raw()))
+    };
+    let work = move |stream: &Stream| {
+        if uses_link {
+            in_pieces(stream, bytes, |at, bytes| part(stream, at, bytes))
+        } else {
+            part(stream, 0, bytes)
+        }
+    };
+    let attempt = Copying(bytes, "between two buffers");
+    if !(blocks || is_across || is_on_host) {
+        return order::queue(&stream, [owner, from.owner], attempt, work).map(|()| Wait::OVER);
+    }
+    if is_across && stream.is_bare() {
         let home = from.device.default_stream();
-        from.owner.register_use(User::Stream(home))?;
+        drop(from.owner.clone().begin_brief_use(home)?);
         stream.follow(home)?;
-        // The source's release does not wait for this device, so it is held until the copy is done.
-        return Ok(stream.run_and_wait(attempt, queue)?.holding(from.owner.0));
     }
-    from.owner.register_use(User::Stream(stream))?;
-    if wait {
-        stream.run_and_wait(attempt, queue)
-    } else {
-        stream.run(attempt, queue).map(|()| Wait::OVER)
-    }
+    let ends = &[(&owner, stream.device()), (&from.owner, from.device)];
+    Blocking { attempt, ends, on_stream: if is_across { 1 } else { 2 }, is_on_host }
+        .run(stream, work)
 }
 
-/// Queues a fill. One with gaps has a width of 4.
-pub fn fill(stream: &Arc<Stream>, owner: &Owner, fill: Fill) -> Result<()> {
-    owner.register_use(User::Stream(stream))?;
-    let (Fill { address, value, width, count, stride }, raw) = (fill, stream.raw());
-    // SAFETY: no host memory is involved, and the driver checks the range.
-    stream.run(format_args!("fill {count} elements of {stride} bytes"), || unsafe {
-        match (width, stride) {
-            (1, _) => call!(cuMemsetD8Async(address, value as u8, count, raw)),
-            (2, _) => call!(cuMemsetD16Async(address, value as u16, count, raw)),
-            (_, 4) => call!(cuMemsetD32Async(address, value, count, raw)),
-            // To the driver, the elements are one column of a matrix.
-            _ => call!(cuMemsetD2D32Async(address, stride, value, 1, count, raw)),
+/// Copies to new memory that nothing else uses, and gives the wait for that. See [`order::read_ahead`].
+pub fn snapshot(
+    stream: Arc<Stream>,
+    owner: Owner,
+    to: Address,
+    from: Source,
+    bytes: usize,
+) -> Result<Wait> {
+    // SAFETY: the driver checks both ranges.
+    order::read_ahead(stream, [from.owner, owner], "take a snapshot of a buffer", |stream| unsafe {
+        if bytes == 0 {
+            Ok(())
+        } else {
+            call!(cuMemcpyAsync(to, from.address, bytes, stream.raw()))
         }
     })
+}
+
+impl Fill {
+    /// Queues it, and gives its wait if it blocks. One with gaps has a width of 4.
+    pub fn run(self, stream: Arc<Stream>, owner: Owner, blocks: bool) -> Result<Wait> {
+        let work = move |stream: &Stream| self.queue(stream);
+        if !blocks {
+            return order::queue(&stream, [owner], self, work).map(|()| Wait::OVER);
+        }
+        let ends = &[(&owner, stream.device())];
+        Blocking { attempt: self, ends, on_stream: 1, is_on_host: false }.run(stream, work)
+    }
+
+    /// Queues it before all later work on the memory, on any stream.
+    pub fn run_ahead(self, stream: Arc<Stream>, owner: Owner) -> Result<Wait> {
+        order::write_ahead(stream, owner, self, move |stream| self.queue(stream), |_| ())
+    }
+
+    fn queue(self, stream: &Stream) -> Outcome {
+        let (Self { address, value, width, count, stride }, raw) = (self, stream.raw());
+        // SAFETY: no host memory is involved, and the driver checks the range.
+        unsafe {
+            match (width, stride) {
+                (1, _) => call!(cuMemsetD8Async(address, value as u8, count, raw)),
+                (2, _) => call!(cuMemsetD16Async(address, value as u16, count, raw)),
+                (_, 4) => call!(cuMemsetD32Async(address, value, count, raw)),
+                // To the driver, the elements are one column of a matrix.
+                _ => call!(cuMemsetD2D32Async(address, stride, value, 1, count, raw)),
+            }
+        }
+    }
 }

@@ -14,7 +14,8 @@ use crate::driver::{Outcome, call, sys};
 use crate::error::Failure;
 use crate::lock::{Mutex, rank};
 use crate::memory::Address;
-use crate::release::resource::{Resource, User};
+use crate::memory::allocation::{Allocation, Root};
+use crate::release::resource::Resource;
 use crate::release::{Owned, ReleasePolicy, Users};
 use crate::sync::wait::Wait;
 use crate::{Error, Result};
@@ -70,6 +71,8 @@ struct Range {
     state: Mutex<State, rank::Object>,
     /// The devices that may use it. Launches read this, so it is never locked across a driver call.
     access: Mutex<Vec<Access>>,
+    /// It has the uses of all claims.
+    whole: Root,
 }
 
 #[derive(Default)]
@@ -89,7 +92,7 @@ struct Chunk {
 pub struct Claim {
     range: Arc<Range>,
     index: usize,
-    owned: Owned,
+    root: Root,
 }
 
 impl Resource for Claim {
@@ -97,12 +100,11 @@ impl Resource for Claim {
         "virtual buffer"
     }
 
-    fn tracks_uses(&self) -> bool {
-        true
+    fn allocation(&self) -> Option<&Arc<Allocation>> {
+        Some(&self.root)
     }
 
-    fn register_use(&self, user: User) -> Result<()> {
-        let device = user.device();
+    fn allow_other(&self, device: &Device) -> Result<()> {
         if self.range.access.lock().iter().any(|it| it.location == device.ordinal()) {
             return Ok(());
         }
@@ -113,7 +115,7 @@ impl Resource for Claim {
     }
 
     fn release(&mut self) -> Result<Wait> {
-        self.owned.release()
+        self.root.release()
     }
 }
 
@@ -142,8 +144,10 @@ impl Claim {
         let address = device
             .get(attempt, |out| unsafe { call!(cuMemAddressReserve(out, capacity, 0, 0, 0)) })?;
         let (state, access) = (Mutex::default(), Mutex::new(vec![Access::of(device)]));
+        let whole = Root::new(device, Owned::NOTHING);
         Ok(Self::new(
-            Range { device, address, capacity, granularity, properties, state, access }.into(),
+            Range { device, address, capacity, granularity, properties, state, access, whole }
+                .into(),
             0,
         ))
     }
@@ -158,7 +162,7 @@ impl Claim {
         let (own, policy) = (range.clone(), ReleasePolicy::after(Users::AllDevices));
         let owned =
             Owned::new(range.device, "unmap virtual memory", policy, move |_| own.release(index));
-        Self { range, index, owned }
+        Self { root: Root::part_of(&range.whole, owned), range, index }
     }
 
     pub fn address(&self) -> Address {

@@ -5,30 +5,34 @@
 //!
 //! 1. **Open.** The bridge's handle table has one `Arc`. Each running call has another, and so has each
 //!    graph or texture that points to the object.
-//! 2. **Closed.** Java's `close` takes the table's `Arc`. If that is the last, and the thread may wait,
-//!    `Owned::release` goes on with step 3. Otherwise the last `Arc` is dropped later, perhaps inside a
-//!    launch or a callback. Nothing may wait there, so `Owned::drop` goes straight to step 4.
-//! 3. **Fenced.** `Fences::new` marks the end of the queued work on each device that may use the object.
-//!    If that work ends within a brief spin, the closing thread does step 6 itself.
-//! 4. **In the backlog.** The device's cleanup thread (`backlog.rs`) puts all releases that arrive together
-//!    behind one set of fences, and polls those. A `close` that waits gets a `Wait` for its release.
-//! 5. **Put off.** The driver frees some kinds of object only on an idle device, and stalls all threads
-//!    until then. Those stay in `Cleanup::put_off` until the device is idle, until an allocation needs
-//!    their memory (`backlog::drain`), or until too many have gathered. `close` has returned by then.
-//! 6. **Destroyed.** `Release::run` makes the driver's call. An error goes to the `close` that waits, and
-//!    otherwise to the log.
+//! 2. **Closed.** Java's `close` takes the table's `Arc`. If that is the last, and the thread may call the
+//!    driver, `Owned::release` goes on with step 3. Otherwise the last `Arc` is dropped later, perhaps inside
+//!    a launch or a callback, and `Owned::drop` goes straight to step 4. Memory stays here for as long as
+//!    anything open points to it, and then learns its pending uses (`memory/allocation`).
+//! 3. **Checked.** If those uses are over, the closing thread does step 6 itself. Where they are unknown,
+//!    `Fences::new` marks the end of the queued work on each device that may use the object.
+//! 4. **In the backlog.** The device's cleanup thread (`cleanup.rs`) polls the uses or the fences. `close`
+//!    has returned, unless the policy says that it is awaited.
+//! 5. **Put off.** The driver frees some kinds of object only on an idle device. Those stay in `put_off.rs`
+//!    until the device is idle, until an allocation takes them or needs their memory (`backlog::drain`), or
+//!    until too many have gathered.
+//! 6. **Destroyed.** `Release::run` makes the driver's call. An error goes to the `close` that is still
+//!    under way, and otherwise to the log.
 //!
 //! A long capture keeps fences from being placed. A release whose driver call can wait by itself then
-//! skips from step 4 to step 6. A pool's buffer needs no fence if the streams that used it are known: its
-//! free is queued behind them (`memory/pool.rs`).
+//! skips from step 4 to step 6.
 
 pub mod backlog;
+mod cleanup;
+pub(crate) mod put_off;
 pub mod resource;
 
 use crate::Result;
 use crate::device::Device;
 use crate::device::system::system;
 use crate::driver::{Outcome, Status, error_code};
+use crate::release::put_off::Shape;
+use crate::stream::timeline::Points;
 use crate::sync::fence::Fence;
 use crate::sync::wait::{self, Wait};
 
@@ -42,6 +46,19 @@ pub(crate) enum Users {
     AllDevices,
 }
 
+impl Users {
+    /// The object's device comes first.
+    pub(crate) fn devices(self, device: &'static Device) -> impl Iterator<Item = &'static Device> {
+        let may_use = move |other: &&Device| {
+            other.ordinal() != device.ordinal()
+                && other.is_started()
+                && (self == Self::AllDevices || other.has_had_peer_access(device))
+        };
+        let devices = system().map_or(&[][..], |system| &system.devices);
+        [device].into_iter().chain(devices.iter().filter(may_use))
+    }
+}
+
 #[derive(Clone, Copy)]
 pub(crate) struct ReleasePolicy {
     pub users: Users,
@@ -51,17 +68,34 @@ pub(crate) struct ReleasePolicy {
     /// The driver's call always waits for the device. It is put off while the device is busy, and
     /// meanwhile the object takes up this many bytes.
     pub needs_idle_device: Option<usize>,
+    /// All work of the users counts, even if the object's own uses are known.
+    pub needs_fence: bool,
+    /// So it does with this too, and `close` returns only after that work.
+    pub is_awaited: bool,
+    /// The shape and the address or handle of an object that an allocation may take while it is put off.
+    pub spare: Option<(Shape, usize)>,
 }
 
 impl ReleasePolicy {
     pub(crate) const AT_ONCE: Self = Self::after(Users::None);
 
     pub(crate) const fn after(users: Users) -> Self {
-        Self { users, driver_can_wait: false, needs_idle_device: None }
+        Self {
+            users,
+            driver_can_wait: false,
+            needs_idle_device: None,
+            needs_fence: false,
+            is_awaited: false,
+            spare: None,
+        }
+    }
+
+    pub(crate) const fn awaited(users: Users) -> Self {
+        Self { is_awaited: true, ..Self::after(users) }
     }
 
     pub(crate) const fn when_idle(users: Users, bytes: usize) -> Self {
-        Self { users, driver_can_wait: true, needs_idle_device: Some(bytes) }
+        Self { driver_can_wait: true, needs_idle_device: Some(bytes), ..Self::after(users) }
     }
 }
 
@@ -69,6 +103,8 @@ pub(crate) struct Release {
     pub device: &'static Device,
     pub attempt: &'static str,
     pub policy: ReleasePolicy,
+    /// The uses that it must come after. Nothing if only fences can tell.
+    pub after: Option<Points>,
     /// Is told whether the work that may use the object is known to be done.
     destroy: Box<dyn FnOnce(bool) -> Outcome + Send + Sync>,
 }
@@ -101,15 +137,9 @@ pub(crate) struct Fences {
 
 impl Fences {
     pub(crate) fn new(device: &'static Device, users: Users) -> Self {
-        let may_use = |other: &&Device| {
-            other.ordinal() != device.ordinal()
-                && other.is_started()
-                && (users == Users::AllDevices || other.has_had_peer_access(device))
-        };
-        let devices = system().map_or(&[][..], |system| &system.devices);
         Self {
             own: Fence::new(device),
-            others: devices.iter().filter(may_use).map(Fence::new).collect(),
+            others: users.devices(device).skip(1).map(Fence::new).collect(),
         }
     }
 
@@ -138,27 +168,54 @@ impl Owned {
         policy: ReleasePolicy,
         destroy: impl FnOnce(bool) -> Outcome + Send + Sync + 'static,
     ) -> Self {
-        Self(Some(Box::new(Release { device, attempt, policy, destroy: Box::new(destroy) })))
+        Self(Some(Box::new(Release {
+            device,
+            attempt,
+            policy,
+            after: None,
+            destroy: Box::new(destroy),
+        })))
+    }
+
+    /// Nothing once it is released, or if there never was a duty.
+    pub(crate) fn policy_mut(&mut self) -> Option<&mut ReleasePolicy> {
+        self.0.as_mut().map(|it| &mut it.policy)
+    }
+
+    /// Has the release wait for these uses in place of fences, if they are known and the policy allows it.
+    #[inline]
+    pub(crate) fn after(mut self, uses: Option<Points>) -> Self {
+        if let Some(release) = &mut self.0 {
+            release.after =
+                uses.filter(|_| !release.policy.needs_fence && !release.policy.is_awaited);
+        }
+        self
     }
 
     /// Releases here if nothing needs waiting for, and otherwise on the cleanup thread.
     pub(crate) fn release(&mut self) -> Result<Wait> {
-        let Some(&Release { device, attempt, policy, .. }) = self.0.as_deref() else {
+        let Some(Release { device, attempt, policy, after, .. }) = self.0.as_deref_mut() else {
             return Ok(Wait::OVER);
         };
-        let waited = if policy.users == Users::None {
-            Ok(true)
-        } else {
-            let fences = Fences::new(device, policy.users);
-            wait::spin(|| fences.are_passed())
+        let (device, attempt, policy) = (*device, *attempt, *policy);
+        let is_unused = after.as_mut().map(|it| it.first_unreached().map(|it| it.is_none()));
+        let waited = match is_unused {
+            _ if policy.users == Users::None => Ok(true),
+            Some(known) if known != Ok(true) || policy.needs_idle_device.is_none() => known,
+            _ => {
+                let fences = Fences::new(device, policy.users);
+                wait::spin(|| fences.are_passed())
+            }
         };
         // If the context cannot be entered, the duty stays for `drop`.
         device.run(attempt, || {
-            let release = *self.0.take().expect("it was there above");
+            let release = self.0.take().expect("it was there above");
             match waited {
-                Ok(false) => Ok(backlog::add_and_watch(release)),
-                _ => release.run_in_context(waited).map(|()| Wait::OVER),
+                Ok(false) if policy.is_awaited => return Ok(backlog::add_and_watch(release)),
+                Ok(false) => backlog::add(release),
+                _ => release.run_in_context(waited)?,
             }
+            Ok(Wait::OVER)
         })
     }
 }
@@ -168,7 +225,7 @@ impl Drop for Owned {
     #[inline]
     fn drop(&mut self) {
         if let Some(release) = self.0.take() {
-            backlog::add(*release);
+            backlog::add(release);
         }
     }
 }

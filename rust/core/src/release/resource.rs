@@ -6,8 +6,7 @@ use std::sync::Arc;
 use crate::Result;
 use crate::device::Device;
 use crate::driver::thread_state::ThreadState;
-use crate::stream::Stream;
-use crate::stream::stream_ref::StreamRef;
+use crate::memory::allocation::Allocation;
 use crate::sync::wait::Wait;
 
 /// An object that Java holds by handle. Whatever uses it holds an `Arc` of it.
@@ -15,71 +14,31 @@ pub trait Resource: Any + Send + Sync {
     /// What the user calls it, such as "buffer".
     fn kind(&self) -> &'static str;
 
-    /// Whether `register_use` must be called. Once for each stream is enough.
-    fn tracks_uses(&self) -> bool {
-        false
-    }
-
-    /// Called before work that uses this is queued. It orders that work, or refuses it.
-    fn register_use(&self, _user: User) -> Result<()> {
-        Ok(())
-    }
-
-    /// The wait until any stream may use this. It must be over before a use by [`User::Anywhere`].
-    fn allocation(&self) -> Result<Wait> {
-        Ok(Wait::OVER)
-    }
-
-    /// The streams that have used this, but for `stream`. Nothing if they are not known.
-    fn users_beside(&self, _stream: &Arc<Stream>) -> Option<Vec<StreamRef>> {
+    /// The state of an object that queued work can reach.
+    fn allocation(&self) -> Option<&Arc<Allocation>> {
         None
     }
 
-    /// Whether any other stream that comes to use this will first wait for all that `stream` has now.
-    fn is_only_on(&self, _stream: &Arc<Stream>) -> bool {
+    /// Fails if this is memory that the work of another device than its own cannot use.
+    fn allow_other(&self, _device: &Device) -> Result<()> {
+        Ok(())
+    }
+
+    fn is_pinned(&self) -> bool {
         false
     }
 
-    /// Releases the driver's object. Only `close` calls this, as the last owner.
-    fn release(&mut self) -> Result<Wait>;
-}
-
-/// Whatever owns the device memory that a call touches: nothing, for another library's memory.
-pub struct Owner(pub Option<Arc<dyn Resource>>);
-
-impl Owner {
-    #[inline]
-    pub fn register_use(&self, user: User) -> Result<()> {
-        self.0.as_ref().map_or(Ok(()), |owner| owner.register_use(user))
+    /// Releases the driver's object, which dropping would leave to the cleanup thread.
+    fn release(&mut self) -> Result<Wait> {
+        Ok(Wait::OVER)
     }
 
-    /// See [`Resource::allocation`].
-    pub fn allocation(&self) -> Result<Wait> {
-        self.0.as_ref().map_or(Ok(Wait::OVER), |owner| owner.allocation())
-    }
-}
-
-#[derive(Clone, Copy)]
-pub enum User<'a> {
-    Stream(&'a Arc<Stream>),
-    /// A texture or a graph, through which any stream of the device may use it at any time.
-    Anywhere(&'a Device),
-}
-
-impl User<'_> {
-    pub(crate) fn device(&self) -> &Device {
-        match self {
-            Self::Stream(stream) => stream.device(),
-            Self::Anywhere(device) => device,
+    /// Gives up the caller's share. The last owner releases here, and gets the driver's error. If others
+    /// remain, or this thread must not call the driver, the cleanup thread releases later.
+    fn close(mut self: Arc<Self>) -> Result<Wait> {
+        match Arc::get_mut(&mut self) {
+            Some(last) if ThreadState::current() == ThreadState::Ordinary => last.release(),
+            _ => Ok(Wait::OVER),
         }
-    }
-}
-
-/// Gives up the caller's share. The last owner gets the wait for the release, with the driver's
-/// error. If others remain, or this thread must not wait, the cleanup thread releases later.
-pub fn close(mut resource: Arc<dyn Resource>) -> Result<Wait> {
-    match Arc::get_mut(&mut resource) {
-        Some(last) if ThreadState::current() == ThreadState::Ordinary => last.release(),
-        _ => Ok(Wait::OVER),
     }
 }

@@ -10,7 +10,7 @@ use crate::release::resource::Resource;
 use crate::release::{Owned, ReleasePolicy};
 use crate::stream::{NON_BLOCKING, Stream};
 use crate::sync::cutoff::Cutoffs;
-use crate::sync::flush::Flushing;
+use crate::sync::flush;
 use crate::sync::mark::Mark;
 use crate::sync::wait::Wait;
 
@@ -99,7 +99,7 @@ impl Event {
         let (device, cutoff) = (self.device, self.cutoffs.watch());
         let query = move || {
             let reached = self.query();
-            if reached.is_err() || (reached == Ok(true) && Flushing::of(device).may_be_needed()) {
+            if reached.is_err() || (reached == Ok(true) && flush::is_needed(device)) {
                 // SAFETY: the event lives as long as `self`.
                 unsafe { call!(cuEventSynchronize(self.raw())) }?;
             }

@@ -5,7 +5,7 @@ pub mod event;
 pub mod nvtx;
 pub mod scope;
 pub(crate) mod spare_stream;
-pub(crate) mod stream_ref;
+pub mod timeline;
 pub(crate) mod workspace;
 
 use std::fmt::Display;
@@ -15,16 +15,15 @@ use std::sync::{Arc, OnceLock};
 
 use crate::device::Device;
 use crate::device::PerDevice;
-use crate::driver::thread_state::{ThreadState, refuse_in_capture};
+use crate::driver::thread_state::{ThreadState, refuse_in_callback, refuse_in_capture};
 use crate::driver::{self, Outcome, Raw, call, sys};
 use crate::release::resource::Resource;
 use crate::release::{Owned, ReleasePolicy};
 use crate::stream::event::Event;
-use crate::stream::stream_ref::Ending;
+use crate::stream::timeline::{Epoch, Point, Timeline};
 use crate::stream::workspace::Workspace;
 use crate::sync::cutoff::Cutoffs;
-use crate::sync::flush::Flushing;
-use crate::sync::flush::Frees;
+use crate::sync::flush;
 use crate::sync::mark::Mark;
 use crate::sync::wait::Wait;
 use crate::{Error, Result};
@@ -36,31 +35,73 @@ const PER_THREAD: usize = 2;
 
 pub const DEFAULT_STREAM_KIND: &str = "default stream";
 
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    Own,
+    /// Another library's.
+    Wrapped,
+    /// Only a capture puts work here.
+    Capture,
+    Default,
+    /// The default stream as CUDA has it: a copy here pays no heed to other streams' uses of its memory.
+    Bare,
+}
+
 pub struct Stream {
     device: &'static Device,
     raw: Raw<sys::CUstream_st>,
-    /// Declared before `owned`, so that the end is marked before the stream is destroyed. A
-    /// default stream never ends.
-    pub(crate) ending: Option<Box<Ending>>,
+    role: Role,
+    pub(crate) timeline: Arc<Timeline>,
     owned: Owned,
-    /// Only a capture puts work here.
-    for_capture: bool,
     /// Waits ask the stream itself. They do for a blocking stream, where a mark would also wait for
     /// what the default stream got later, unless another library might queue work unseen.
     is_polled: AtomicBool,
     cutoffs: Cutoffs,
-    frees: Frees,
     pub(crate) workspace: Workspace,
 }
 
 impl Resource for Stream {
     fn kind(&self) -> &'static str {
-        if self.ending.is_some() { "stream" } else { DEFAULT_STREAM_KIND }
+        if matches!(self.role, Role::Default | Role::Bare) { DEFAULT_STREAM_KIND } else { "stream" }
     }
 
-    fn release(&mut self) -> Result<Wait> {
-        self.owned.release()
+    fn close(self: Arc<Self>) -> Result<Wait> {
+        if ThreadState::current() != ThreadState::Ordinary {
+            return Ok(Wait::OVER);
+        }
+        // Between the last reference and its drop, other threads could neither mark it nor find a mark.
+        self.mark_end();
+        let Some(mut last) = Arc::into_inner(self) else { return Ok(Wait::OVER) };
+        last.mark_end();
+        last.owned.release()
     }
+}
+
+impl Drop for Stream {
+    fn drop(&mut self) {
+        self.timeline.close();
+        let (end, raw) = (self.timeline.end(), self.raw);
+        if self.role == Role::Own && self.owned.policy_mut().is_none() {
+            return;
+        } else if ThreadState::current() != ThreadState::InCallback {
+            return self.mark_end();
+        }
+        // A callback must not call the driver. A wrapped stream may be gone later, and so leaves no mark.
+        if self.role == Role::Own && !end.is_marked() {
+            // SAFETY: the cleanup thread gets this before the stream's own release, and keeps that order.
+            let mark = move |_| unsafe { end.mark_on(raw.get()) }.or(Ok(()));
+            drop(Owned::new(self.device, "close a stream", ReleasePolicy::AT_ONCE, mark));
+        }
+    }
+}
+
+/// Whether a stream has no work.
+///
+/// # Safety
+/// It is alive, and its context is current.
+unsafe fn query(raw: sys::CUstream) -> Outcome<bool> {
+    // SAFETY: the caller's promise.
+    driver::is_done(unsafe { call!(cuStreamQuery(raw)) })
 }
 
 #[cold]
@@ -72,12 +113,36 @@ impl Device {
     /// CUDA's legacy default stream.
     pub fn default_stream(&'static self) -> &'static Arc<Stream> {
         static ALL: PerDevice<OnceLock<Arc<Stream>>> = PerDevice::new();
-        ALL.of(self).get_or_init(|| Stream::default_of(self).into())
+        ALL.of(self)
+            .get_or_init(|| Stream::of(self, Raw(null_mut()), Role::Default, 0, Owned::NOTHING))
+    }
+
+    /// The same stream, for copies that are ordered as cudaMemcpy's are.
+    pub fn bare_default_stream(&'static self) -> &'static Arc<Stream> {
+        static ALL: PerDevice<OnceLock<Arc<Stream>>> = PerDevice::new();
+        let timeline = || self.default_stream().timeline.clone();
+        ALL.of(self).get_or_init(|| {
+            Stream::on(timeline(), Raw(null_mut()), Role::Bare, Owned::NOTHING).into()
+        })
     }
 }
 
 impl Stream {
-    pub fn create(device: &'static Device, flags: u32, priority: i32) -> Result<Self> {
+    pub fn create(device: &'static Device, flags: u32, priority: i32) -> Result<Arc<Self>> {
+        Self::create_as(Role::Own, device, flags, priority)
+    }
+
+    /// Non-blocking, or the default stream would be unusable while this one captures.
+    pub fn create_for_capture(device: &'static Device) -> Result<Arc<Self>> {
+        Self::create_as(Role::Capture, device, NON_BLOCKING, 0)
+    }
+
+    fn create_as(
+        role: Role,
+        device: &'static Device,
+        flags: u32,
+        priority: i32,
+    ) -> Result<Arc<Self>> {
         // SAFETY: the driver writes one handle.
         let raw = Raw(device.get(format_args!("create a stream on {device}"), |raw| unsafe {
             Mark::reserve(device)?;
@@ -85,30 +150,36 @@ impl Stream {
         })?);
         // SAFETY: this runs once, when no one can use the stream. Its queued work still runs.
         let destroy = move |_| unsafe { call!(cuStreamDestroy_v2(raw.get())) };
-        Ok(Self {
-            raw,
-            ending: Some(Ending::new(device, raw, false).into()),
-            owned: Owned::new(device, "destroy a stream", ReleasePolicy::AT_ONCE, destroy),
-            is_polled: (flags & NON_BLOCKING == 0).into(),
-            ..Self::default_of(device)
+        let owned = Owned::new(device, "destroy a stream", ReleasePolicy::AT_ONCE, destroy);
+        Ok(Self::of(device, raw, role, flags, owned))
+    }
+
+    fn of(
+        device: &'static Device,
+        raw: Raw<sys::CUstream_st>,
+        role: Role,
+        flags: u32,
+        owned: Owned,
+    ) -> Arc<Self> {
+        Arc::new_cyclic(|own| {
+            Self::on(
+                Timeline::open(device, own.clone(), flags & NON_BLOCKING == 0),
+                raw,
+                role,
+                owned,
+            )
         })
     }
 
-    /// Non-blocking, or the default stream would be unusable while this one captures.
-    pub fn create_for_capture(device: &'static Device) -> Result<Self> {
-        Ok(Self { for_capture: true, ..Self::create(device, NON_BLOCKING, 0)? })
-    }
-
-    fn default_of(device: &'static Device) -> Self {
+    fn on(timeline: Arc<Timeline>, raw: Raw<sys::CUstream_st>, role: Role, owned: Owned) -> Self {
         Self {
-            device,
-            raw: Raw(null_mut()),
-            ending: None,
-            owned: Owned::NOTHING,
-            for_capture: false,
-            is_polled: false.into(),
+            device: timeline.device,
+            raw,
+            role,
+            is_polled: (role == Role::Own && timeline.is_blocking).into(),
+            timeline,
+            owned,
             cutoffs: Cutoffs::default(),
-            frees: Frees::default(),
             workspace: Workspace::default(),
         }
     }
@@ -117,7 +188,7 @@ impl Stream {
     ///
     /// # Safety
     /// `handle` is a CUstream that outlives the result.
-    pub unsafe fn wrap(device: &'static Device, handle: usize) -> Result<Self> {
+    pub unsafe fn wrap(device: &'static Device, handle: usize) -> Result<Arc<Self>> {
         if handle == PER_THREAD {
             let message = "CU_STREAM_PER_THREAD cannot be wrapped: it is another stream on each \
                            thread, and any thread may use a CudaStream. Create a stream instead";
@@ -131,19 +202,45 @@ impl Stream {
             let message = format!("The stream does not belong to the primary context of {device}");
             return Err(Error::Argument(message));
         }
-        Ok(Self {
-            raw,
-            ending: Some(Ending::new(device, raw, true).into()),
-            ..Self::default_of(device)
-        })
+        // SAFETY: the driver writes one int, and the stream is alive.
+        let flags = device
+            .get("wrap a stream", |flags| unsafe { call!(cuStreamGetFlags(raw.0, flags)) })?;
+        Ok(Self::of(device, raw, Role::Wrapped, flags, Owned::NOTHING))
+    }
+
+    /// Leaves a mark behind the work that memory remembers. If that fails, a fence stands in for it.
+    fn mark_end(&self) {
+        let end = self.timeline.end();
+        if !end.is_marked() {
+            // SAFETY: the stream lives as long as `self`.
+            let _ = unsafe { end.mark_on(self.raw()) };
+        }
     }
 
     pub fn device(&self) -> &'static Device {
         self.device
     }
 
-    pub(crate) fn frees(&self) -> &Frees {
-        &self.frees
+    pub(crate) fn is_default(&self) -> bool {
+        self.role == Role::Default
+    }
+
+    pub(crate) fn is_bare(&self) -> bool {
+        self.role == Role::Bare
+    }
+
+    #[inline(always)]
+    pub fn epoch(&self) -> Epoch {
+        self.timeline.epoch()
+    }
+
+    /// Comes before a launch notes its memory, and leaves a mark behind work that was queued long ago.
+    pub fn end_old_epoch(&self) {
+        // Another library may be capturing its own stream, which would take the mark into its graph.
+        if self.role != Role::Wrapped && self.is_usable() && self.timeline.is_epoch_old() {
+            // The launch itself reports whatever is wrong.
+            let _ = self.device.within(|| self.prepare_to_queue().and_then(|()| self.mark_point()));
+        }
     }
 
     /// Whether a launch may be tried with no preparation, not even entering the context.
@@ -151,7 +248,7 @@ impl Stream {
     pub(crate) fn takes_bare_launch(&self) -> bool {
         // The lowest handles stand for the default streams of whichever context is current.
         self.raw() as usize > PER_THREAD
-            && !self.for_capture
+            && self.role != Role::Capture
             && ThreadState::current() == ThreadState::Ordinary
             && !self.cutoffs.is_wanted()
             && !self.device.was_reset()
@@ -164,6 +261,12 @@ impl Stream {
         attempt: impl Display,
         work: impl FnOnce() -> Outcome<T>,
     ) -> Result<T> {
+        self.run_brief(attempt, work).inspect(|_| _ = self.timeline.note(false))
+    }
+
+    /// As `run`, for a mark or a copy to or from Java.
+    #[inline(always)]
+    fn run_brief<T>(&self, attempt: impl Display, work: impl FnOnce() -> Outcome<T>) -> Result<T> {
         self.inspect(attempt, || self.prepare_to_queue().and_then(|()| work()))
     }
 
@@ -176,11 +279,23 @@ impl Stream {
     /// Does driver work that asks how far this stream has got.
     #[inline(always)]
     fn inspect<T>(&self, attempt: impl Display, work: impl FnOnce() -> Outcome<T>) -> Result<T> {
-        refuse_in_capture(&attempt)?;
-        if self.for_capture {
-            return Err(belongs_to_capture(&attempt));
-        }
+        self.require_usable(&attempt)?;
         self.device.run(attempt, work)
+    }
+
+    /// Whether `require_usable` would pass.
+    pub fn is_usable(&self) -> bool {
+        self.role != Role::Capture && ThreadState::current() == ThreadState::Ordinary
+    }
+
+    /// Fails if this thread may not queue work here, or wait for it.
+    #[inline(always)]
+    pub(crate) fn require_usable(&self, attempt: &dyn Display) -> Result<()> {
+        refuse_in_capture(attempt)?;
+        if self.role == Role::Capture {
+            return Err(belongs_to_capture(attempt));
+        }
+        refuse_in_callback(attempt)
     }
 
     pub(crate) fn raw(&self) -> sys::CUstream {
@@ -200,9 +315,23 @@ impl Stream {
         unsafe { Mark::of_stream(self.device, self.raw()) }
     }
 
+    /// Gives the point behind the work so far, and its mark. The context is current.
+    #[inline]
+    pub(crate) fn mark_point(&self) -> Outcome<(Point, Arc<Mark>)> {
+        // SAFETY: the stream lives as long as `self`.
+        unsafe { self.timeline.mark(self.raw()) }
+    }
+
+    /// The context is current.
     pub(crate) fn query(&self) -> Outcome<bool> {
         // SAFETY: the stream lives as long as `self`.
-        driver::is_done(unsafe { call!(cuStreamQuery(self.raw())) })
+        unsafe { query(self.raw()) }
+    }
+
+    /// As `query`, and the timeline learns the answer.
+    fn has_caught_up(&self) -> Outcome<bool> {
+        let end = self.timeline.end_epoch();
+        self.query().inspect(|is_idle| _ = is_idle.then(|| self.timeline.reach(end)))
     }
 
     pub fn flags(&self) -> Result<u32> {
@@ -242,7 +371,7 @@ impl Stream {
     }
 
     pub fn is_done(&self) -> Result<bool> {
-        self.inspect("query a stream", || self.query())
+        self.inspect("query a stream", || self.has_caught_up())
     }
 
     /// The wait for all that work queued here now would come after.
@@ -250,9 +379,11 @@ impl Stream {
     pub fn earlier_work(&self, attempt: impl Display) -> Result<Wait> {
         // Querying the stream costs half as much as recording a mark. The default stream answers for
         // all blocking ones.
-        let is_idle =
-            || Ok(self.query()? && (self.raw().is_null() || self.device.default_stream().query()?));
-        if !Flushing::of(self.device).is_needed(self.frees()) && self.inspect(&attempt, is_idle)? {
+        let is_idle = || {
+            Ok(self.has_caught_up()?
+                && (self.raw().is_null() || self.device.default_stream().query()?))
+        };
+        if !flush::is_needed(self.device) && self.inspect(&attempt, is_idle)? {
             return Ok(Wait::OVER);
         }
         self.run_and_wait(attempt, || Ok(()))
@@ -270,44 +401,38 @@ impl Stream {
         })
     }
 
-    /// Queues work, and gives the wait for it.
+    /// Queues brief work, and gives the point behind it, which is marked.
+    #[inline]
+    pub(crate) fn run_and_mark(
+        &self,
+        attempt: impl Display,
+        work: impl FnOnce() -> Outcome,
+    ) -> Result<Point> {
+        self.run_brief(attempt, || work().and_then(|()| self.mark_point())).map(|(point, _)| point)
+    }
+
+    /// Queues brief work, and gives the wait for it.
     #[inline]
     pub(crate) fn run_and_wait(
         &self,
         attempt: impl Display,
         work: impl FnOnce() -> Outcome,
     ) -> Result<Wait> {
-        let flush = Flushing::of(self.device).take(self.frees());
-        let mark = self.run(&attempt, || work().and_then(|()| self.mark()))?;
-        Wait::on(self.device, attempt, move || match mark.is_reached() {
-            Ok(reached) if !(reached && flush) => Ok(reached),
-            // A failed assert prints its message in the same way.
-            _ => mark.flush_if_reached(),
-        })
-    }
-
-    /// As `run_and_wait`, but the wait does not begin by spinning.
-    #[inline]
-    pub(crate) fn run_and_watch(
-        &self,
-        attempt: &'static str,
-        work: impl FnOnce() -> Outcome,
-        is_over: fn(&Mark) -> Outcome<bool>,
-    ) -> Result<Wait> {
-        let (device, mark) =
-            (self.device, self.run(attempt, || work().and_then(|()| self.mark()))?);
-        Ok(Wait::until(move || device.run(attempt, || is_over(&mark))))
+        let (point, mark) = self.run_brief(&attempt, || work().and_then(|()| self.mark_point()))?;
+        Wait::on(self.device, attempt, move || point.is_reached_at(&mark))
     }
 
     /// The wait for the work so far, begun without spinning.
     pub fn when_done(&self) -> Result<Wait> {
-        self.run_and_watch("finish a stream's work", || Ok(()), Mark::flush_if_reached)
+        let (device, attempt) = (self.device, "finish a stream's work");
+        let (point, mark) = self.run_brief(attempt, || self.mark_point())?;
+        Ok(Wait::until(move || device.run(attempt, || point.is_reached_at(&mark))))
     }
 
     /// Puts this stream's later work behind all that another, of any device, has so far.
     pub fn follow(&self, earlier: &Stream) -> Result<()> {
         let attempt = "order one stream after another";
-        let mark = earlier.run(attempt, || earlier.mark())?;
+        let mark = earlier.run_brief(attempt, || earlier.mark())?;
         // SAFETY: the stream lives as long as `self`, and `run` makes its context current.
         self.run(attempt, || unsafe { mark.hold_back(self.raw()) })
     }
@@ -328,20 +453,22 @@ impl Stream {
     /// The wait for the work that was queued on this very stream.
     #[inline]
     pub fn synchronize(self: Arc<Self>) -> Result<Wait> {
-        let (attempt, flushing) = ("wait for a stream", Flushing::of(self.device));
+        let (attempt, device) = ("wait for a stream", self.device);
         if !self.is_polled.load(Relaxed) {
             return self.earlier_work(attempt);
         }
-        let mut flush = false;
-        if self.inspect(attempt, || {
-            flush = flushing.take(self.frees());
-            Ok(!flush && crate::sync::wait::spin(|| self.query())?)
-        })? {
+        let (flush, end) = (flush::is_needed(device), self.timeline.end_epoch());
+        if self.inspect(attempt, || Ok(!flush && crate::sync::wait::spin(|| self.query())?))? {
+            self.timeline.reach(end);
             return Ok(Wait::OVER);
         }
-        let (device, cutoff) = (self.device, self.cutoffs.watch());
-        let query = move || if flush { self.flush_if_idle() } else { self.query() };
-        Wait::on(device, attempt, move || cutoff.is_reached(&query))
+        let cutoff = self.cutoffs.watch();
+        Wait::on(device, attempt, move || {
+            let query = || if flush { self.flush_if_idle() } else { self.query() };
+            cutoff
+                .is_reached(query)
+                .inspect(|is_over| _ = is_over.then(|| self.timeline.reach(end)))
+        })
     }
 
     /// As [`Mark::flush_if_reached`]. Work that another thread queues between the two calls is waited

@@ -5,8 +5,7 @@ use std::sync::Arc;
 
 use crate::Result;
 use crate::graph::Graph;
-use crate::memory::Buffer;
-use crate::release::resource::{Owner, User};
+use crate::memory::allocation::{Owner, Use};
 use crate::stream::Stream;
 
 pub struct Scope {
@@ -16,19 +15,16 @@ pub struct Scope {
 }
 
 impl Scope {
-    /// Comes before work on the owner's memory. In a capture, its allocation must be over.
+    /// Comes before work on the owner's memory. The caller keeps the result until that work is queued.
     #[inline]
-    pub fn admit(&self, owner: &Owner) -> Result<()> {
-        match (&self.graph, &owner.0) {
-            (Some(graph), Some(owner)) => graph.hold_for_foreign_nodes(owner.clone()),
-            _ => owner.register_use(User::Stream(&self.stream)),
+    pub fn admit(&self, owner: Owner) -> Result<Option<Use>> {
+        match &self.graph {
+            Some(graph) => graph.hold_for_foreign_nodes(owner).map(|()| None),
+            None => {
+                self.stream.require_usable(&"run another library's work")?;
+                owner.begin_use(&self.stream).map(Some)
+            }
         }
-    }
-
-    /// Comes before work on memory that the caller of the library has allocated for it.
-    #[inline]
-    pub(crate) fn admit_workspace(&self, workspace: &Arc<Buffer>) -> Result<()> {
-        self.graph.as_ref().map_or(Ok(()), |it| it.hold_for_foreign_nodes(workspace.clone()))
     }
 
     /// Runs the library's calls with the context current. `attempt` completes "Could not".

@@ -1,57 +1,50 @@
-//! Streams that have no other work, for brief work that is waited for on the spot.
+//! Streams that only ever have copies, and never wait for other work. They are kept for good.
+
+use std::sync::Arc;
 
 use crate::Result;
-use crate::device::Device;
+use crate::device::{Device, PerDevice};
 use crate::driver::Outcome;
 use crate::lock::Mutex;
-use crate::release::resource::Resource;
 use crate::stream::{NON_BLOCKING, Stream};
 use crate::sync::wait::block_until;
 
 /// More copies at once than this would gain nothing, and making many streams stalls the driver.
 const MOST_STREAMS: usize = 16;
 
-/// The streams that are idle, and how many are lent.
-static STREAMS: Mutex<(Vec<Stream>, usize)> = Mutex::new((Vec::new(), 0));
+/// The driver clamps this to its most urgent priority, whose hardware queues few other streams share.
+const URGENT: i32 = i32::MIN;
 
-pub(crate) struct SpareStream(Option<Stream>);
+static STREAMS: PerDevice<Mutex<Vec<Arc<Stream>>>> = PerDevice::new();
 
-impl Drop for SpareStream {
-    fn drop(&mut self) {
-        let (idle, lent) = &mut *STREAMS.lock();
-        idle.extend(self.0.take());
-        *lent -= 1;
-    }
-}
-
-impl SpareStream {
-    /// Gives nothing if too many are lent.
-    #[inline]
-    pub(crate) fn take(device: &'static Device) -> Result<Option<Self>> {
-        let mut stream = {
-            let (idle, lent) = &mut *STREAMS.lock();
-            if *lent == MOST_STREAMS {
-                return Ok(None);
-            }
-            *lent += 1;
-            let place = idle.iter().rposition(|it| std::ptr::eq(it.device(), device));
-            Self(place.map(|at| idle.swap_remove(at)))
-        };
-        if stream.0.is_none() {
-            stream.0 = Some(Stream::create(device, NON_BLOCKING, 0)?);
-        }
-        Ok(Some(stream))
-    }
-
-    /// Queues work, and blocks until it has ended.
-    #[inline]
-    pub(crate) fn run(&self, attempt: &str, work: impl FnOnce(&Stream) -> Outcome) -> Result<()> {
-        run_on(self.0.as_ref().expect("it is there until the drop"), attempt, work)
-    }
-}
-
+/// A stream that no other copy has while the caller holds it. Gives nothing if too many are held.
 #[inline]
-fn run_on(stream: &Stream, attempt: &str, work: impl FnOnce(&Stream) -> Outcome) -> Result<()> {
+pub(crate) fn take(device: &'static Device) -> Result<Option<Arc<Stream>>> {
+    let streams = STREAMS.of(device).lock();
+    match streams.iter().find(|it| Arc::strong_count(it) == 1) {
+        Some(free) => return Ok(Some(free.clone())),
+        None if streams.len() >= MOST_STREAMS => return Ok(None),
+        None => drop(streams),
+    }
+    let stream = Stream::create(device, NON_BLOCKING, URGENT)?;
+    STREAMS.of(device).lock().push(stream.clone());
+    Ok(Some(stream))
+}
+
+/// As `take`, but if all are held it gives the one that the fewest copies share.
+#[inline]
+pub(crate) fn take_or_share(device: &'static Device) -> Result<Arc<Stream>> {
+    let share = || STREAMS.of(device).lock().iter().min_by_key(|it| Arc::strong_count(it)).cloned();
+    Ok(take(device)?.or_else(share).expect("there are the most streams"))
+}
+
+/// Queues work, and blocks until it has ended.
+#[inline]
+pub(crate) fn run_on(
+    stream: &Stream,
+    attempt: &str,
+    work: impl FnOnce(&Stream) -> Outcome,
+) -> Result<()> {
     stream.device().run(attempt, || {
         // Work that fails half way may have queued its first part.
         let queued = work(stream);
@@ -59,15 +52,15 @@ fn run_on(stream: &Stream, attempt: &str, work: impl FnOnce(&Stream) -> Outcome)
     })
 }
 
-/// Blocks until brief work has ended. It waits for no other work, and may be done during a capture.
+/// Blocks until brief work has ended. It waits for no kernel, and may be done during a capture.
 pub(crate) fn run_aside(
     device: &'static Device,
     attempt: &str,
     work: impl FnOnce(&Stream) -> Outcome,
 ) -> Result<()> {
-    if let Some(spare) = SpareStream::take(device)? {
-        return spare.run(attempt, work);
-    }
-    let mut own = Stream::create(device, NON_BLOCKING, 0)?;
-    run_on(&own, attempt, work).and(own.release().map(drop))
+    run_on(&*take_or_share(device)?, attempt, work)
+}
+
+pub(crate) fn holds(stream: &Arc<Stream>) -> bool {
+    STREAMS.of(stream.device()).lock().iter().any(|it| Arc::ptr_eq(it, stream))
 }

@@ -6,6 +6,7 @@ use crate::device::Device;
 use crate::device::PerDevice;
 use crate::driver::{self, Outcome, Raw, call, sys};
 use crate::lock::Mutex;
+use crate::sync::flush;
 
 /// How many events are made at a time.
 const EVENTS_AT_ONCE: usize = 32;
@@ -74,6 +75,16 @@ impl Mark {
     pub(crate) fn is_reached(&self) -> Outcome<bool> {
         // SAFETY: the event is never destroyed.
         driver::is_done(unsafe { call!(cuEventQuery(self.event.0)) })
+    }
+
+    /// Like `is_reached`, and if so has the driver print what kernels have printed. A failed assert prints
+    /// its message in the same way.
+    #[inline]
+    pub(crate) fn ends_wait(&self) -> Outcome<bool> {
+        match self.is_reached() {
+            Ok(reached) if !(reached && flush::is_needed(self.device)) => Ok(reached),
+            _ => self.flush_if_reached(),
+        }
     }
 
     /// Like `is_reached`, and if so has the driver do what it does only in a synchronizing call:

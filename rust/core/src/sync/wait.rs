@@ -10,6 +10,7 @@
 //! 3. **Polled.** Java's `Waits` calls `poll`, which asks the condition once and tells how long to pause.
 //!    The waiter only yields until `YIELDING`, and then parks for longer and longer (`pause_after`). For a
 //!    future, Java's `Completions` polls instead.
+//!    A wait may have a next step, such as queuing a copy, which the poll that ends the first takes.
 //! 4. **Over.** The poll that finds the condition true, or gets an error, removes the ticket. Java cancels
 //!    the ticket on a timeout or an interrupt.
 //!
@@ -27,6 +28,7 @@ use crate::device::Device;
 use crate::driver::Outcome;
 use crate::driver::thread_state::{ThreadState, refuse_in_callback};
 use crate::lock::{Mutex, rank};
+use crate::stream::timeline::Points;
 
 /// How long the call that begins a wait spins by itself.
 const SPIN: Duration = Duration::from_micros(50);
@@ -56,10 +58,24 @@ pub struct Wait(Option<Box<Pending>>);
 
 struct Pending {
     is_over: Box<dyn FnMut() -> Result<bool> + Send>,
+    /// What the waiter does once that is so. It gives the rest of the wait.
+    next: Option<Box<dyn FnOnce() -> Result<Wait> + Send>>,
     began: Instant,
     polled: Instant,
-    /// The wait has failed while nobody polled it, and `is_over` only gives that error.
-    has_failed: bool,
+    /// Nobody has polled it for long, and only its waiter can take it further.
+    is_left: bool,
+}
+
+impl Pending {
+    fn poll(&mut self) -> Result<bool> {
+        while (self.is_over)()? {
+            match self.next.take().map(|next| next()).transpose()? {
+                Some(Wait(Some(rest))) => *self = *rest,
+                _ => return Ok(true),
+            }
+        }
+        Ok(false)
+    }
 }
 
 /// Whether the condition comes true within a brief spin.
@@ -110,9 +126,10 @@ impl Wait {
         let now = Instant::now();
         Self(Some(Box::new(Pending {
             is_over: Box::new(is_over),
+            next: None,
             began: now,
             polled: now,
-            has_failed: false,
+            is_left: false,
         })))
     }
 
@@ -130,19 +147,54 @@ impl Wait {
         Ok(Self::until(move || device.run(&attempt, &mut is_over)))
     }
 
+    /// The wait for points that are marked.
+    #[inline]
+    pub(crate) fn for_points(
+        device: &'static Device,
+        attempt: &str,
+        mut points: Points,
+    ) -> Result<Self> {
+        if points.is_empty() {
+            return Ok(Self::OVER);
+        }
+        Self::on(device, attempt, move || points.first_unreached().map(|it| it.is_none()))
+    }
+
+    /// Takes another step once this wait is over: at once, or in a poll on the waiter's thread.
+    #[inline]
+    pub(crate) fn then(self, step: impl FnOnce() -> Result<Self> + Send + 'static) -> Result<Self> {
+        let Some(mut pending) = self.0 else { return step() };
+        pending.next = Some(match pending.next.take() {
+            None => Box::new(step),
+            Some(first) => Box::new(move || first()?.then_boxed(Box::new(step))),
+        });
+        Ok(Self(Some(pending)))
+    }
+
+    fn then_boxed(self, step: Box<dyn FnOnce() -> Result<Self> + Send>) -> Result<Self> {
+        self.then(step)
+    }
+
+    /// The wait for both.
+    #[inline]
+    pub(crate) fn and(self, other: Self) -> Result<Self> {
+        if other.0.is_none() { Ok(self) } else { self.then(move || Ok(other)) }
+    }
+
     /// Keeps something alive until the wait is over.
+    #[inline]
     pub fn holding(self, held: impl Send + 'static) -> Self {
         self.0.map_or(Self::OVER, |mut pending| {
             Self::until(move || {
                 let _held = &held;
-                (pending.is_over)()
+                pending.poll()
             })
         })
     }
 
     /// Waits on this thread, for the rare call that cannot hand its wait to Java.
     pub(crate) fn block(self) -> Result<()> {
-        self.0.map_or(Ok(()), |pending| block_until(pending.is_over))
+        self.0.map_or(Ok(()), |mut pending| block_until(|| pending.poll()))
     }
 
     /// The number by which to [`poll`], or 0 if the wait is over.
@@ -158,6 +210,12 @@ pub type Ticket = u64;
 static TICKETS: Mutex<BTreeMap<Ticket, Arc<Mutex<Pending, rank::Ticket>>>> =
     Mutex::new(BTreeMap::new());
 
+/// Whether so many wait that one more operation from each might fill a stream's queue, which holds 1,021
+/// on an H100.
+pub(crate) fn is_crowded() -> bool {
+    TICKETS.lock().len() > 256
+}
+
 fn issue(pending: Pending) -> Ticket {
     static LAST: AtomicU64 = AtomicU64::new(0);
     let ticket = LAST.fetch_add(1, Relaxed) + 1;
@@ -167,7 +225,7 @@ fn issue(pending: Pending) -> Ticket {
     let lost: Vec<_> = tickets
         .iter()
         .filter_map(|(&ticket, it)| {
-            Some((ticket, it, it.try_lock().filter(|it| !it.has_failed)?.polled))
+            Some((ticket, it, it.try_lock().filter(|it| !it.is_left)?.polled))
         })
         .take(8)
         .filter(|(.., polled)| polled.elapsed() > ABANDONED)
@@ -186,10 +244,12 @@ fn look_after(ticket: Ticket, pending: &Mutex<Pending, rank::Ticket>) {
     }
     let mut pending = pending.lock();
     match (pending.is_over)() {
+        // Its next step may write to memory that the waiter has given up.
+        Ok(true) if pending.next.is_some() => pending.is_left = true,
         Ok(true) => cancel(ticket),
         Ok(false) => pending.polled = Instant::now(),
         Err(error) => {
-            pending.has_failed = true;
+            (pending.is_left, pending.next) = (true, None);
             pending.is_over = Box::new(move || Err(error.clone()));
         }
     }
@@ -201,7 +261,7 @@ pub fn poll(ticket: Ticket, other_waiters: u32) -> Result<Option<Duration>> {
     // A callback is refused here, since a failure of the condition would end the ticket for everyone.
     refuse_in_callback(&"wait for the GPU")?;
     let mut pending = pending.lock();
-    let is_over = (pending.is_over)();
+    let is_over = pending.poll();
     if !matches!(is_over, Ok(false)) {
         cancel(ticket);
         return is_over.map(|_| None);

@@ -1,27 +1,26 @@
 //! The waits for all of a device's work.
 
 use super::fence::Fence;
-use super::flush::Flushing;
+use super::flush;
 use super::wait::Wait;
 use crate::Result;
 use crate::device::Device;
 use crate::driver::thread_state::{ThreadState, refuse_in_capture};
+use crate::stream::timeline::Timeline;
 
 impl Device {
     /// The wait for the captures under way, and then for all queued work.
     pub fn synchronize(&'static self) -> Result<Wait> {
         let attempt = format_args!("synchronize {self}");
         refuse_in_capture(&attempt)?;
-        let mut frees = self.run(attempt, || Flushing::of(self).take_all(self))?;
-        let fence = Fence::new(self);
+        self.run(attempt, || Ok(()))?;
+        let (reach_all, fence) = (Timeline::end_all(self), Fence::new(self));
         Wait::on(self, attempt, move || {
             // A failed assert prints its message in a flush.
             let passed = fence
-                .is_passed(Flushing::of(self).prints())
+                .is_passed(flush::is_needed(self))
                 .inspect_err(|_| _ = fence.is_passed(true))?;
-            if passed {
-                frees.drain(..).try_for_each(|mark| mark.flush_if_reached().map(drop))?;
-            }
+            passed.then(&reach_all);
             Ok(passed)
         })
     }

@@ -1,15 +1,19 @@
 //! Memory in the layout of the sampling hardware.
 
+use std::sync::Arc;
+
 use crate::Result;
 use crate::device::Device;
 use crate::driver::layout::same_layout;
 use crate::driver::{call, sys};
+use crate::memory::allocation::{Allocation, Root};
+use crate::release::Owned;
+use crate::release::put_off::{self, Shape};
 use crate::release::resource::Resource;
-use crate::release::{Owned, ReleasePolicy, Users};
 use crate::sync::wait::Wait;
 
 /// A CUDA_ARRAY3D_DESCRIPTOR.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 #[repr(C)]
 pub struct Descriptor {
     pub width: usize,
@@ -29,7 +33,7 @@ same_layout!(Descriptor = sys::CUDA_ARRAY3D_DESCRIPTOR {
 pub struct Array {
     device: &'static Device,
     raw: usize,
-    owned: Owned,
+    root: Root,
 }
 
 impl Resource for Array {
@@ -37,8 +41,12 @@ impl Resource for Array {
         "array"
     }
 
+    fn allocation(&self) -> Option<&Arc<Allocation>> {
+        Some(&self.root)
+    }
+
     fn release(&mut self) -> Result<Wait> {
-        self.owned.release()
+        self.root.release()
     }
 }
 
@@ -54,28 +62,30 @@ impl Array {
             "allocate an array of {:?}, with {bytes} bytes, on {device}",
             [descriptor.width, descriptor.height, descriptor.depth]
         );
-        let descriptor = std::ptr::from_ref(descriptor).cast();
-        // SAFETY: the descriptor has the driver's layout, and the driver writes one handle.
-        let raw = device.get(attempt, |raw: &mut usize| unsafe {
-            let raw = std::ptr::from_mut(raw);
-            match levels {
-                0 => call!(cuArray3DCreate_v2(raw.cast(), descriptor)),
-                _ => call!(cuMipmappedArrayCreate(raw.cast(), descriptor, levels)),
-            }
-        })?;
-        let counted = device.usage().bytes.count(bytes);
-        let destroy = move |_| {
-            let _counted = counted;
-            // SAFETY: this runs once, when no call, texture or kernel uses the array.
+        let shape = Shape::Array { descriptor: *descriptor, levels, bytes };
+        let (raw, owned) = put_off::reuse_or(device, shape, attempt, |policy| {
+            let (descriptor, mut raw) = (std::ptr::from_ref(descriptor).cast(), 0usize);
+            // SAFETY: the descriptor has the driver's layout, and the driver writes one handle.
             unsafe {
                 match levels {
-                    0 => call!(cuArrayDestroy(raw as sys::CUarray)),
-                    _ => call!(cuMipmappedArrayDestroy(raw as sys::CUmipmappedArray)),
+                    0 => call!(cuArray3DCreate_v2((&raw mut raw).cast(), descriptor)),
+                    _ => call!(cuMipmappedArrayCreate((&raw mut raw).cast(), descriptor, levels)),
                 }
-            }
-        };
-        let policy = ReleasePolicy::when_idle(Users::Peers, bytes);
-        Ok(Self { device, raw, owned: Owned::new(device, "free an array", policy, destroy) })
+            }?;
+            let counted = device.usage().bytes.count(bytes);
+            let destroy = move |_| {
+                let _counted = counted;
+                // SAFETY: this runs once, when no call, texture or kernel uses the array.
+                unsafe {
+                    match levels {
+                        0 => call!(cuArrayDestroy(raw as sys::CUarray)),
+                        _ => call!(cuMipmappedArrayDestroy(raw as sys::CUmipmappedArray)),
+                    }
+                }
+            };
+            Ok((raw, Owned::new(device, "free an array", policy, destroy)))
+        })?;
+        Ok(Self { device, raw, root: Root::new(device, owned) })
     }
 
     pub fn raw_handle(&self) -> usize {

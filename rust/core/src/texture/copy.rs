@@ -6,9 +6,10 @@ use crate::driver::layout::same_layout;
 use crate::driver::sys::CUmemorytype::*;
 use crate::driver::{Outcome, call, sys};
 use crate::memory::Address;
+use crate::memory::allocation::Owner;
 use crate::memory::heap::CopyStream;
 use crate::memory::host_range::HostRange;
-use crate::release::resource::{Owner, User};
+use crate::memory::order::{self, Blocking};
 use crate::stream::Stream;
 use crate::sync::wait::Wait;
 use crate::{Error, Result};
@@ -125,20 +126,30 @@ impl BoxCopy {
         unsafe { call!(cuMemcpy3DAsync_v2(std::ptr::from_ref(self).cast(), stream.raw())) }
     }
 
-    /// Queues the copy, and gives its wait if asked.
+    /// Queues the copy, and gives its wait if it blocks. So does one from host to host. A host end has no
+    /// owner.
     ///
     /// # Safety
-    /// Each array belongs to one of the owners or is otherwise alive, and a host end is pinned and so
-    /// outlives queued work.
-    pub unsafe fn run(&self, stream: &Arc<Stream>, owners: [Owner; 2], wait: bool) -> Result<Wait> {
-        owners.iter().try_for_each(|owner| owner.register_use(User::Stream(stream)))?;
+    /// Each array belongs to its owner or is otherwise alive, and a host end is pinned and so outlives
+    /// queued work.
+    pub unsafe fn run(
+        self,
+        stream: Arc<Stream>,
+        [from, to]: [Owner; 2],
+        blocks: bool,
+    ) -> Result<Wait> {
+        let (attempt, device) = ("copy a box of elements", stream.device());
+        let sides = [(&self.from, &from), (&self.to, &to)];
+        let is_javas = |side: &Side| side.memory_type == CU_MEMORYTYPE_HOST as u32;
+        let is_on_host = sides.iter().all(|(side, owner)| is_javas(side) || owner.is_pinned());
+        let is_end = sides.map(|(side, _)| !is_javas(side));
         // SAFETY: both ends outlive the copy, and the context is made current.
-        let queue = || unsafe { self.queue(stream) };
-        let attempt = "copy a box of elements";
-        if wait {
-            stream.run_and_wait(attempt, queue)
-        } else {
-            stream.run(attempt, queue).map(|()| Wait::OVER)
+        let work = move |stream: &Stream| unsafe { self.queue(stream) };
+        if !(blocks || is_on_host) {
+            return order::queue(&stream, [from, to], attempt, work).map(|()| Wait::OVER);
         }
+        let ends = [&from, &to].into_iter().zip(is_end).filter(|(_, is_end)| *is_end);
+        let ends: Vec<_> = ends.map(|(owner, _)| (owner, device)).collect();
+        Blocking { attempt, ends: &ends, on_stream: ends.len(), is_on_host }.run(stream, work)
     }
 }

@@ -1,12 +1,15 @@
 //! Texture and surface objects, which keep their storage alive.
 
+use std::sync::Arc;
+
 use crate::Result;
 use crate::device::Device;
 use crate::driver::layout::same_layout;
 use crate::driver::sys::CUresourcetype::*;
 use crate::driver::{call, sys};
 use crate::memory::Address;
-use crate::release::resource::{Owner, Resource, User};
+use crate::memory::allocation::{Allocation, Owner, Root};
+use crate::release::resource::Resource;
 use crate::release::{Owned, ReleasePolicy, Users};
 use crate::sync::wait::Wait;
 
@@ -88,9 +91,7 @@ impl Storage {
 pub struct Object {
     raw: u64,
     kind: &'static str,
-    /// Declared before the storage, so that the cleanup thread destroys the two in that order.
-    owned: Owned,
-    _storage: Owner,
+    root: Root,
 }
 
 impl Resource for Object {
@@ -98,8 +99,12 @@ impl Resource for Object {
         self.kind
     }
 
+    fn allocation(&self) -> Option<&Arc<Allocation>> {
+        Some(&self.root)
+    }
+
     fn release(&mut self) -> Result<Wait> {
-        self.owned.release()
+        self.root.release()
     }
 }
 
@@ -114,7 +119,7 @@ impl Object {
         storage: &Storage,
         sampler: Option<&Sampler>,
     ) -> Result<Self> {
-        owner.register_use(User::Anywhere(device))?;
+        owner.require_reachable(device)?;
         let is_texture = sampler.is_some();
         let kind = if is_texture { "texture" } else { "surface" };
         let storage = std::ptr::from_ref(storage).cast();
@@ -127,7 +132,9 @@ impl Object {
                 None => call!(cuSurfObjectCreate(raw, storage)),
             }
         })?;
+        let held = owner.clone();
         let destroy = move |_| {
+            let _storage = held;
             // SAFETY: this runs once, when no call or kernel uses the object.
             unsafe {
                 if is_texture {
@@ -143,7 +150,9 @@ impl Object {
             ReleasePolicy::after(Users::Peers),
             destroy,
         );
-        Ok(Self { raw, kind, owned, _storage: owner })
+        let root = Root::new(device, owned);
+        owner.allocation().map(|storage| root.add_pointer(storage));
+        Ok(Self { raw, kind, root })
     }
 
     pub fn raw_handle(&self) -> u64 {

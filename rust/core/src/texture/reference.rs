@@ -1,13 +1,12 @@
 //! Binding a module's texture and surface references.
 
 use std::ffi::c_int;
-use std::sync::Arc;
 
 use super::object::Sampler;
 use crate::Result;
 use crate::code::module::{Module, SymbolKind};
 use crate::driver::{call, sys};
-use crate::release::resource::Resource;
+use crate::memory::allocation::{Link, Owner};
 
 impl Module {
     /// Binds a texture reference or, with no sampler, a surface reference.
@@ -17,7 +16,7 @@ impl Module {
     pub unsafe fn bind(
         &self,
         name: &str,
-        owner: Option<Arc<dyn Resource>>,
+        owner: Owner,
         array: usize,
         sampler: Option<&Sampler>,
     ) -> Result<()> {
@@ -31,7 +30,7 @@ impl Module {
                 None => call!(cuSurfRefSetArray(raw as _, array, 0)),
             }
         })?;
-        bound.insert(raw, owner);
+        bound.insert(raw, owner.allocation().map(|array| Link::new(&self.root, array)));
         let Some(sampler) = sampler else { return Ok(()) };
         let (raw, mut border) = (raw as sys::CUtexref, sampler.border);
         // SAFETY: as above, and the driver reads four 32-bit values.

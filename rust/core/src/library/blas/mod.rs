@@ -10,6 +10,7 @@ use std::sync::Arc;
 pub use self::gemm::Gemm;
 use self::known_bugs::KnownBugs;
 use crate::device::Device;
+use crate::memory::allocation::Owner;
 use crate::memory::{Address, Buffer};
 use crate::stream::scope::Scope;
 
@@ -92,7 +93,7 @@ impl Call {
         let pointer_mode =
             if gives_result { CUBLAS_POINTER_MODE_DEVICE } else { CUBLAS_POINTER_MODE_HOST };
         let with_workspace = |workspace: &Arc<Buffer>| {
-            scope.admit_workspace(workspace)?;
+            let _use = scope.admit(Owner(Some(workspace.clone())))?;
             let workspace = (workspace.address(), bytes);
             let settings = Settings { stream: stream.raw().addr(), workspace, pointer_mode };
             // SAFETY: `run` makes the context current. The stream is held, and the release of the

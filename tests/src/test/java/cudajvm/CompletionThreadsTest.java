@@ -7,6 +7,7 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import cudajvm.internal.Internals;
+import cudajvm.internal.bridge.Native;
 import cudajvm.internal.runtime.Completion;
 import cudajvm.internal.runtime.Completions;
 import cudajvm.testing.Blocker;
@@ -20,7 +21,9 @@ import java.util.concurrent.Phaser;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.IntFunction;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -62,6 +65,34 @@ class CompletionThreadsTest extends DeviceTest {
                           return values[length - 1];
                         }));
     assertEquals(Set.of(6), Set.copyOf(lasts));
+    assertTrue(threads.size() < 50, threads.size() + " threads");
+  }
+
+  /** So many would fill the stream's queue behind a kernel that waits for the test. */
+  @ParameterizedTest
+  @ValueSource(ints = {2000, 20_000})
+  void thousandsOfFuturesShareThreads(int count) throws Exception {
+    Set<Thread> threads = ConcurrentHashMap.newKeySet();
+    Thread caller = Thread.currentThread();
+    CudaFunction putLater = kernel("putLater");
+    buffer.fill(6);
+    putLater.launch(ONE.on(stream), buffer, 6, 200);
+    List<CompletableFuture<Integer>> futures =
+        Stream.generate(
+                () ->
+                    buffer
+                        .slice(0, 16)
+                        .toArrayAsync()
+                        .thenApply(
+                            values -> {
+                              threads.add(Thread.currentThread());
+                              return values[15];
+                            }))
+            .limit(count)
+            .toList();
+    assertEquals(
+        Set.of(6), futures.stream().map(CompletableFuture::join).collect(Collectors.toSet()));
+    threads.remove(caller);
     assertTrue(threads.size() < 50, threads.size() + " threads");
   }
 
@@ -114,7 +145,10 @@ class CompletionThreadsTest extends DeviceTest {
     }
     List<CompletableFuture<Integer>> slow =
         IntStream.range(0, 10)
-            .mapToObj(i -> Completions.whenDone(Internals.handleOf(stream), new Slow()))
+            .mapToObj(
+                i ->
+                    Completions.after(
+                        () -> Native.streamWhenDone(Internals.handleOf(stream).id()), new Slow()))
             .toList();
     try {
       eventually("four have begun", () -> begun.get() >= 4);

@@ -8,6 +8,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import cudajvm.graph.CudaExecutableGraph;
 import cudajvm.graph.CudaGraph;
+import cudajvm.internal.memory.Region;
 import cudajvm.testing.DeviceTest;
 import cudajvm.testing.FakeDriver;
 import cudajvm.testing.Kernels;
@@ -43,22 +44,19 @@ class CudaMemoryPoolTest extends DeviceTest {
 
   @Test
   @OnFakeDriver
-  void oneStreamCostsNoEventAndNoneCostsAWaitForTheDevice() {
+  void aClosedBufferServesTheNextOfItsSizeAndNoneCostsAWaitForTheDevice() {
     kernels();
-    long events = FakeDriver.calls("cuEventRecord");
+    pool.allocate(4, home).close();
+    long allocations = FakeDriver.calls("cuMemAllocFromPoolAsync");
     long waits = FakeDriver.calls("cuCtxRecordEvent");
     try (CudaBuffer buffer = pool.allocate(4, home)) {
       kernel("put").launch(ONE.on(home), buffer, 1);
     }
-    assertEquals(events, FakeDriver.calls("cuEventRecord"));
+    assertEquals(allocations, FakeDriver.calls("cuMemAllocFromPoolAsync"));
     try (CudaBuffer buffer = pool.allocate(4, home)) {
       buffer.on(other).fillInt(1);
       buffer.on(other).fillInt(2);
     }
-    // One puts the other stream behind the allocation, and two put the free behind both.
-    assertEquals(
-        List.of(events + 3, waits),
-        List.of(FakeDriver.calls("cuEventRecord"), FakeDriver.calls("cuCtxRecordEvent")));
     try (CudaBuffer buffer = pool.allocate(4, home)) {
       buffer.on(other).fillInt(1);
       other.close();
@@ -116,16 +114,17 @@ class CudaMemoryPoolTest extends DeviceTest {
 
   @ParameterizedTest
   @OnGpu
-  @ValueSource(ints = {4, 8 * MEBIBYTE})
+  @ValueSource(ints = {4, 9 * MEBIBYTE})
   void anotherStreamWaitsForTheMemorysFormerUser(int size) {
     long address;
     try (CudaBuffer former = pool.allocate(size, home)) {
-      address = former.getAddress();
+      address = Region.of(former).address();
       kernel("putLater").launch(ONE.on(home), former, 1, 200);
     }
-    CudaBuffer next = keep(pool.allocate(size, home));
-    assertEquals(address, next.getAddress());
-    next.on(other).copyFrom(new int[size / 4]);
+    // The driver makes a large buffer of the former one, though their sizes differ.
+    CudaBuffer next = keep(pool.allocate(Math.max(4, size - 512), home));
+    assertEquals(address, Region.of(next).address());
+    next.on(other).copyFrom(new int[(int) next.getSize() / 4]);
     gpu.synchronize();
     assertArrayEquals(new int[] {0}, ints(next.slice(0, 4)));
   }

@@ -39,11 +39,18 @@ class EveryCallMayFailTest extends DeviceTest {
 
   /**
    * The calls of a fence on the whole device. One that only asks whether the device is idle takes a
-   * failure for yes, and the cleanup thread logs those of the others.
+   * failure for yes, and the cleanup thread logs those of the others. A release that cannot mark
+   * its streams takes a fence instead.
    */
   private static final Set<String> OF_A_FENCE =
       Set.of(
-          "cuCtxGetCurrent", "cuCtxGetId", "cuCtxSetCurrent", "cuCtxRecordEvent", "cuEventQuery");
+          "cuCtxGetCurrent",
+          "cuCtxGetId",
+          "cuCtxSetCurrent",
+          "cuCtxRecordEvent",
+          "cuEventQuery",
+          "cuEventRecord",
+          "cuStreamQuery");
 
   private static final Map<Flow, Set<String>> MAY_BE_ABSORBED =
       Map.of(
@@ -52,9 +59,6 @@ class EveryCallMayFailTest extends DeviceTest {
           Set.of("cuFuncGetAttribute"),
           Flow.DROP_IN,
           Set.of("cuFuncGetAttribute"),
-          // A free that cannot follow the buffer's streams follows the whole device.
-          Flow.POOL,
-          Set.of("cuEventRecord", "cuStreamWaitEvent"),
           // The mapping is made, and must be kept so that it can be undone.
           Flow.VIRTUAL_MEMORY,
           Set.of("cuMemRelease"));

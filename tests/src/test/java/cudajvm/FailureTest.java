@@ -251,7 +251,7 @@ class FailureTest extends DeviceTest {
       }
       assertEquals(6 << 20, FakeDriver.pinnedBytes(), "one thread takes one lane");
       CudaBuffer.of(CudaDevice.get(0), new int[1000]).close();
-      assertEquals((6 << 20) + (512 << 10), FakeDriver.pinnedBytes());
+      assertEquals((6 << 20) + (4 << 20), FakeDriver.pinnedBytes());
     }
   }
 }

@@ -196,9 +196,10 @@ class HostCopyTest extends DeviceTest {
           }
           return null;
         });
-    // Two for each lane, the scratch memory, and the ring for uploads.
-    assertTrue(Collections.frequency(List.of(Native.openKinds()), "staging slot") <= 2 * 10 + 2);
-    assertTrue(!FakeDriver.isInUse() || FakeDriver.pinnedBytes() <= 64 << 20);
+    // Two for each lane.
+    assertTrue(Collections.frequency(List.of(Native.openKinds()), "staging slot") <= 2 * 10);
+    // The second device has scratch memory too.
+    assertTrue(!FakeDriver.isInUse() || FakeDriver.pinnedBytes() <= (64 + 4) << 20);
   }
 
   @Test
@@ -212,24 +213,24 @@ class HostCopyTest extends DeviceTest {
   @OnBoth
   void moreSmallCopiesThanScratchPartsMayWaitAtOnce() throws Exception {
     CudaStream stream = keep(CudaStream.createNonBlocking(gpu));
-    CudaBuffer buffer = keep(CudaBuffer.of(gpu, IntStream.range(0, 40).toArray()));
-    CountDownLatch started = new CountDownLatch(40);
+    CudaBuffer buffer = keep(CudaBuffer.of(gpu, IntStream.range(0, 140).toArray()));
+    CountDownLatch started = new CountDownLatch(140);
     stream.addCallback(new FutureTask<>(() -> started.await(20, TimeUnit.SECONDS)));
     List<Integer> read =
         inParallel(
-            40,
+            140,
             index -> {
               started.countDown();
               return ints(buffer.slice(4L * index).on(stream))[0];
             });
-    assertEquals(IntStream.range(0, 40).boxed().toList(), read);
+    assertEquals(IntStream.range(0, 140).boxed().toList(), read);
   }
 
   @ParameterizedTest
   @OnFakeDriver
   @CsvSource({
-    "-XX:ActiveProcessorCount=2, 0",
-    "-XX:ActiveProcessorCount=6, 3",
+    "-XX:ActiveProcessorCount=1, 0",
+    "-XX:ActiveProcessorCount=6, 5",
     "-XX:ActiveProcessorCount=64, 9",
     "-Dcudajvm.copyThreads=3, 2"
   })

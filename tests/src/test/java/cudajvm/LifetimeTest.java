@@ -11,6 +11,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import cudajvm.graph.CudaExecutableGraph;
 import cudajvm.graph.CudaGraph;
+import cudajvm.interop.CudaScope;
 import cudajvm.testing.Checks;
 import cudajvm.testing.ChildJvm;
 import cudajvm.testing.DeviceTest;
@@ -18,6 +19,9 @@ import cudajvm.testing.Kernels;
 import cudajvm.testing.OnBoth;
 import cudajvm.testing.OnGpu;
 import cudajvm.testing.Slow;
+import cudajvm.texture.CudaArray;
+import cudajvm.texture.CudaArrayDescriptor;
+import cudajvm.texture.CudaFormat;
 import java.lang.ref.Reference;
 import java.util.ArrayList;
 import java.util.List;
@@ -189,7 +193,7 @@ class LifetimeTest extends DeviceTest {
 
   @Test
   @OnBoth
-  void aLeakIsLoggedOnceAndItsMemoryStays() throws Exception {
+  void aLeakIsLoggedOnceAndMemoryWhoseAddressWasGivenOutStays() throws Exception {
     String said = new ChildJvm().run(Leak.class);
     assertEquals(1, said.lines().filter(line -> line.contains("Never closed")).count(), said);
     assertMentions(said, "one buffer on device 0", "-Dcudajvm.traceLeaks=true");
@@ -197,6 +201,35 @@ class LifetimeTest extends DeviceTest {
         new ChildJvm().flags("-Dcudajvm.traceLeaks=true").run(Leak.class),
         "CudaBuffer.of(",
         "Leak.main(");
+  }
+
+  @Test
+  @OnBoth
+  void forgottenMemoryIsFreedUnlessItsAddressWasLent() throws Exception {
+    String said = new ChildJvm().run(Forget.class);
+    assertEquals(7, said.lines().filter(line -> line.contains("Never closed")).count(), said);
+  }
+
+  static final class Forget {
+    record Pointer(CudaInts target) {}
+
+    public static void main(String[] args) throws Exception {
+      CudaDevice gpu = CudaDevice.get(0);
+      CudaPinnedBuffer.allocate(gpu, 4).putInt(0, 1);
+      CudaManagedBuffer.allocate(gpu, 4);
+      CudaVirtualBuffer.reserve(gpu, 4).resize(4);
+      CudaArray.allocate(gpu, CudaArrayDescriptor.of(CudaFormat.of(CudaFormat.Type.INT32, 1), 4));
+      CudaRecords.of(gpu, new Pointer[] {new Pointer(CudaInts.zeros(gpu, 1))});
+      CudaScope.run(gpu.getDefaultStream(), scope -> scope.addressOf(CudaInts.zeros(gpu, 2)));
+      eventually(
+          "only the lent buffer is left",
+          () -> {
+            System.gc();
+            return openHandles().equals(List.of("buffer"));
+          });
+      Thread.sleep(300);
+      assertEquals(8, gpu.getMemoryPool().getUsedBytes());
+    }
   }
 
   static final class Leak {
@@ -220,6 +253,8 @@ class LifetimeTest extends DeviceTest {
             System.gc();
             return logged.get();
           });
+      // Had it been private, it would be freed by now.
+      Thread.sleep(300);
       assertArrayEquals(new int[] {8}, ints(CudaMemory.wrap(gpu, address, 4)));
       Reference.reachabilityFence(List.of(logger, reachable));
     }

@@ -5,12 +5,16 @@ import static cudajvm.testing.Checks.assertMentions;
 import static cudajvm.testing.Checks.eventually;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import cudajvm.graph.CudaExecutableGraph;
 import cudajvm.graph.CudaGraph;
+import cudajvm.graph.CudaNode;
 import cudajvm.graph.CudaOperation;
+import cudajvm.internal.bridge.Native;
+import cudajvm.internal.runtime.Waits;
 import cudajvm.testing.Blocker;
 import cudajvm.testing.ChildJvm;
 import cudajvm.testing.DeviceTest;
@@ -27,7 +31,6 @@ import cudajvm.texture.CudaFormat;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -101,19 +104,50 @@ class ReleasingTest extends DeviceTest {
     gpu.synchronize();
   }
 
+  @ParameterizedTest
+  @OnGpu
+  @ValueSource(booleans = {false, true})
+  void aGraphIsRefusedByThePeakOfItsAllocations(boolean areInTurn) {
+    long size = gpu.getFreeMemory() / 10 * 4;
+    CudaGraph graph = keep(CudaGraph.create(gpu));
+    CudaNode<?> last = null;
+    for (int i = 0; i < 3; i++) {
+      last =
+          graph.addFree(
+              areInTurn && last != null
+                  ? graph.addAllocation(size, last)
+                  : graph.addAllocation(size));
+    }
+    CudaExecutableGraph executable = keep(graph.instantiate());
+    if (areInTurn) {
+      executable.launch();
+      gpu.synchronize();
+    } else {
+      assertFails(CudaException.class, executable::launch, "out of memory", 3 * size + " bytes");
+      assertTrue(gpu.getFreeMemory() > 2 * size);
+    }
+  }
+
   @Test
   @OnFakeDriver
-  void theRetryComesAfterTheRelease() throws Exception {
-    Blocker blocker = blockerFor(nonBlocking());
+  void anAllocationFailsOnlyAfterTheReleasesThatWait() throws Exception {
+    CudaStream stream = nonBlocking();
+    Blocker blocker = blockerFor(stream);
     CudaBuffer buffer = allocate(4);
     CudaExecutableGraph holder = executableThatFills(buffer);
     buffer.close();
+    Waits.await(Native.backlogDrain());
     blocker.start();
+    holder.launch(stream);
     holder.close();
     long frees = FakeDriver.calls("cuMemFreeAsync");
-    FakeDriver.fail("cuMemAlloc_v2", 0, 2);
-    Task allocation = Task.start(() -> allocate(4)).awaitParked();
-    blocker.release();
+    long size = gpu.getFreeMemory() + 1;
+    Task allocation =
+        Task.start(() -> assertThrows(CudaException.class, () -> allocate(size + 4)))
+            .awaitParked()
+            .letRun();
+    assertFalse(allocation.isDone());
+    blocker.assertStillRunning();
     allocation.join();
     assertEquals(frees + 1, FakeDriver.calls("cuMemFreeAsync"));
   }
@@ -138,10 +172,12 @@ class ReleasingTest extends DeviceTest {
                       gpu, CudaArrayDescriptor.of(CudaFormat.of(CudaFormat.Type.INT32, 1), 4)));
         };
     first.start();
-    Task closer = Task.start(subject::close).awaitParked().letRun();
+    subject.close();
     second.start();
-    first.release();
-    closer.join();
+    first.assertStillRunning();
+    eventually("the first kernel ends", first::hasEnded);
+    // This gives the cleanup thread the time to stall the driver, should it try.
+    Thread.sleep(50);
     assertArrayEquals(new int[] {4}, ints(cell));
     second.assertStillRunning();
   }
@@ -150,18 +186,38 @@ class ReleasingTest extends DeviceTest {
   @OnFakeDriver
   void whatIsPutOffUntilTheDeviceIsIdleIsBounded() throws Exception {
     CudaStream stream = nonBlocking();
-    List<Blocker> blockers = Stream.generate(() -> blockerFor(stream)).limit(3).toList();
+    Blocker blocker = blockerFor(stream);
+    Waits.await(Native.backlogDrain());
     long before = FakeDriver.pinnedBytes();
-    List<CudaPinnedBuffer> buffers =
-        Stream.generate(() -> keep(CudaPinnedBuffer.allocate(gpu, 40 << 20))).limit(2).toList();
-    blockers.get(0).start();
-    for (int i = 0; i < 2; i++) {
-      Task closer = Task.start(buffers.get(i)::close).awaitParked().letRun();
-      blockers.get(i + 1).start();
-      blockers.get(i).release();
-      closer.join();
-      assertEquals(i == 0 ? 80 << 20 : 0, FakeDriver.pinnedBytes() - before);
+    blocker.start();
+    CudaPinnedBuffer.allocate(gpu, 40 << 20).close();
+    CudaPinnedBuffer second = CudaPinnedBuffer.allocate(gpu, 41 << 20);
+    assertEquals(81 << 20, FakeDriver.pinnedBytes() - before);
+    second.close();
+    eventually("both are freed", () -> FakeDriver.pinnedBytes() == before);
+    blocker.assertStillRunning();
+  }
+
+  @ParameterizedTest
+  @OnBoth
+  @ValueSource(strings = {"pinned", "managed", "array"})
+  void whatIsPutOffServesTheNextOfItsShape(String kind) throws Exception {
+    CudaMemory cell = keep(CudaBuffer.of(gpu, new int[] {4}));
+    CudaArrayDescriptor shape =
+        CudaArrayDescriptor.of(CudaFormat.of(CudaFormat.Type.INT32, 1), 1024, 1024);
+    Blocker blocker = blockerFor(nonBlocking()).start();
+    // Together they are far more than can be put off.
+    for (int i = 0; i < 100; i++) {
+      AutoCloseable subject =
+          switch (kind) {
+            case "pinned" -> CudaPinnedBuffer.allocate(gpu, 4 << 20);
+            case "managed" -> CudaManagedBuffer.allocate(gpu, 4 << 20);
+            default -> CudaArray.allocate(gpu, shape);
+          };
+      subject.close();
+      assertArrayEquals(new int[] {4}, ints(cell));
     }
+    blocker.assertStillRunning();
   }
 
   @Test

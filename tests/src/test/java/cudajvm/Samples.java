@@ -83,6 +83,7 @@ final class Samples implements AutoCloseable {
     this.gpu = gpu;
     makers.put(CudaDevice.class, () -> gpu);
     makers.put(CudaMemory.class, () -> CudaBuffer.allocate(gpu, 8));
+    makers.put(CudaRange.class, () -> get(CudaMemory.class));
     makers.put(CudaBuffer.class, () -> CudaBuffer.allocate(gpu, 8));
     makers.put(CudaPinnedBuffer.class, () -> CudaPinnedBuffer.allocate(gpu, 8));
     makers.put(CudaManagedBuffer.class, () -> CudaManagedBuffer.allocate(gpu, 8));

@@ -2,12 +2,15 @@ package cudajvm;
 
 import static cudajvm.testing.Checks.assertFails;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertSame;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import cudajvm.graph.CudaExecutableGraph;
 import cudajvm.graph.CudaGraph;
 import cudajvm.graph.CudaOperation;
+import cudajvm.internal.bridge.Native;
+import cudajvm.internal.runtime.Waits;
 import cudajvm.testing.Blocker;
 import cudajvm.testing.DeviceTest;
 import cudajvm.testing.Kernels;
@@ -64,18 +67,30 @@ class TwoDevicesTest extends DeviceTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"buffer", "module", "pinned", "access"})
-  void whatAPeersKernelMayUseWaitsForThatPeer(String kind) throws Exception {
+  @ValueSource(booleans = {false, true})
+  void whatAPeersKernelMayUseIsFreedAfterThatKernel(boolean isExposed) throws Exception {
     enablePeerAccess();
-    AutoCloseable subject =
-        switch (kind) {
-          case "buffer" -> keep(CudaBuffer.allocate(other, 4));
-          case "module" -> keep(CudaModule.load(other, Kernels.image("kernels.ptx")));
-          case "pinned" -> keep(CudaPinnedBuffer.allocate(other, 4));
-          default -> () -> gpu.disablePeerAccess(other);
-        };
+    CudaBuffer far = keep(CudaBuffer.allocate(other, 4));
+    CudaFunction put = kernel("put");
+    CudaStream stream = nonBlocking();
+    Blocker blocker = blockerFor(stream);
+    Waits.await(Native.backlogDrain());
+    blocker.start();
+    put.launch(ONE.on(stream), isExposed ? far.getAddress() : far, 1);
+    long free = other.getFreeMemory();
+    far.close();
+    Task drain = Task.start(() -> Waits.await(Native.backlogDrain())).awaitParked();
+    assertEquals(free, other.getFreeMemory());
+    blocker.assertStillRunning();
+    drain.join();
+    assertEquals(free + 4, other.getFreeMemory());
+  }
+
+  @Test
+  void endingPeerAccessWaitsForTheKernelsThatMayUseIt() throws Exception {
+    enablePeerAccess();
     Blocker blocker = blockerFor(nonBlocking()).start();
-    Task closer = Task.start(subject::close).awaitParked();
+    Task closer = Task.start(() -> gpu.disablePeerAccess(other)).awaitParked();
     blocker.assertStillRunning();
     closer.join();
   }

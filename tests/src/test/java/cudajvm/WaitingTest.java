@@ -2,6 +2,7 @@ package cudajvm;
 
 import static cudajvm.testing.Checks.eventually;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -11,6 +12,7 @@ import cudajvm.testing.Blocker;
 import cudajvm.testing.Checks;
 import cudajvm.testing.ChildJvm;
 import cudajvm.testing.DeviceTest;
+import cudajvm.testing.Foreign;
 import cudajvm.testing.Kernels;
 import cudajvm.testing.OnBoth;
 import cudajvm.testing.OnGpu;
@@ -55,10 +57,8 @@ class WaitingTest extends DeviceTest {
         "host to host",
         "host fill",
         "box copy",
-        "buffer close",
-        "pinned close",
-        "module close",
-        "array close",
+        "registered close",
+        "close of com.ibm.cuda",
         "load");
   }
 
@@ -66,7 +66,11 @@ class WaitingTest extends DeviceTest {
   private Runnable waitBehindBlocker(String kind) {
     CudaBuffer buffer = allocate(2 << 20);
     CudaPinnedBuffer pinned = keep(CudaPinnedBuffer.allocate(gpu, 8));
-    CudaModule module = load(Kernels.image("callee.ptx"));
+    CudaPinnedBuffer registered = keep(CudaPinnedBuffer.register(gpu, Foreign.memory(8)));
+    com.ibm.cuda.CudaBuffer dropIn =
+        keep(
+            assertDoesNotThrow(
+                () -> new com.ibm.cuda.CudaBuffer(new com.ibm.cuda.CudaDevice(0), 4)));
     CudaArray array =
         keep(
             CudaArray.allocate(
@@ -81,16 +85,14 @@ class WaitingTest extends DeviceTest {
       case "event" -> event::synchronize;
       case "device" -> gpu::synchronize;
       case "small copy" -> () -> buffer.on(stream).copyTo(new int[1]);
-      case "large copy" -> () -> buffer.on(stream).copyTo(new int[20_000]);
+      case "large copy" -> () -> buffer.on(stream).copyTo(new int[400_000]);
       case "pinned copy" -> () -> buffer.on(stream).copyFrom(pinned);
       case "host to host" -> () -> pinned.on(stream).copyFrom(pinned.slice(4));
       case "host fill" -> () -> pinned.on(stream).fillInt(1);
       case "box copy" ->
           () -> CudaCopy.of(CudaCopyEnd.of(array), CudaCopyEnd.of(new int[4])).run(stream);
-      case "buffer close" -> buffer::close;
-      case "pinned close" -> pinned::close;
-      case "module close" -> module::close;
-      case "array close" -> array::close;
+      case "registered close" -> registered::close;
+      case "close of com.ibm.cuda" -> () -> assertDoesNotThrow(dropIn::close);
       default -> () -> load(Kernels.image("callee.ptx"));
     };
   }

@@ -27,7 +27,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** A typed buffer's small uploads, and its downloads that give a future. */
+/** Small uploads, and downloads that give a future. */
 class WithoutWaitingTest extends DeviceTest {
   private final CudaStream home = nonBlocking();
   private final CudaStream other = nonBlocking();
@@ -72,16 +72,16 @@ class WithoutWaitingTest extends DeviceTest {
 
   @Test
   @OnBoth
-  void itBlocksOnceAnotherStreamHasUsedTheBuffer() {
+  void itBlocksWhileAnotherStreamUsesTheBuffer() {
     CudaInts buffer = atHome(4);
-    buffer.on(other).fill(1);
     blocker.start();
+    buffer.fill(1);
     waitsForBlocker(
         () -> {
-          buffer.copyFrom(filled(4, 2));
+          buffer.on(other).copyFrom(filled(4, 2));
           return null;
         });
-    assertArrayEquals(filled(4, 2), ints(buffer.asBytes().on(other)));
+    assertArrayEquals(filled(4, 2), buffer.toArray());
   }
 
   @Test
@@ -150,12 +150,17 @@ class WithoutWaitingTest extends DeviceTest {
   @OnFakeDriver
   void aFailedPollOfAnEarlierUploadDoesNotFailALaterOne() {
     CudaInts buffer = atHome(4);
-    // These fill the ring with this test's uploads, so that the next must poll the oldest.
-    for (int i = 0; i < 400; i++) {
+    blocker.start();
+    // Each takes one of the 128 parts of the scratch memory, so that the next must poll them.
+    for (int i = 0; i < 128; i++) {
       buffer.copyFrom(filled(4, i));
     }
     FakeDriver.fail("cuEventQuery", 0, 5000);
-    buffer.copyFrom(filled(4, -1));
+    waitsForBlocker(
+        () -> {
+          buffer.copyFrom(filled(4, -1));
+          return null;
+        });
     assertArrayEquals(filled(4, -1), buffer.toArray());
   }
 

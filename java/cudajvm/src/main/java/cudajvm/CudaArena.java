@@ -1,7 +1,9 @@
 package cudajvm;
 
 import cudajvm.internal.Internals;
+import cudajvm.internal.queue.Allocator;
 import cudajvm.internal.support.Closing;
+import java.time.Duration;
 import java.util.Deque;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentLinkedDeque;
@@ -25,19 +27,22 @@ import java.util.function.Supplier;
  */
 public final class CudaArena implements AutoCloseable {
   private final CudaStream stream;
+  private final Allocator allocator;
 
   /** The newest comes first. Whoever takes an object out closes it. */
   private final Deque<AutoCloseable> kept = new ConcurrentLinkedDeque<>();
 
   private volatile boolean isClosed;
 
-  private CudaArena(CudaStream stream) {
+  private CudaArena(CudaStream stream, Allocator allocator) {
+    Internals.handleOf(stream).requireOpen();
     this.stream = stream;
+    this.allocator = allocator;
   }
 
   /** An empty arena whose buffers are made on the default stream. The caller closes it. */
   public static CudaArena create(CudaDevice device) {
-    return new CudaArena(device.getDefaultStream());
+    return create(device.getDefaultStream());
   }
 
   /**
@@ -47,8 +52,21 @@ public final class CudaArena implements AutoCloseable {
    * @throws IllegalStateException if the stream is closed
    */
   public static CudaArena create(CudaStream stream) {
-    Internals.handleOf(stream).requireOpen();
-    return new CudaArena(stream);
+    return new CudaArena(stream, Allocator.on(stream));
+  }
+
+  /**
+   * An empty arena whose buffers come from a pool, and are allocated and filled in a stream's
+   * order. The caller closes it, and the pool and the stream too.
+   *
+   * @param timeout how long each allocation waits for room in the pool's budget or on the device.
+   *     It then throws {@link CudaException}, as it does if the thread is interrupted
+   * @throws IllegalArgumentException if the stream is on another device than the pool
+   * @throws IllegalStateException if either is closed
+   */
+  public static CudaArena create(CudaMemoryPool pool, CudaStream stream, Duration timeout) {
+    return new CudaArena(
+        stream, pool.allocatorOn(stream, Objects.requireNonNull(timeout, "timeout")));
   }
 
   /**
@@ -67,6 +85,14 @@ public final class CudaArena implements AutoCloseable {
     return object;
   }
 
+  private <B extends CudaTypedBuffer<?, B>> B zeros(Supplier<B> allocate) {
+    return make(() -> CudaTypedBuffer.cleared(stream, allocate.get()));
+  }
+
+  private <A, B extends CudaTypedBuffer<A, B>> B holding(A values, Supplier<B> allocate) {
+    return make(() -> CudaTypedBuffer.holding(stream, values, allocate));
+  }
+
   private <T extends AutoCloseable> T make(Supplier<T> buffer) {
     if (isClosed) {
       throw closed();
@@ -79,8 +105,7 @@ public final class CudaArena implements AutoCloseable {
   }
 
   /**
-   * A new buffer of zeros, which the arena closes. It waits for the stream only in debug mode, or
-   * where the device has no pool.
+   * A new buffer of zeros, which the arena closes. It waits for the stream only in debug mode.
    *
    * @param length in elements
    * @throws IllegalArgumentException if the length is negative
@@ -88,7 +113,7 @@ public final class CudaArena implements AutoCloseable {
    * @throws CudaException if the device is out of memory
    */
   public CudaBytes bytes(long length) {
-    return make(() -> CudaBytes.zeros(stream, length));
+    return zeros(() -> CudaBytes.allocate(allocator, length));
   }
 
   /**
@@ -100,12 +125,11 @@ public final class CudaArena implements AutoCloseable {
    * @throws CudaException if the device is out of memory
    */
   public CudaBytes bytes(byte[] values) {
-    return make(() -> CudaBytes.of(stream, values));
+    return holding(values, () -> CudaBytes.allocate(allocator, values.length));
   }
 
   /**
-   * A new buffer of zeros, which the arena closes. It waits for the stream only in debug mode, or
-   * where the device has no pool.
+   * A new buffer of zeros, which the arena closes. It waits for the stream only in debug mode.
    *
    * @param length in elements
    * @throws IllegalArgumentException if the length is negative
@@ -113,7 +137,7 @@ public final class CudaArena implements AutoCloseable {
    * @throws CudaException if the device is out of memory
    */
   public CudaShorts shorts(long length) {
-    return make(() -> CudaShorts.zeros(stream, length));
+    return zeros(() -> CudaShorts.allocate(allocator, length));
   }
 
   /**
@@ -125,12 +149,11 @@ public final class CudaArena implements AutoCloseable {
    * @throws CudaException if the device is out of memory
    */
   public CudaShorts shorts(short[] values) {
-    return make(() -> CudaShorts.of(stream, values));
+    return holding(values, () -> CudaShorts.allocate(allocator, values.length));
   }
 
   /**
-   * A new buffer of zeros, which the arena closes. It waits for the stream only in debug mode, or
-   * where the device has no pool.
+   * A new buffer of zeros, which the arena closes. It waits for the stream only in debug mode.
    *
    * @param length in elements
    * @throws IllegalArgumentException if the length is negative
@@ -138,7 +161,7 @@ public final class CudaArena implements AutoCloseable {
    * @throws CudaException if the device is out of memory
    */
   public CudaInts ints(long length) {
-    return make(() -> CudaInts.zeros(stream, length));
+    return zeros(() -> CudaInts.allocate(allocator, length));
   }
 
   /**
@@ -150,12 +173,11 @@ public final class CudaArena implements AutoCloseable {
    * @throws CudaException if the device is out of memory
    */
   public CudaInts ints(int[] values) {
-    return make(() -> CudaInts.of(stream, values));
+    return holding(values, () -> CudaInts.allocate(allocator, values.length));
   }
 
   /**
-   * A new buffer of zeros, which the arena closes. It waits for the stream only in debug mode, or
-   * where the device has no pool.
+   * A new buffer of zeros, which the arena closes. It waits for the stream only in debug mode.
    *
    * @param length in elements
    * @throws IllegalArgumentException if the length is negative
@@ -163,7 +185,7 @@ public final class CudaArena implements AutoCloseable {
    * @throws CudaException if the device is out of memory
    */
   public CudaLongs longs(long length) {
-    return make(() -> CudaLongs.zeros(stream, length));
+    return zeros(() -> CudaLongs.allocate(allocator, length));
   }
 
   /**
@@ -175,12 +197,11 @@ public final class CudaArena implements AutoCloseable {
    * @throws CudaException if the device is out of memory
    */
   public CudaLongs longs(long[] values) {
-    return make(() -> CudaLongs.of(stream, values));
+    return holding(values, () -> CudaLongs.allocate(allocator, values.length));
   }
 
   /**
-   * A new buffer of zeros, which the arena closes. It waits for the stream only in debug mode, or
-   * where the device has no pool.
+   * A new buffer of zeros, which the arena closes. It waits for the stream only in debug mode.
    *
    * @param length in elements
    * @throws IllegalArgumentException if the length is negative
@@ -188,7 +209,7 @@ public final class CudaArena implements AutoCloseable {
    * @throws CudaException if the device is out of memory
    */
   public CudaFloats floats(long length) {
-    return make(() -> CudaFloats.zeros(stream, length));
+    return zeros(() -> CudaFloats.allocate(allocator, length));
   }
 
   /**
@@ -200,12 +221,11 @@ public final class CudaArena implements AutoCloseable {
    * @throws CudaException if the device is out of memory
    */
   public CudaFloats floats(float[] values) {
-    return make(() -> CudaFloats.of(stream, values));
+    return holding(values, () -> CudaFloats.allocate(allocator, values.length));
   }
 
   /**
-   * A new buffer of zeros, which the arena closes. It waits for the stream only in debug mode, or
-   * where the device has no pool.
+   * A new buffer of zeros, which the arena closes. It waits for the stream only in debug mode.
    *
    * @param length in elements
    * @throws IllegalArgumentException if the length is negative
@@ -213,7 +233,7 @@ public final class CudaArena implements AutoCloseable {
    * @throws CudaException if the device is out of memory
    */
   public CudaDoubles doubles(long length) {
-    return make(() -> CudaDoubles.zeros(stream, length));
+    return zeros(() -> CudaDoubles.allocate(allocator, length));
   }
 
   /**
@@ -225,12 +245,11 @@ public final class CudaArena implements AutoCloseable {
    * @throws CudaException if the device is out of memory
    */
   public CudaDoubles doubles(double[] values) {
-    return make(() -> CudaDoubles.of(stream, values));
+    return holding(values, () -> CudaDoubles.allocate(allocator, values.length));
   }
 
   /**
-   * A new buffer of zeros, which the arena closes. It waits for the stream only in debug mode, or
-   * where the device has no pool.
+   * A new buffer of zeros, which the arena closes. It waits for the stream only in debug mode.
    *
    * @param length in elements
    * @throws IllegalArgumentException if the length is negative
@@ -238,7 +257,7 @@ public final class CudaArena implements AutoCloseable {
    * @throws CudaException if the device is out of memory
    */
   public CudaHalves halves(long length) {
-    return make(() -> CudaHalves.zeros(stream, length));
+    return zeros(() -> CudaHalves.allocate(allocator, length));
   }
 
   /**
@@ -250,12 +269,11 @@ public final class CudaArena implements AutoCloseable {
    * @throws CudaException if the device is out of memory
    */
   public CudaHalves halves(float[] values) {
-    return make(() -> CudaHalves.of(stream, values));
+    return holding(values, () -> CudaHalves.allocate(allocator, values.length));
   }
 
   /**
-   * A new buffer of zeros, which the arena closes. It waits for the stream only in debug mode, or
-   * where the device has no pool.
+   * A new buffer of zeros, which the arena closes. It waits for the stream only in debug mode.
    *
    * @param length in elements
    * @throws IllegalArgumentException if the length is negative
@@ -263,7 +281,7 @@ public final class CudaArena implements AutoCloseable {
    * @throws CudaException if the device is out of memory
    */
   public CudaBfloat16s bfloat16s(long length) {
-    return make(() -> CudaBfloat16s.zeros(stream, length));
+    return zeros(() -> CudaBfloat16s.allocate(allocator, length));
   }
 
   /**
@@ -275,12 +293,11 @@ public final class CudaArena implements AutoCloseable {
    * @throws CudaException if the device is out of memory
    */
   public CudaBfloat16s bfloat16s(float[] values) {
-    return make(() -> CudaBfloat16s.of(stream, values));
+    return holding(values, () -> CudaBfloat16s.allocate(allocator, values.length));
   }
 
   /**
-   * A new buffer of zeros, which the arena closes. It waits for the stream only in debug mode, or
-   * where the device has no pool.
+   * A new buffer of zeros, which the arena closes. It waits for the stream only in debug mode.
    *
    * @param length in elements
    * @throws IllegalArgumentException if the length is negative
@@ -288,7 +305,7 @@ public final class CudaArena implements AutoCloseable {
    * @throws CudaException if the device is out of memory
    */
   public <R extends Record> CudaRecords<R> records(Class<R> type, long length) {
-    return make(() -> CudaRecords.zeros(stream, type, length));
+    return zeros(() -> CudaRecords.allocate(allocator, type, length));
   }
 
   /**
@@ -300,7 +317,9 @@ public final class CudaArena implements AutoCloseable {
    * @throws CudaException if the device is out of memory
    */
   public <R extends Record> CudaRecords<R> records(R[] values) {
-    return make(() -> CudaRecords.of(stream, values));
+    return holding(
+        values,
+        () -> CudaRecords.allocate(allocator, CudaRecords.elementClass(values), values.length));
   }
 
   /**

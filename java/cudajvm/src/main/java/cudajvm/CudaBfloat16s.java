@@ -2,6 +2,7 @@ package cudajvm;
 
 import cudajvm.internal.elements.ElementCodec;
 import cudajvm.internal.memory.Region;
+import cudajvm.internal.queue.Allocator;
 import cudajvm.internal.types.NarrowFloats;
 import cudajvm.internal.types.Types;
 import java.nio.FloatBuffer;
@@ -49,7 +50,7 @@ public final class CudaBfloat16s extends CudaNumbers<float[], FloatBuffer, CudaB
 
   /**
    * A new buffer of zeros. All later work on it, on any stream, comes after the clearing. It waits
-   * for the stream only in debug mode, or where the device has no pool. The caller closes it.
+   * for the stream only in debug mode. The caller closes it.
    *
    * <p>CUDA functions: {@code cuMemAllocFromPoolAsync}, {@code cuMemsetD8Async}.
    *
@@ -65,8 +66,7 @@ public final class CudaBfloat16s extends CudaNumbers<float[], FloatBuffer, CudaB
   /**
    * A new buffer of zeros, allocated and cleared in a stream's order. So it need not wait for the
    * default stream, and can be captured. All later work on it, on any stream, comes after the
-   * clearing. It waits for the stream only in debug mode, or where the device has no pool. The
-   * caller closes it.
+   * clearing. It waits for the stream only in debug mode. The caller closes it.
    *
    * <p>CUDA functions: {@code cuMemAllocFromPoolAsync}, {@code cuMemsetD8Async}.
    *
@@ -105,7 +105,11 @@ public final class CudaBfloat16s extends CudaNumbers<float[], FloatBuffer, CudaB
    * @throws CudaException if the device is out of memory
    */
   public static CudaBfloat16s allocate(CudaStream stream, long length) {
-    return allocate(stream, length, CODEC, region -> new CudaBfloat16s(region, true));
+    return allocate(Allocator.on(stream), length);
+  }
+
+  static CudaBfloat16s allocate(Allocator allocator, long length) {
+    return allocate(allocator, length, CODEC, region -> new CudaBfloat16s(region, true));
   }
 
   /**

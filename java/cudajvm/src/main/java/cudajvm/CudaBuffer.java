@@ -8,8 +8,7 @@ import cudajvm.internal.queue.HostCopyWork;
 import cudajvm.internal.support.Ranges;
 
 /**
- * Device memory that the caller owns and closes. One that is dropped unclosed is logged and stays
- * allocated, because a kernel may have kept its address.
+ * Device memory that the caller owns and closes. {@link CudaRange} has the rule for all memory.
  *
  * <p>The factories throw {@link CudaException} if the device is out of memory.
  *
@@ -62,8 +61,8 @@ public final class CudaBuffer extends CudaMemory implements AutoCloseable {
 
   /**
    * Allocates device memory of exactly the array's size, and copies the array into it. It blocks
-   * until the data has arrived, after the default stream's earlier work. The caller closes the
-   * result.
+   * until the data is taken, and all later work on the buffer comes after the copy. The caller
+   * closes the result.
    *
    * <p>CUDA functions: {@code cuMemAlloc}, {@code cuMemcpyHtoDAsync}.
    *
@@ -76,8 +75,8 @@ public final class CudaBuffer extends CudaMemory implements AutoCloseable {
 
   /**
    * Allocates device memory of exactly the array's size, and copies the array into it. It blocks
-   * until the data has arrived, after the default stream's earlier work. The caller closes the
-   * result.
+   * until the data is taken, and all later work on the buffer comes after the copy. The caller
+   * closes the result.
    *
    * <p>CUDA functions: {@code cuMemAlloc}, {@code cuMemcpyHtoDAsync}.
    *
@@ -90,8 +89,8 @@ public final class CudaBuffer extends CudaMemory implements AutoCloseable {
 
   /**
    * Allocates device memory of exactly the array's size, and copies the array into it. It blocks
-   * until the data has arrived, after the default stream's earlier work. The caller closes the
-   * result.
+   * until the data is taken, and all later work on the buffer comes after the copy. The caller
+   * closes the result.
    *
    * <p>CUDA functions: {@code cuMemAlloc}, {@code cuMemcpyHtoDAsync}.
    *
@@ -104,8 +103,8 @@ public final class CudaBuffer extends CudaMemory implements AutoCloseable {
 
   /**
    * Allocates device memory of exactly the array's size, and copies the array into it. It blocks
-   * until the data has arrived, after the default stream's earlier work. The caller closes the
-   * result.
+   * until the data is taken, and all later work on the buffer comes after the copy. The caller
+   * closes the result.
    *
    * <p>CUDA functions: {@code cuMemAlloc}, {@code cuMemcpyHtoDAsync}.
    *
@@ -118,8 +117,8 @@ public final class CudaBuffer extends CudaMemory implements AutoCloseable {
 
   /**
    * Allocates device memory of exactly the array's size, and copies the array into it. It blocks
-   * until the data has arrived, after the default stream's earlier work. The caller closes the
-   * result.
+   * until the data is taken, and all later work on the buffer comes after the copy. The caller
+   * closes the result.
    *
    * <p>CUDA functions: {@code cuMemAlloc}, {@code cuMemcpyHtoDAsync}.
    *
@@ -132,8 +131,8 @@ public final class CudaBuffer extends CudaMemory implements AutoCloseable {
 
   /**
    * Allocates device memory of exactly the array's size, and copies the array into it. It blocks
-   * until the data has arrived, after the default stream's earlier work. The caller closes the
-   * result.
+   * until the data is taken, and all later work on the buffer comes after the copy. The caller
+   * closes the result.
    *
    * <p>CUDA functions: {@code cuMemAlloc}, {@code cuMemcpyHtoDAsync}.
    *
@@ -146,8 +145,8 @@ public final class CudaBuffer extends CudaMemory implements AutoCloseable {
 
   /**
    * Allocates device memory of exactly the array's size, and copies the array into it. It blocks
-   * until the data has arrived, after the default stream's earlier work. The caller closes the
-   * result.
+   * until the data is taken, and all later work on the buffer comes after the copy. The caller
+   * closes the result.
    *
    * <p>CUDA functions: {@code cuMemAlloc}, {@code cuMemcpyHtoDAsync}.
    *
@@ -160,8 +159,8 @@ public final class CudaBuffer extends CudaMemory implements AutoCloseable {
 
   /**
    * Allocates device memory of exactly the array's size, and copies the array into it. It blocks
-   * until the data has arrived, after the default stream's earlier work. The caller closes the
-   * result.
+   * until the data is taken, and all later work on the buffer comes after the copy. The caller
+   * closes the result.
    *
    * <p>CUDA functions: {@code cuMemAlloc}, {@code cuMemcpyHtoDAsync}.
    *
@@ -185,13 +184,13 @@ public final class CudaBuffer extends CudaMemory implements AutoCloseable {
   }
 
   /**
-   * Frees the memory. It blocks until the work that is queued on the device is done, since that may
-   * use the memory; a buffer from a {@link CudaMemoryPool} is freed in stream order instead. A
-   * graph or texture that uses the memory keeps it alive. Closing again does nothing.
+   * Frees the memory after the work that uses it, and does not wait for that. A graph, a texture or
+   * a record that points to it keeps it alive. Only another process's memory is closed before this
+   * returns, after all the device's work. Closing again does nothing.
    *
    * <p>CUDA functions: {@code cuMemFreeAsync}, {@code cuMemFree}.
    *
-   * @throws CudaFaultException if work on the device has faulted
+   * @throws CudaFaultException if it finds that work on the device has faulted
    */
   @Override
   public void close() {

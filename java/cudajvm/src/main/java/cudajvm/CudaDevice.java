@@ -5,6 +5,7 @@ import cudajvm.internal.bridge.Native;
 import cudajvm.internal.bridge.NativeLibrary;
 import cudajvm.internal.memory.Peers;
 import cudajvm.internal.memory.PinnedHeap;
+import cudajvm.internal.queue.Allocator;
 import cudajvm.internal.queue.WorkQueue;
 import cudajvm.internal.runtime.FaultWatch;
 import cudajvm.internal.runtime.Handle;
@@ -17,6 +18,8 @@ import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A GPU. There is one object for each, and nothing to close. All work uses the device's primary
@@ -35,6 +38,7 @@ public final class CudaDevice {
 
   private final int ordinal;
   private final CudaStream defaultStream;
+  private final AtomicReference<@Nullable CudaMemoryPool> pool = new AtomicReference<>();
 
   /** A resource of the device that has an adjustable size. */
   public enum Limit {
@@ -286,6 +290,25 @@ public final class CudaDevice {
    */
   public CudaStream getDefaultStream() {
     return defaultStream;
+  }
+
+  /**
+   * The pool that typed buffers come from, so its budget limits them all. It keeps up to an eighth
+   * of the device's memory for reuse, and nothing once it has been idle for a second. Closing it
+   * does nothing.
+   *
+   * @throws UnsupportedOperationException if no pool can be made on this device
+   * @since 0.3.0
+   */
+  public CudaMemoryPool getMemoryPool() {
+    Handle handle =
+        Allocator.poolOf(ordinal)
+            .orElseThrow(
+                () ->
+                    new UnsupportedOperationException(
+                        "No memory pool can be made on device " + ordinal));
+    return pool.updateAndGet(
+        it -> it != null ? it : new CudaMemoryPool(handle, /* isShared= */ true));
   }
 
   /**

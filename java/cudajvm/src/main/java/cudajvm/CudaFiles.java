@@ -39,23 +39,24 @@ public final class CudaFiles {
 
   /**
    * Copies a whole file to the start of some memory. It blocks until the data has arrived, after
-   * the earlier work of the memory's stream.
+   * all earlier work on the memory on any stream.
    *
    * <p>CUDA function: {@code cuMemcpyHtoDAsync}.
    *
-   * @return the number of bytes
+   * @return the number of elements of a typed buffer, and else of bytes
    * @throws IOException if it is no regular file or cannot be read, or this thread is interrupted
    * @throws IndexOutOfBoundsException if the file is larger than the memory
+   * @throws IllegalArgumentException if it holds no whole number of a typed buffer's elements
    * @throws IllegalStateException if the memory or its stream is closed, or this thread is
    *     capturing a graph
    */
-  public static long read(Path file, CudaMemory target) throws IOException {
-    return readAll(file, target.region(), 1);
+  public static long read(Path file, CudaRange target) throws IOException {
+    return readAll(file, target.region(), target.elementSize());
   }
 
   /**
-   * Fills all of some memory from a part of a file. It blocks until the data has arrived, after the
-   * earlier work of the memory's stream.
+   * Fills all of some memory from a part of a file. It blocks until the data has arrived, after all
+   * earlier work on the memory on any stream.
    *
    * <p>CUDA function: {@code cuMemcpyHtoDAsync}.
    *
@@ -66,13 +67,13 @@ public final class CudaFiles {
    * @throws IllegalStateException if the memory or its stream is closed, or this thread is
    *     capturing a graph
    */
-  public static void read(Path file, long position, CudaMemory target) throws IOException {
+  public static void read(Path file, long position, CudaRange target) throws IOException {
     readPart(file, position, target.region());
   }
 
   /**
    * Writes all of some memory to a file, which is created or else emptied first. It blocks until
-   * the operating system has the data, after the earlier work of the memory's stream.
+   * the operating system has the data, after all earlier work on the memory on any stream.
    *
    * <p>CUDA function: {@code cuMemcpyDtoHAsync}.
    *
@@ -81,14 +82,14 @@ public final class CudaFiles {
    * @throws IllegalStateException if the memory or its stream is closed, or this thread is
    *     capturing a graph
    */
-  public static void write(CudaMemory source, Path file) throws IOException {
+  public static void write(CudaRange source, Path file) throws IOException {
     writePart(source.region(), file, 0, Set.of(CREATE, WRITE, TRUNCATE_EXISTING));
   }
 
   /**
    * Writes all of some memory to a part of a file, which is created or grows as needed, and keeps
-   * its other bytes. It blocks until the operating system has the data, after the earlier work of
-   * the memory's stream.
+   * its other bytes. It blocks until the operating system has the data, after all earlier work on
+   * the memory on any stream.
    *
    * <p>CUDA function: {@code cuMemcpyDtoHAsync}.
    *
@@ -99,80 +100,7 @@ public final class CudaFiles {
    * @throws IllegalStateException if the memory or its stream is closed, or this thread is
    *     capturing a graph
    */
-  public static void write(CudaMemory source, Path file, long position) throws IOException {
-    writePart(source.region(), file, position, Set.of(CREATE, WRITE));
-  }
-
-  /**
-   * Copies a whole file to the start of a buffer. It blocks until the data has arrived, after all
-   * earlier work on the buffer on any stream.
-   *
-   * <p>CUDA function: {@code cuMemcpyHtoDAsync}.
-   *
-   * @return the number of elements
-   * @throws IOException if it is no regular file or cannot be read, or this thread is interrupted
-   * @throws IndexOutOfBoundsException if the file is larger than the buffer
-   * @throws IllegalArgumentException if it holds no whole number of elements
-   * @throws IllegalStateException if the buffer or its stream is closed, or this thread is
-   *     capturing a graph
-   */
-  public static long read(Path file, CudaTypedBuffer<?, ?> target) throws IOException {
-    target.beforeHostCopy(target.getLength());
-    return readAll(file, target.region(), target.codec.width());
-  }
-
-  /**
-   * Fills all of a buffer from a part of a file. It blocks until the data has arrived, after all
-   * earlier work on the buffer on any stream.
-   *
-   * <p>CUDA function: {@code cuMemcpyHtoDAsync}.
-   *
-   * @param position in bytes from the start of the file
-   * @throws EOFException if the file is too short
-   * @throws IOException if it is no regular file or cannot be read, or this thread is interrupted
-   * @throws IllegalArgumentException if the position is negative
-   * @throws IllegalStateException if the buffer or its stream is closed, or this thread is
-   *     capturing a graph
-   */
-  public static void read(Path file, long position, CudaTypedBuffer<?, ?> target)
-      throws IOException {
-    target.beforeHostCopy(target.getLength());
-    readPart(file, position, target.region());
-  }
-
-  /**
-   * Writes all of a buffer to a file, which is created or else emptied first. It blocks until the
-   * operating system has the data, after all earlier work on the buffer on any stream.
-   *
-   * <p>CUDA function: {@code cuMemcpyDtoHAsync}.
-   *
-   * @throws IOException if it is no regular file or cannot be written, or this thread is
-   *     interrupted
-   * @throws IllegalStateException if the buffer or its stream is closed, or this thread is
-   *     capturing a graph
-   */
-  public static void write(CudaTypedBuffer<?, ?> source, Path file) throws IOException {
-    source.beforeHostCopy(source.getLength());
-    writePart(source.region(), file, 0, Set.of(CREATE, WRITE, TRUNCATE_EXISTING));
-  }
-
-  /**
-   * Writes all of a buffer to a part of a file, which is created or grows as needed, and keeps its
-   * other bytes. It blocks until the operating system has the data, after all earlier work on the
-   * buffer on any stream.
-   *
-   * <p>CUDA function: {@code cuMemcpyDtoHAsync}.
-   *
-   * @param position in bytes from the start of the file
-   * @throws IOException if it is no regular file or cannot be written, or this thread is
-   *     interrupted
-   * @throws IllegalArgumentException if the position is negative
-   * @throws IllegalStateException if the buffer or its stream is closed, or this thread is
-   *     capturing a graph
-   */
-  public static void write(CudaTypedBuffer<?, ?> source, Path file, long position)
-      throws IOException {
-    source.beforeHostCopy(source.getLength());
+  public static void write(CudaRange source, Path file, long position) throws IOException {
     writePart(source.region(), file, position, Set.of(CREATE, WRITE));
   }
 
@@ -220,7 +148,7 @@ public final class CudaFiles {
       throw new IOException(file + " is not a regular file");
     }
     region.requireUsable(0);
-    HostCopyWork.awaitEarlierWork(region);
+    HostCopyWork.awaitAllUses(region);
     return FileChannel.open(file, options);
   }
 

@@ -2,6 +2,7 @@ package cudajvm;
 
 import cudajvm.internal.elements.ElementCodec;
 import cudajvm.internal.memory.Region;
+import cudajvm.internal.queue.Allocator;
 import cudajvm.internal.types.Types;
 import java.nio.FloatBuffer;
 
@@ -47,7 +48,7 @@ public final class CudaFloats extends CudaNumbers<float[], FloatBuffer, CudaFloa
 
   /**
    * A new buffer of zeros. All later work on it, on any stream, comes after the clearing. It waits
-   * for the stream only in debug mode, or where the device has no pool. The caller closes it.
+   * for the stream only in debug mode. The caller closes it.
    *
    * <p>CUDA functions: {@code cuMemAllocFromPoolAsync}, {@code cuMemsetD8Async}.
    *
@@ -63,8 +64,7 @@ public final class CudaFloats extends CudaNumbers<float[], FloatBuffer, CudaFloa
   /**
    * A new buffer of zeros, allocated and cleared in a stream's order. So it need not wait for the
    * default stream, and can be captured. All later work on it, on any stream, comes after the
-   * clearing. It waits for the stream only in debug mode, or where the device has no pool. The
-   * caller closes it.
+   * clearing. It waits for the stream only in debug mode. The caller closes it.
    *
    * <p>CUDA functions: {@code cuMemAllocFromPoolAsync}, {@code cuMemsetD8Async}.
    *
@@ -103,7 +103,11 @@ public final class CudaFloats extends CudaNumbers<float[], FloatBuffer, CudaFloa
    * @throws CudaException if the device is out of memory
    */
   public static CudaFloats allocate(CudaStream stream, long length) {
-    return allocate(stream, length, CODEC, region -> new CudaFloats(region, true));
+    return allocate(Allocator.on(stream), length);
+  }
+
+  static CudaFloats allocate(Allocator allocator, long length) {
+    return allocate(allocator, length, CODEC, region -> new CudaFloats(region, true));
   }
 
   /**

@@ -181,9 +181,9 @@ public abstract sealed class CudaHostBuffer extends CudaMemory implements AutoCl
   }
 
   /**
-   * Frees the memory, unless a NIO view or a graph still has it. It blocks until queued work is
-   * done, since that may use it. If the device is busy again by then, the memory is given back
-   * later, when that stalls no other thread. Closing again does nothing.
+   * Frees the memory after the work that uses it, and does not wait for that. A NIO view, a graph,
+   * a texture or a record keeps it alive. Closing a registered buffer does block until the device's
+   * queued work is done, so that its ByteBuffer is the caller's again. Closing again does nothing.
    *
    * <p>CUDA functions: {@code cuMemFreeHost}, {@code cuMemHostUnregister}, {@code cuMemFree}.
    */

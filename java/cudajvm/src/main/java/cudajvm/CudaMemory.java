@@ -9,23 +9,20 @@ import cudajvm.internal.queue.CopyWork;
 import cudajvm.internal.queue.FillWork;
 import cudajvm.internal.queue.HostCopyWork;
 import cudajvm.internal.runtime.Handle;
-import cudajvm.internal.runtime.Waits;
 import java.nio.Buffer;
 
 /**
- * A range of memory that a device can reach: a {@link CudaBuffer}, a {@link CudaHostBuffer}, a
- * {@link CudaGlobal}, a slice of one, or another library's. By itself it owns nothing. A kernel
- * receives it as a pointer.
+ * Untyped bytes that a device can reach: a {@link CudaBuffer}, a {@link CudaHostBuffer}, a {@link
+ * CudaGlobal}, a slice of one, or another library's. By itself it owns nothing. A kernel receives
+ * it as a pointer.
  *
  * <p>Every copy begins at byte 0 of this memory; {@link #slice} reaches other places. A copy may be
  * shorter than the memory. A longer one, or a bad array range, throws {@link
  * IndexOutOfBoundsException} and copies nothing.
  *
- * <p>Copies and fills come after the earlier work of the default stream, or of the stream given to
- * {@link #on}. Whatever Java can see the result of <b>blocks</b> until it is done: a copy with an
- * array, a NIO buffer or a {@link CudaHostBuffer} at one end, and a fill of the last. All else is
- * only queued, and so are {@link #queueCopyFrom} and {@link #queueCopyTo}. If the other end of a
- * copy was given a stream too, the copy takes its place in the order of both streams.
+ * <p>{@link CudaRange} says what copies and fills come after, and which of them block. A fill of a
+ * {@link CudaHostBuffer} blocks too. If the other end of a copy was given a stream, the copy takes
+ * its place in the order of both streams.
  *
  * <pre>{@code
  * data.fillFloat(0);
@@ -33,8 +30,7 @@ import java.nio.Buffer;
  * data.on(stream).copyTo(results);
  * }</pre>
  */
-public sealed class CudaMemory extends CudaObject implements CudaArgument
-    permits CudaBuffer, CudaGlobal, CudaHostBuffer {
+public sealed class CudaMemory extends CudaRange permits CudaBuffer, CudaGlobal, CudaHostBuffer {
   CudaMemory(Region region) {
     super(region);
   }
@@ -59,41 +55,9 @@ public sealed class CudaMemory extends CudaObject implements CudaArgument
     return new CudaMemory(new Region(Handle.foreign(device.getOrdinal()), address, size));
   }
 
-  final Region region() {
-    return Region.of(this);
-  }
-
-  /** The size in bytes. It can be read after closing too. */
-  public final long getSize() {
-    return region().size();
-  }
-
-  /**
-   * The {@code CUdeviceptr} of the first byte, for other CUDA libraries. It is valid until the
-   * memory's owner is closed. If that owner is a typed buffer, this blocks until its uploads have
-   * arrived.
-   *
-   * @throws IllegalStateException if the owner is closed
-   * @throws CudaException in a stream's callback, if it might have to wait for such an upload
-   */
-  public final long getAddress() {
-    region().owner().requireOpen();
-    Waits.await(region().owner().expose());
-    return region().address();
-  }
-
-  /**
-   * Whether this and the other memory have a byte in common. It never waits.
-   *
-   * @throws IllegalStateException if either is closed
-   * @since 0.2.0
-   */
-  public final boolean overlaps(CudaMemory other) {
-    region().owner().requireOpen();
-    other.region().owner().requireOpen();
-    long start = Math.max(region().address(), other.region().address());
-    return start
-        < Math.min(region().address() + getSize(), other.region().address() + other.getSize());
+  @Override
+  final int elementSize() {
+    return Byte.BYTES;
   }
 
   /**
@@ -138,7 +102,7 @@ public sealed class CudaMemory extends CudaObject implements CudaArgument
    * Copies all of {@code source} to the start of this memory, on the default stream, or the stream
    * given to {@link #on}. Between two ranges of one device it returns without waiting. It blocks
    * until the data has arrived if an end is a {@link CudaHostBuffer}, or if the source is on
-   * another device; such a copy also comes after that device's default stream.
+   * another device. Such a copy comes after all earlier work on both ends.
    *
    * <p>CUDA function: {@code cuMemcpyAsync}.
    *
@@ -210,8 +174,8 @@ public sealed class CudaMemory extends CudaObject implements CudaArgument
 
   /**
    * Copies the remaining elements of any NIO buffer to the start of this memory, and moves the
-   * buffer's position to its limit. It blocks until the data has arrived, after the earlier work of
-   * the default stream, or the stream given to {@link #on}. Values arrive intact whatever the
+   * buffer's position to its limit. It comes after all earlier work on this memory and before all
+   * later work, on any stream. It blocks until the data is taken. Values arrive intact whatever the
    * buffer's byte order; the bytes of a ByteBuffer go as they are, and the device is little-endian.
    *
    * <p>CUDA function: {@code cuMemcpyHtoDAsync}.
@@ -225,8 +189,8 @@ public sealed class CudaMemory extends CudaObject implements CudaArgument
   }
 
   /**
-   * Copies a whole array to the start of this memory. It blocks until the data has arrived, after
-   * the earlier work of the default stream, or the stream given to {@link #on}.
+   * Copies a whole array to the start of this memory. It comes after all earlier work on this
+   * memory and before all later work, on any stream. It blocks until the data is taken.
    *
    * <p>CUDA function: {@code cuMemcpyHtoDAsync}.
    *
@@ -239,8 +203,8 @@ public sealed class CudaMemory extends CudaObject implements CudaArgument
   }
 
   /**
-   * Copies a range of an array to the start of this memory. It blocks until the data has arrived,
-   * after the earlier work of the default stream, or the stream given to {@link #on}.
+   * Copies a range of an array to the start of this memory. It comes after all earlier work on this
+   * memory and before all later work, on any stream. It blocks until the data is taken.
    *
    * <p>CUDA function: {@code cuMemcpyHtoDAsync}.
    *
@@ -256,8 +220,8 @@ public sealed class CudaMemory extends CudaObject implements CudaArgument
   }
 
   /**
-   * Copies a whole array to the start of this memory. It blocks until the data has arrived, after
-   * the earlier work of the default stream, or the stream given to {@link #on}.
+   * Copies a whole array to the start of this memory. It comes after all earlier work on this
+   * memory and before all later work, on any stream. It blocks until the data is taken.
    *
    * <p>CUDA function: {@code cuMemcpyHtoDAsync}.
    *
@@ -270,8 +234,8 @@ public sealed class CudaMemory extends CudaObject implements CudaArgument
   }
 
   /**
-   * Copies a range of an array to the start of this memory. It blocks until the data has arrived,
-   * after the earlier work of the default stream, or the stream given to {@link #on}.
+   * Copies a range of an array to the start of this memory. It comes after all earlier work on this
+   * memory and before all later work, on any stream. It blocks until the data is taken.
    *
    * <p>CUDA function: {@code cuMemcpyHtoDAsync}.
    *
@@ -287,8 +251,8 @@ public sealed class CudaMemory extends CudaObject implements CudaArgument
   }
 
   /**
-   * Copies a whole array to the start of this memory. It blocks until the data has arrived, after
-   * the earlier work of the default stream, or the stream given to {@link #on}.
+   * Copies a whole array to the start of this memory. It comes after all earlier work on this
+   * memory and before all later work, on any stream. It blocks until the data is taken.
    *
    * <p>CUDA function: {@code cuMemcpyHtoDAsync}.
    *
@@ -301,8 +265,8 @@ public sealed class CudaMemory extends CudaObject implements CudaArgument
   }
 
   /**
-   * Copies a range of an array to the start of this memory. It blocks until the data has arrived,
-   * after the earlier work of the default stream, or the stream given to {@link #on}.
+   * Copies a range of an array to the start of this memory. It comes after all earlier work on this
+   * memory and before all later work, on any stream. It blocks until the data is taken.
    *
    * <p>CUDA function: {@code cuMemcpyHtoDAsync}.
    *
@@ -318,8 +282,8 @@ public sealed class CudaMemory extends CudaObject implements CudaArgument
   }
 
   /**
-   * Copies a whole array to the start of this memory. It blocks until the data has arrived, after
-   * the earlier work of the default stream, or the stream given to {@link #on}.
+   * Copies a whole array to the start of this memory. It comes after all earlier work on this
+   * memory and before all later work, on any stream. It blocks until the data is taken.
    *
    * <p>CUDA function: {@code cuMemcpyHtoDAsync}.
    *
@@ -332,8 +296,8 @@ public sealed class CudaMemory extends CudaObject implements CudaArgument
   }
 
   /**
-   * Copies a range of an array to the start of this memory. It blocks until the data has arrived,
-   * after the earlier work of the default stream, or the stream given to {@link #on}.
+   * Copies a range of an array to the start of this memory. It comes after all earlier work on this
+   * memory and before all later work, on any stream. It blocks until the data is taken.
    *
    * <p>CUDA function: {@code cuMemcpyHtoDAsync}.
    *
@@ -349,8 +313,8 @@ public sealed class CudaMemory extends CudaObject implements CudaArgument
   }
 
   /**
-   * Copies a whole array to the start of this memory. It blocks until the data has arrived, after
-   * the earlier work of the default stream, or the stream given to {@link #on}.
+   * Copies a whole array to the start of this memory. It comes after all earlier work on this
+   * memory and before all later work, on any stream. It blocks until the data is taken.
    *
    * <p>CUDA function: {@code cuMemcpyHtoDAsync}.
    *
@@ -363,8 +327,8 @@ public sealed class CudaMemory extends CudaObject implements CudaArgument
   }
 
   /**
-   * Copies a range of an array to the start of this memory. It blocks until the data has arrived,
-   * after the earlier work of the default stream, or the stream given to {@link #on}.
+   * Copies a range of an array to the start of this memory. It comes after all earlier work on this
+   * memory and before all later work, on any stream. It blocks until the data is taken.
    *
    * <p>CUDA function: {@code cuMemcpyHtoDAsync}.
    *
@@ -380,8 +344,8 @@ public sealed class CudaMemory extends CudaObject implements CudaArgument
   }
 
   /**
-   * Copies a whole array to the start of this memory. It blocks until the data has arrived, after
-   * the earlier work of the default stream, or the stream given to {@link #on}.
+   * Copies a whole array to the start of this memory. It comes after all earlier work on this
+   * memory and before all later work, on any stream. It blocks until the data is taken.
    *
    * <p>CUDA function: {@code cuMemcpyHtoDAsync}.
    *
@@ -394,8 +358,8 @@ public sealed class CudaMemory extends CudaObject implements CudaArgument
   }
 
   /**
-   * Copies a range of an array to the start of this memory. It blocks until the data has arrived,
-   * after the earlier work of the default stream, or the stream given to {@link #on}.
+   * Copies a range of an array to the start of this memory. It comes after all earlier work on this
+   * memory and before all later work, on any stream. It blocks until the data is taken.
    *
    * <p>CUDA function: {@code cuMemcpyHtoDAsync}.
    *
@@ -411,8 +375,8 @@ public sealed class CudaMemory extends CudaObject implements CudaArgument
   }
 
   /**
-   * Copies a whole array to the start of this memory. It blocks until the data has arrived, after
-   * the earlier work of the default stream, or the stream given to {@link #on}.
+   * Copies a whole array to the start of this memory. It comes after all earlier work on this
+   * memory and before all later work, on any stream. It blocks until the data is taken.
    *
    * <p>CUDA function: {@code cuMemcpyHtoDAsync}.
    *
@@ -425,8 +389,8 @@ public sealed class CudaMemory extends CudaObject implements CudaArgument
   }
 
   /**
-   * Copies a range of an array to the start of this memory. It blocks until the data has arrived,
-   * after the earlier work of the default stream, or the stream given to {@link #on}.
+   * Copies a range of an array to the start of this memory. It comes after all earlier work on this
+   * memory and before all later work, on any stream. It blocks until the data is taken.
    *
    * <p>CUDA function: {@code cuMemcpyHtoDAsync}.
    *
@@ -442,8 +406,8 @@ public sealed class CudaMemory extends CudaObject implements CudaArgument
   }
 
   /**
-   * Copies a whole array to the start of this memory. It blocks until the data has arrived, after
-   * the earlier work of the default stream, or the stream given to {@link #on}.
+   * Copies a whole array to the start of this memory. It comes after all earlier work on this
+   * memory and before all later work, on any stream. It blocks until the data is taken.
    *
    * <p>CUDA function: {@code cuMemcpyHtoDAsync}.
    *
@@ -456,8 +420,8 @@ public sealed class CudaMemory extends CudaObject implements CudaArgument
   }
 
   /**
-   * Copies a range of an array to the start of this memory. It blocks until the data has arrived,
-   * after the earlier work of the default stream, or the stream given to {@link #on}.
+   * Copies a range of an array to the start of this memory. It comes after all earlier work on this
+   * memory and before all later work, on any stream. It blocks until the data is taken.
    *
    * <p>CUDA function: {@code cuMemcpyHtoDAsync}.
    *
@@ -490,9 +454,9 @@ public sealed class CudaMemory extends CudaObject implements CudaArgument
 
   /**
    * Fills the remaining elements of any NIO buffer from the start of this memory, and moves the
-   * buffer's position to its limit. It blocks until the data has arrived, after the earlier work of
-   * the default stream, or the stream given to {@link #on}. Values arrive intact whatever the
-   * buffer's byte order; a ByteBuffer gets the device's little-endian bytes.
+   * buffer's position to its limit. It blocks until the data has arrived, after all earlier work on
+   * this memory on any stream. Values arrive intact whatever the buffer's byte order; a ByteBuffer
+   * gets the device's little-endian bytes.
    *
    * <p>CUDA function: {@code cuMemcpyDtoHAsync}.
    *
@@ -507,7 +471,7 @@ public sealed class CudaMemory extends CudaObject implements CudaArgument
 
   /**
    * Fills a whole array from the start of this memory. It blocks until the data has arrived, after
-   * the earlier work of the default stream, or the stream given to {@link #on}.
+   * all earlier work on this memory on any stream.
    *
    * <p>CUDA function: {@code cuMemcpyDtoHAsync}.
    *
@@ -522,7 +486,7 @@ public sealed class CudaMemory extends CudaObject implements CudaArgument
 
   /**
    * Fills a range of an array from the start of this memory. It blocks until the data has arrived,
-   * after the earlier work of the default stream, or the stream given to {@link #on}.
+   * after all earlier work on this memory on any stream.
    *
    * <p>CUDA function: {@code cuMemcpyDtoHAsync}.
    *
@@ -540,7 +504,7 @@ public sealed class CudaMemory extends CudaObject implements CudaArgument
 
   /**
    * Fills a whole array from the start of this memory. It blocks until the data has arrived, after
-   * the earlier work of the default stream, or the stream given to {@link #on}.
+   * all earlier work on this memory on any stream.
    *
    * <p>CUDA function: {@code cuMemcpyDtoHAsync}.
    *
@@ -555,7 +519,7 @@ public sealed class CudaMemory extends CudaObject implements CudaArgument
 
   /**
    * Fills a range of an array from the start of this memory. It blocks until the data has arrived,
-   * after the earlier work of the default stream, or the stream given to {@link #on}.
+   * after all earlier work on this memory on any stream.
    *
    * <p>CUDA function: {@code cuMemcpyDtoHAsync}.
    *
@@ -573,7 +537,7 @@ public sealed class CudaMemory extends CudaObject implements CudaArgument
 
   /**
    * Fills a whole array from the start of this memory. It blocks until the data has arrived, after
-   * the earlier work of the default stream, or the stream given to {@link #on}.
+   * all earlier work on this memory on any stream.
    *
    * <p>CUDA function: {@code cuMemcpyDtoHAsync}.
    *
@@ -588,7 +552,7 @@ public sealed class CudaMemory extends CudaObject implements CudaArgument
 
   /**
    * Fills a range of an array from the start of this memory. It blocks until the data has arrived,
-   * after the earlier work of the default stream, or the stream given to {@link #on}.
+   * after all earlier work on this memory on any stream.
    *
    * <p>CUDA function: {@code cuMemcpyDtoHAsync}.
    *
@@ -606,7 +570,7 @@ public sealed class CudaMemory extends CudaObject implements CudaArgument
 
   /**
    * Fills a whole array from the start of this memory. It blocks until the data has arrived, after
-   * the earlier work of the default stream, or the stream given to {@link #on}.
+   * all earlier work on this memory on any stream.
    *
    * <p>CUDA function: {@code cuMemcpyDtoHAsync}.
    *
@@ -621,7 +585,7 @@ public sealed class CudaMemory extends CudaObject implements CudaArgument
 
   /**
    * Fills a range of an array from the start of this memory. It blocks until the data has arrived,
-   * after the earlier work of the default stream, or the stream given to {@link #on}.
+   * after all earlier work on this memory on any stream.
    *
    * <p>CUDA function: {@code cuMemcpyDtoHAsync}.
    *
@@ -639,7 +603,7 @@ public sealed class CudaMemory extends CudaObject implements CudaArgument
 
   /**
    * Fills a whole array from the start of this memory. It blocks until the data has arrived, after
-   * the earlier work of the default stream, or the stream given to {@link #on}.
+   * all earlier work on this memory on any stream.
    *
    * <p>CUDA function: {@code cuMemcpyDtoHAsync}.
    *
@@ -654,7 +618,7 @@ public sealed class CudaMemory extends CudaObject implements CudaArgument
 
   /**
    * Fills a range of an array from the start of this memory. It blocks until the data has arrived,
-   * after the earlier work of the default stream, or the stream given to {@link #on}.
+   * after all earlier work on this memory on any stream.
    *
    * <p>CUDA function: {@code cuMemcpyDtoHAsync}.
    *
@@ -672,7 +636,7 @@ public sealed class CudaMemory extends CudaObject implements CudaArgument
 
   /**
    * Fills a whole array from the start of this memory. It blocks until the data has arrived, after
-   * the earlier work of the default stream, or the stream given to {@link #on}.
+   * all earlier work on this memory on any stream.
    *
    * <p>CUDA function: {@code cuMemcpyDtoHAsync}.
    *
@@ -687,7 +651,7 @@ public sealed class CudaMemory extends CudaObject implements CudaArgument
 
   /**
    * Fills a range of an array from the start of this memory. It blocks until the data has arrived,
-   * after the earlier work of the default stream, or the stream given to {@link #on}.
+   * after all earlier work on this memory on any stream.
    *
    * <p>CUDA function: {@code cuMemcpyDtoHAsync}.
    *
@@ -705,7 +669,7 @@ public sealed class CudaMemory extends CudaObject implements CudaArgument
 
   /**
    * Fills a whole array from the start of this memory. It blocks until the data has arrived, after
-   * the earlier work of the default stream, or the stream given to {@link #on}.
+   * all earlier work on this memory on any stream.
    *
    * <p>CUDA function: {@code cuMemcpyDtoHAsync}.
    *
@@ -720,7 +684,7 @@ public sealed class CudaMemory extends CudaObject implements CudaArgument
 
   /**
    * Fills a range of an array from the start of this memory. It blocks until the data has arrived,
-   * after the earlier work of the default stream, or the stream given to {@link #on}.
+   * after all earlier work on this memory on any stream.
    *
    * <p>CUDA function: {@code cuMemcpyDtoHAsync}.
    *
@@ -738,7 +702,7 @@ public sealed class CudaMemory extends CudaObject implements CudaArgument
 
   /**
    * Fills a whole array from the start of this memory. It blocks until the data has arrived, after
-   * the earlier work of the default stream, or the stream given to {@link #on}.
+   * all earlier work on this memory on any stream.
    *
    * <p>CUDA function: {@code cuMemcpyDtoHAsync}.
    *
@@ -753,7 +717,7 @@ public sealed class CudaMemory extends CudaObject implements CudaArgument
 
   /**
    * Fills a range of an array from the start of this memory. It blocks until the data has arrived,
-   * after the earlier work of the default stream, or the stream given to {@link #on}.
+   * after all earlier work on this memory on any stream.
    *
    * <p>CUDA function: {@code cuMemcpyDtoHAsync}.
    *

@@ -193,8 +193,8 @@ public final class CudaModule extends CudaObject implements AutoCloseable {
   }
 
   /**
-   * Unloads the code, which ends the use of its functions, globals and references. It blocks until
-   * the device's queued work is done. A graph that uses the module keeps it alive. Closing again
+   * Unloads the code, which ends the use of its functions, globals and references. It does not
+   * wait, and queued kernels still run. A graph that uses the module keeps it alive. Closing again
    * does nothing.
    *
    * <p>CUDA function: {@code cuModuleUnload}.

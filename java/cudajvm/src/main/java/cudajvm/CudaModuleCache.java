@@ -89,8 +89,8 @@ public final class CudaModuleCache<K> implements AutoCloseable {
   }
 
   /**
-   * Closes every module, even if one fails, and blocks until their devices' queued work is done. It
-   * does not wait for a loader that is running: that module is closed when the loader returns.
+   * Closes every module, even if one fails, and does not wait for their kernels. It does not wait
+   * for a loader that is running: that module is closed when the loader returns.
    */
   @Override
   public void close() {

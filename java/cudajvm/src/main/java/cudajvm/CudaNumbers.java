@@ -40,7 +40,7 @@ public abstract sealed class CudaNumbers<A, N extends Buffer, B extends CudaNumb
    *     capturing a graph
    */
   public final void copyFrom(N source) {
-    beforeHostCopy(source.remaining());
+    requireUsable(source.remaining());
     codec.copy(region(), Direction.TO_DEVICE, source);
   }
 
@@ -57,7 +57,7 @@ public abstract sealed class CudaNumbers<A, N extends Buffer, B extends CudaNumb
    *     capturing a graph
    */
   public final void copyTo(N target) {
-    beforeHostCopy(target.remaining());
+    requireUsable(target.remaining());
     codec.copy(region(), Direction.TO_HOST, target);
   }
 

@@ -1,8 +1,8 @@
 package cudajvm;
 
-import cudajvm.internal.elements.ElementCodec;
 import cudajvm.internal.elements.RecordElements;
 import cudajvm.internal.memory.Region;
+import cudajvm.internal.queue.Allocator;
 
 /**
  * A buffer of structs, which Java sees as records. {@link CudaTypedBuffer} has what all typed
@@ -23,8 +23,9 @@ import cudajvm.internal.memory.Region;
  * deep. A named module must open the record's package to {@code cudajvm}, unless it exports it and
  * the record is public. The factories throw {@link IllegalArgumentException} for any other record.
  *
- * <p>A stored pointer does not keep its memory open. It is read back as the object that was written
- * to this buffer with that address, or else as a view of no elements.
+ * <p>A pointer that Java stores keeps its memory alive until it is overwritten, and work on the
+ * records counts as work on that memory. It is read back as the object that was written. An address
+ * that only a kernel has stored is read as a view of no elements.
  *
  * <pre>{@code
  * record Body(CudaVectors.Float4 position, float mass) {}
@@ -38,8 +39,9 @@ import cudajvm.internal.memory.Region;
  * @since 0.2.0
  */
 public final class CudaRecords<R extends Record> extends CudaTypedBuffer<R[], CudaRecords<R>> {
-  private CudaRecords(Region region, ElementCodec<R[]> codec, boolean isOwner) {
+  private CudaRecords(Region region, RecordElements<R> codec, boolean isOwner) {
     super(region, codec, isOwner);
+    codec.prepare(region);
   }
 
   /**
@@ -71,8 +73,8 @@ public final class CudaRecords<R extends Record> extends CudaTypedBuffer<R[], Cu
 
   /**
    * A new buffer whose numbers are all zero, and whose pointers are null. All later work on it, on
-   * any stream, comes after the clearing. It waits for the stream only in debug mode, or where the
-   * device has no pool. The caller closes it.
+   * any stream, comes after the clearing. It waits for the stream only in debug mode. The caller
+   * closes it.
    *
    * <p>CUDA functions: {@code cuMemAllocFromPoolAsync}, {@code cuMemsetD8Async}.
    *
@@ -90,7 +92,7 @@ public final class CudaRecords<R extends Record> extends CudaTypedBuffer<R[], Cu
    * A new buffer whose numbers are all zero, and whose pointers are null, allocated and cleared in
    * a stream's order. So it need not wait for the default stream, and can be captured. All later
    * work on it, on any stream, comes after the clearing. It waits for the stream only in debug
-   * mode, or where the device has no pool. The caller closes it.
+   * mode. The caller closes it.
    *
    * <p>CUDA functions: {@code cuMemAllocFromPoolAsync}, {@code cuMemsetD8Async}.
    *
@@ -132,8 +134,13 @@ public final class CudaRecords<R extends Record> extends CudaTypedBuffer<R[], Cu
    */
   public static <R extends Record> CudaRecords<R> allocate(
       CudaStream stream, Class<R> type, long length) {
-    ElementCodec<R[]> codec = new RecordElements<>(type, stream.getDevice().getOrdinal());
-    return allocate(stream, length, codec, region -> new CudaRecords<>(region, codec, true));
+    return allocate(Allocator.on(stream), type, length);
+  }
+
+  static <R extends Record> CudaRecords<R> allocate(
+      Allocator allocator, Class<R> type, long length) {
+    RecordElements<R> codec = new RecordElements<>(type);
+    return allocate(allocator, length, codec, region -> new CudaRecords<>(region, codec, true));
   }
 
   /**
@@ -151,11 +158,11 @@ public final class CudaRecords<R extends Record> extends CudaTypedBuffer<R[], Cu
   }
 
   static <R extends Record> CudaRecords<R> viewOf(Region region, Class<R> type) {
-    return new CudaRecords<>(region, new RecordElements<>(type, region.owner().device()), false);
+    return new CudaRecords<>(region, new RecordElements<>(type), false);
   }
 
   @SuppressWarnings("unchecked") // An array knows the class of its elements.
-  private static <R> Class<R> elementClass(R[] values) {
+  static <R> Class<R> elementClass(R[] values) {
     return (Class<R>) values.getClass().getComponentType();
   }
 
@@ -214,7 +221,7 @@ public final class CudaRecords<R extends Record> extends CudaTypedBuffer<R[], Cu
 
   @Override
   CudaRecords<R> viewOf(Region region) {
-    return new CudaRecords<>(region, codec, false);
+    return new CudaRecords<>(region, (RecordElements<R>) codec, false);
   }
 
   @Override

@@ -188,7 +188,7 @@ public final class CudaStream extends CudaObject implements AutoCloseable {
    * @throws IllegalStateException if the stream is closed, or this thread is capturing a graph
    */
   public CompletableFuture<Void> whenDone() {
-    return Completions.whenDone(handle, new Completion<>());
+    return Completions.after(() -> Native.streamWhenDone(handle.id()), new Completion<>());
   }
 
   /**
@@ -235,7 +235,7 @@ public final class CudaStream extends CudaObject implements AutoCloseable {
    * @throws IllegalStateException if either is closed, or this thread is capturing a graph
    * @since 0.2.0
    */
-  public void setAccessPolicyWindow(CudaMemory window, float hitRatio) {
+  public void setAccessPolicyWindow(CudaRange window, float hitRatio) {
     window.region().requireUsable(0);
     window.region().owner().requireDeviceOf(handle);
     long stream = handle.id();

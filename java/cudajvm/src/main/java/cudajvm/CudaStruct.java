@@ -83,7 +83,10 @@ public final class CudaStruct implements CudaArgument {
     return packed.alignment();
   }
 
-  /** A copy of the bytes, with zeros for padding: for copying a struct to device memory. */
+  /**
+   * A copy of the bytes, with zeros for padding: for copying a struct to device memory. That gives
+   * out the address of all that it points to, as {@link CudaRange#getAddress} does.
+   */
   public byte[] toByteArray() {
     return packed.toByteArray();
   }

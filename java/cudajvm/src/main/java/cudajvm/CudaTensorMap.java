@@ -94,6 +94,6 @@ public final class CudaTensorMap extends CudaObject implements CudaArgument, Aut
    */
   @Override
   public void close() {
-    handle.closeWithoutWaiting();
+    handle.close();
   }
 }

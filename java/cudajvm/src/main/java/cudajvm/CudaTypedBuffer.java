@@ -3,20 +3,18 @@ package cudajvm;
 import cudajvm.internal.Internals;
 import cudajvm.internal.elements.ElementCodec;
 import cudajvm.internal.elements.FutureDownload;
-import cudajvm.internal.memory.DeviceMemory;
 import cudajvm.internal.memory.Direction;
 import cudajvm.internal.memory.Region;
+import cudajvm.internal.queue.Allocator;
 import cudajvm.internal.queue.FillWork;
 import cudajvm.internal.queue.HostCopyWork;
-import cudajvm.internal.queue.WorkQueue;
-import cudajvm.internal.runtime.DevicePool;
 import cudajvm.internal.runtime.Handle;
-import cudajvm.internal.support.DaemonThreads;
 import cudajvm.internal.types.TypeMatch;
 import java.lang.reflect.Array;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
 
@@ -28,11 +26,7 @@ import java.util.function.Supplier;
  * the caller closes it, which does not wait. One from {@code view}, {@link #slice} or {@link #on}
  * owns nothing, and needs no closing.
  *
- * <p>Every copy begins at element 0 of this buffer. One with Java's memory at an end comes after
- * all earlier work on the buffer, on any stream. For a view of other memory, and once a graph, a
- * texture or a stored pointer has had the buffer, that means all earlier work on the device. Such a
- * copy blocks, but the upload of a small array may return as soon as its data is taken. Fills and
- * copies between buffers are queued on the default stream, or on the stream given to {@link #on}.
+ * <p>Every copy begins at element 0 of this buffer. {@link CudaRange} says what each comes after.
  *
  * <pre>{@code
  * try (CudaFloats buffer = CudaFloats.of(gpu, values)) {
@@ -45,11 +39,8 @@ import java.util.function.Supplier;
  * @param <B> the class of the buffer itself
  * @since 0.2.0
  */
-public abstract sealed class CudaTypedBuffer<A, B extends CudaTypedBuffer<A, B>> extends CudaObject
-    implements CudaArgument, AutoCloseable permits CudaNumbers, CudaRecords {
-  /** The pool keeps at most this share of the device's memory unused. */
-  private static final int POOL_SHARE = 8;
-
+public abstract sealed class CudaTypedBuffer<A, B extends CudaTypedBuffer<A, B>> extends CudaRange
+    implements AutoCloseable permits CudaNumbers, CudaRecords {
   /** The longest array that every JVM can make. */
   private static final int LONGEST_ARRAY = Integer.MAX_VALUE - 8;
 
@@ -66,31 +57,12 @@ public abstract sealed class CudaTypedBuffer<A, B extends CudaTypedBuffer<A, B>>
   abstract B viewOf(Region region);
 
   static <B> B allocate(
-      CudaStream stream, long length, ElementCodec<?> codec, Function<Region, B> owner) {
-    Handle queue = Internals.handleOf(stream);
+      Allocator allocator, long length, ElementCodec<?> codec, Function<Region, B> owner) {
     if (length < 0 || length > Long.MAX_VALUE / codec.width()) {
       throw new IllegalArgumentException(
           "A buffer of " + codec.type + " cannot have " + length + " elements");
     }
-    queue.requireOpen();
-    Handle pool = poolOf(queue.device()).handle();
-    long size = length * codec.width();
-    return pool == null
-        ? DeviceMemory.allocate(queue.device(), size, owner)
-        : WorkQueue.current().allocate(pool, queue, size, owner);
-  }
-
-  private static DevicePool poolOf(int device) {
-    DevicePool known = DevicePool.ifMade(device);
-    if (known != null) {
-      return known;
-    }
-    Supplier<DevicePool> make =
-        () -> DevicePool.make(device, CudaDevice.get(device).getTotalMemory() / POOL_SHARE);
-    // A thread that is capturing may not make a pool.
-    return WorkQueue.current().isCapture()
-        ? DaemonThreads.join(new DaemonThreads("cudajvm-pool").start(make))
-        : make.get();
+    return allocator.allocate(length * codec.width(), owner);
   }
 
   /** Allocates a buffer and fills it on the stream, or leaves nothing behind. */
@@ -99,21 +71,21 @@ public abstract sealed class CudaTypedBuffer<A, B extends CudaTypedBuffer<A, B>>
     // In a capture the allocation would become a node before the copy was refused.
     HostCopyWork.refuseInCapture();
     B buffer = allocate.get();
-    try {
-      Region target = buffer.region().on(Internals.handleOf(stream));
-      buffer.codec.copy(target, Direction.TO_DEVICE, values, 0, Array.getLength(values));
-      return buffer;
-    } catch (RuntimeException | Error e) {
-      try (buffer) {
-        throw e;
-      }
-    }
+    return written(
+        stream,
+        buffer,
+        all -> buffer.codec.copy(all, Direction.TO_DEVICE, values, 0, Array.getLength(values)));
   }
 
   /** Clears a buffer that was just allocated on the stream, or else closes it. */
   static <B extends CudaTypedBuffer<?, B>> B cleared(CudaStream stream, B buffer) {
+    return written(stream, buffer, FillWork::clearNew);
+  }
+
+  private static <B extends CudaTypedBuffer<?, B>> B written(
+      CudaStream stream, B buffer, Consumer<Region> write) {
     try {
-      FillWork.clearNew(buffer.region().on(Internals.handleOf(stream)));
+      write.accept(buffer.region().on(Internals.handleOf(stream)));
       return buffer;
     } catch (RuntimeException | Error e) {
       try (buffer) {
@@ -148,8 +120,9 @@ public abstract sealed class CudaTypedBuffer<A, B extends CudaTypedBuffer<A, B>>
     return region;
   }
 
-  final Region region() {
-    return Region.of(this);
+  @Override
+  final int elementSize() {
+    return codec.width();
   }
 
   /** The number of elements. It can be read after closing too. */
@@ -160,16 +133,6 @@ public abstract sealed class CudaTypedBuffer<A, B extends CudaTypedBuffer<A, B>>
   /** The type of the elements, as a kernel sees them. It can be read after closing too. */
   public final CudaType getElementType() {
     return codec.type;
-  }
-
-  /**
-   * The same memory as untyped bytes, which a kernel takes for any pointer. It owns nothing.
-   *
-   * @throws IllegalStateException if the buffer is closed
-   */
-  public final CudaMemory asBytes() {
-    region().owner().requireOpen();
-    return new CudaMemory(region());
   }
 
   /**
@@ -232,10 +195,9 @@ public abstract sealed class CudaTypedBuffer<A, B extends CudaTypedBuffer<A, B>>
    * buffer, on any stream, leaves them. The buffer may be written or closed straight away, since
    * the copy first takes a snapshot, of the same size, on the device.
    *
-   * <p>A later write on this buffer's stream, or on one that has used the buffer before, comes
-   * after the snapshot. The caller orders a write on any other stream. For a view of other memory,
-   * and once a graph, a texture or a stored pointer has had the buffer, only this buffer's stream
-   * is ordered, and a driver before CUDA 12.5 makes the call block.
+   * <p>All later work on this buffer, on any stream, comes after the snapshot, but for work that
+   * got only its address. Once that address is given out, a driver before CUDA 12.5 makes the call
+   * block.
    *
    * <p>CUDA functions: {@code cuMemcpyAsync}, {@code cuMemcpyDtoHAsync}.
    *
@@ -322,20 +284,14 @@ public abstract sealed class CudaTypedBuffer<A, B extends CudaTypedBuffer<A, B>>
 
   private void copy(Direction direction, A array, int from, int to) {
     Objects.checkFromToIndex(from, to, Array.getLength(array));
-    beforeHostCopy(to - from);
+    requireUsable(to - from);
     codec.copy(region(), direction, array, from, to);
   }
 
-  /**
-   * Checks a copy of this many elements with Java at its other end, and orders it after the
-   * buffer's earlier work.
-   */
-  final void beforeHostCopy(long count) {
+  /** The check before a copy of this many elements with Java at its other end. */
+  final void requireUsable(long count) {
     requireRoom(count);
     region().requireUsable(0);
-    if (count > 0) {
-      HostCopyWork.awaitOtherUses(region());
-    }
   }
 
   private void requireRoom(long count) {
@@ -362,7 +318,7 @@ public abstract sealed class CudaTypedBuffer<A, B extends CudaTypedBuffer<A, B>>
    * @throws IllegalStateException if either is closed
    */
   public final void copyFrom(B source) {
-    beforeCopyWith(source);
+    requireLike(source);
     asBytes().copyFrom(source.asBytes());
   }
 
@@ -378,7 +334,7 @@ public abstract sealed class CudaTypedBuffer<A, B extends CudaTypedBuffer<A, B>>
    * @throws IllegalStateException if either is closed
    */
   public final void copyTo(B target) {
-    beforeCopyWith(target);
+    requireLike(target);
     asBytes().copyTo(target.asBytes());
   }
 
@@ -412,14 +368,6 @@ public abstract sealed class CudaTypedBuffer<A, B extends CudaTypedBuffer<A, B>>
     asBytes().queueCopyTo(target.asBytes());
   }
 
-  private void beforeCopyWith(CudaTypedBuffer<?, ?> other) {
-    requireLike(other);
-    if (region().host() != null || other.region().host() != null) {
-      beforeHostCopy(other.getLength());
-      other.beforeHostCopy(other.getLength());
-    }
-  }
-
   @SuppressWarnings("ReferenceEquality") // Each element type exists once.
   private void requireLike(CudaTypedBuffer<?, ?> other) {
     if (other.codec.type != codec.type) {
@@ -438,9 +386,7 @@ public abstract sealed class CudaTypedBuffer<A, B extends CudaTypedBuffer<A, B>>
   @Override
   public final void close() {
     if (isOwner) {
-      Handle owner = region().owner();
-      owner.closeWithoutWaiting();
-      DevicePool.recordClose(owner.device());
+      region().owner().close();
     }
   }
 

@@ -7,10 +7,12 @@ import cudajvm.internal.memory.Region;
 import cudajvm.internal.runtime.Handle;
 import cudajvm.internal.runtime.HandleKind;
 import cudajvm.internal.runtime.Opening;
+import cudajvm.internal.runtime.Shortage;
 import cudajvm.internal.support.Debug;
 import cudajvm.internal.support.Flight;
 import cudajvm.internal.support.LockRank;
 import cudajvm.internal.support.Ranges;
+import java.util.Optional;
 
 /**
  * Device memory that grows and shrinks in place. It reserves a range of addresses, which costs no
@@ -47,6 +49,8 @@ public final class CudaVirtualBuffer extends CudaObject implements AutoCloseable
     this.range = range;
     this.capacity = capacity;
     memory = new Region(claimPartOf(range, 0), Native.claimAddress(range.id()), 0);
+    // Views have only the claim, so it is the claim that tells of a leak.
+    range.ignoreLeak();
   }
 
   /**
@@ -85,14 +89,14 @@ public final class CudaVirtualBuffer extends CudaObject implements AutoCloseable
         it -> new CudaVirtualBuffer(it, capacity));
   }
 
-  private static Handle claimPartOf(Handle claim, long bytes) {
+  private Handle claimPartOf(Handle claim, long bytes) {
     return Opening.open(
         claim.device(),
         HandleKind.VIRTUAL_BUFFER,
         () -> Native.claimPart(claim.id(), bytes),
         it -> {
-          // A leak is reported once, for the range, and not again for its claim.
-          it.ignoreLeak();
+          it.forgetWith(range.lastId());
+          Optional.ofNullable(claim.pointees()).ifPresent(it::offerPointees);
           return it;
         });
   }
@@ -121,7 +125,7 @@ public final class CudaVirtualBuffer extends CudaObject implements AutoCloseable
   /**
    * Grows or shrinks this, and keeps the content of the bytes that stay. New bytes are undefined.
    * It does not wait for queued work. Memory is given back in pieces of 2 MiB or more, after the
-   * work that is queued now, and once no graph has an older view.
+   * work that uses it, and once nothing points to an older view.
    *
    * <p>CUDA functions: {@code cuMemCreate}, {@code cuMemMap}, {@code cuMemUnmap}.
    *
@@ -139,7 +143,7 @@ public final class CudaVirtualBuffer extends CudaObject implements AutoCloseable
     // This refuses a callback, which must not wait for the lock.
     Native.deviceCheckContext(range.device());
     try (Flight.Span span = Flight.allocation(range.device(), "virtual buffer", size)) {
-      Opening.withRetry(() -> resizeOnce(size));
+      Shortage.retrying(() -> resizeOnce(size));
     }
   }
 
@@ -203,8 +207,8 @@ public final class CudaVirtualBuffer extends CudaObject implements AutoCloseable
   }
 
   /**
-   * Frees the memory and the addresses, unless a graph still has a view. It blocks until queued
-   * work is done, since that may use them. Closing again does nothing.
+   * Frees the memory and the addresses after the work that uses them, and does not wait for that. A
+   * graph, a texture or a record that has a view keeps it alive. Closing again does nothing.
    *
    * <p>CUDA functions: {@code cuMemUnmap}, {@code cuMemAddressFree}.
    */

@@ -21,6 +21,7 @@ public final class Benchmark {
             "graphs",
             "waits",
             "tenants",
+            "staged",
             "micro",
             "start-up",
             "cache",
@@ -39,6 +40,7 @@ public final class Benchmark {
       switch (table) {
         case "launches" -> Launches.run(gpu, rivals);
         case "copies" -> Copies.run(gpu, rivals);
+        case "staged" -> Staged.run(gpu);
         case "pools" -> Pools.run(gpu, rivals);
         case "micro" -> Micro.run();
         case "start-up" -> StartUp.run();

@@ -28,6 +28,10 @@ final class Copies implements AutoCloseable {
   private final CudaFloats typed;
   private final com.ibm.cuda.CudaBuffer dropIn;
   private final CudaPinnedBuffer pinned;
+
+  /** As {@link #pinned}, but its address is never given out. */
+  private final CudaPinnedBuffer unexposed;
+
   private final ByteBuffer pageable = Foreign.memory(LARGEST);
 
   private Copies(CudaDevice gpu, List<Rival> rivals) throws com.ibm.cuda.CudaException {
@@ -36,6 +40,7 @@ final class Copies implements AutoCloseable {
     typed = CudaFloats.allocate(gpu, LARGEST / Float.BYTES);
     dropIn = new com.ibm.cuda.CudaBuffer(new com.ibm.cuda.CudaDevice(0), LARGEST);
     pinned = CudaPinnedBuffer.allocate(gpu, LARGEST);
+    unexposed = CudaPinnedBuffer.allocate(gpu, 256 << 20);
   }
 
   static void run(CudaDevice gpu, List<Rival> rivals) throws com.ibm.cuda.CudaException {
@@ -47,7 +52,7 @@ final class Copies implements AutoCloseable {
               "of pinned",
               "of pageable",
               "CPU ms a GiB",
-              "com.ibm.cuda");
+              "com.ibm.cuda, of pageable");
       Table.header(Stream.concat(ours, rivals.stream().map(Rival::name)).toArray(String[]::new));
       IntStream.of(KIBIBYTES).forEach(size -> copies.arrays(size << 10));
       Table.header("pinned buffer", "GB/s", "of floor", "com.ibm.cuda, of floor");
@@ -125,15 +130,17 @@ final class Copies implements AutoCloseable {
     double[] nanos = race(bytes, all);
     List<Object> cells = new ArrayList<>(List.of(name(bytes, up), bytes / nanos[0]));
     cells.addAll(List.of(nanos[1] / nanos[0], nanos[2] / nanos[0], cpuForGibibyte(bytes, ours)));
-    IntStream.range(3, nanos.length).forEach(i -> cells.add(bytes / nanos[i]));
+    cells.add(nanos[2] / nanos[3]);
+    IntStream.range(4, nanos.length).forEach(i -> cells.add(bytes / nanos[i]));
     Table.row(cells.toArray());
   }
 
   private void pinned(int bytes) throws com.ibm.cuda.CudaException {
-    CudaMemory host = pinned.slice(0, bytes);
+    CudaMemory host = unexposed.slice(0, bytes);
     ByteBuffer theirs = com.ibm.cuda.Cuda.allocatePinnedHostBuffer(bytes);
     for (boolean up : List.of(true, false)) {
-      Race.Call ours = up ? () -> buffer.copyFrom(host) : () -> buffer.copyTo(host);
+      Race.Call ours =
+          up ? () -> typed.asBytes().copyFrom(host) : () -> typed.asBytes().copyTo(host);
       Race.Call ibm =
           up ? () -> dropIn.copyFrom(theirs.clear()) : () -> dropIn.copyTo(theirs.clear());
       double[] nanos =
@@ -141,7 +148,7 @@ final class Copies implements AutoCloseable {
               bytes,
               List.of(
                   Race.repeating(ours),
-                  floor(buffer, up, host.getAddress(), bytes)::run,
+                  floor(buffer, up, pinned.getAddress(), bytes)::run,
                   Race.repeating(ibm)));
       Table.row(
           name(bytes, up),
@@ -161,5 +168,6 @@ final class Copies implements AutoCloseable {
     typed.close();
     dropIn.close();
     pinned.close();
+    unexposed.close();
   }
 }

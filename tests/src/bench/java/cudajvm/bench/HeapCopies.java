@@ -33,19 +33,21 @@ final class HeapCopies {
     Table.header(
         "float[], heap pinned, " + cores, "GB/s", "of pinned", "just written", "CPU ms a GiB");
     try (CudaBuffer buffer = CudaBuffer.allocate(gpu, Copies.LARGEST);
+        CudaBuffer floors = CudaBuffer.allocate(gpu, Copies.LARGEST);
         CudaPinnedBuffer pinned = CudaPinnedBuffer.allocate(gpu, Copies.LARGEST)) {
-      IntStream.of(KIBIBYTES).forEach(size -> measure(buffer, pinned.getAddress(), size << 10));
+      IntStream.of(KIBIBYTES)
+          .forEach(size -> measure(buffer, floors, pinned.getAddress(), size << 10));
     }
     Jobs.run(gpu, "heap pinned, " + cores, /* withCupy= */ false);
   }
 
-  private static void measure(CudaBuffer buffer, long pinned, int bytes) {
+  private static void measure(CudaBuffer buffer, CudaBuffer floors, long pinned, int bytes) {
     float[] values = new float[bytes / Float.BYTES];
     for (boolean up : new boolean[] {true, false}) {
       Race.Call ours = up ? () -> buffer.copyFrom(values) : () -> buffer.copyTo(values);
       double[] nanos =
           Copies.race(
-              bytes, List.of(Race.repeating(ours), Copies.floor(buffer, up, pinned, bytes)::run));
+              bytes, List.of(Race.repeating(ours), Copies.floor(floors, up, pinned, bytes)::run));
       double written = afterWriting(values, ours);
       Table.row(
           Copies.name(bytes, up),

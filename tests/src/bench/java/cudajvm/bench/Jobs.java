@@ -15,11 +15,13 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.IntConsumer;
 import java.util.stream.IntStream;
 
 /**
- * The README's job: upload two arrays, launch, download one, and free. C has its pinned and device
- * memory ready, and waits once.
+ * The README's job: upload two arrays, launch, download one, and free. C has its data in pinned
+ * memory and its device memory ready, and waits once. Staged C begins and ends in ordinary memory,
+ * as Java must.
  */
 final class Jobs {
   private static final int[] POWERS = {10, 12, 14, 16, 18, 20, 22, 24};
@@ -32,7 +34,9 @@ final class Jobs {
             ? Cupy.run("job.py", IntStream.of(POWERS).mapToObj(it -> "" + (1 << it)).toList())
             : List.of();
     List<String> titles =
-        new ArrayList<>(List.of("job, " + route, "us", "with toArray", "C", "times C"));
+        new ArrayList<>(
+            List.of(
+                "job, " + route, "us", "with toArray", "C", "times C", "staged C", "times that"));
     if (!cupy.isEmpty()) {
       titles.addAll(List.of("CuPy", "times faster"));
     }
@@ -50,7 +54,9 @@ final class Jobs {
                     nanos[0] / 1e3,
                     nanos[1] / 1e3,
                     nanos[2] / 1e3,
-                    nanos[0] / nanos[2]));
+                    nanos[0] / nanos[2],
+                    nanos[3] / 1e3,
+                    nanos[0] / nanos[3]));
         if (!cupy.isEmpty()) {
           cells.addAll(List.of(cupy.get(i), cupy.get(i) * 1e3 / nanos[0]));
         }
@@ -106,6 +112,19 @@ final class Jobs {
               .then(
                   Foreign.bind("cuMemcpyDtoHAsync_v2", host.getAddress() + 2 * bytes, y, bytes, 0))
               .then(Foreign.bind("cuStreamSynchronize", 0));
+      ByteBuffer ordinary = Foreign.memory(3 * (int) bytes);
+      ordinary.asFloatBuffer().put(xs).put(ys);
+      long first = Foreign.address(ordinary);
+      IntConsumer staged =
+          Staged.bind(
+              "stagedJob",
+              function,
+              n,
+              first,
+              first + bytes,
+              first + 2 * bytes,
+              host.getAddress(),
+              x);
       int calls = Math.max(1, Math.min(100, (1 << 20) / n));
       double[] nanos =
           Race.run(
@@ -113,9 +132,12 @@ final class Jobs {
               calls,
               Race.repeating(intoArray),
               Race.repeating(toArray),
-              floor::run);
+              floor::run,
+              staged);
       Reference.reachabilityFence(table);
-      if (!IntStream.range(0, n).allMatch(i -> results[i] == 3 && made[0][i] == 3)) {
+      if (!IntStream.range(0, n)
+          .allMatch(
+              i -> results[i] == 3 && made[0][i] == 3 && ordinary.getFloat(4 * (2 * n + i)) == 3)) {
         throw new AssertionError("The job of " + n + " floats gave a wrong result");
       }
       return nanos;

@@ -34,6 +34,11 @@ final class Pools {
               .then(Foreign.bind("cuMemFreeAsync", Foreign.RESULT_OF_FIRST, stream.getRawHandle()));
       Map<String, Race.Call> calls = new LinkedHashMap<>();
       calls.put("cudajvm", () -> pool.allocate(BYTES, stream).close());
+      // The pool cannot hand the block that was just closed to the next allocation.
+      int[] round = new int[1];
+      calls.put(
+          "cudajvm, each of another size",
+          () -> pool.allocate(BYTES - (round[0]++ & 63), stream).close());
       // What each of the two calls asks first, so that a reset or a foreign context cannot harm it.
       Foreign.Call checks =
           Foreign.bind("cuCtxGetId", gpu.getRawContext(), Foreign.address(cell))

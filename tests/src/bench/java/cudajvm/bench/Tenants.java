@@ -2,8 +2,10 @@ package cudajvm.bench;
 
 import cudajvm.CudaBuffer;
 import cudajvm.CudaDevice;
+import cudajvm.CudaFunction;
 import cudajvm.CudaGrid;
 import cudajvm.CudaImage;
+import cudajvm.CudaInts;
 import cudajvm.CudaLaunch;
 import cudajvm.CudaManagedBuffer;
 import cudajvm.CudaMemoryPool;
@@ -42,6 +44,8 @@ final class Tenants {
         CudaStream third = CudaStream.createNonBlocking(gpu);
         CudaMemoryPool pool = CudaMemoryPool.create(gpu);
         CudaBuffer buffer = CudaBuffer.allocate(gpu, 256 << 10);
+        CudaPinnedBuffer host = CudaPinnedBuffer.allocate(gpu, 1 << 30);
+        CudaBuffer large = CudaBuffer.allocate(gpu, 1 << 30);
         CudaGraph graph = capture(module, first);
         CudaExecutableGraph replayed = graph.instantiate();
         CudaExecutableGraph updated = graph.instantiate()) {
@@ -69,16 +73,34 @@ final class Tenants {
             pool.allocate(1 << 20, third).close();
             third.synchronize();
           });
+      byte[] array = new byte[256 << 20];
+      rows.put("downloads 1 GiB to pinned memory", () -> large.on(third).copyTo(host));
+      rows.put("downloads arrays of 256 MiB", () -> large.on(third).copyTo(array));
+      CudaFunction put = module.getFunction("put");
+      rows.put(
+          "uses, reads and closes typed buffers",
+          () -> {
+            try (CudaInts ints = CudaInts.allocate(gpu, 4 << 20)) {
+              put.launch(CudaGrid.of(1, 1).on(third), ints, 1);
+              ints.get(0);
+            }
+          });
+      rows.put(
+          "replays a graph",
+          () -> {
+            updated.launch(third);
+            third.synchronize();
+          });
       rows.put(
           "captures and updates",
           () -> {
             try (CudaGraph next = capture(module, third)) {
-              next.instantiate().close();
               updated.update(next);
               updated.launch(third);
               third.synchronize();
             }
           });
+      rows.put("instantiates graphs", () -> graph.instantiate().close());
       CudaImage image = Kernels.image("callee.ptx");
       rows.put("loads and closes modules", () -> CudaModule.load(gpu, image).close());
       jobs.forEach(Runnable::run);

@@ -102,7 +102,6 @@ final class Waiting {
       waits.put("device", gpu::synchronize);
       waits.put("future", () -> stream.whenDone().join());
       waits.put("copy", () -> buffer.on(stream).copyTo(values));
-      waits.put("close", () -> CudaBuffer.allocate(gpu, 4).close());
       waits.put("floor", () -> Foreign.call("cuStreamSynchronize", stream.getRawHandle()));
       waits.values().forEach(Runnable::run);
       Table.header(

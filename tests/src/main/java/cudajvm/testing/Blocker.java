@@ -25,6 +25,11 @@ public final class Blocker implements AutoCloseable {
   private final CudaPinnedBuffer flags;
   private final CudaLaunch hold;
 
+  /** A callback may outlast the flags, so it has these. */
+  private volatile boolean isReleased;
+
+  private volatile boolean hasCallbackEnded;
+
   /** Only prepares, since loading code waits for the device. */
   public Blocker(CudaStream stream) {
     this.stream = stream;
@@ -39,10 +44,10 @@ public final class Blocker implements AutoCloseable {
       stream.addCallback(
           () -> {
             long began = System.nanoTime();
-            while (flags.getInt(RELEASED) == 0 && System.nanoTime() - began < PATIENCE) {
+            while (!isReleased && System.nanoTime() - began < PATIENCE) {
               LockSupport.parkNanos(1_000_000);
             }
-            flags.putInt(ENDED, 1);
+            hasCallbackEnded = true;
           });
     } else {
       hold.launch();
@@ -51,7 +56,7 @@ public final class Blocker implements AutoCloseable {
   }
 
   public boolean hasEnded() {
-    return flags.getInt(ENDED) != 0;
+    return hasCallbackEnded || flags.getInt(ENDED) != 0;
   }
 
   /** Asserts that nothing so far had to wait for this, and releases it. */
@@ -61,7 +66,7 @@ public final class Blocker implements AutoCloseable {
   }
 
   public void release() {
-
+    isReleased = true;
     flags.putInt(RELEASED, 1);
   }
 

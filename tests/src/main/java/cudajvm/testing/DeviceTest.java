@@ -56,9 +56,6 @@ public abstract class DeviceTest {
     if (!hasAllocated) {
       if (FakeDriver.isInUse()) {
         Cuda.getDevices().forEach(DeviceTest::makeWhatStaysForGood);
-        // An object whose release is still queued would be counted, and be missing later.
-        Cuda.getDevices().forEach(CudaDevice::synchronize);
-        Waits.await(Native.backlogDrain());
       } else {
         makeWhatStaysForGood(CudaDevice.get(0));
         // The first dot product loads a module.
@@ -67,6 +64,11 @@ public abstract class DeviceTest {
         }
       }
       hasAllocated = true;
+    }
+    if (FakeDriver.isInUse()) {
+      // An object whose release is still queued would be counted, and be missing later.
+      Waits.await(Native.backlogDrain());
+      Waits.await(Native.backlogDrain());
     }
     return strayObjects();
   }
@@ -77,7 +79,7 @@ public abstract class DeviceTest {
    */
   private static void makeWhatStaysForGood(CudaDevice device) {
     CudaBuffer.allocate(device, 1).close();
-    CudaBytes.allocate(device, 1).close();
+    CudaBytes.of(device, new byte[1]).close();
     try (CudaDebugMode guarding = CudaDebugMode.turnOn()) {
       CudaBuffer.allocate(device, 2).close();
     }
@@ -152,7 +154,7 @@ public abstract class DeviceTest {
   }
 
   protected final void closeKept() throws Exception {
-    // Most closes would wait for them.
+    // Some closes would wait for them.
     kept.stream().filter(Blocker.class::isInstance).forEach(it -> ((Blocker) it).release());
     while (!kept.isEmpty()) {
       kept.pop().close();
@@ -169,6 +171,8 @@ public abstract class DeviceTest {
     }
     assertEquals(openBefore, open, "open handles");
     if (FakeDriver.isInUse()) {
+      // A pool keeps closed buffers for a moment.
+      Native.waitCancel(Native.backlogDrain());
       Checks.eventually("all is released", () -> strayObjects() == strayBefore);
       assertEquals("", FakeDriver.takeViolations());
     }

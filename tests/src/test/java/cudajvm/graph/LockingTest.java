@@ -60,19 +60,16 @@ class LockingTest extends GraphTest {
 
   @Test
   @OnBoth
-  void aCallbackClosesAGraphThatIsTakingAPooledBuffer() throws Exception {
-    CudaBuffer buffer = keep(pool.allocate(4, busy));
+  void aGraphTakesAPooledBufferWithoutWaitingForItsStream() throws Exception {
     CompletableFuture<Void> close = holdUntilTold(busy::addCallback, graph::close);
-    Task adder =
-        Task.start(
-            () ->
-                assertFails(
-                    IllegalStateException.class,
-                    () -> graph.add(CudaOperation.fillInt(buffer, 1)),
-                    "closed"));
-    adder.letRun();
+    try (CudaBuffer former = pool.allocate(4, busy)) {
+      former.on(busy).fillInt(1);
+    }
+    graph.add(CudaOperation.fillInt(keep(pool.allocate(4, busy)), 1));
+    keep(graph.instantiate());
+    assertFalse(busy.isDone());
     close.complete(null);
-    adder.join();
+    busy.synchronize();
   }
 
   @Test

@@ -512,8 +512,8 @@ public final class CudaAlgorithms implements AutoCloseable {
   }
 
   /**
-   * Unloads the code. It blocks until the device's queued work is done. A graph keeps what it has
-   * captured. Closing a view, or closing again, does nothing.
+   * Unloads the code without waiting. Queued work still runs. A graph keeps what it has captured.
+   * Closing a view, or closing again, does nothing.
    */
   @Override
   public void close() {

@@ -4,7 +4,7 @@ import cudajvm.internal.bridge.BlasCall;
 import cudajvm.internal.bridge.Native;
 import cudajvm.internal.queue.ForeignWork;
 import cudajvm.internal.runtime.Handle;
-import cudajvm.internal.runtime.Opening;
+import cudajvm.internal.runtime.Shortage;
 import cudajvm.internal.toolkit.Tool;
 import java.util.List;
 
@@ -13,17 +13,19 @@ record BlasWork(BlasCall call, List<Handle> owners) implements ForeignWork {
   @Override
   public void enqueue(Handle stream, long graph) {
     Tool.CUBLAS.open();
-    // A stream's first call allocates a workspace, before it queues anything.
-    for (int drains = 0; ; drains++) {
-      try {
-        Native.blasQueue(stream.id(), graph, call);
-        return;
-      } catch (RuntimeException e) {
-        if (graph != 0) {
-          throw e;
-        }
-        Opening.drainOrThrow(e, drains);
+    try {
+      queue(stream, graph);
+    } catch (RuntimeException e) {
+      if (graph != 0) {
+        throw e;
       }
+      // A stream's first call allocates a workspace, before it queues anything.
+      Shortage.retry(e, () -> queue(stream, graph));
     }
+  }
+
+  private BlasCall queue(Handle stream, long graph) {
+    Native.blasQueue(stream.id(), graph, call);
+    return call;
   }
 }

@@ -8,8 +8,8 @@ import cudajvm.internal.bridge.ForeignNode;
 import cudajvm.internal.bridge.GraphEdge;
 import cudajvm.internal.bridge.Native;
 import cudajvm.internal.memory.DeviceMemory;
-import cudajvm.internal.memory.Ordering;
 import cudajvm.internal.memory.Region;
+import cudajvm.internal.memory.Room;
 import cudajvm.internal.queue.DriverQueue;
 import cudajvm.internal.queue.ForeignWork;
 import cudajvm.internal.queue.NodeWork;
@@ -30,6 +30,7 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.LongSupplier;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The queue of a thread that captures: it turns work into nodes. The caller's streams and events
@@ -244,7 +245,6 @@ final class Capture implements WorkQueue {
    */
   private void addForeign(Handle stream, ForeignWork work) {
     Handle own = own(stream);
-    work.owners().forEach(Ordering::awaitAllocation);
     work.enqueue(own, graph.tree.handle.id());
     Set<Handle> uses =
         work.owners().stream().filter(Handle::isInsideGraph).collect(Collectors.toSet());
@@ -314,10 +314,15 @@ final class Capture implements WorkQueue {
   }
 
   @Override
-  public <T> T allocate(Handle pool, Handle stream, long size, Function<Region, T> wrap) {
+  public <T> T allocate(
+      Handle pool,
+      Handle stream,
+      long size,
+      Room.@Nullable Patience patience,
+      Function<Region, T> wrap) {
     pool.requireOpen();
     if (!takes(stream)) {
-      return DriverQueue.INSTANCE.allocate(pool, stream, size, wrap);
+      return DriverQueue.INSTANCE.allocate(pool, stream, size, patience, wrap);
     } else if (size == 0) {
       return DeviceMemory.allocate(device, 0, wrap);
     }

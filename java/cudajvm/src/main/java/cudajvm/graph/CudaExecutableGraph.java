@@ -13,11 +13,10 @@ import cudajvm.internal.bridge.Callback;
 import cudajvm.internal.bridge.Native;
 import cudajvm.internal.bridge.UpdateRefusal;
 import cudajvm.internal.debug.Supervisor;
-import cudajvm.internal.memory.Ordering;
 import cudajvm.internal.queue.Work;
 import cudajvm.internal.queue.WorkQueue;
 import cudajvm.internal.runtime.Handle;
-import cudajvm.internal.runtime.Opening;
+import cudajvm.internal.runtime.Shortage;
 import cudajvm.internal.support.Debug;
 import cudajvm.internal.support.LockRank;
 import cudajvm.internal.types.Scalars;
@@ -148,14 +147,16 @@ public final class CudaExecutableGraph extends CudaObject implements AutoCloseab
   private void launchOn(Handle stream) {
     stream.requireDeviceOf(handle);
     makeRoom();
-    for (int drains = 0; ; drains++) {
-      try {
-        WorkQueue.current().submit(stream, launch);
-        return;
-      } catch (CudaException e) {
-        Opening.drainOrThrow(e, drains);
-      }
+    try {
+      submit(stream);
+    } catch (CudaException e) {
+      Shortage.retry(e, () -> submit(stream));
     }
+  }
+
+  private Work submit(Handle stream) {
+    WorkQueue.current().submit(stream, launch);
+    return launch;
   }
 
   /** A capture must not wait for memory, and will refuse the launch anyway. */
@@ -346,7 +347,6 @@ public final class CudaExecutableGraph extends CudaObject implements AutoCloseab
                   value.getClass().getSimpleName()));
     } else if (owner != null) {
       owner.requireDeviceOf(handle);
-      Ordering.awaitAllocation(owner);
     }
     setBits(parameter, Scalars.bits(value), value);
   }
@@ -527,18 +527,19 @@ public final class CudaExecutableGraph extends CudaObject implements AutoCloseab
 
   /**
    * The {@code CUgraphExec}, for other CUDA libraries or a kernel. It is valid until this
-   * executable is closed.
+   * executable is closed. All the device's work counts as its use from then on, as after {@link
+   * cudajvm.CudaRange#getAddress}.
    *
    * @throws IllegalStateException if this object is closed
    */
   public long getRawHandle() {
+    handle.expose();
     return Native.executableRawHandle(handle.id());
   }
 
   /**
-   * Releases the executable. Launches under way still finish. It blocks until the device's queued
-   * work is done only if the graph allocates, or can be launched from the device. Closing again
-   * does nothing.
+   * Releases the executable without waiting. Launches under way still finish. Closing again does
+   * nothing.
    *
    * <p>CUDA function: {@code cuGraphExecDestroy}.
    */

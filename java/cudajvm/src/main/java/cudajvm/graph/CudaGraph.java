@@ -8,6 +8,7 @@ import cudajvm.internal.bridge.Native;
 import cudajvm.internal.runtime.Handle;
 import cudajvm.internal.runtime.HandleKind;
 import cudajvm.internal.runtime.Opening;
+import cudajvm.internal.runtime.Shortage;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.Map;
@@ -166,7 +167,7 @@ public final class CudaGraph extends CudaGraphBody implements AutoCloseable {
    *     has allocation or conditional nodes and an open executable
    */
   public CudaExecutableGraph instantiate(CudaGraphOptions options) {
-    return Opening.withRetry(() -> instantiateOnce(options));
+    return Shortage.retrying(() -> instantiateOnce(options));
   }
 
   private CudaExecutableGraph instantiateOnce(CudaGraphOptions options) {

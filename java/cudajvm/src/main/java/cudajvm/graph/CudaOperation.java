@@ -11,6 +11,7 @@ import cudajvm.CudaLaunch;
 import cudajvm.CudaLongs;
 import cudajvm.CudaMemory;
 import cudajvm.CudaParameter;
+import cudajvm.CudaRange;
 import cudajvm.CudaShorts;
 import cudajvm.CudaTypedBuffer;
 import cudajvm.internal.Internals;
@@ -147,27 +148,25 @@ public abstract class CudaOperation {
    * may be a pinned buffer.
    *
    * @throws IndexOutOfBoundsException if the source is larger than the target
-   * @throws IllegalArgumentException if the two overlap
+   * @throws IllegalArgumentException if the two overlap, or are typed buffers of different elements
    * @throws IllegalStateException if either is closed
    */
-  public static Copy copy(CudaMemory source, CudaMemory target) {
-    Region from = Region.of(required(Kind.COPY, "source", source));
-    Region.of(required(Kind.COPY, "target", target)).checkCopyFrom(from);
-    return new Copy(source, target);
+  public static Copy copy(CudaRange source, CudaRange target) {
+    if (source instanceof CudaTypedBuffer<?, ?> from
+        && target instanceof CudaTypedBuffer<?, ?> to
+        && !from.getElementType().equals(to.getElementType())) {
+      throw new IllegalArgumentException(
+          "Elements of %s cannot be copied to a buffer of %s"
+              .formatted(from.getElementType(), to.getElementType()));
+    }
+    CudaMemory read = bytesOf(required(Kind.COPY, "source", source));
+    CudaMemory written = bytesOf(required(Kind.COPY, "target", target));
+    Region.of(written).checkCopyFrom(Region.of(read));
+    return new Copy(read, written);
   }
 
-  /**
-   * Describes a copy of all of one typed buffer to the start of another, for a node.
-   *
-   * @throws IndexOutOfBoundsException if the source is longer than the target
-   * @throws IllegalArgumentException if the two overlap
-   * @throws IllegalStateException if either is closed
-   * @since 0.2.0
-   */
-  public static <B extends CudaTypedBuffer<?, B>> Copy copy(B source, B target) {
-    return copy(
-        required(Kind.COPY, "source", source).asBytes(),
-        required(Kind.COPY, "target", target).asBytes());
+  private static CudaMemory bytesOf(CudaRange range) {
+    return range instanceof CudaMemory memory ? memory : range.asBytes();
   }
 
   /**

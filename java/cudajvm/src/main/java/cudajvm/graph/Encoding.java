@@ -4,7 +4,6 @@ import cudajvm.CudaDevice;
 import cudajvm.graph.CudaOperation.Kind;
 import cudajvm.internal.Internals;
 import cudajvm.internal.bridge.NodeParameters;
-import cudajvm.internal.memory.Ordering;
 import cudajvm.internal.memory.Peers;
 import cudajvm.internal.memory.Region;
 import cudajvm.internal.queue.FillWork;
@@ -55,7 +54,6 @@ record Encoding(NodeParameters parameters, Footprint footprint, @Nullable Handle
     Set<Handle> uses = new HashSet<>();
     Set<Integer> peers = new HashSet<>();
     for (Handle owner : node.owners()) {
-      Ordering.awaitAllocation(owner);
       if (owner.isInsideGraph()) {
         uses.add(owner);
       } else if (Peers.isOfPeer(owner, graph.device())) {

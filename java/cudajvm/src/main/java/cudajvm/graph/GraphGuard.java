@@ -61,7 +61,7 @@ final class GraphGuard {
               place,
               CudaOperation.copy(CudaMemory.wrap(device, back, width), saved.slice(width)),
               List.of(first));
-      front = saved.getAddress();
+      front = Region.of(saved).address();
       back = front + width;
       return second;
     }

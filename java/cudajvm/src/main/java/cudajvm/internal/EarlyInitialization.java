@@ -34,6 +34,7 @@ public final class EarlyInitialization {
       "support.Flight",
       "support.LockRank",
       "memory.CopyThreads",
+      "memory.PinnedHeap",
       "memory.Scratch",
       "memory.StagingPool"
     };

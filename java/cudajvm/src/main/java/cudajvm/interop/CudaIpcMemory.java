@@ -3,7 +3,7 @@ package cudajvm.interop;
 import cudajvm.CudaBuffer;
 import cudajvm.CudaDevice;
 import cudajvm.CudaException;
-import cudajvm.CudaMemory;
+import cudajvm.CudaRange;
 import cudajvm.internal.Internals;
 import cudajvm.internal.bridge.ExportedMemory;
 import cudajvm.internal.bridge.Native;
@@ -59,7 +59,7 @@ public final class CudaIpcMemory implements Serializable {
    * @throws IllegalStateException if it is closed
    * @throws CudaException if the driver or the system cannot share it
    */
-  public static CudaIpcMemory export(CudaMemory memory) {
+  public static CudaIpcMemory export(CudaRange memory) {
     Region region = Region.of(memory);
     Handle owner = region.owner();
     long id = owner.id();
@@ -85,6 +85,7 @@ public final class CudaIpcMemory implements Serializable {
               + region.size()
               + " bytes. Use CudaBuffer.allocateShareable");
     }
+    owner.expose();
     return new CudaIpcMemory(
         fields(new byte[LENGTH])
             .put(exported.handle())

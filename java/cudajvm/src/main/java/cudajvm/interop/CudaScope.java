@@ -1,12 +1,10 @@
 package cudajvm.interop;
 
 import cudajvm.CudaException;
-import cudajvm.CudaMemory;
+import cudajvm.CudaRange;
 import cudajvm.CudaStream;
-import cudajvm.CudaTypedBuffer;
 import cudajvm.internal.Internals;
 import cudajvm.internal.bridge.Native;
-import cudajvm.internal.memory.Ordering;
 import cudajvm.internal.memory.Region;
 import cudajvm.internal.queue.ForeignWork;
 import cudajvm.internal.queue.WorkQueue;
@@ -47,7 +45,9 @@ public final class CudaScope {
   private final long rawStream;
   private final Collection<Handle> owners;
 
-  /** A second handle for each owner, which keeps it from being freed. 0 stands for none. */
+  /**
+   * A handle for the use of each owner, which lasts until the body has ended. 0 stands for none.
+   */
   private final List<long[]> shares = new ArrayList<>();
 
   /** Null once the body has ended. */
@@ -117,39 +117,20 @@ public final class CudaScope {
   }
 
   /**
-   * The {@code CUdeviceptr} of memory that the library will use in this scope. The memory then
-   * lasts until that work is done, even if it is closed first. Outside a capture this does not wait
-   * for the GPU.
+   * The {@code CUdeviceptr} of memory that the library will use in this scope. The work comes after
+   * the memory's allocation and uploads, and its downloads and its release come after the work. It
+   * does not wait for the GPU.
    *
    * @throws IllegalArgumentException if the memory is on another device than the stream
    * @throws IllegalStateException if it is closed, if the body has ended, or on another thread than
    *     the body's
    */
-  public long addressOf(CudaMemory memory) {
-    return admit(Region.of(memory));
-  }
-
-  /**
-   * The {@code CUdeviceptr} of a buffer that the library will use in this scope. The work comes
-   * after the buffer's allocation and uploads, and its downloads and its release come after the
-   * work. Outside a capture this does not wait for the GPU.
-   *
-   * @throws IllegalArgumentException if the buffer is on another device than the stream
-   * @throws IllegalStateException if it is closed, if the body has ended, or on another thread than
-   *     the body's
-   */
-  public long addressOf(CudaTypedBuffer<?, ?> buffer) {
-    return admit(Region.of(buffer));
-  }
-
-  private long admit(Region region) {
+  public long addressOf(CudaRange memory) {
+    Region region = Region.of(memory);
     requireRunning();
     Handle owner = region.owner();
     if (!owners.contains(owner)) {
       owner.requireDeviceOf(stream);
-      if (graph != 0) {
-        Ordering.awaitAllocation(owner);
-      }
       // The list grows before the handle is opened, so that an OutOfMemoryError cannot lose it.
       long[] share = new long[1];
       shares.add(share);

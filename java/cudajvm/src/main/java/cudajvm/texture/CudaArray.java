@@ -3,9 +3,8 @@ package cudajvm.texture;
 import cudajvm.CudaBuffer;
 import cudajvm.CudaDevice;
 import cudajvm.CudaDim;
-import cudajvm.CudaMemory;
 import cudajvm.CudaObject;
-import cudajvm.CudaTypedBuffer;
+import cudajvm.CudaRange;
 import cudajvm.internal.bridge.Native;
 import cudajvm.internal.queue.WorkQueue;
 import cudajvm.internal.runtime.Handle;
@@ -22,8 +21,8 @@ import java.util.function.Function;
  * a wrapped array owns nothing.
  *
  * <p>The copies here are of the whole array, with the other side tightly packed. They block, after
- * the default stream's earlier work. {@link CudaCopy} has boxes, pitches and streams, and says what
- * is thrown.
+ * all earlier work on both ends, on any stream. {@link CudaCopy} has boxes, pitches and streams,
+ * and says what is thrown.
  *
  * <pre>{@code
  * CudaFormat grey = CudaFormat.of(CudaFormat.Type.FLOAT, 1);
@@ -129,17 +128,25 @@ public final class CudaArray extends CudaObject implements AutoCloseable {
 
   /**
    * The {@code CUarray}, for other CUDA libraries. It is valid until the array's owner is closed.
+   * All the device's work counts as its use from then on, as after {@link
+   * cudajvm.CudaRange#getAddress}.
    *
    * @throws IllegalStateException if the owner is closed
    */
   public long getRawHandle() {
+    owner.expose();
+    return raw;
+  }
+
+  /** As {@link #getRawHandle}, for cudajvm's own calls, which note their uses. */
+  long raw() {
     owner.requireOpen();
     return raw;
   }
 
   /**
-   * Fills this whole array from a Java array. It blocks until the data has arrived, after the
-   * default stream's earlier work.
+   * Fills this whole array from a Java array. It blocks until the data has arrived, after all
+   * earlier work on both ends, on any stream.
    *
    * <p>CUDA function: {@code cuMemcpy3DAsync}.
    *
@@ -153,8 +160,8 @@ public final class CudaArray extends CudaObject implements AutoCloseable {
   }
 
   /**
-   * Fills this whole array from a Java array. It blocks until the data has arrived, after the
-   * default stream's earlier work.
+   * Fills this whole array from a Java array. It blocks until the data has arrived, after all
+   * earlier work on both ends, on any stream.
    *
    * <p>CUDA function: {@code cuMemcpy3DAsync}.
    *
@@ -168,8 +175,8 @@ public final class CudaArray extends CudaObject implements AutoCloseable {
   }
 
   /**
-   * Fills this whole array from a Java array. It blocks until the data has arrived, after the
-   * default stream's earlier work.
+   * Fills this whole array from a Java array. It blocks until the data has arrived, after all
+   * earlier work on both ends, on any stream.
    *
    * <p>CUDA function: {@code cuMemcpy3DAsync}.
    *
@@ -183,8 +190,8 @@ public final class CudaArray extends CudaObject implements AutoCloseable {
   }
 
   /**
-   * Fills this whole array from a Java array. It blocks until the data has arrived, after the
-   * default stream's earlier work.
+   * Fills this whole array from a Java array. It blocks until the data has arrived, after all
+   * earlier work on both ends, on any stream.
    *
    * <p>CUDA function: {@code cuMemcpy3DAsync}.
    *
@@ -198,8 +205,8 @@ public final class CudaArray extends CudaObject implements AutoCloseable {
   }
 
   /**
-   * Fills this whole array from a Java array. It blocks until the data has arrived, after the
-   * default stream's earlier work.
+   * Fills this whole array from a Java array. It blocks until the data has arrived, after all
+   * earlier work on both ends, on any stream.
    *
    * <p>CUDA function: {@code cuMemcpy3DAsync}.
    *
@@ -214,7 +221,7 @@ public final class CudaArray extends CudaObject implements AutoCloseable {
 
   /**
    * Fills this whole array from a NIO buffer's remaining values, and leaves its position alone. It
-   * blocks until the data has arrived, after the default stream's earlier work.
+   * blocks until the data has arrived, after all earlier work on both ends, on any stream.
    *
    * <p>CUDA function: {@code cuMemcpy3DAsync}.
    *
@@ -229,21 +236,23 @@ public final class CudaArray extends CudaObject implements AutoCloseable {
 
   /**
    * Fills this whole array from the start of linear memory, whose rows are tightly packed. It
-   * blocks until the data has arrived, after the default stream's earlier work.
+   * blocks until the data has arrived, after all earlier work on both ends, on any stream.
    *
    * <p>CUDA function: {@code cuMemcpy3DAsync}.
    *
    * @throws IndexOutOfBoundsException if the memory is too small
-   * @throws IllegalArgumentException if it is on another device
+   * @throws IllegalArgumentException if it is on another device, or is a typed buffer whose
+   *     elements are not of this array's format
    * @throws IllegalStateException if an end is closed, or this thread is capturing a graph
    */
-  public void copyFrom(CudaMemory source) {
+  public void copyFrom(CudaRange source) {
+    ElementFormats.requireFit(source, getDescriptor().getFormat());
     CudaCopy.of(CudaCopyEnd.of(source), CudaCopyEnd.of(this)).run();
   }
 
   /**
    * Copies all of another array into this one, at (0, 0, 0). It blocks until the data has arrived,
-   * after the default stream's earlier work.
+   * after all earlier work on both ends, on any stream.
    *
    * <p>CUDA function: {@code cuMemcpy3DAsync}.
    *
@@ -256,8 +265,8 @@ public final class CudaArray extends CudaObject implements AutoCloseable {
   }
 
   /**
-   * Copies this whole array to a Java array. It blocks until the data has arrived, after the
-   * default stream's earlier work.
+   * Copies this whole array to a Java array. It blocks until the data has arrived, after all
+   * earlier work on both ends, on any stream.
    *
    * <p>CUDA function: {@code cuMemcpy3DAsync}.
    *
@@ -271,8 +280,8 @@ public final class CudaArray extends CudaObject implements AutoCloseable {
   }
 
   /**
-   * Copies this whole array to a Java array. It blocks until the data has arrived, after the
-   * default stream's earlier work.
+   * Copies this whole array to a Java array. It blocks until the data has arrived, after all
+   * earlier work on both ends, on any stream.
    *
    * <p>CUDA function: {@code cuMemcpy3DAsync}.
    *
@@ -286,8 +295,8 @@ public final class CudaArray extends CudaObject implements AutoCloseable {
   }
 
   /**
-   * Copies this whole array to a Java array. It blocks until the data has arrived, after the
-   * default stream's earlier work.
+   * Copies this whole array to a Java array. It blocks until the data has arrived, after all
+   * earlier work on both ends, on any stream.
    *
    * <p>CUDA function: {@code cuMemcpy3DAsync}.
    *
@@ -301,8 +310,8 @@ public final class CudaArray extends CudaObject implements AutoCloseable {
   }
 
   /**
-   * Copies this whole array to a Java array. It blocks until the data has arrived, after the
-   * default stream's earlier work.
+   * Copies this whole array to a Java array. It blocks until the data has arrived, after all
+   * earlier work on both ends, on any stream.
    *
    * <p>CUDA function: {@code cuMemcpy3DAsync}.
    *
@@ -316,8 +325,8 @@ public final class CudaArray extends CudaObject implements AutoCloseable {
   }
 
   /**
-   * Copies this whole array to a Java array. It blocks until the data has arrived, after the
-   * default stream's earlier work.
+   * Copies this whole array to a Java array. It blocks until the data has arrived, after all
+   * earlier work on both ends, on any stream.
    *
    * <p>CUDA function: {@code cuMemcpy3DAsync}.
    *
@@ -332,7 +341,7 @@ public final class CudaArray extends CudaObject implements AutoCloseable {
 
   /**
    * Copies this whole array to a NIO buffer's remaining values, and leaves its position alone. It
-   * blocks until the data has arrived, after the default stream's earlier work.
+   * blocks until the data has arrived, after all earlier work on both ends, on any stream.
    *
    * <p>CUDA function: {@code cuMemcpy3DAsync}.
    *
@@ -347,22 +356,24 @@ public final class CudaArray extends CudaObject implements AutoCloseable {
 
   /**
    * Copies this whole array to the start of linear memory, with tightly packed rows. It blocks
-   * until the data has arrived, after the default stream's earlier work.
+   * until the data has arrived, after all earlier work on both ends, on any stream.
    *
    * <p>CUDA function: {@code cuMemcpy3DAsync}.
    *
    * @throws IndexOutOfBoundsException if the memory is too small
-   * @throws IllegalArgumentException if it is on another device
+   * @throws IllegalArgumentException if it is on another device, or is a typed buffer whose
+   *     elements are not of this array's format
    * @throws IllegalStateException if an end is closed, or this thread is capturing a graph
    */
-  public void copyTo(CudaMemory target) {
+  public void copyTo(CudaRange target) {
+    ElementFormats.requireFit(target, getDescriptor().getFormat());
     CudaCopy.of(CudaCopyEnd.of(this), CudaCopyEnd.of(target)).run();
   }
 
   /**
-   * Frees the array, unless this is a view. It blocks until the device's queued work is done, since
-   * that may use it. Closing again does nothing. Textures, surfaces and references over it keep
-   * working, and it is then freed after the last of them.
+   * Frees the array, unless this is a view, after the work that uses it. It does not wait for that.
+   * Closing again does nothing. Textures, surfaces and references over it keep working, and it is
+   * then freed after the last of them.
    *
    * <p>CUDA function: {@code cuArrayDestroy}.
    */
@@ -376,37 +387,5 @@ public final class CudaArray extends CudaObject implements AutoCloseable {
   @Override
   public String toString() {
     return "CudaArray[" + descriptor + "]";
-  }
-
-  /**
-   * Fills this whole array from the start of a typed buffer, whose rows are tightly packed. It
-   * blocks until the data has arrived, after the default stream's earlier work.
-   *
-   * <p>CUDA function: {@code cuMemcpy3DAsync}.
-   *
-   * @throws IndexOutOfBoundsException if the buffer is too short
-   * @throws IllegalArgumentException if its elements are not of this array's format, or it is on
-   *     another device
-   * @throws IllegalStateException if an end is closed, or this thread is capturing a graph
-   * @since 0.2.0
-   */
-  public void copyFrom(CudaTypedBuffer<?, ?> source) {
-    copyFrom(ElementFormats.bytesFor(source, getDescriptor().getFormat()));
-  }
-
-  /**
-   * Copies this whole array to the start of a typed buffer, with tightly packed rows. It blocks
-   * until the data has arrived, after the default stream's earlier work.
-   *
-   * <p>CUDA function: {@code cuMemcpy3DAsync}.
-   *
-   * @throws IndexOutOfBoundsException if the buffer is too short
-   * @throws IllegalArgumentException if its elements are not of this array's format, or it is on
-   *     another device
-   * @throws IllegalStateException if an end is closed, or this thread is capturing a graph
-   * @since 0.2.0
-   */
-  public void copyTo(CudaTypedBuffer<?, ?> target) {
-    copyTo(ElementFormats.bytesFor(target, getDescriptor().getFormat()));
   }
 }

@@ -12,6 +12,7 @@ import cudajvm.internal.queue.WorkQueue;
 import cudajvm.internal.runtime.Handle;
 import cudajvm.internal.support.Flight;
 import java.util.List;
+import java.util.stream.Stream;
 
 /**
  * A checked copy of a box between two ends, of which at most one is Java's memory. Immutable; it
@@ -133,18 +134,25 @@ public final class CudaCopy extends CudaObject {
   }
 
   /**
-   * Copies the box. It blocks until the data has arrived, after the default stream's earlier work.
+   * Copies the box. It blocks until the data has arrived, after all earlier work on both ends, on
+   * any stream.
    *
    * <p>CUDA function: {@code cuMemcpy3DAsync}.
    *
    * @throws IllegalStateException if an end is closed, or this thread is capturing a graph
    */
   public void run() {
-    copy(Handle.defaultStream(box.owner().device()), true);
+    int device = box.owner().device();
+    Stream<Handle> named =
+        Stream.concat(Stream.ofNullable(from.namedStream()), Stream.ofNullable(to.namedStream()));
+    copy(
+        named.filter(it -> it.device() == device).findFirst().orElse(Handle.defaultStream(device)),
+        true);
   }
 
   /**
-   * Copies the box after a stream's earlier work, and blocks until the data has arrived.
+   * Copies the box after a stream's earlier work and all earlier work on both ends, and blocks
+   * until the data has arrived.
    *
    * <p>CUDA function: {@code cuMemcpy3DAsync}.
    *

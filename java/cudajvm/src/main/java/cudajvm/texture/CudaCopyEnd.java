@@ -3,7 +3,7 @@ package cudajvm.texture;
 import cudajvm.CudaDim;
 import cudajvm.CudaMemory;
 import cudajvm.CudaObject;
-import cudajvm.CudaTypedBuffer;
+import cudajvm.CudaRange;
 import java.nio.Buffer;
 import java.nio.ByteBuffer;
 import java.nio.CharBuffer;
@@ -87,18 +87,8 @@ public final class CudaCopyEnd {
    * An end in linear device or pinned memory. Its rows are tightly packed, unless {@link
    * #withPitch(int)} says otherwise.
    */
-  public static CudaCopyEnd of(CudaMemory memory) {
-    return linear(memory);
-  }
-
-  /**
-   * An end in a typed buffer. Its rows are tightly packed, unless {@link #withPitch(int)} says
-   * otherwise.
-   *
-   * @since 0.2.0
-   */
-  public static CudaCopyEnd of(CudaTypedBuffer<?, ?> buffer) {
-    return linear(buffer.asBytes());
+  public static CudaCopyEnd of(CudaRange memory) {
+    return linear(memory instanceof CudaMemory ? memory : memory.asBytes());
   }
 
   /**

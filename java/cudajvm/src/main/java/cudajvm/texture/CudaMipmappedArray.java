@@ -86,17 +86,20 @@ public final class CudaMipmappedArray extends CudaObject implements AutoCloseabl
 
   /**
    * The {@code CUmipmappedArray}, for other CUDA libraries. It is valid until this array is closed.
+   * All the device's work counts as its use from then on, as after {@link
+   * cudajvm.CudaRange#getAddress}.
    *
    * @throws IllegalStateException if this object is closed
    */
   public long getRawHandle() {
+    handle.expose();
     return Native.arrayRawHandle(handle.id());
   }
 
   /**
-   * Frees the array with all its levels. It blocks until the device's queued work is done, since
-   * that may use it. Closing again does nothing. Textures over it keep working, and it is then
-   * freed after the last of them.
+   * Frees the array with all its levels, after the work that uses it. It does not wait for that.
+   * Closing again does nothing. Textures over it keep working, and it is then freed after the last
+   * of them.
    *
    * <p>CUDA function: {@code cuMipmappedArrayDestroy}.
    */

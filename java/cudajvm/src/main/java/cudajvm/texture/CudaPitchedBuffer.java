@@ -75,8 +75,8 @@ public final class CudaPitchedBuffer extends CudaObject implements CudaArgument,
   }
 
   /**
-   * Frees the memory. It blocks until the device's queued work is done, since that may use it.
-   * Closing again does nothing.
+   * Frees the memory after the work that uses it, and does not wait for that. Closing again does
+   * nothing.
    *
    * <p>CUDA functions: {@code cuMemFreeAsync}, {@code cuMemFree}.
    */

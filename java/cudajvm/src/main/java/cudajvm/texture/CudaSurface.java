@@ -63,18 +63,19 @@ public final class CudaSurface extends CudaObject implements CudaArgument, AutoC
 
   /**
    * The {@code CUsurfObject}, for other CUDA libraries or for storing in device memory. It is valid
-   * until this surface is closed.
+   * until this surface is closed. All the device's work counts as its use from then on, as after
+   * {@link cudajvm.CudaRange#getAddress}.
    *
    * @throws IllegalStateException if this object is closed
    */
   public long getRawHandle() {
-    object.owner().requireOpen();
+    object.owner().expose();
     return object.bits();
   }
 
   /**
-   * Releases the surface. It blocks until the device's queued work is done, since that may use it.
-   * Closing again does nothing.
+   * Releases the surface after the work that uses it, and does not wait for that. Closing again
+   * does nothing.
    *
    * <p>CUDA function: {@code cuSurfObjectDestroy}.
    */

@@ -4,13 +4,15 @@ import cudajvm.CudaArgument;
 import cudajvm.CudaDevice;
 import cudajvm.CudaDeviceAttribute;
 import cudajvm.CudaDim;
-import cudajvm.CudaMemory;
 import cudajvm.CudaObject;
+import cudajvm.CudaRange;
 import cudajvm.CudaTextureReference;
 import cudajvm.CudaTypedBuffer;
 import cudajvm.internal.Internals;
+import cudajvm.internal.bridge.Native;
 import cudajvm.internal.bridge.ResourceDescriptor;
 import cudajvm.internal.memory.RawObject;
+import cudajvm.internal.memory.Region;
 import cudajvm.internal.runtime.HandleKind;
 
 /**
@@ -66,7 +68,8 @@ public final class CudaTexture extends CudaObject implements CudaArgument, AutoC
     Storage storage =
         Storage.of(
             array,
-            new ResourceDescriptor.MipmappedArray(array.getRawHandle()),
+            new ResourceDescriptor.MipmappedArray(
+                Native.arrayRawHandle(Internals.handleOf(array).id())),
             array.getDescriptor());
     return over(storage, sampler, array.getLevelCount());
   }
@@ -96,7 +99,7 @@ public final class CudaTexture extends CudaObject implements CudaArgument, AutoC
    * @throws IllegalArgumentException if the sampler filters or has normalized coordinates, or the
    *     memory is misaligned, too large, or not a whole number of elements
    */
-  public static CudaTexture ofLinear(CudaMemory memory, CudaFormat format, CudaSampler sampler) {
+  public static CudaTexture ofLinear(CudaRange memory, CudaFormat format, CudaSampler sampler) {
     long size = memory.getSize();
     if (sampler.interpolates() || sampler.isNormalized()) {
       throw new IllegalArgumentException(
@@ -127,7 +130,7 @@ public final class CudaTexture extends CudaObject implements CudaArgument, AutoC
    *     limit, or the sampler does not suit the format
    */
   public static CudaTexture ofPitched(
-      CudaMemory memory, CudaFormat format, CudaDim extent, long pitchBytes, CudaSampler sampler) {
+      CudaRange memory, CudaFormat format, CudaDim extent, long pitchBytes, CudaSampler sampler) {
     CudaDevice device = memory.getDevice();
     if (extent.z() != 1) {
       throw new IllegalArgumentException(
@@ -167,10 +170,12 @@ public final class CudaTexture extends CudaObject implements CudaArgument, AutoC
     return over(new Storage(Internals.handleOf(memory), resource, format, 2), sampler, 1);
   }
 
-  private static long alignedAddress(CudaMemory memory) {
+  private static long alignedAddress(CudaRange memory) {
+    Region region = Region.of(memory);
+    region.owner().requireOpen();
     Limits.aligned(
-        memory.getDevice(), "address", memory.getAddress(), CudaDeviceAttribute.TEXTURE_ALIGNMENT);
-    return memory.getAddress();
+        memory.getDevice(), "address", region.address(), CudaDeviceAttribute.TEXTURE_ALIGNMENT);
+    return region.address();
   }
 
   /**
@@ -191,18 +196,19 @@ public final class CudaTexture extends CudaObject implements CudaArgument, AutoC
 
   /**
    * The {@code CUtexObject}, for other CUDA libraries or for storing in device memory. It is valid
-   * until this texture is closed.
+   * until this texture is closed. All the device's work counts as its use from then on, as after
+   * {@link cudajvm.CudaRange#getAddress}.
    *
    * @throws IllegalStateException if this object is closed
    */
   public long getRawHandle() {
-    object.owner().requireOpen();
+    object.owner().expose();
     return object.bits();
   }
 
   /**
-   * Releases the texture. It blocks until the device's queued work is done, since that may use it.
-   * Closing again does nothing.
+   * Releases the texture after the work that uses it, and does not wait for that. Closing again
+   * does nothing.
    *
    * <p>CUDA function: {@code cuTexObjectDestroy}.
    */
@@ -224,6 +230,6 @@ public final class CudaTexture extends CudaObject implements CudaArgument, AutoC
    * @since 0.2.0
    */
   public static CudaTexture ofLinear(CudaTypedBuffer<?, ?> buffer, CudaSampler sampler) {
-    return ofLinear(buffer.asBytes(), ElementFormats.of(buffer), sampler);
+    return ofLinear(buffer, ElementFormats.of(buffer), sampler);
   }
 }

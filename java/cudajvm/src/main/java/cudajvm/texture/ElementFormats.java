@@ -1,6 +1,6 @@
 package cudajvm.texture;
 
-import cudajvm.CudaMemory;
+import cudajvm.CudaRange;
 import cudajvm.CudaType;
 import cudajvm.CudaTypedBuffer;
 import cudajvm.internal.types.ElementType;
@@ -35,15 +35,18 @@ final class ElementFormats {
                 new IllegalArgumentException("No texture format has elements of the type " + type));
   }
 
-  /** The buffer's bytes, if its numbers are those of the format's channels, with either sign. */
-  static CudaMemory bytesFor(CudaTypedBuffer<?, ?> buffer, CudaFormat format) {
-    if (!of(buffer).type().element.hasBitsOf(format.type().element)) {
+  /**
+   * Throws for a typed buffer, unless its numbers are those of the format's channels, with either
+   * sign.
+   */
+  static void requireFit(CudaRange memory, CudaFormat format) {
+    if (memory instanceof CudaTypedBuffer<?, ?> buffer
+        && !of(buffer).type().element.hasBitsOf(format.type().element)) {
       throw new IllegalArgumentException(
           "The format "
               + format
               + " does not have elements of the type "
               + buffer.getElementType());
     }
-    return buffer.asBytes();
   }
 }

@@ -10,7 +10,6 @@ import cudajvm.internal.memory.BufferData;
 import cudajvm.internal.memory.Direction;
 import cudajvm.internal.memory.HostBuffers;
 import cudajvm.internal.memory.HostData;
-import cudajvm.internal.memory.Ordering;
 import cudajvm.internal.memory.PinnedHeap;
 import cudajvm.internal.queue.HostCopyWork;
 import cudajvm.internal.runtime.Handle;
@@ -38,27 +37,20 @@ record HostBoxCopy(Placement from, Placement to, CudaDim extent, Box box, boolea
       } else if (direct != null
           && !(data instanceof ArenaData)
           && HostBuffers.isPinned(stream.device(), direct)) {
-        Ordering.beforeCopy(stream, from.owner(), to.owner(), blocks);
         Waits.await(Native.boxCopy(stream.id(), box.toParameters(), direct, blocks));
       } else if (!blocks) {
         throw new IllegalArgumentException(
             "Only pinned host memory can be queued; use run(stream)");
-      } else if (!copiesInPlace(stream, data)) {
-        HostBuffers.withPinned(
-            stream, box.owner(), pinned -> stage(stream, direction, data, pinned));
+      } else {
+        Waits.await(Native.memoryAllUses(stream.id(), box.owner().id()));
+        BufferData array = PinnedHeap.arrayOf(data, stream.device());
+        if (array == null || !PinnedHeap.tryCopy(stream.device(), box.toParameters(), array)) {
+          HostBuffers.withPinned(stream.device(), pinned -> stage(stream, direction, data, pinned));
+        }
       }
     } finally {
       Reference.reachabilityFence(buffer);
     }
-  }
-
-  private boolean copiesInPlace(Handle stream, HostData data) {
-    BufferData array = PinnedHeap.arrayOf(data, stream.device());
-    if (array == null) {
-      return false;
-    }
-    Ordering.awaitEarlierWork(stream, box.owner());
-    return PinnedHeap.tryCopy(stream.device(), box.toParameters(), array);
   }
 
   /** Cuts the box into parts that fit the pinned memory. */

@@ -113,7 +113,7 @@ record Placement(CudaCopyEnd end, int elementSize, long offset, long pitch, long
     if (end.memory instanceof CudaArray ours && other.end.memory instanceof CudaArray theirs) {
       CudaDim from = end.corner;
       CudaDim to = other.end.corner;
-      return ours.getRawHandle() == theirs.getRawHandle()
+      return ours.raw() == theirs.raw()
           && Math.abs(from.x() - to.x()) < box.x()
           && Math.abs(from.y() - to.y()) < box.y()
           && Math.abs(from.z() - to.z()) < box.z();
@@ -153,7 +153,7 @@ record Placement(CudaCopyEnd end, int elementSize, long offset, long pitch, long
       return new Box.End(
           owner(),
           new BoxEnd.Array(
-              array.getRawHandle(), left, (long) end.corner.y() + y, (long) end.corner.z() + z));
+              array.raw(), left, (long) end.corner.y() + y, (long) end.corner.z() + z));
     } else if (end.memory instanceof CudaMemory memory) {
       return new Box.End(
           owner(), new BoxEnd.Linear(Region.of(memory).address() + offsetOf(x, y, z), pitch, rows));

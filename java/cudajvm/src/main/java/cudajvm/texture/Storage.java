@@ -6,7 +6,6 @@ import cudajvm.internal.Internals;
 import cudajvm.internal.bridge.Native;
 import cudajvm.internal.bridge.ResourceDescriptor;
 import cudajvm.internal.bridge.TextureDescriptor;
-import cudajvm.internal.memory.Ordering;
 import cudajvm.internal.memory.RawObject;
 import cudajvm.internal.runtime.Handle;
 import cudajvm.internal.runtime.HandleKind;
@@ -17,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 /** What a texture or surface reads. A surface has null in place of a texture's descriptor. */
 record Storage(Handle owner, ResourceDescriptor resource, CudaFormat format, int dimensions) {
   static Storage of(CudaArray array) {
-    return of(array, new ResourceDescriptor.Array(array.getRawHandle()), array.getDescriptor());
+    return of(array, new ResourceDescriptor.Array(array.raw()), array.getDescriptor());
   }
 
   static Storage of(CudaObject array, ResourceDescriptor resource, CudaArrayDescriptor shape) {
@@ -30,7 +29,6 @@ record Storage(Handle owner, ResourceDescriptor resource, CudaFormat format, int
   }
 
   <T> T open(HandleKind kind, @Nullable TextureDescriptor texture, Function<RawObject, T> wrap) {
-    Ordering.awaitAllocation(owner);
     return Opening.open(
         owner.device(),
         kind,

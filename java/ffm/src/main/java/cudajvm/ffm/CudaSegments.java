@@ -2,6 +2,7 @@ package cudajvm.ffm;
 
 import cudajvm.CudaHostBuffer;
 import cudajvm.CudaMemory;
+import cudajvm.CudaRange;
 import cudajvm.CudaTypedBuffer;
 import cudajvm.internal.memory.Direction;
 import cudajvm.internal.memory.Region;
@@ -31,86 +32,48 @@ public final class CudaSegments {
   }
 
   /**
-   * Copies all bytes of a segment to the start of some memory. It blocks until the data has
-   * arrived, after the earlier work of the memory's stream.
+   * Copies all bytes of a segment to the start of some memory. It blocks until the data is taken,
+   * after all earlier work on the memory on any stream.
    *
    * <p>CUDA function: {@code cuMemcpyHtoDAsync}.
    *
    * @throws IndexOutOfBoundsException if the segment is larger than the memory
    * @throws IllegalStateException if the memory, its stream or the segment's arena is closed, even
    *     during the copy; or if this thread is capturing a graph
+   * @throws IllegalArgumentException if the segment holds no whole number of a typed buffer's
+   *     elements
    * @throws WrongThreadException if that arena is confined to another thread
    */
-  public static void copy(MemorySegment source, CudaMemory target) {
+  public static void copy(MemorySegment source, CudaRange target) {
     copy(target, Direction.TO_DEVICE, source);
   }
 
   /**
    * Fills all of a segment from the start of some memory. It blocks until the data has arrived,
-   * after the earlier work of the memory's stream.
+   * after all earlier work on the memory on any stream.
    *
    * <p>CUDA function: {@code cuMemcpyDtoHAsync}.
    *
    * @throws IndexOutOfBoundsException if the segment is larger than the memory
-   * @throws IllegalArgumentException if the segment is read-only
+   * @throws IllegalArgumentException if the segment is read-only, or holds no whole number of a
+   *     typed buffer's elements
    * @throws IllegalStateException if the memory, its stream or the segment's arena is closed, even
    *     during the copy; or if this thread is capturing a graph
    * @throws WrongThreadException if that arena is confined to another thread
    */
-  public static void copy(CudaMemory source, MemorySegment target) {
+  public static void copy(CudaRange source, MemorySegment target) {
     copy(source, Direction.TO_HOST, target);
   }
 
-  /**
-   * Copies all bytes of a segment to the start of a buffer. It blocks until the data has arrived,
-   * after all earlier work on the buffer on any stream.
-   *
-   * <p>CUDA function: {@code cuMemcpyHtoDAsync}.
-   *
-   * @throws IndexOutOfBoundsException if the segment is larger than the buffer
-   * @throws IllegalArgumentException if the segment holds no whole number of elements
-   * @throws IllegalStateException if the buffer, its stream or the segment's arena is closed, even
-   *     during the copy; or if this thread is capturing a graph
-   * @throws WrongThreadException if that arena is confined to another thread
-   */
-  public static void copy(MemorySegment source, CudaTypedBuffer<?, ?> target) {
-    copy(bytesFor(source, target), Direction.TO_DEVICE, source);
-  }
-
-  /**
-   * Fills all of a segment from the start of a buffer. It blocks until the data has arrived, after
-   * all earlier work on the buffer on any stream.
-   *
-   * <p>CUDA function: {@code cuMemcpyDtoHAsync}.
-   *
-   * @throws IndexOutOfBoundsException if the segment is larger than the buffer
-   * @throws IllegalArgumentException if the segment is read-only, or holds no whole number of
-   *     elements
-   * @throws IllegalStateException if the buffer, its stream or the segment's arena is closed, even
-   *     during the copy; or if this thread is capturing a graph
-   * @throws WrongThreadException if that arena is confined to another thread
-   */
-  public static void copy(CudaTypedBuffer<?, ?> source, MemorySegment target) {
-    copy(bytesFor(target, source), Direction.TO_HOST, target);
-  }
-
-  /**
-   * A typed buffer's bytes, once a copy of them would come after all earlier work on the buffer.
-   */
-  private static CudaMemory bytesFor(MemorySegment segment, CudaTypedBuffer<?, ?> buffer) {
-    long width = buffer.getElementType().getSize();
+  private static void copy(CudaRange range, Direction direction, MemorySegment segment) {
+    long width =
+        range instanceof CudaTypedBuffer<?, ?> typed ? typed.getElementType().getSize() : 1;
     if (segment.byteSize() % width != 0) {
       throw new IllegalArgumentException(
           "The segment has %s bytes, which is no multiple of an element's %s"
               .formatted(segment.byteSize(), width));
     }
-    CudaMemory bytes = buffer.asBytes();
-    Region.of(bytes).requireUsable(segment.byteSize());
-    HostCopyWork.awaitOtherUses(Region.of(bytes));
-    return bytes;
-  }
-
-  private static void copy(CudaMemory memory, Direction direction, MemorySegment segment) {
+    CudaMemory memory = range.asBytes();
     if (direction == Direction.TO_HOST && segment.isReadOnly()) {
       throw new IllegalArgumentException("The segment is read-only");
     } else if (!segment.isAccessibleBy(Thread.currentThread())) {

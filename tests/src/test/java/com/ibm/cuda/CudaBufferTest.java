@@ -202,9 +202,10 @@ class CudaBufferTest extends DropInTest {
     byte[] expected = new byte[100 << 20];
     new Random(3).nextBytes(expected);
     CudaBuffer buffer = buffer(expected.length);
+    long before = FakeDriver.isInUse() ? FakeDriver.pinnedBytes() : 0;
     buffer.copyFrom(expected);
     assertArrayEquals(expected, contents(buffer));
-    assertTrue(!FakeDriver.isInUse() || FakeDriver.pinnedBytes() <= 64 << 20);
+    assertTrue(!FakeDriver.isInUse() || FakeDriver.pinnedBytes() - before <= 64 << 20);
   }
 
   @Test

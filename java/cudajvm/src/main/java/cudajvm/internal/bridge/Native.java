@@ -24,11 +24,14 @@ public final class Native {
   /** The numbers that the bridge and Java must agree on. For tests. */
   static native String[] sharedConstants();
 
-  /** Returns a ticket for the release. */
+  /** Returns a ticket if the release is one that must be waited for. */
   public static native long close(long handle);
 
   /** Closes without waiting or failing. Any number that is no open handle is ignored. */
   public static native void discard(long handle);
+
+  /** Discards memory that Java has lost, unless its address was given out. Tells whether it did. */
+  public static native boolean forget(long handle);
 
   /**
    * Throws StackOverflowError now, unless the stack has 32 KiB more than a call needs. The caller's
@@ -60,6 +63,9 @@ public final class Native {
    * Throws unless the driver is of this version or later. {@code attempt} completes "Could not".
    */
   public static native void systemRequire(int version, String attempt);
+
+  /** Throws the CudaException for a failure that Java has found, which leaves the device usable. */
+  public static native void systemRaise(int status, String message);
 
   public static native void deviceCheck(int device);
 
@@ -123,6 +129,9 @@ public final class Native {
   /** Opens a handle that is never closed. */
   public static native long streamDefault(int device);
 
+  /** As {@link #streamDefault}, but its copies pay no heed to the work of other streams. */
+  public static native long streamBareDefault(int device);
+
   public static native long streamWrap(int device, long rawHandle);
 
   public static native long streamRawHandle(long stream);
@@ -162,14 +171,14 @@ public final class Native {
 
   public static native long bufferAddress(long buffer);
 
-  /** Returns a ticket. */
-  public static native long memoryUpload(long stream, long owner, long to, long pinned, int bytes);
+  /** Copies between a device and pinned memory, after all uses. Returns a ticket. */
+  public static native long memoryTransfer(
+      long stream, long owner, long address, long pinned, int bytes, boolean isUpload);
 
-  /** Returns a ticket. */
-  public static native long memoryDownload(
-      long stream, long owner, long from, long pinned, int bytes);
-
-  /** Returns a ticket if told to wait, or if the source is on another device. */
+  /**
+   * If told to wait, or if the copy is between two devices or two pinned ends, it comes after all
+   * uses of both, and this returns a ticket.
+   */
   public static native long memoryCopy(
       long stream,
       long toOwner,
@@ -180,26 +189,32 @@ public final class Native {
       long bytes,
       boolean wait);
 
-  /** Returns a ticket for all that work on the owner would come after, if queued on the stream. */
-  public static native long memoryEarlierWork(long stream, long owner);
+  /**
+   * Queues a copy to new memory, after all earlier uses of the source and before all later ones.
+   * Returns its ticket, without spinning first.
+   */
+  public static native long memorySnapshot(
+      long stream, long toOwner, long to, long fromOwner, long from, long bytes);
 
-  /** Returns a ticket for all work so far on the owner's memory, but for that of the stream. */
-  public static native long memoryOtherUses(long stream, long owner);
+  /** Returns a ticket after which Java may copy the owner's memory by a route on no stream. */
+  public static native long memoryAllUses(long stream, long owner);
 
-  /** Puts the stream behind that same work, or else returns a ticket for it. */
-  public static native long memoryFollowOtherUses(long stream, long owner);
+  /** Returns a ticket after which the stream's new work comes after all uses of the memory. */
+  public static native long memoryOtherUses(long stream, long owner, int ownersDevice);
 
-  /** Puts the other streams that are known to use the owner's memory behind this one. */
-  public static native void memoryLeadOtherUses(long stream, long owner);
+  /** From now on any work may use the memory. Returns a ticket for its queued uploads. */
+  public static native long allocationExpose(long owner);
+
+  /** Makes {@link #close} return a ticket for all the device's work. */
+  public static native void allocationAwaitRelease(long owner);
 
   /**
-   * Whether any other user of the owner's memory will first wait for all that the stream has now.
+   * The holder's memory now has one more pointer to the source's or, with a key other than 0, to
+   * what the source points to under that. Returns the pointee's key, or 0 if nothing is kept alive.
    */
-  public static native boolean memoryIsOnlyOn(long stream, long owner);
+  public static native long allocationAddPointer(long holder, long source, long key);
 
-  /** As {@link #memoryUpload}, but it returns its ticket at once. */
-  public static native long memoryQueueUpload(
-      long stream, long owner, long address, long pinned, int bytes);
+  public static native void allocationRemovePointer(long holder, long key);
 
   /** The JVM must never give these pages back. */
   public static native void heapPin(int device, long start, long size);
@@ -225,18 +240,24 @@ public final class Native {
   public static native boolean heapBoxCopy(
       int device, BoxParameters copy, Object array, long offset, long bytes);
 
-  /** Makes a pool's buffer, whose allocation is over, be freed after all of the device's work. */
-  public static native void memoryUseAnywhere(int device, long owner);
-
-  /** Returns a ticket for the allocation of a pool's buffer. */
-  public static native long memoryAllocation(long owner);
-
   /**
    * Writes the low {@code width} bytes of the value {@code count} times, once every {@code stride}
-   * bytes.
+   * bytes. If told to wait it comes after all uses, and this returns a ticket.
    */
-  public static native void memoryFill(
-      long stream, long owner, long to, int value, int width, long count, long stride);
+  public static native long memoryFill(
+      long stream,
+      long owner,
+      long to,
+      int value,
+      int width,
+      long count,
+      long stride,
+      boolean wait);
+
+  /**
+   * Clears memory before all its later uses. Returns a ticket, which may end before that is done.
+   */
+  public static native long memoryClear(long stream, long owner, long to, long bytes);
 
   /** Returns 0 unless the whole range is pinned. */
   public static native long hostPinnedAddress(int device, ByteBuffer memory, int offset, int bytes);
@@ -255,6 +276,9 @@ public final class Native {
 
   public static native long hostAddress(long host);
 
+  /** Comes before the user gets a view, through which work may be queued with no owner. */
+  public static native void hostLend(long host);
+
   /** Valid while the handle is open. */
   public static native ByteBuffer hostView(long host, long offset, int bytes);
 
@@ -272,12 +296,35 @@ public final class Native {
 
   public static native void poolTrim(long pool, long keep);
 
-  /** Also stores the address, which saves a second call. */
-  public static native long poolAllocate(long pool, long stream, long bytes, long[] address);
+  public static native long poolBudget(long pool);
+
+  public static native void poolSetBudget(long pool, long bytes);
+
+  /**
+   * Returns 0 if the budget has no room. It also stores the address, which saves a second call. So
+   * many guard bytes are allocated on each side.
+   */
+  public static native long poolAllocate(
+      long pool, long stream, long bytes, int guard, long[] address);
+
+  public static native ByteBuffer scratchMemory(int device);
+
+  /** Returns the offset of a part, which must be given back, or -1 if there is no room. */
+  public static native int scratchTake(int device, int bytes);
+
+  public static native void scratchGiveBack(int device, int offset, int bytes);
+
+  /**
+   * Sends a part after all earlier uses of the memory, and before all later ones. Returns a ticket,
+   * which may end before the data has arrived.
+   */
+  public static native long scratchUpload(long stream, long owner, long to, int offset, int bytes);
+
+  /** As {@link #memoryTransfer}, for a part. */
+  public static native long scratchTransfer(
+      long stream, long owner, long address, int offset, int bytes, boolean isUpload);
 
   public static native long slotCreate(int device, int bytes);
-
-  public static native long slotAddress(long slot);
 
   public static native ByteBuffer slotMemory(long slot);
 
@@ -345,7 +392,7 @@ public final class Native {
    */
   public static native void scopeRun(long stream, long graph, Runnable body);
 
-  /** Readies memory for such calls. Returns another handle for it, which must be closed, or 0. */
+  /** Begins their use of memory. Returns a handle whose closing ends that, or 0. */
   public static native long scopeHold(long stream, long graph, long owner);
 
   /** The graph is as for {@link #scopeRun}. cuBLAS must be open. */
@@ -370,9 +417,6 @@ public final class Native {
 
   /** Reads so many bytes from each address, and blocks. It does not wait for queued work. */
   public static native byte[] guardRead(int device, long owner, long front, long back, int each);
-
-  /** Throws the CudaException for guard bytes that were changed. */
-  public static native void guardRaise(String message);
 
   public static native long nvtxStartRange(String name);
 

@@ -20,6 +20,8 @@ public final class Guard {
   /** What new memory holds, 16 bits at a time. It is NaN in each floating type, and a huge int. */
   public static final short NEW_MEMORY = 0x7FFA;
 
+  private static final int ILLEGAL_ADDRESS = 700;
+
   private static final int SMALLEST = 4 << 10;
   private static final int LARGEST = 64 << 10;
 
@@ -167,7 +169,8 @@ public final class Guard {
 
   private void raise(String work, String victim, String damage) {
     try {
-      Native.guardRaise(
+      Native.systemRaise(
+          ILLEGAL_ADDRESS,
           "%s wrote outside %s of %s bytes, %s. That was made at %s"
               .formatted(work, victim, size, damage, Debug.placeOf(origin)));
     } catch (RuntimeException overrun) {

@@ -39,7 +39,7 @@ public abstract class ElementCodec<A> {
 
   /** Copies a checked range of the array, in the order of the region's stream. */
   public final void copy(Region region, Direction direction, A array, int from, int to) {
-    copy(HostCopyWork::submitOrQueue, region, direction, array, from, to);
+    copy(HostCopyWork::submit, region, direction, array, from, to);
   }
 
   /** Copies a NIO buffer's remaining elements, in the order of the region's stream. */
@@ -67,34 +67,42 @@ public abstract class ElementCodec<A> {
       super(type, newArray);
     }
 
-    abstract void pack(A array, int from, int count, byte[] bytes);
+    /** Packs so many elements into the bytes, and moves those to the batch's memory. */
+    abstract void write(Route route, Region batch, A array, int from, int count, byte[] bytes);
 
-    abstract void unpack(byte[] bytes, A array, int from, int count);
+    abstract void unpack(Region batch, byte[] bytes, A array, int from, int count);
 
-    /** Throws whatever {@link #pack} would, and changes nothing but the bytes. */
-    void check(A array, int from, int count, byte[] bytes) {}
+    /** Throws whatever packing would, and changes nothing but the bytes. */
+    void check(Region batch, A array, int from, int count, byte[] bytes) {}
+
+    static void move(Route route, Region batch, Direction direction, byte[] bytes) {
+      route.copy(batch, direction, HostData.of(bytes, 0, (int) batch.size()));
+    }
+
+    private Region batchOf(Region region, int done, int count) {
+      return region.slice((long) done * width(), ((long) done + count) * width());
+    }
 
     @Override
     public final void copy(
         Route route, Region region, Direction direction, A array, int from, int to) {
       int most = Math.min(to - from, BATCH_BYTES / width());
-      byte[] batch = new byte[most * width()];
+      byte[] bytes = new byte[most * width()];
       if (direction == Direction.TO_DEVICE) {
         // A later batch must not be refused once the first has been written.
         for (int done = most, count; done < to - from; done += count) {
           count = Math.min(most, to - from - done);
-          check(array, from + done, count, batch);
+          check(batchOf(region, done, count), array, from + done, count, bytes);
         }
       }
       for (int done = 0, count; done < to - from; done += count) {
         count = Math.min(most, to - from - done);
+        Region batch = batchOf(region, done, count);
         if (direction == Direction.TO_DEVICE) {
-          pack(array, from + done, count, batch);
-        }
-        Region rest = region.slice((long) done * width(), region.size());
-        route.copy(rest, direction, HostData.of(batch, 0, count * width()));
-        if (direction == Direction.TO_HOST) {
-          unpack(batch, array, from + done, count);
+          write(route, batch, array, from + done, count, bytes);
+        } else {
+          move(route, batch, direction, bytes);
+          unpack(batch, bytes, array, from + done, count);
         }
       }
     }
@@ -113,7 +121,7 @@ public abstract class ElementCodec<A> {
     }
 
     @Override
-    void pack(float[] array, int from, int count, byte[] bytes) {
+    void write(Route route, Region batch, float[] array, int from, int count, byte[] bytes) {
       ShortBuffer bits = ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN).asShortBuffer();
       for (int i = 0; i < count; i++) {
         bits.put(
@@ -122,10 +130,11 @@ public abstract class ElementCodec<A> {
                 ? NarrowFloats.toHalf(array[from + i])
                 : NarrowFloats.toBfloat16(array[from + i]));
       }
+      move(route, batch, Direction.TO_DEVICE, bytes);
     }
 
     @Override
-    void unpack(byte[] bytes, float[] array, int from, int count) {
+    void unpack(Region batch, byte[] bytes, float[] array, int from, int count) {
       ShortBuffer bits = ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN).asShortBuffer();
       for (int i = 0; i < count; i++) {
         array[from + i] =

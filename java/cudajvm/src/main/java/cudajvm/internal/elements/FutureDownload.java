@@ -4,13 +4,12 @@ import cudajvm.CudaBytes;
 import cudajvm.internal.Internals;
 import cudajvm.internal.bridge.Native;
 import cudajvm.internal.memory.Direction;
+import cudajvm.internal.memory.Pointees;
 import cudajvm.internal.memory.Region;
 import cudajvm.internal.memory.Routes;
-import cudajvm.internal.queue.CopyWork;
 import cudajvm.internal.queue.HostCopyWork;
 import cudajvm.internal.runtime.Completion;
 import cudajvm.internal.runtime.Completions;
-import cudajvm.internal.runtime.Handle;
 import java.util.concurrent.CompletableFuture;
 
 /**
@@ -24,30 +23,46 @@ public final class FutureDownload<A> extends Completion<A> {
 
   private final ElementCodec<A> codec;
   private final CudaBytes snapshot;
-  private final boolean isSlow;
 
   private FutureDownload(ElementCodec<A> codec, CudaBytes snapshot) {
     this.codec = codec;
     this.snapshot = snapshot;
-    isSlow = snapshot.getLength() >= SLOW_BYTES;
   }
 
   public static <A> CompletableFuture<A> start(Region source, ElementCodec<A> codec) {
     source.requireUsable(0);
-    Handle stream = source.stream();
-    HostCopyWork.followOtherUses(source);
-    CudaBytes snapshot = CudaBytes.allocate(Internals.api().newStream(stream), source.size());
+    HostCopyWork.refuseInCapture();
+    CudaBytes snapshot =
+        CudaBytes.allocate(Internals.api().newStream(source.stream()), source.size());
     try {
+      Region target = Region.of(snapshot);
       // The snapshot is closed here, perhaps after the caller's check for leaks.
-      Region.of(snapshot).owner().outliveDebugPeriod();
-      CopyWork.submit(source, Region.of(snapshot).on(stream), null, /* blocks= */ false);
-      Native.memoryLeadOtherUses(stream.id(), source.owner().id());
-      return Completions.whenDone(stream, new FutureDownload<>(codec, snapshot));
+      target.owner().outliveDebugPeriod();
+      return Completions.after(
+          () -> takeSnapshot(source, target), new FutureDownload<>(codec, snapshot));
     } catch (RuntimeException | Error e) {
       try (snapshot) {
         throw e;
       }
     }
+  }
+
+  /** Returns the copy's ticket. */
+  private static long takeSnapshot(Region source, Region target) {
+    long[] ticket = new long[1];
+    Pointees.carry(
+        source,
+        target,
+        () ->
+            ticket[0] =
+                Native.memorySnapshot(
+                    source.stream().id(),
+                    target.owner().id(),
+                    target.address(),
+                    source.owner().id(),
+                    source.address(),
+                    source.size()));
+    return ticket[0];
   }
 
   @Override
@@ -62,7 +77,7 @@ public final class FutureDownload<A> extends Completion<A> {
 
   @Override
   protected boolean isSlow() {
-    return isSlow;
+    return snapshot.getLength() >= SLOW_BYTES;
   }
 
   @Override

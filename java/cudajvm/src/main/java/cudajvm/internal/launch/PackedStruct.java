@@ -92,7 +92,13 @@ public final class PackedStruct {
     return alignment;
   }
 
+  /** The user gets the addresses in it. */
   public byte[] toByteArray() {
+    for (Handle owner : owners) {
+      if (owner != null && !owner.isClosed()) {
+        owner.expose();
+      }
+    }
     return Arrays.copyOf(bytes.array(), size);
   }
 

@@ -54,7 +54,7 @@ final class StructBuffer implements Packing.Pointers {
   }
 
   @Override
-  public Object get(long address, Class<?> wanted, Function<Region, ?> view) {
+  public Object get(int at, long address, Class<?> wanted, Function<Region, ?> view) {
     throw new UnsupportedOperationException("An argument is never read back");
   }
 }

@@ -59,8 +59,8 @@ final class CopyThreads {
   }
 
   private static int limit() {
-    int mostOfTheCores = Runtime.getRuntime().availableProcessors() * 2 / 3;
-    int wanted = Integer.getInteger("cudajvm.copyThreads", mostOfTheCores);
+    int wanted =
+        Integer.getInteger("cudajvm.copyThreads", Runtime.getRuntime().availableProcessors());
     return Math.max(1, Math.min(StagingPool.LANES, wanted));
   }
 }

@@ -6,10 +6,13 @@ import cudajvm.internal.debug.Supervisor;
 import cudajvm.internal.runtime.Handle;
 import cudajvm.internal.runtime.HandleKind;
 import cudajvm.internal.runtime.Opening;
+import cudajvm.internal.runtime.Shortage;
 import cudajvm.internal.runtime.Waits;
 import cudajvm.internal.support.Debug;
 import cudajvm.internal.support.Flight;
 import java.util.function.Function;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
 
 /** Allocates device memory. {@code wrap} makes the public object, as in {@link Opening}. */
 public final class DeviceMemory {
@@ -49,23 +52,41 @@ public final class DeviceMemory {
         });
   }
 
-  /** In the order of a stream of the driver's. */
+  /**
+   * In the order of a stream of the driver's. With no patience it waits only for closed buffers.
+   */
   public static <T> T allocateFrom(
-      Handle pool, Handle stream, long size, Function<Region, T> wrap) {
-    // Installing guards waits for the stream, which may hold a kernel that waits for this thread.
+      Handle pool,
+      Handle stream,
+      long size,
+      Room.@Nullable Patience patience,
+      Function<Region, T> wrap) {
+    // Installing guards may wait for the stream, whose kernel may be waiting for this thread.
     int guard = Debug.isOn() && Supervisor.hasGivenUp(pool.device()) ? 0 : Guard.widthFor(size);
     long[] address = new long[1];
-    return Opening.allocate(
+    LongSupplier entry = () -> Native.poolAllocate(pool.id(), stream.id(), size, guard, address);
+    return Opening.open(
         pool.device(),
         HandleKind.POOLED_BUFFER,
         Flight.allocation(pool.device(), "pooled buffer", size),
-        () -> Native.poolAllocate(pool.id(), stream.id(), size + 2L * guard, address),
-        owner -> wrap.apply(regionOf(owner, address[0], size, guard)));
+        () -> {
+          if (patience != null) {
+            return new Room(pool, size, entry).await(patience);
+          }
+          long id = Shortage.retryingForId(entry);
+          return id != 0 ? id : new Room(pool, size, entry).awaitClosed();
+        },
+        owner -> {
+          if (guard > 0) {
+            // The bytes may be those of a closed buffer that the stream's work still uses.
+            Waits.await(Native.memoryAllUses(Handle.defaultStream(pool.device()).id(), owner.id()));
+          }
+          return wrap.apply(regionOf(owner, address[0], size, guard));
+        });
   }
 
   private static Region regionOf(Handle owner, long start, long size, int guard) {
     if (guard > 0) {
-      Waits.await(Native.memoryAllocation(owner.id()));
       Guard.install(owner, start + guard, size);
     }
     return new Region(owner, start + guard, size);

@@ -1,7 +1,6 @@
 package cudajvm.internal.memory;
 
 import cudajvm.internal.bridge.Native;
-import cudajvm.internal.runtime.Handle;
 import java.nio.Buffer;
 import java.nio.ByteBuffer;
 import java.util.function.Consumer;
@@ -32,11 +31,10 @@ public final class HostBuffers {
     return Native.hostPinnedAddress(device, bytes, 0, bytes.capacity()) != 0;
   }
 
-  /** Waits for the stream's earlier work, and then lends pinned memory of the staging pool. */
-  public static void withPinned(Handle stream, Handle owner, Consumer<ByteBuffer> work) {
+  /** Lends pinned memory of the staging pool. The work must wait for no kernel. */
+  public static void withPinned(int device, Consumer<ByteBuffer> work) {
     Native.requireSpareStack();
-    Ordering.awaitEarlierWork(stream, owner);
-    StagingPool pool = StagingPool.of(stream.device());
+    StagingPool pool = StagingPool.of(device);
     StagingPool.Lane lane = pool.take();
     try {
       work.accept(lane.first().memory());

@@ -7,6 +7,7 @@ import cudajvm.internal.runtime.HandleKind;
 import cudajvm.internal.runtime.Opening;
 import cudajvm.internal.support.DaemonThreads;
 import cudajvm.internal.support.Flight;
+import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Objects;
@@ -109,6 +110,7 @@ public final class HostMemory {
   private static <T> T share(Handle owner, long size, Function<Region, T> wrap) {
     long share = Native.share(owner.id());
     try {
+      owner.forgetWith(share);
       HostMemory memory = new HostMemory(owner, share, size);
       return wrap.apply(new Region(owner, Native.hostAddress(share), size, null, memory));
     } catch (RuntimeException | Error e) {
@@ -211,6 +213,7 @@ public final class HostMemory {
     } else if (loan == null) {
       enter(0, 0);
       try {
+        Native.hostLend(share);
         loan = make.apply(this::leave);
       } catch (RuntimeException | Error e) {
         leave();
@@ -236,8 +239,13 @@ public final class HostMemory {
   }
 
   private void leave() {
-    if (users.decrementAndGet() == 0) {
-      Native.discard(share);
+    try {
+      if (users.decrementAndGet() == 0) {
+        Native.discard(share);
+      }
+    } finally {
+      // A buffer that is forgotten is freed, which must not happen during an access.
+      Reference.reachabilityFence(owner);
     }
   }
 

@@ -1,7 +1,7 @@
 package cudajvm.internal.memory;
 
 import cudajvm.internal.bridge.Native;
-import cudajvm.internal.runtime.Opening;
+import cudajvm.internal.runtime.Shortage;
 import cudajvm.internal.runtime.Waits;
 import cudajvm.internal.support.Flight;
 import java.lang.ref.Cleaner;
@@ -72,13 +72,12 @@ public final class HostViews {
       try {
         id = allocation.getAsLong();
       } catch (RuntimeException e) {
-        if (!Opening.isOutOfMemory(e)) {
+        if (!Shortage.isOutOfMemory(e)) {
           throw e;
         }
         collect();
-
         Waits.await(Native.backlogDrain());
-        id = Opening.allocateId(allocation);
+        id = Shortage.retryingForId(allocation);
       }
       return id;
     } catch (Error e) {
@@ -90,6 +89,7 @@ public final class HostViews {
   /** Takes over the handle, even if it fails. The caller has spare stack. */
   ByteBuffer viewOf(long id, long offset, int size) {
     try {
+      Native.hostLend(id);
       ByteBuffer buffer = Native.hostView(id, offset, size).order(ByteOrder.LITTLE_ENDIAN);
       Allocation allocation = new Allocation(buffer, id);
       cleaner().register(buffer, allocation::free);

@@ -2,7 +2,9 @@ package cudajvm.internal.memory;
 
 import cudajvm.CudaObject;
 import cudajvm.internal.Internals;
+import cudajvm.internal.bridge.Native;
 import cudajvm.internal.runtime.Handle;
+import cudajvm.internal.runtime.Waits;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -22,7 +24,7 @@ public record Region(
     this(owner, address, size, null, null);
   }
 
-  /** The region of a CudaMemory or a typed buffer. */
+  /** The region of a CudaRange. */
   public static Region of(CudaObject memory) {
     return (Region) Internals.backingOf(memory);
   }
@@ -34,6 +36,11 @@ public record Region(
   @Override
   public long bits() {
     return address;
+  }
+
+  /** Blocks until Java may copy this by a route that is on no stream. */
+  public void awaitAllUses() {
+    Waits.await(Native.memoryAllUses(stream().id(), owner.id()));
   }
 
   public Region slice(long from, long to) {

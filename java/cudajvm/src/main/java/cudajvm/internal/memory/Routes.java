@@ -3,6 +3,7 @@ package cudajvm.internal.memory;
 import cudajvm.internal.bridge.Native;
 import cudajvm.internal.runtime.Handle;
 import cudajvm.internal.runtime.HandleKind;
+import cudajvm.internal.runtime.Waits;
 import cudajvm.internal.support.Flight;
 import java.lang.ref.Reference;
 import java.nio.Buffer;
@@ -12,11 +13,8 @@ import java.nio.ByteBuffer;
 public final class Routes {
   private Routes() {}
 
-  /**
-   * With {@code mayQueue}, a small upload returns once its data is taken, if all later work will
-   * still come after it.
-   */
-  public static void copy(Region region, Direction direction, HostData data, boolean mayQueue) {
+  /** A small upload returns once its data is taken, and all later work is sure to come after it. */
+  public static void copy(Region region, Direction direction, HostData data) {
     region.requireUsable(data.size());
     if (data.size() == 0) {
       return;
@@ -25,11 +23,9 @@ public final class Routes {
     HostMemory host = region.host();
     try (Flight.Span span = Flight.copy(stream.device(), direction.words, data.size())) {
       if (host != null && region.owner().kind() == HandleKind.PINNED_BUFFER) {
-        Ordering.awaitEarlierWork(stream, region.owner());
+        region.awaitAllUses();
         host.copy(direction, region.address(), data);
-      } else if (!(mayQueue
-          && direction == Direction.TO_DEVICE
-          && UploadRing.tryUpload(region, data))) {
+      } else {
         Transfer.run(region, direction, data);
       }
     }
@@ -51,7 +47,7 @@ public final class Routes {
     }
     int limit = buffer.limit();
     try {
-      copy(region, direction, BufferData.remainingOf(buffer, direction), /* mayQueue= */ false);
+      copy(region, direction, BufferData.remainingOf(buffer, direction));
     } finally {
       // A direct buffer is read through a view that does not keep it alive.
       Reference.reachabilityFence(buffer);
@@ -77,8 +73,14 @@ public final class Routes {
           Transfer.run(
               region, direction, BufferData.remainingOf(direct, direction, /* asBytes= */ true));
         } else if (pinned != 0) {
-          Ordering.beforeCopy(region.stream(), null, region.owner(), /* wait= */ true);
-          Transfer.runPinned(region, direction, pinned, bytes);
+          Waits.await(
+              Native.memoryTransfer(
+                  region.stream().id(),
+                  region.owner().id(),
+                  region.address(),
+                  pinned,
+                  bytes,
+                  direction == Direction.TO_DEVICE));
         } else {
           ByteBuffer shared = Transfer.mayUseHelpers(bytes) ? Native.hostBytes(memory, 1) : memory;
           Transfer.run(region, direction, new BufferData(NioKind.BYTE, shared, offset, bytes));

@@ -1,77 +1,72 @@
 package cudajvm.internal.memory;
 
 import cudajvm.internal.bridge.Native;
+import cudajvm.internal.runtime.Handle;
+import cudajvm.internal.runtime.Waits;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.util.concurrent.atomic.AtomicInteger;
-import org.jspecify.annotations.Nullable;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 
 /**
- * Pinned memory for the whole of a small copy. Its user may be waiting behind a slow kernel, so no
- * one ever waits for it. It is taken on first need, serves all devices, and is kept.
+ * The route of a small copy: one driver call in its stream's order, through a part of the device's
+ * pinned scratch memory.
  */
 final class Scratch {
-  static final int SIZE = 16 << 10;
+  /** From this size on, several threads stage faster than one. */
+  private static final int TOO_LARGE = 1 << 20;
 
-  /** Bit {@code i} is set while part {@code i} is in use. */
-  private static final AtomicInteger TAKEN = new AtomicInteger();
+  /**
+   * Above these sizes, the transfer from a pinned heap is over sooner than the copy of the array.
+   */
+  private static final int LARGEST_UPLOAD_OF_PINNED_HEAP = 64 << 10;
 
-  private static volatile @Nullable Scratch instance;
+  private static final int LARGEST_DOWNLOAD_OF_PINNED_HEAP = 16 << 10;
 
-  private final int device;
-  private final long address;
-  private final ByteBuffer[] parts = new ByteBuffer[Integer.SIZE];
+  private static final Map<Integer, ByteBuffer> MEMORIES = new ConcurrentHashMap<>();
 
-  private Scratch(int device, long slot) {
-    this.device = device;
-    address = Native.slotAddress(slot);
-    ByteBuffer all = Native.slotMemory(slot);
-    for (int i = 0; i < parts.length; i++) {
-      parts[i] = all.slice(i * SIZE, SIZE).order(ByteOrder.LITTLE_ENDIAN);
-    }
-  }
+  private Scratch() {}
 
-  private static synchronized Scratch create(int device) {
-    Scratch known = instance;
-    if (known == null) {
-      long slot = Native.slotCreate(device, Integer.SIZE * SIZE);
-      try {
-        known = new Scratch(device, slot);
-      } catch (RuntimeException | Error e) {
-        Native.discard(slot);
-        throw e;
-      }
-      instance = known;
-    }
-    return known;
-  }
-
-  /** Does the copy in one driver call, unless all parts are in use. The caller has spare stack. */
+  /**
+   * Returns false, with nothing done, if the data is too large or there is no room. An upload may
+   * return before its data has arrived, unless Java can see the target. The caller has spare stack.
+   */
   static boolean tryCopy(Region region, Direction direction, HostData data) {
-    // Sets the lowest clear bit.
-    int part = Integer.numberOfTrailingZeros(~TAKEN.getAndUpdate(bits -> bits | (bits + 1)));
-    if (part == Integer.SIZE) {
+    Handle stream = region.stream();
+    int device = stream.device();
+    boolean isUpload = direction == Direction.TO_DEVICE;
+    int largestOfHeap = isUpload ? LARGEST_UPLOAD_OF_PINNED_HEAP : LARGEST_DOWNLOAD_OF_PINNED_HEAP;
+    if (data.size() >= TOO_LARGE
+        || (data.size() > largestOfHeap && PinnedHeap.arrayOf(data, device) != null)) {
+      return false;
+    }
+    int bytes = (int) data.size();
+    int offset = Native.scratchTake(device, bytes);
+    if (offset < 0) {
       return false;
     }
     try {
-      Scratch known = instance;
-      (known != null ? known : create(region.stream().device()))
-          .copy(part, region, direction, data);
+      ByteBuffer part = memoryOf(device).slice(offset, bytes).order(ByteOrder.LITTLE_ENDIAN);
+      if (isUpload) {
+        data.move(direction, 0, part, bytes);
+      }
+      long owner = region.owner().id();
+      Waits.await(
+          isUpload && region.host() == null
+              ? Native.scratchUpload(stream.id(), owner, region.address(), offset, bytes)
+              : Native.scratchTransfer(
+                  stream.id(), owner, region.address(), offset, bytes, isUpload));
+      if (!isUpload) {
+        data.move(direction, 0, part, bytes);
+      }
       return true;
     } finally {
-      TAKEN.addAndGet(-(1 << part));
+      Native.scratchGiveBack(device, offset, bytes);
     }
   }
 
-  private void copy(int part, Region region, Direction direction, HostData data) {
-    Native.deviceCheckContext(device);
-    int bytes = (int) data.size();
-    if (direction == Direction.TO_DEVICE) {
-      data.move(direction, 0, parts[part], bytes);
-    }
-    Transfer.runPinned(region, direction, address + (long) part * SIZE, bytes);
-    if (direction == Direction.TO_HOST) {
-      data.move(direction, 0, parts[part], bytes);
-    }
+  private static ByteBuffer memoryOf(int device) {
+    ByteBuffer known = MEMORIES.get(device);
+    return known != null ? known : MEMORIES.computeIfAbsent(device, Native::scratchMemory);
   }
 }

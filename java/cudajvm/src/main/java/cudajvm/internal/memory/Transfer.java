@@ -1,7 +1,6 @@
 package cudajvm.internal.memory;
 
 import cudajvm.internal.bridge.Native;
-import cudajvm.internal.runtime.Waits;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
@@ -9,10 +8,9 @@ import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One blocking copy between Java's memory and a device. A small one is a single driver call. A
- * large one goes straight from a pinned heap, or else in chunks through pinned lanes, with helper
- * threads copying while the DMA runs. All come after the stream's earlier work, and are complete on
- * return.
+ * One copy between Java's memory and a device. A small one is a single driver call. A large one
+ * goes straight from a pinned heap, or else in chunks through pinned lanes, with helper threads
+ * copying while the DMA runs. All come after the earlier uses of the memory.
  */
 final class Transfer {
   /** Below this size, waking a helper costs more than it saves. */
@@ -86,9 +84,9 @@ final class Transfer {
 
   static void run(Region region, Direction direction, HostData data) {
     Native.requireSpareStack();
-    if (data.size() > Scratch.SIZE || !Scratch.tryCopy(region, direction, data)) {
+    if (!Scratch.tryCopy(region, direction, data)) {
       // Waiting before taking a lane or an array keeps a slow kernel from holding up anything else.
-      Ordering.awaitEarlierWork(region.stream(), region.owner());
+      region.awaitAllUses();
       runAtOnce(region, direction, data);
     }
   }
@@ -98,16 +96,6 @@ final class Transfer {
     if (!PinnedHeap.tryCopy(region, direction, data)) {
       new Transfer(region, direction, data).runStaged();
     }
-  }
-
-  /** One driver call, and a wait. The caller keeps the pinned memory alive. */
-  static void runPinned(Region region, Direction direction, long pinned, int bytes) {
-    long stream = region.stream().id();
-    long owner = region.owner().id();
-    Waits.await(
-        direction == Direction.TO_DEVICE
-            ? Native.memoryUpload(stream, owner, region.address(), pinned, bytes)
-            : Native.memoryDownload(stream, owner, region.address(), pinned, bytes));
   }
 
   private void runStaged() {

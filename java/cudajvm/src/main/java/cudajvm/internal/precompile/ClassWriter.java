@@ -111,7 +111,7 @@ final class ClassWriter {
         .line("public CudaModule getModule() {")
         .line("return module;")
         .close();
-    out.javadoc("Unloads the code. It blocks until the device's queued work is done.")
+    out.javadoc("Unloads the code without waiting. Queued kernels still run.")
         .line("@Override")
         .line("public void close() {")
         .line("module.close();")

@@ -8,7 +8,8 @@ import java.util.Optional;
 
 /** Writes the accessors of one variable: for its value, or for an array a view of its elements. */
 final class GlobalWriter {
-  private static final String BLOCKS = " It blocks until the device's queued work is done.";
+  private static final String BLOCKS =
+      " It comes after this class's queued kernels, and may block for them.";
 
   private final JavaFile out;
   private final Global global;

@@ -2,7 +2,9 @@ package cudajvm.internal.queue;
 
 import cudajvm.CudaObject;
 import cudajvm.internal.Internals;
-import cudajvm.internal.memory.Region;
+import cudajvm.internal.bridge.Native;
+import cudajvm.internal.runtime.Handle;
+import cudajvm.internal.runtime.Waits;
 
 /** A call that computes on the device, and returns its result to Java, as a sum does. */
 public final class BlockingCall {
@@ -19,12 +21,9 @@ public final class BlockingCall {
               + " result to a buffer");
     }
     for (CudaObject operand : operands) {
-      Region region = Region.of(operand);
-      boolean isBeside = region.owner().device() == Internals.handleOf(stream).device();
-      HostCopyWork.awaitOtherUses(isBeside ? region.on(Internals.handleOf(stream)) : region);
-      if (!isBeside) {
-        HostCopyWork.awaitEarlierWork(region);
-      }
+      Handle owner = Internals.handleOf(operand);
+      Waits.await(
+          Native.memoryOtherUses(Internals.handleOf(stream).id(), owner.id(), owner.device()));
     }
   }
 }

@@ -4,7 +4,6 @@ import cudajvm.CudaObject;
 import cudajvm.internal.bridge.Native;
 import cudajvm.internal.bridge.NodeParameters;
 import cudajvm.internal.memory.Box;
-import cudajvm.internal.memory.Ordering;
 import cudajvm.internal.runtime.Handle;
 import cudajvm.internal.runtime.Waits;
 import java.util.List;
@@ -18,7 +17,6 @@ import java.util.Objects;
 public record BoxCopyWork(Box box, CudaObject copy, boolean blocks) implements NodeWork {
   @Override
   public void enqueue(Handle stream) {
-    Ordering.beforeCopy(stream, box.from().owner(), box.to().owner(), blocks);
     Waits.await(Native.boxCopy(stream.id(), box.toParameters(), null, blocks));
   }
 

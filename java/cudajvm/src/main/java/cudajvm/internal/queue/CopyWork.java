@@ -2,11 +2,12 @@ package cudajvm.internal.queue;
 
 import cudajvm.internal.bridge.Native;
 import cudajvm.internal.memory.Box;
-import cudajvm.internal.memory.Ordering;
+import cudajvm.internal.memory.Pointees;
 import cudajvm.internal.memory.Region;
 import cudajvm.internal.runtime.Handle;
 import cudajvm.internal.runtime.Waits;
 import cudajvm.internal.support.Flight;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** A copy of all of {@code source} to the start of {@code target}. */
@@ -25,7 +26,14 @@ public record CopyWork(Region source, Region target, boolean blocks) implements 
       return;
     }
     WorkQueue queue = WorkQueue.current();
-    Handle stream = target.stream();
+    // A copy that blocks takes the default stream for no stream, and so follows the one that is
+    // named.
+    boolean takesOther =
+        blocks
+            && target.namedStream() == null
+            && other != null
+            && other.device() == target.owner().device();
+    Handle stream = takesOther ? Objects.requireNonNull(other) : target.stream();
     queue.follow(stream, other);
     queue.submit(stream, new CopyWork(source, target, blocks));
     if (!blocks) {
@@ -35,11 +43,14 @@ public record CopyWork(Region source, Region target, boolean blocks) implements 
 
   @Override
   public void enqueue(Handle stream) {
+    Pointees.carry(source, target, () -> copy(stream));
+  }
+
+  private void copy(Handle stream) {
     Handle from = source.owner();
     int device = (from.isPortable() ? stream : from).device();
     try (Flight.Span span =
         Flight.copy(stream.device(), blocks ? "between buffers" : "queued", source.size())) {
-      Ordering.beforeCopy(stream, from, target.owner(), blocks);
       Waits.await(
           Native.memoryCopy(
               stream.id(),
@@ -64,6 +75,8 @@ public record CopyWork(Region source, Region target, boolean blocks) implements 
 
   @Override
   public Node toNode(Handle graph) {
-    return BoxCopyWork.nodeOf(Box.ofRow(source, target), graph);
+    Node node = BoxCopyWork.nodeOf(Box.ofRow(source, target), graph);
+    Pointees.carryLater(source, target);
+    return node;
   }
 }

@@ -3,8 +3,10 @@ package cudajvm.internal.queue;
 import cudajvm.internal.bridge.Native;
 import cudajvm.internal.memory.DeviceMemory;
 import cudajvm.internal.memory.Region;
+import cudajvm.internal.memory.Room;
 import cudajvm.internal.runtime.Handle;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Puts work on the driver's streams. On a thread that is capturing, the Rust core refuses each of
@@ -39,8 +41,13 @@ public enum DriverQueue implements WorkQueue {
   }
 
   @Override
-  public <T> T allocate(Handle pool, Handle stream, long size, Function<Region, T> wrap) {
-    return DeviceMemory.allocateFrom(pool, stream, size, wrap);
+  public <T> T allocate(
+      Handle pool,
+      Handle stream,
+      long size,
+      Room.@Nullable Patience patience,
+      Function<Region, T> wrap) {
+    return DeviceMemory.allocateFrom(pool, stream, size, patience, wrap);
   }
 
   @Override

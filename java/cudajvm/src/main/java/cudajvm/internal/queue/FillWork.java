@@ -2,9 +2,9 @@ package cudajvm.internal.queue;
 
 import cudajvm.internal.bridge.Native;
 import cudajvm.internal.bridge.NodeParameters;
-import cudajvm.internal.memory.Ordering;
 import cudajvm.internal.memory.Region;
 import cudajvm.internal.runtime.Handle;
+import cudajvm.internal.runtime.Waits;
 import java.util.List;
 
 /**
@@ -34,14 +34,12 @@ public record FillWork(Region target, int value, int width, int stride) implemen
 
   /** Clears memory that was just allocated on its stream, before any other stream can use it. */
   public static void clearNew(Region region) {
-    submit(region, 0, Byte.BYTES, region.size());
-    Handle stream = region.stream();
-    if (region.size() > 0
-        && !WorkQueue.current().isCapture()
-        && !Native.memoryIsOnlyOn(stream.id(), region.owner().id())) {
-      // Other streams would not wait for this one, as they do before their first use of a pool's
-      // buffer.
-      Ordering.awaitEarlierWork(stream, region.owner());
+    if (WorkQueue.current().isCapture()) {
+      submit(region, 0, Byte.BYTES, region.size());
+    } else if (region.size() > 0) {
+      Waits.await(
+          Native.memoryClear(
+              region.stream().id(), region.owner().id(), region.address(), region.size()));
     }
   }
 
@@ -64,11 +62,17 @@ public record FillWork(Region target, int value, int width, int stride) implemen
 
   @Override
   public void enqueue(Handle stream) {
-    Native.memoryFill(
-        stream.id(), target.owner().id(), target.address(), value, width, count(), stride);
-    if (target.host() != null) {
-      Ordering.awaitEarlierWork(stream, target.owner());
-    }
+    boolean blocks = target.host() != null;
+    Waits.await(
+        Native.memoryFill(
+            stream.id(),
+            target.owner().id(),
+            target.address(),
+            value,
+            width,
+            count(),
+            stride,
+            blocks));
   }
 
   @Override

@@ -1,61 +1,31 @@
 package cudajvm.internal.queue;
 
-import cudajvm.internal.bridge.Native;
 import cudajvm.internal.memory.Direction;
 import cudajvm.internal.memory.HostData;
-import cudajvm.internal.memory.Ordering;
 import cudajvm.internal.memory.Region;
 import cudajvm.internal.memory.Routes;
 import cudajvm.internal.runtime.Handle;
-import cudajvm.internal.runtime.Waits;
 import java.nio.Buffer;
 
 /** A copy with Java's memory or a file at one end. No graph can repeat one. */
 public interface HostCopyWork extends Work {
-  /** Copies between the start of a region and Java's memory, and blocks. */
+  /** Copies between the start of a region and Java's memory. */
   static void submit(Region region, Direction direction, HostData data) {
-    WorkQueue.current().submit(region.stream(), new OfData(region, direction, data, false));
+    WorkQueue.current().submit(region.stream(), new OfData(region, direction, data));
   }
 
   /**
-   * Copies a buffer's remaining elements, and blocks. They go by value, or with {@code asBytes} as
-   * they lie in a direct buffer.
+   * Copies a buffer's remaining elements. They go by value, or with {@code asBytes} as they lie in
+   * a direct buffer.
    */
   static void submit(Region region, Direction direction, Buffer buffer, boolean asBytes) {
     WorkQueue.current().submit(region.stream(), new OfBuffer(region, direction, buffer, asBytes));
   }
 
-  /** Copies a typed buffer's array. A small upload may return before its data has arrived. */
-  static void submitOrQueue(Region region, Direction direction, HostData data) {
-    WorkQueue.current().submit(region.stream(), new OfData(region, direction, data, true));
-  }
-
-  /**
-   * Puts the region's stream behind all work so far on its memory. Only an old driver makes it
-   * wait.
-   */
-  static void followOtherUses(Region region) {
-    HostCopyWork work =
-        stream -> Waits.await(Native.memoryFollowOtherUses(stream.id(), region.owner().id()));
-    WorkQueue.current().submit(region.stream(), work);
-  }
-
   /** Waits for all that a copy would come after. */
-  static void awaitEarlierWork(Region region) {
-    HostCopyWork work = stream -> Ordering.awaitEarlierWork(stream, region.owner());
+  static void awaitAllUses(Region region) {
+    HostCopyWork work = stream -> region.awaitAllUses();
     WorkQueue.current().submit(region.stream(), work);
-  }
-
-  /** Waits for all work so far on the region's memory, but for that of the region's own stream. */
-  static void awaitOtherUses(Region region) {
-    WorkQueue.current().submit(region.stream(), new OtherUses(region));
-  }
-
-  record OtherUses(Region region) implements HostCopyWork {
-    @Override
-    public void enqueue(Handle stream) {
-      Waits.await(Native.memoryOtherUses(stream.id(), region.owner().id()));
-    }
   }
 
   @Override
@@ -76,11 +46,10 @@ public interface HostCopyWork extends Work {
             + " CudaPinnedBuffer");
   }
 
-  record OfData(Region region, Direction direction, HostData data, boolean mayQueue)
-      implements HostCopyWork {
+  record OfData(Region region, Direction direction, HostData data) implements HostCopyWork {
     @Override
     public void enqueue(Handle stream) {
-      Routes.copy(region, direction, data, mayQueue);
+      Routes.copy(region, direction, data);
     }
   }
 

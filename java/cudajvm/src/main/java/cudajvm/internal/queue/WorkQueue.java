@@ -1,6 +1,7 @@
 package cudajvm.internal.queue;
 
 import cudajvm.internal.memory.Region;
+import cudajvm.internal.memory.Room;
 import cudajvm.internal.runtime.Handle;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -37,7 +38,12 @@ public interface WorkQueue {
   void waitForEvent(Handle stream, Handle event);
 
   /** Allocates from a pool in the stream's order. {@code wrap} makes the public object. */
-  <T> T allocate(Handle pool, Handle stream, long size, Function<Region, T> wrap);
+  <T> T allocate(
+      Handle pool,
+      Handle stream,
+      long size,
+      Room.@Nullable Patience patience,
+      Function<Region, T> wrap);
 
   /** The CUstream on which another library's work would join this queue. */
   long rawHandle(Handle stream);

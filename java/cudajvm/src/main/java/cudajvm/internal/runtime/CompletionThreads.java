@@ -1,7 +1,6 @@
 package cudajvm.internal.runtime;
 
 import cudajvm.internal.support.DaemonThreads;
-import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
@@ -16,7 +15,6 @@ final class CompletionThreads implements Runnable {
   private static final long STANDSTILL = TimeUnit.MILLISECONDS.toNanos(1);
   private static final long PAUSE_FOR_HEAP = TimeUnit.MILLISECONDS.toNanos(100);
 
-  private final Executor executor = DaemonThreads.COMPLETION;
   private final Completion.Chain quick = new Completion.Chain();
   private final Completion.Chain slow = new Completion.Chain();
   private int threads;
@@ -46,7 +44,7 @@ final class CompletionThreads implements Runnable {
       lastProgress = now;
     }
     try {
-      executor.execute(this);
+      DaemonThreads.COMPLETION.execute(this);
       return STANDSTILL;
     } catch (OutOfMemoryError e) {
       synchronized (this) {

@@ -4,6 +4,7 @@ import cudajvm.internal.bridge.Native;
 import cudajvm.internal.support.DaemonThreads;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,11 +21,11 @@ public final class Completions {
 
   private Completions() {}
 
-  /** The completion's future, which follows all that is on the stream now. */
-  public static <T> CompletableFuture<T> whenDone(Handle stream, Completion<T> completion) {
+  /** The completion's future, which follows the wait whose ticket {@code begin} gives. */
+  public static <T> CompletableFuture<T> after(LongSupplier begin, Completion<T> completion) {
     Native.requireSpareStack();
     Thread thread = poller();
-    completion.ticket = Native.streamWhenDone(stream.id());
+    completion.ticket = begin.getAsLong();
     synchronized (WAITING) {
       WAITING.add(completion);
     }

@@ -3,6 +3,7 @@ package cudajvm.internal.runtime;
 import cudajvm.internal.bridge.Native;
 import java.lang.ref.Reference;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -17,6 +18,7 @@ public final class Handle implements Backing {
   private static final long INSIDE_GRAPH = 0xFFFF_FFFFL;
 
   private static final Map<Integer, Handle> DEFAULT_STREAMS = new ConcurrentHashMap<>();
+  private static final Map<Integer, Handle> BARE_STREAMS = new ConcurrentHashMap<>();
 
   private final long id;
   private final int device;
@@ -29,11 +31,8 @@ public final class Handle implements Backing {
 
   private volatile boolean closed;
 
-  /** The user has had the memory's address, and may have given it to another library. */
-  private volatile boolean isExposed;
-
-  /** The ticket of the last upload that did not block, or 0. */
-  private volatile long lastUpload;
+  /** What Java knows of the pointers that are stored in this memory. */
+  private volatile @Nullable Object pointees;
 
   private volatile @Nullable Runnable lastCheck;
 
@@ -42,7 +41,7 @@ public final class Handle implements Backing {
     this.device = device;
     this.kind = kind;
     this.onClose = onClose;
-    this.watch = canClose() && onClose == null ? LeakWatch.start(this, id, kind.noun) : null;
+    this.watch = canClose() && onClose == null ? LeakWatch.start(this, id) : null;
   }
 
   /** Takes over what an entry just opened. Only {@link Opening} calls this. */
@@ -61,6 +60,13 @@ public final class Handle implements Backing {
     return known != null
         ? known
         : DEFAULT_STREAMS.computeIfAbsent(device, Handle::openDefaultStream);
+  }
+
+  /** The default stream, for copies that are ordered as cudaMemcpy's are: by that stream alone. */
+  public static Handle bareDefaultStream(int device) {
+    return BARE_STREAMS.computeIfAbsent(
+        device,
+        it -> new Handle(Native.streamBareDefault(it), it, HandleKind.DEFAULT_STREAM, null));
   }
 
   private static Handle openDefaultStream(int device) {
@@ -142,18 +148,33 @@ public final class Handle implements Backing {
     }
   }
 
-  public boolean isExposed() {
-    return isExposed;
+  /**
+   * Comes before the user gets the object's address or raw handle. All the device's work counts as
+   * its use from now on. It blocks until the memory is ready for work that cudajvm does not see.
+   */
+  public void expose() {
+    long open = id();
+    if (open != INSIDE_GRAPH) {
+      Waits.await(Native.allocationExpose(open));
+    }
   }
 
-  /** Returns the ticket that must be over before another library may read the memory, or 0. */
-  public long expose() {
-    isExposed = true;
-    return lastUpload;
+  public @Nullable Object pointees() {
+    return pointees;
   }
 
-  public void setLastUpload(long ticket) {
-    lastUpload = ticket;
+  /** Returns the table that this has afterwards, which is the first that it was offered. */
+  public synchronized Object offerPointees(Object table) {
+    Object known = Objects.requireNonNullElse(pointees, table);
+    pointees = known;
+    return known;
+  }
+
+  /** Has another id discarded too, should this be forgotten and freed. */
+  public void forgetWith(long otherId) {
+    if (watch != null) {
+      watch.companion = otherId;
+    }
   }
 
   /**
@@ -195,29 +216,20 @@ public final class Handle implements Backing {
    * even if the driver reports an error.
    */
   public void close() {
-    close(true);
-  }
-
-  /** As {@link #close}, but a release that needs a wait is left to the cleanup thread. */
-  public void closeWithoutWaiting() {
-    close(false);
-  }
-
-  private void close(boolean waits) {
     Runnable check = lastCheck;
     if (check == null) {
-      release(waits);
+      release();
       return;
     }
     lastCheck = null;
     try {
       check.run();
     } finally {
-      release(waits);
+      release();
     }
   }
 
-  private void release(boolean waits) {
+  private void release() {
     if (!canClose()) {
       return;
     }
@@ -225,12 +237,7 @@ public final class Handle implements Backing {
     closed = true;
     ignoreLeak();
     if (onClose == null) {
-      long ticket = Native.close(id);
-      if (waits) {
-        Waits.await(ticket);
-      } else if (ticket != 0) {
-        Native.waitCancel(ticket);
-      }
+      Waits.await(Native.close(id));
     } else if (wasOpen) {
       onClose.accept(this);
     }

@@ -11,6 +11,7 @@ public enum HandleKind {
   VIRTUAL_BUFFER("virtual buffer", Reach.ALL_DEVICES),
   PINNED_BUFFER("pinned buffer", Reach.ALL_DEVICES),
   MANAGED_BUFFER("managed buffer", Reach.ALL_DEVICES),
+  /** The kinds above it are memory that cudajvm has allocated. */
   FOREIGN_MEMORY("memory", Reach.PEERS),
   MEMORY_POOL("memory pool", Reach.OWN_DEVICE),
   MODULE("module", Reach.PEERS),
@@ -41,5 +42,10 @@ public enum HandleKind {
   HandleKind(String noun, Reach reach) {
     this.noun = noun;
     this.reach = reach;
+  }
+
+  /** Whether it takes memory, or keeps memory alive, that is freed if it is forgotten. */
+  boolean isFreedIfForgotten() {
+    return compareTo(FOREIGN_MEMORY) < 0 || this == ARRAY || this == TEXTURE || this == SURFACE;
   }
 }

@@ -1,24 +1,39 @@
 package cudajvm.internal.runtime;
 
+import cudajvm.internal.bridge.Native;
 import cudajvm.internal.support.DaemonThreads;
 import cudajvm.internal.support.Debug;
 import cudajvm.internal.support.Log;
 import cudajvm.internal.support.Privileged;
 import java.lang.ref.PhantomReference;
 import java.lang.ref.ReferenceQueue;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReferenceArray;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reports a handle that became unreachable while open. It frees nothing, because a kernel may have
- * kept the address. A Cleaner would do, but its lock is a tenth of a pooled allocation's cost.
+ * Reports a handle that became unreachable while open, and frees its memory unless the address was
+ * given out. A Cleaner would do, but its lock is a tenth of a pooled allocation's cost.
  */
 final class LeakWatch extends PhantomReference<Handle> {
   private static final String TRACE_PROPERTY = "cudajvm.traceLeaks";
   private static final boolean TRACING = Privileged.get(() -> Boolean.getBoolean(TRACE_PROPERTY));
   private static final int PAGE = 1024;
+
+  /**
+   * A handle is unreachable as soon as its last call has read its id, which that call has yet to
+   * pass to the bridge. So the memory is freed this much later.
+   */
+  private static final long GRACE_MILLIS = 100;
+
+  /** Collections that find no leak take at most this fraction of the time. */
+  private static final int FRUITLESS_SHARE = 20;
 
   /** By the bridge's slot, which no two open handles share. A watch fires only while it is here. */
   private static final Map<Integer, AtomicReferenceArray<@Nullable LeakWatch>> PAGES =
@@ -29,35 +44,47 @@ final class LeakWatch extends PhantomReference<Handle> {
 
   private static final ReferenceQueue<Handle> LEAKED = new ReferenceQueue<>();
 
+  /** Reported and yet to be freed, oldest first. It is the lock of all reporting. */
+  private static final Deque<LeakWatch> REPORTED = new ArrayDeque<>();
+
+  private static volatile boolean hasFoundLeaks;
+  private static volatile long nextCollection = System.nanoTime();
+
   static {
     new DaemonThreads("cudajvm-leaks").newThread(LeakWatch::reportAll).start();
   }
 
   private final AtomicReferenceArray<@Nullable LeakWatch> page;
-  private final int index;
+  private final long id;
   private final int device;
-  private final String kind;
+  private final HandleKind kind;
   private final @Nullable Throwable origin;
   private final Debug.@Nullable Period period = Debug.current();
 
-  private LeakWatch(Handle handle, int slot, String kind) {
+  /** Another id that is freed with this one, or 0. */
+  long companion;
+
+  private long reportedAt;
+
+  private LeakWatch(Handle handle, long id) {
     super(handle, LEAKED);
+    int slot = (int) id;
     page =
         slot < PAGE
             ? FIRST_PAGE
             : PAGES.computeIfAbsent(slot / PAGE, key -> new AtomicReferenceArray<>(PAGE));
-    index = slot % PAGE;
+    this.id = id;
     device = handle.device();
-    this.kind = kind;
-    origin = TRACING || Debug.isOn() ? new Throwable("The " + kind + " was made here") : null;
+    kind = handle.kind();
+    origin = TRACING || Debug.isOn() ? new Throwable("The " + kind.noun + " was made here") : null;
     if (period != null && origin != null) {
       period.open.add(origin);
     }
   }
 
-  static LeakWatch start(Handle handle, long id, String kind) {
-    LeakWatch watch = new LeakWatch(handle, (int) id, kind);
-    watch.page.setRelease(watch.index, watch);
+  static LeakWatch start(Handle handle, long id) {
+    LeakWatch watch = new LeakWatch(handle, id);
+    watch.page.setRelease((int) id % PAGE, watch);
     return watch;
   }
 
@@ -75,13 +102,16 @@ final class LeakWatch extends PhantomReference<Handle> {
 
   /** Returns whether it was still watching. */
   private boolean stop() {
-    return page.compareAndSet(index, this, null);
+    return page.compareAndSet((int) id % PAGE, this, null);
   }
 
   private static void reportAll() {
     while (true) {
       try {
-        ((LeakWatch) LEAKED.remove()).report();
+        LeakWatch leaked = (LeakWatch) LEAKED.remove(freeDue() ? GRACE_MILLIS : 0);
+        if (leaked != null) {
+          leaked.report();
+        }
       } catch (InterruptedException | OutOfMemoryError e) {
         // A container may interrupt the threads that it finds, or the heap be full. Later leaks
         // must still be reported.
@@ -90,13 +120,57 @@ final class LeakWatch extends PhantomReference<Handle> {
   }
 
   private void report() {
-    if (stop()) {
-      String message = "Never closed, and now unreachable: one " + kind + " on device " + device;
-      Log.warn(
-          origin == null
-              ? message + ". -D" + TRACE_PROPERTY + "=true shows where it was made"
-              : message,
-          origin);
+    synchronized (REPORTED) {
+      if (!stop()) {
+        return;
+      } else if (kind.isFreedIfForgotten()) {
+        hasFoundLeaks = true;
+        reportedAt = System.nanoTime();
+        REPORTED.add(this);
+      }
+    }
+    String message = "Never closed, and now unreachable: one " + kind.noun + " on device " + device;
+    Log.warn(
+        origin == null
+            ? message + ". -D" + TRACE_PROPERTY + "=true shows where it was made"
+            : message,
+        origin);
+  }
+
+  /** Frees those whose grace is over, and returns whether any are left. */
+  private static boolean freeDue() {
+    long latest = System.nanoTime() - TimeUnit.MILLISECONDS.toNanos(GRACE_MILLIS);
+    synchronized (REPORTED) {
+      while (!REPORTED.isEmpty() && REPORTED.getFirst().reportedAt - latest <= 0) {
+        LeakWatch due = REPORTED.removeFirst();
+        if (Native.forget(due.id)) {
+          Native.discard(due.companion);
+        }
+      }
+      return !REPORTED.isEmpty();
+    }
+  }
+
+  static boolean hasFoundLeaks() {
+    return hasFoundLeaks;
+  }
+
+  /** Runs the collector, which does not count device memory, and frees what was forgotten. */
+  static void freeForgotten() {
+    long began = System.nanoTime();
+    if (began - nextCollection >= 0) {
+      System.gc();
+    }
+    long took = System.nanoTime() - began;
+    Stream.concat(Stream.of(FIRST_PAGE), PAGES.values().stream())
+        .flatMap(page -> IntStream.range(0, PAGE).mapToObj(page::get))
+        .filter(watch -> watch != null && watch.refersTo(null))
+        .forEach(LeakWatch::report);
+    if (freeDue()) {
+      Waits.pause(TimeUnit.MILLISECONDS.toNanos(GRACE_MILLIS));
+      freeDue();
+    } else if (began - nextCollection >= 0) {
+      nextCollection = began + FRUITLESS_SHARE * took;
     }
   }
 }

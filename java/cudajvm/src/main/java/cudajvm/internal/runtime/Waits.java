@@ -13,9 +13,6 @@ import java.util.function.LongSupplier;
  * says, which frees a virtual thread's carrier. wait.rs has the schedule.
  */
 public final class Waits {
-  /** A quarter of the 1,021 operations that a stream's queue holds on an H100. */
-  private static final int CROWD = 256;
-
   /**
    * Changed under the class's lock, which unlike an atomic takes no call that could overflow the
    * stack.
@@ -77,9 +74,16 @@ public final class Waits {
     await(Native.deviceWaitOutsideDriver(device));
   }
 
-  /** Whether so many threads wait that one more operation from each might fill a queue. */
-  public static boolean isCrowded() {
-    return waiters > CROWD;
+  /** Parks for so long. It ignores interrupts, and keeps the thread's flag. */
+  public static void pause(long nanos) {
+    boolean interrupted = false;
+    for (long end = System.nanoTime() + nanos; end - System.nanoTime() > 0; ) {
+      interrupted |= Thread.interrupted();
+      LockSupport.parkNanos(Waits.class, end - System.nanoTime());
+    }
+    if (interrupted) {
+      Thread.currentThread().interrupt();
+    }
   }
 
   /** Returns false if the time has run out, or the thread is interrupted. */

@@ -29,7 +29,7 @@ public final class Packing {
     void put(int at, CudaObject memory, Region region);
 
     /** {@code view} makes an object of the wanted class around a region. */
-    Object get(long address, Class<?> wanted, Function<Region, ?> view);
+    Object get(int at, long address, Class<?> wanted, Function<Region, ?> view);
   }
 
   public Packing(byte[] bytes, Pointers pointers) {
@@ -135,7 +135,7 @@ public final class Packing {
 
   @Nullable Object getPointer(int at, Class<?> wanted, Function<Region, ?> view) {
     long address = getLong(at);
-    return address == 0 ? null : pointers.get(address, wanted, view);
+    return address == 0 ? null : pointers.get(at, address, wanted, view);
   }
 
   /** {@code writer} takes this, an offset, the array and an index. */

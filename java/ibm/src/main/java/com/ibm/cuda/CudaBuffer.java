@@ -5,10 +5,12 @@ import cudajvm.internal.Internals;
 import cudajvm.internal.memory.Direction;
 import cudajvm.internal.memory.HostData;
 import cudajvm.internal.memory.NioKind;
+import cudajvm.internal.memory.Peers;
 import cudajvm.internal.memory.Region;
 import cudajvm.internal.queue.CopyWork;
 import cudajvm.internal.queue.FillWork;
 import cudajvm.internal.queue.HostCopyWork;
+import cudajvm.internal.runtime.Handle;
 import java.nio.Buffer;
 import java.nio.ByteBuffer;
 import java.nio.CharBuffer;
@@ -127,7 +129,13 @@ public final class CudaBuffer implements AutoCloseable {
     checkFit(toOffset - fromOffset, 1);
     Region target = open();
     Region range = source.open().slice(fromOffset, toOffset);
-    Family.RUNTIME.run(() -> CopyWork.submit(range, target, null, /* blocks= */ false));
+    Family.RUNTIME.run(
+        () ->
+            CopyWork.submit(
+                range,
+                Peers.isOfPeer(range.owner(), target.owner().device()) ? asInCuda(target) : target,
+                null,
+                /* blocks= */ false));
   }
 
   /**
@@ -877,7 +885,8 @@ public final class CudaBuffer implements AutoCloseable {
       throws CudaException {
     checkRange(length, from, to);
     checkFit(to - from, width);
-    Family.RUNTIME.run(() -> HostCopyWork.submit(open(), direction, HostData.of(array, from, to)));
+    Family.RUNTIME.run(
+        () -> HostCopyWork.submit(asInCuda(open()), direction, HostData.of(array, from, to)));
   }
 
   private void copy(Direction direction, Buffer buffer) throws CudaException {
@@ -896,7 +905,14 @@ public final class CudaBuffer implements AutoCloseable {
       Family.RUNTIME.run(() -> memory.getDevice().getDefaultStream().synchronize());
     }
     Family.RUNTIME.run(
-        () -> HostCopyWork.submit(target, direction, buffer, /* asBytes= */ buffer.isDirect()));
+        () ->
+            HostCopyWork.submit(
+                asInCuda(target), direction, buffer, /* asBytes= */ buffer.isDirect()));
+  }
+
+  /** CUDA4J's copies are ordered by the default stream alone, whatever else uses the buffer. */
+  private static Region asInCuda(Region region) {
+    return region.on(Handle.bareDefaultStream(region.owner().device()));
   }
 
   private void fill(long bits, int width, long count) throws CudaException {

@@ -2,6 +2,7 @@ package com.ibm.cuda;
 
 import cudajvm.CudaObject;
 import cudajvm.internal.Internals;
+import cudajvm.internal.bridge.Native;
 import cudajvm.internal.runtime.Handle;
 import cudajvm.internal.runtime.HandleKind;
 import cudajvm.internal.runtime.Opening;
@@ -12,9 +13,14 @@ import java.util.function.LongSupplier;
 final class Handles {
   private Handles() {}
 
-  /** Takes a new object, which a program may leave open for good without being told. */
+  /**
+   * Takes a new object, which a program may leave open for good without being told. Closing a
+   * buffer or a module waits for the device.
+   */
   static <T extends CudaObject> T adopt(T object) {
-    Internals.handleOf(object).ignoreLeak();
+    Handle handle = Internals.handleOf(object);
+    handle.ignoreLeak();
+    Native.allocationAwaitRelease(handle.id());
     return object;
   }
 

@@ -93,6 +93,11 @@ int main(int count, char** arguments) {
   ROW("cuMemFree", 0, CHECK(cuMemFree(memory)));
   CHECK(cuMemAlloc(&memory, 1 << 20));
   ROW("cuMemFreeAsync", 0, CHECK(cuMemFreeAsync(memory, own)); CHECK(cuStreamSynchronize(own)));
+  ROW("2,000 times cuMemAlloc and that, of 256 MiB", 0, for (int i = 0; i < 2000; i++) {
+    CHECK(cuMemAlloc(&memory, 256 << 20));
+    CHECK(cuMemFreeAsync(memory, own));
+    CHECK(cuStreamSynchronize(own));
+  });
   ROW("cuMemHostAlloc", 0, CHECK(cuMemHostAlloc(&host, 1 << 20, 0)));
   ROW("cuMemFreeHost", 0, CHECK(cuMemFreeHost(host)));
   CHECK(cuMemHostRegister(host = malloc(1 << 20), 1 << 20, 0));

@@ -10,6 +10,7 @@ use crate::device::usage::Usage;
 use crate::driver::thread_state::refuse_in_callback;
 use crate::driver::{self, Outcome, Raw, Status, call, error_code, sys};
 use crate::error::{Error, Failure, Result};
+use crate::stream::room;
 
 pub(crate) struct Context {
     device: sys::CUdevice,
@@ -66,7 +67,10 @@ impl Context {
             call!(cuDevicePrimaryCtxRetain(&mut context, self.device))?;
             call!(cuCtxGetId(context, &mut id))?;
         }
-        Ok(self.primary.get_or_init(|| Primary { raw: Raw(context), id }))
+        if self.primary.set(Primary { raw: Raw(context), id }).is_ok() {
+            self.enter().map(|_restore| room::make())?;
+        }
+        self.primary()
     }
 
     /// Whether some call has found that another library reset the context, freeing all that we had.

@@ -12,7 +12,8 @@ use crate::sync::wait::block_until;
 /// More copies at once than this would gain nothing, and making many streams stalls the driver.
 const MOST_STREAMS: usize = 16;
 
-/// The driver clamps this to its most urgent priority, whose hardware queues few other streams share.
+/// The driver clamps this to its most urgent priority. Its fills and copies within the device are kernels,
+/// which so go before the waiting blocks of other streams' kernels.
 const URGENT: i32 = i32::MIN;
 
 static STREAMS: PerDevice<Mutex<Vec<Arc<Stream>>>> = PerDevice::new();

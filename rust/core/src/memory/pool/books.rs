@@ -101,14 +101,20 @@ impl Books {
         self.held.saturating_add(bytes) <= self.budget
     }
 
-    /// How many closed blocks wait for this stream alone, and their bytes.
-    fn own(&self, timeline: &Arc<Timeline>) -> (usize, usize) {
-        let own = self.closed.iter().filter(|it| it.after.precede(timeline));
-        own.fold((0, 0), |(count, bytes), it| (count + 1, bytes + it.bytes))
+    /// The closed blocks that wait for no other stream.
+    fn own(&self, timeline: &Arc<Timeline>) -> impl Iterator<Item = &Block> {
+        self.closed.iter().filter(|it| it.after.precede(timeline))
     }
 
-    fn is_due(&self, recycling: &Recycling, wanted: usize) -> bool {
-        let (count, bytes) = self.own(recycling.timeline);
+    /// Whether enough of the blocks that could serve are still in use.
+    fn is_due(
+        &self,
+        recycling: &Recycling,
+        wanted: usize,
+        serves: impl Fn(&Block) -> bool,
+    ) -> bool {
+        let busy = self.own(recycling.timeline).filter(|it| serves(it) && !it.is_unused());
+        let (count, bytes) = busy.fold((0, 0), |(count, bytes), it| (count + 1, bytes + it.bytes));
         count >= recycling.blocks || bytes >= recycling.bytes || !self.has_room_for(wanted)
     }
 
@@ -127,7 +133,7 @@ impl Books {
                     .closed
                     .iter()
                     .position(|it| fits(it) && it.after.precede(recycling.timeline));
-                own.filter(|_| self.is_due(recycling, bytes))
+                own.filter(|_| self.is_due(recycling, bytes, fits))
             })?;
         // The budget may have been lowered since the block was made.
         let block = (self.used + bytes <= self.budget).then(|| self.closed.remove(index))??;
@@ -140,8 +146,8 @@ impl Books {
     /// free first.
     pub(super) fn reserve(&mut self, bytes: usize, recycling: &Recycling) -> Option<Blocks> {
         let remakes = (bytes >= SMALLEST_REMADE || !self.has_room_for(bytes))
-            && self.is_due(recycling, bytes);
-        let freed = if remakes { self.own(recycling.timeline).1 } else { 0 };
+            && self.is_due(recycling, bytes, |_| true);
+        let freed = if remakes { self.own(recycling.timeline).map(|it| it.bytes).sum() } else { 0 };
         if (self.held - freed).saturating_add(bytes) > self.budget {
             return None;
         }

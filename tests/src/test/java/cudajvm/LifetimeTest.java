@@ -12,6 +12,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import cudajvm.graph.CudaExecutableGraph;
 import cudajvm.graph.CudaGraph;
 import cudajvm.interop.CudaScope;
+import cudajvm.testing.Blocker;
 import cudajvm.testing.Checks;
 import cudajvm.testing.ChildJvm;
 import cudajvm.testing.DeviceTest;
@@ -136,22 +137,21 @@ class LifetimeTest extends DeviceTest {
 
   @Test
   @OnGpu
-  void closingWaitsForTheKernelThatUsesTheBufferOrTheModule() {
-    CudaStream stream = keep(CudaStream.createNonBlocking(gpu));
+  void aBufferOrAModuleThatIsClosedOutlastsItsKernel() {
+    CudaStream stream = nonBlocking();
     CudaFunction later = kernel("putLater");
-    allocate(4);
+    Blocker blocker = blockerFor(stream).start();
     CudaBuffer used = allocate(4);
-    later.launch(ONE.on(stream), used, 1, 300);
+    CudaBuffer kept = allocate(4);
+    later.launch(ONE.on(stream), used, 1, 30);
+    later.launch(ONE.on(stream), kept, 3, 30);
     used.close();
-    assertTrue(stream.isDone());
+    kernels().close();
     CudaBuffer next = keep(CudaBuffer.of(gpu, new int[] {2}));
+    blocker.assertStillRunning();
     gpu.synchronize();
     assertArrayEquals(new int[] {2}, ints(next));
-
-    later.launch(ONE.on(stream), next, 3, 300);
-    kernels().close();
-    assertTrue(stream.isDone());
-    assertArrayEquals(new int[] {3}, ints(next));
+    assertArrayEquals(new int[] {3}, ints(kept));
   }
 
   @Test

@@ -9,6 +9,7 @@ import cudajvm.graph.CudaGraph;
 import cudajvm.internal.memory.Region;
 import cudajvm.interop.CudaScope;
 import cudajvm.testing.Blocker;
+import cudajvm.testing.ChildJvm;
 import cudajvm.testing.DeviceTest;
 import cudajvm.testing.FakeDriver;
 import cudajvm.testing.Foreign;
@@ -24,6 +25,7 @@ import cudajvm.texture.CudaFormat;
 import cudajvm.texture.CudaSampler;
 import cudajvm.texture.CudaTexture;
 import java.util.List;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -294,10 +296,32 @@ class OneRuleTest extends DeviceTest {
   }
 
   @Test
+  @OnGpu
+  void streamsThatAreMadeBehindAKernelDoNotWaitForIt() throws Exception {
+    assertEquals("", new ChildJvm().run(ManyStreams.class));
+  }
+
+  /** It needs a process whose driver has never had many streams. */
+  static final class ManyStreams {
+    public static void main(String[] args) {
+      CudaDevice gpu = CudaDevice.get(0);
+      try (CudaArena arena = CudaArena.create(gpu)) {
+        Blocker blocker = arena.keep(new Blocker(arena.keep(CudaStream.createNonBlocking(gpu))));
+        blocker.start();
+        IntStream.range(0, 70).forEach(i -> arena.keep(CudaStream.createNonBlocking(gpu)));
+        arena.ints(new int[16 << 20]).toArray();
+        blocker.assertStillRunning();
+      }
+    }
+  }
+
+  @Test
   @OnBoth
   void whatNamesNoStreamDoesNotWaitForTheDefaultOne() {
     CudaInts former = CudaInts.allocate(gpu, 1);
     Blocker blocker = blockerFor(gpu.getDefaultStream()).start();
+    // These are not piling up behind the kernel, so they are no reason to take the former's memory.
+    IntStream.range(2, 26).forEach(length -> CudaInts.allocate(gpu, length).close());
     former.fill(1);
     former.close();
     try (CudaInts ones = CudaInts.of(gpu, new int[] {1});

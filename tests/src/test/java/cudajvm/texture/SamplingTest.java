@@ -3,7 +3,6 @@ package cudajvm.texture;
 import static cudajvm.testing.Checks.assertFails;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import cudajvm.CudaBuffer;
 import cudajvm.CudaDim;
@@ -312,7 +311,7 @@ class SamplingTest extends DeviceTest {
     CudaArray array =
         filled(CudaArrayDescriptor.of(FLOAT, 3, 2).withSurfaceAccess(true), new float[6]);
     CudaSurface surface = keep(CudaSurface.of(array));
-    CudaTexture texture = CudaTexture.of(array, PLAIN);
+    CudaTexture texture = keep(CudaTexture.of(array, PLAIN));
     array.close();
     CudaFunction write =
         keep(CudaProgram.of(
@@ -324,7 +323,7 @@ class SamplingTest extends DeviceTest {
     kernel("putLater").launch(ONE.on(stream), allocate(4), 0, 200);
     write.launch(ONE.on(stream), surface);
     surface.close();
-    assertTrue(stream.isDone());
+    stream.synchronize();
     assertFails(IllegalStateException.class, () -> write.launch(ONE, surface), "Argument 0");
     assertArrayEquals(
         new float[] {8.5f, 0}, sample("tex2D<float>(t, p.x, p.y)", texture, 2, 1, 0, 1, 1, 0));

@@ -6,11 +6,11 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use crate::device::fault::{self, Fault};
+use crate::device::stream_room;
 use crate::device::usage::Usage;
 use crate::driver::thread_state::refuse_in_callback;
 use crate::driver::{self, Outcome, Raw, Status, call, error_code, sys};
 use crate::error::{Error, Failure, Result};
-use crate::stream::room;
 
 pub(crate) struct Context {
     device: sys::CUdevice,
@@ -68,7 +68,7 @@ impl Context {
             call!(cuCtxGetId(context, &mut id))?;
         }
         if self.primary.set(Primary { raw: Raw(context), id }).is_ok() {
-            self.enter().map(|_restore| room::make())?;
+            self.enter().map(|_restore| stream_room::make())?;
         }
         self.primary()
     }

@@ -4,6 +4,7 @@ pub(crate) mod context;
 pub(crate) mod fault;
 mod per_device;
 pub(crate) mod recent;
+mod stream_room;
 pub mod system;
 pub(crate) mod usage;
 

@@ -77,7 +77,7 @@ impl HostRange<'_> {
         stream: &Stream,
     ) -> Outcome {
         // SAFETY: the caller keeps the range alive, and the driver checks the device's side.
-        in_pieces(stream, self.len, |at, bytes| unsafe {
+        in_pieces(stream, self.len, 1, |at, bytes| unsafe {
             let (device_side, host) = (device_side + at as Address, self.start.add(at).cast());
             if is_upload {
                 call!(cuMemcpyHtoDAsync_v2(device_side, host, bytes, stream.raw()))

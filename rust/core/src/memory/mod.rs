@@ -7,7 +7,7 @@ pub mod host_memory;
 pub mod host_range;
 pub mod ipc;
 pub mod order;
-mod pieces;
+pub(crate) mod pieces;
 pub mod pool;
 pub mod scratch;
 pub mod staging;

@@ -86,7 +86,7 @@ pub fn copy(
     };
     let work = move |stream: &Stream| {
         if uses_link {
-            in_pieces(stream, bytes, |at, bytes| part(stream, at, bytes))
+            in_pieces(stream, bytes, 1, |at, bytes| part(stream, at, bytes))
         } else {
             part(stream, 0, bytes)
         }

@@ -3,7 +3,6 @@
 pub(crate) mod callback;
 pub mod event;
 pub mod nvtx;
-pub(crate) mod room;
 pub mod scope;
 pub(crate) mod spare_stream;
 pub mod timeline;

@@ -10,6 +10,7 @@ use crate::memory::allocation::Owner;
 use crate::memory::heap::CopyStream;
 use crate::memory::host_range::HostRange;
 use crate::memory::order::{self, Blocking};
+use crate::memory::pieces::in_pieces;
 use crate::stream::Stream;
 use crate::sync::wait::Wait;
 use crate::{Error, Result};
@@ -35,7 +36,7 @@ pub enum End<'a> {
 }
 
 /// One side of a CUDA_MEMCPY3D.
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 #[repr(C)]
 struct Side {
     x_bytes: usize,
@@ -95,6 +96,22 @@ impl Side {
             }
         })
     }
+
+    /// The side of a box that begins so many rows and slices further on.
+    fn after(self, rows: usize, slices: usize) -> Self {
+        let bytes = (slices * self.rows + rows) * self.pitch;
+        if self.memory_type == CU_MEMORYTYPE_ARRAY as u32 {
+            Self { y: self.y + rows, z: self.z + slices, ..self }
+        } else if self.is_javas() {
+            Self { host: self.host + bytes, ..self }
+        } else {
+            Self { device: self.device + bytes as Address, ..self }
+        }
+    }
+
+    fn is_javas(&self) -> bool {
+        self.memory_type == CU_MEMORYTYPE_HOST as u32
+    }
 }
 
 impl BoxCopy {
@@ -116,7 +133,7 @@ impl BoxCopy {
     /// Both ends stay alive and where they are until this returns.
     pub unsafe fn run_on(&self, stream: &CopyStream) -> Result<()> {
         // SAFETY: both ends outlive the copy, since `run` waits for it.
-        stream.run(|stream| unsafe { self.queue(stream) })
+        stream.run(|stream| unsafe { self.queue_in_pieces(stream) })
     }
 
     /// # Safety
@@ -124,6 +141,26 @@ impl BoxCopy {
     unsafe fn queue(&self, stream: &Stream) -> Outcome {
         // SAFETY: the struct has the driver's layout, and `new` checked a host end's range.
         unsafe { call!(cuMemcpy3DAsync_v2(std::ptr::from_ref(self).cast(), stream.raw())) }
+    }
+
+    /// For a copy between the host and the device. The pieces are whole slices, or else whole rows.
+    ///
+    /// # Safety
+    /// As for `queue`.
+    unsafe fn queue_in_pieces(&self, stream: &Stream) -> Outcome {
+        let Self { from, to, width_bytes, height, depth } = *self;
+        let queue_part = |rows, slices, height, depth| {
+            let (from, to) = (from.after(rows, slices), to.after(rows, slices));
+            // SAFETY: the part lies inside this box.
+            unsafe { Self { from, to, width_bytes, height, depth }.queue(stream) }
+        };
+        if depth > 1 {
+            in_pieces(stream, depth, width_bytes * height, |at, count| {
+                queue_part(0, at, height, count)
+            })
+        } else {
+            in_pieces(stream, height, width_bytes, |at, count| queue_part(at, 0, count, depth))
+        }
     }
 
     /// Queues the copy, and gives its wait if it blocks. So does one from host to host. A host end has no
@@ -140,11 +177,12 @@ impl BoxCopy {
     ) -> Result<Wait> {
         let (attempt, device) = ("copy a box of elements", stream.device());
         let sides = [(&self.from, &from), (&self.to, &to)];
-        let is_javas = |side: &Side| side.memory_type == CU_MEMORYTYPE_HOST as u32;
-        let is_on_host = sides.iter().all(|(side, owner)| is_javas(side) || owner.is_pinned());
-        let is_end = sides.map(|(side, _)| !is_javas(side));
+        let [from_host, to_host] = sides.map(|(side, owner)| side.is_javas() || owner.is_pinned());
+        let (is_on_host, is_end) = (from_host && to_host, sides.map(|(side, _)| !side.is_javas()));
         // SAFETY: both ends outlive the copy, and the context is made current.
-        let work = move |stream: &Stream| unsafe { self.queue(stream) };
+        let work = move |stream: &Stream| unsafe {
+            if from_host == to_host { self.queue(stream) } else { self.queue_in_pieces(stream) }
+        };
         if !(blocks || is_on_host) {
             return order::queue(&stream, [from, to], attempt, work).map(|()| Wait::OVER);
         }

@@ -30,6 +30,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -390,6 +391,36 @@ class OneRuleTest extends DeviceTest {
       other.close();
     }
     assertWaitsForUserAlone(() -> assertWritten(buffer.get(0)));
+  }
+
+  @ParameterizedTest
+  @OnGpu
+  @CsvSource({"16000, 1", "160, 100"})
+  void aLargeBoxArrivesWholeAndLetsASmallDownloadPass(int height, int depth) {
+    int width = 8190;
+    CudaFormat ints = CudaFormat.of(CudaFormat.Type.INT32, 1);
+    CudaArrayDescriptor shape =
+        depth == 1
+            ? CudaArrayDescriptor.of(ints, width, height)
+            : CudaArrayDescriptor.of(ints, width, height, depth);
+    CudaCopyEnd array = CudaCopyEnd.of(keep(CudaArray.allocate(gpu, shape)));
+    int[] padded = IntStream.range(0, (width + 2) * (height + 1) * depth).toArray();
+    CudaPinnedBuffer source = keep(CudaPinnedBuffer.allocate(gpu, 4L * padded.length));
+    CudaPinnedBuffer target = keep(CudaPinnedBuffer.allocate(gpu, 4L * width * height * depth));
+    CudaInts small = keep(CudaInts.zeros(gpu, 12_000));
+    source.copyFrom(padded);
+    CudaDim extent = shape.getExtent();
+    CudaCopy.of(CudaCopyEnd.of(source).withPitch(width + 2, height + 1), array, extent).run();
+    for (int i = 0; i < 8; i++) {
+      CudaCopy.of(array, CudaCopyEnd.of(target), extent).queue(stranger);
+    }
+    assertArrayEquals(new int[12_000], small.toArray());
+    assertFalse(stranger.isDone());
+    int[] expected = new int[width * height * depth];
+    for (int row = 0; row < height * depth; row++) {
+      System.arraycopy(padded, (row + row / height) * (width + 2), expected, row * width, width);
+    }
+    assertArrayEquals(expected, ints(target));
   }
 
   @Test

@@ -7,17 +7,18 @@
 use std::ptr::null_mut;
 
 use crate::driver::call;
-use crate::stream::NON_BLOCKING;
+use crate::driver::sys::CUstream_flags::CU_STREAM_NON_BLOCKING;
 
 /// This gives room for 120. On an H200 it takes 2 ms, and the driver keeps 560 KiB for each.
 const STREAMS: usize = 80;
 
 /// The context is current. A failure only leaves less room.
-pub(crate) fn make() {
+pub(super) fn make() {
     let create = |_| {
         let mut stream = null_mut();
         // SAFETY: the driver writes one handle.
-        unsafe { call!(cuStreamCreateWithPriority(&mut stream, NON_BLOCKING, 0)) }.ok()?;
+        unsafe { call!(cuStreamCreateWithPriority(&mut stream, CU_STREAM_NON_BLOCKING as u32, 0)) }
+            .ok()?;
         Some(stream)
     };
     let streams: Vec<_> = (0..STREAMS).map_while(create).collect();

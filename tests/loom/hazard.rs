@@ -63,8 +63,9 @@ impl Table {
         assert!(used.iter().all(|life| life.is_alive()));
         // A launch that must note its uses again finds each object in the table, or else retired.
         let slots = self.slots.read().unwrap();
-        let open = handles.iter().filter(|&&handle| slots[handle as usize].is_some());
-        assert!(open.count() + protection.retired().len() >= used.len());
+        let retired = protection.retired();
+        let found = || slots.iter().flatten().chain(&retired);
+        assert!(used.iter().all(|life| found().any(|it| std::sync::Arc::ptr_eq(&it.0, life))));
     }
 
     fn close(&self, handle: i64) {

@@ -36,4 +36,8 @@ module cudajvm {
       cudajvm.algorithms;
   exports cudajvm.internal.support to
       openj9.cuda;
+
+  // A lambda may capture one of the API's records.
+  opens cudajvm to
+      cudajvm.compute;
 }

@@ -36,6 +36,7 @@ class ManualTest {
       import cudajvm.algorithms.*;
       import cudajvm.blas.*;
       import cudajvm.compile.*;
+      import cudajvm.compute.*;
       import cudajvm.debug.*;
       import cudajvm.generated.Axpy;
       import cudajvm.graph.*;
@@ -125,7 +126,7 @@ class ManualTest {
             .forEach(it -> snippets.add(new Object[] {page.getFileName().toString(), it}));
       }
     }
-    for (String jar : List.of("cudajvm", "algorithms", "ibm")) {
+    for (String jar : List.of("cudajvm", "algorithms", "compute", "ibm")) {
       Path sources = ROOT.resolve("java/" + jar + "/src/main/java");
       try (Stream<Path> files = Files.walk(sources)) {
         for (Path file : files.filter(Files::isRegularFile).sorted().toList()) {

@@ -1,0 +1,114 @@
+package cudajvm.compute.internal.bytecode;
+
+import java.io.Serializable;
+import java.lang.invoke.SerializedLambda;
+import java.lang.reflect.Field;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.objectweb.asm.Handle;
+import org.objectweb.asm.Type;
+import org.objectweb.asm.tree.AbstractInsnNode;
+import org.objectweb.asm.tree.InvokeDynamicInsnNode;
+import org.objectweb.asm.tree.MethodNode;
+
+/**
+ * What a lambda or a method reference calls. That method takes the captured values first, and then
+ * the arguments.
+ *
+ * @param type is the functional interface, or the class that the JVM has made of it
+ * @param host is the class in whose source the lambda stands
+ */
+public record Lambda(Class<?> type, Class<?> host, Handle target) {
+  private static final String MARK = "$$Lambda";
+
+  /** Whether the JVM has made this class for a lambda. It then has no class file. */
+  public static boolean isClassOfOne(Class<?> type) {
+    return type.isHidden() && type.getName().contains(MARK);
+  }
+
+  public static boolean isMadeBy(InvokeDynamicInsnNode call) {
+    return call.bsm.getOwner().equals("java/lang/invoke/LambdaMetafactory");
+  }
+
+  public static Lambda madeBy(InvokeDynamicInsnNode call, Class<?> host) {
+    Class<?> type = ClassFiles.load(Type.getReturnType(call.desc).getInternalName(), host);
+    return new Lambda(type, host, (Handle) call.bsmArgs[1]);
+  }
+
+  /** The fields in which a lambda's class keeps the captured values, in their order. */
+  public static List<Field> capturedBy(Class<?> type) {
+    List<Field> fields = new ArrayList<>();
+    for (Field field : type.getDeclaredFields()) {
+      if (!Modifier.isStatic(field.getModifiers())) {
+        fields.add(ClassFiles.field(type, "arg$" + (fields.size() + 1)));
+      }
+    }
+    return fields;
+  }
+
+  public static Lambda of(Object lambda, ClassFiles files) {
+    Class<?> type = lambda.getClass();
+    Class<?> host =
+        ClassFiles.load(type.getName().substring(0, type.getName().indexOf(MARK)), type);
+    return new Lambda(
+        type, host, lambda instanceof Serializable ? askFor(lambda) : searchFor(type, host, files));
+  }
+
+  /** A serializable lambda tells its target. */
+  private static Handle askFor(Object lambda) {
+    try {
+      Method describe = ClassFiles.open(lambda.getClass().getDeclaredMethod("writeReplace"));
+      SerializedLambda it = (SerializedLambda) describe.invoke(lambda);
+      return new Handle(
+          it.getImplMethodKind(),
+          it.getImplClass(),
+          it.getImplMethodName(),
+          it.getImplMethodSignature(),
+          false);
+    } catch (ReflectiveOperationException e) {
+      throw new LinkageError("Every serializable lambda describes itself", e);
+    }
+  }
+
+  /** Any other lambda is known only by its interface and the types that it captures. */
+  private static Handle searchFor(Class<?> type, Class<?> host, ClassFiles files) {
+    List<Field> captured = capturedBy(type);
+    Type[] types = new Type[captured.size()];
+    for (int i = 0; i < types.length; i++) {
+      types[i] = Type.getType(captured.get(i).getType());
+    }
+    Class<?> function = type.getInterfaces()[0];
+    String descriptor = Type.getMethodDescriptor(Type.getType(function), types);
+    Set<Handle> targets = new HashSet<>();
+    for (MethodNode method : files.parse(host, null).methods) {
+      for (AbstractInsnNode node : method.instructions) {
+        if (node instanceof InvokeDynamicInsnNode call
+            && isMadeBy(call)
+            && call.desc.equals(descriptor)
+            && !method.name.equals("$deserializeLambda$")) {
+          targets.add((Handle) call.bsmArgs[1]);
+        }
+      }
+    }
+    if (targets.size() != 1) {
+      String name = function.getSimpleName();
+      throw new Unsupported(
+          "a captured "
+              + name
+              + ", since the JVM does not tell which of the "
+              + targets.size()
+              + " such lambdas in "
+              + host.getName()
+              + " it is",
+          "Make it serializable: write `("
+              + name
+              + " & Serializable)` before the lambda, or use an"
+              + " interface that extends Serializable");
+    }
+    return targets.iterator().next();
+  }
+}

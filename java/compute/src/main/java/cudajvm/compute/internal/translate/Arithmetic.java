@@ -1,0 +1,251 @@
+package cudajvm.compute.internal.translate;
+
+import static cudajvm.compute.internal.ptx.Kind.DOUBLE;
+import static cudajvm.compute.internal.ptx.Kind.FLOAT;
+import static cudajvm.compute.internal.ptx.Kind.INT;
+import static cudajvm.compute.internal.ptx.Kind.PREDICATE;
+import static org.objectweb.asm.Opcodes.IADD;
+import static org.objectweb.asm.Opcodes.IAND;
+import static org.objectweb.asm.Opcodes.IDIV;
+import static org.objectweb.asm.Opcodes.IFEQ;
+import static org.objectweb.asm.Opcodes.IMUL;
+import static org.objectweb.asm.Opcodes.INVOKESTATIC;
+import static org.objectweb.asm.Opcodes.IOR;
+import static org.objectweb.asm.Opcodes.IREM;
+import static org.objectweb.asm.Opcodes.ISHL;
+import static org.objectweb.asm.Opcodes.ISHR;
+import static org.objectweb.asm.Opcodes.ISUB;
+import static org.objectweb.asm.Opcodes.IUSHR;
+
+import cudajvm.compute.internal.math.Elementary;
+import cudajvm.compute.internal.ptx.Kind;
+import java.util.List;
+import java.util.Locale;
+
+/** Java's operators, in PTX. Each rounds by itself, so the driver fuses none. */
+final class Arithmetic {
+  /** In the order of the JVM's conditional jumps, from IFEQ on. */
+  enum Relation {
+    EQ,
+    NE,
+    LT,
+    GE,
+    GT,
+    LE;
+
+    static Relation ofJump(int opcode) {
+      return values()[(opcode - IFEQ) % values().length];
+    }
+
+    /** Whether it holds for the result of a comparison, which is below, at or above 0. */
+    boolean holds(int order) {
+      return switch (this) {
+        case EQ -> order == 0;
+        case NE -> order != 0;
+        case LT -> order < 0;
+        case GE -> order >= 0;
+        case GT -> order > 0;
+        case LE -> order <= 0;
+      };
+    }
+  }
+
+  private final Translation translation;
+
+  Arithmetic(Translation translation) {
+    this.translation = translation;
+  }
+
+  /** The opcode is the operator's for ints, whatever the operands' kind. */
+  Scalar apply(int opcode, Scalar left, Scalar right) {
+    Kind kind = left.kind;
+    if (kind.isFloating()) {
+      return opcode == IREM
+          ? remainder(left, right)
+          : emit(nameOf(opcode) + ".rn." + kind.number, left, right);
+    } else if (opcode == IDIV || opcode == IREM) {
+      requireDivisor(right);
+    }
+    boolean isShift = opcode == ISHL || opcode == ISHR || opcode == IUSHR;
+    Scalar second = isShift ? apply(IAND, right, Scalar.of(kind.width() - 1)) : right;
+    if (left.isConstant() && second.isConstant()) {
+      return Scalar.ofBits(kind, fold(opcode, kind, left.bits, second.bits));
+    }
+    boolean isOnBits = opcode == ISHL || opcode >= IUSHR;
+    Scalar result =
+        emit(
+            nameOf(opcode)
+                + (opcode == IMUL ? ".lo." : ".")
+                + (isOnBits ? kind.register : kind.number),
+            left,
+            second);
+    if (opcode != IDIV && opcode != IREM) {
+      return result;
+    }
+    // PTX does not say what the smallest number divided by -1 gives.
+    Scalar byMinusOne = compare(Relation.EQ, right, Scalar.ofBits(kind, -1));
+    return byMinusOne.is(0)
+        ? result
+        : select(byMinusOne, opcode == IDIV ? negate(left) : Scalar.ofBits(kind, 0), result);
+  }
+
+  void requireDivisor(Scalar divisor) {
+    translation.failures.check(
+        compare(Relation.EQ, divisor, Scalar.ofBits(divisor.kind, 0)),
+        Failures.of(ArithmeticException.class, "/ by zero"));
+  }
+
+  private static String nameOf(int opcode) {
+    return switch (opcode) {
+      case IADD -> "add";
+      case ISUB -> "sub";
+      case IMUL -> "mul";
+      case IDIV -> "div";
+      case IREM -> "rem";
+      case ISHL -> "shl";
+      case ISHR, IUSHR -> "shr";
+      case IAND -> "and";
+      case IOR -> "or";
+      default -> "xor";
+    };
+  }
+
+  private static long fold(int opcode, Kind kind, long left, long right) {
+    return switch (opcode) {
+      case IADD -> left + right;
+      case ISUB -> left - right;
+      case IMUL -> left * right;
+      case IDIV -> left / right;
+      case IREM -> left % right;
+      case ISHL -> left << right;
+      case ISHR -> left >> right;
+      case IUSHR -> (kind == INT ? left & 0xFFFF_FFFFL : left) >>> right;
+      case IAND -> left & right;
+      case IOR -> left | right;
+      default -> left ^ right;
+    };
+  }
+
+  private Scalar emit(String opcode, Scalar left, Scalar right) {
+    return translation.compute(left.kind, opcode, left, right);
+  }
+
+  /** A remainder is exact, so that of two floats is the same in double. */
+  private Scalar remainder(Scalar left, Scalar right) {
+    List<Value> operands = List.of(convert(left, DOUBLE), convert(right, DOUBLE));
+    Value exact =
+        translation.calls.invoke(INVOKESTATIC, Elementary.class, "remainder", "(DD)D", operands);
+    return convert((Scalar) exact, left.kind);
+  }
+
+  Scalar negate(Scalar value) {
+    return value.kind.isFloating()
+        ? translation.compute(value.kind, "neg." + value.kind.number, value)
+        : apply(ISUB, Scalar.ofBits(value.kind, 0), value);
+  }
+
+  /** As a cast does. */
+  Scalar convert(Scalar value, Kind to) {
+    Kind from = value.kind;
+    String types = to.number + "." + from.number;
+    if (from == to) {
+      return value;
+    } else if (to.isFloating()) {
+      return translation.compute(to, (from == FLOAT ? "cvt." : "cvt.rn.") + types, value);
+    } else if (!from.isFloating()) {
+      return value.isConstant()
+          ? Scalar.ofBits(to, value.bits)
+          : translation.compute(to, "cvt." + types, value);
+    }
+    Scalar saturated = translation.compute(to, "cvt.rzi." + types, value);
+    // With a 64-bit type on either side, PTX turns NaN into the smallest number, and Java into 0.
+    return from == FLOAT && to == INT
+        ? saturated
+        : select(isEitherNan(value, value), Scalar.ofBits(to, 0), saturated);
+  }
+
+  /** As a cast to byte or short does. */
+  Scalar keepLowBits(Scalar value, int count) {
+    Scalar rest = Scalar.of(Integer.SIZE - count);
+    return apply(ISHR, apply(ISHL, value, rest), rest);
+  }
+
+  /** The same bits as another kind of the same width. */
+  Scalar reinterpret(Scalar value, Kind to) {
+    return value.isConstant()
+        ? Scalar.ofBits(to, value.bits)
+        : translation.compute(to, "mov.b" + to.width(), value);
+  }
+
+  /** 1 for a negative integer, and otherwise 0. */
+  Scalar signOf(Scalar value) {
+    return convert(apply(IUSHR, value, Scalar.of(value.kind.width() - 1)), INT);
+  }
+
+  Scalar isEitherNan(Scalar left, Scalar right) {
+    return translation.compute(PREDICATE, "setp.nan." + left.kind.number, left, right);
+  }
+
+  Scalar compare(Relation relation, Scalar left, Scalar right) {
+    return compare(relation, left, right, 0);
+  }
+
+  /**
+   * If either is NaN, the left counts as greater for a positive {@code orderOfNan}, and else as
+   * less.
+   */
+  Scalar compare(Relation relation, Scalar left, Scalar right, int orderOfNan) {
+    Kind kind = left.kind;
+    if (!kind.isFloating() && left.isConstant() && right.isConstant()) {
+      return Scalar.ofCondition(relation.holds(Long.compare(left.bits, right.bits)));
+    }
+    String unordered = kind.isFloating() && relation.holds(orderOfNan > 0 ? 1 : -1) ? "u." : ".";
+    String name = relation.name().toLowerCase(Locale.ROOT);
+    return translation.compute(PREDICATE, "setp." + name + unordered + kind.number, left, right);
+  }
+
+  /** -1, 0 or 1, as the JVM's comparisons give. */
+  Scalar order(Scalar left, Scalar right, int orderOfNan) {
+    Scalar unlessLess = toInt(compare(Relation.GT, left, right, orderOfNan));
+    return select(compare(Relation.LT, left, right, orderOfNan), Scalar.of(-1), unlessLess);
+  }
+
+  /** Whether an index is negative, or not below a length that is not negative. */
+  Scalar isOutside(Scalar index, Scalar length) {
+    return index.isConstant() && length.isConstant()
+        ? Scalar.ofCondition(Long.compareUnsigned(index.bits, length.bits) >= 0)
+        : translation.compute(PREDICATE, "setp.ge.u" + index.kind.width(), index, length);
+  }
+
+  Scalar isSet(Scalar flag) {
+    return compare(Relation.NE, flag, Scalar.ZERO);
+  }
+
+  Scalar toInt(Scalar condition) {
+    return select(condition, Scalar.ONE, Scalar.ZERO);
+  }
+
+  Scalar select(Scalar condition, Scalar then, Scalar otherwise) {
+    if (condition.isConstant()) {
+      return condition.is(0) ? otherwise : then;
+    }
+    return translation.compute(then.kind, "selp." + then.kind.register, then, otherwise, condition);
+  }
+
+  /**
+   * {@code Math.min} or {@code Math.max}, by that name. PTX too puts -0 below 0, but it ignores a
+   * NaN.
+   */
+  Scalar extreme(String name, Scalar left, Scalar right) {
+    Kind kind = left.kind;
+    if (!kind.isFloating() && left.isConstant() && right.isConstant()) {
+      return (left.bits < right.bits) == name.equals("min") ? left : right;
+    }
+    Scalar result = emit(name + "." + kind.number, left, right);
+    if (!kind.isFloating()) {
+      return result;
+    }
+    Scalar nan = kind == FLOAT ? Scalar.ofBox(Float.NaN) : Scalar.ofBox(Double.NaN);
+    return select(isEitherNan(left, right), nan, result);
+  }
+}

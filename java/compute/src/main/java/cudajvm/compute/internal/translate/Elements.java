@@ -1,0 +1,65 @@
+package cudajvm.compute.internal.translate;
+
+/** An array or a typed buffer. A null one has the length 0, so one check covers both mistakes. */
+final class Elements extends Composite {
+  /** Where the elements lie. */
+  enum Space {
+    /** In the device's memory. */
+    GLOBAL,
+    /** In the thread's own memory. */
+    LOCAL,
+    /** Nowhere: it is an enum's {@code values()}, and each element is its index. */
+    ORDINALS
+  }
+
+  final Class<?> element;
+  final Space space;
+
+  private Elements(Class<?> type, Class<?> element, Space space, Value[] parts) {
+    super(type, parts);
+    this.element = element;
+    this.space = space;
+  }
+
+  /** The length is an int for an array, and a long for a buffer. */
+  Elements(
+      Class<?> type,
+      Class<?> element,
+      Space space,
+      Scalar isNull,
+      Scalar address,
+      Scalar length,
+      Origin origin) {
+    this(type, element, space, new Value[] {isNull, address, length, origin});
+  }
+
+  Scalar address() {
+    return (Scalar) parts[1];
+  }
+
+  Scalar length() {
+    return (Scalar) parts[2];
+  }
+
+  Origin origin() {
+    return (Origin) parts[3];
+  }
+
+  @Override
+  boolean hasShapeOf(Composite other) {
+    return other instanceof Elements that
+        && type == that.type
+        && element == that.element
+        && space == that.space;
+  }
+
+  @Override
+  Value[] partsOfNull() {
+    return new Value[] {Scalar.ONE, address(), Scalar.ofBits(length().kind, 0), origin()};
+  }
+
+  @Override
+  Elements with(Value[] parts) {
+    return new Elements(type, element, space, parts);
+  }
+}

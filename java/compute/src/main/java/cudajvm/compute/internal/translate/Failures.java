@@ -1,0 +1,227 @@
+package cudajvm.compute.internal.translate;
+
+import static cudajvm.compute.internal.ptx.Kind.INT;
+import static cudajvm.compute.internal.ptx.Kind.LONG;
+import static cudajvm.compute.internal.ptx.Kind.PREDICATE;
+import static org.objectweb.asm.Opcodes.IXOR;
+
+import cudajvm.compute.internal.bytecode.ClassFiles;
+import cudajvm.compute.internal.bytecode.Unsupported;
+import cudajvm.compute.internal.ptx.Routine;
+import java.lang.reflect.RecordComponent;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.IntFunction;
+import java.util.function.ToLongFunction;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.objectweb.asm.Type;
+
+/** Writes the code that a thread runs when Java would throw. See {@link Failure}. */
+final class Failures {
+  private static final String REPORT = "REPORT";
+
+  final List<Failure> all = new ArrayList<>();
+
+  private final Translation translation;
+
+  /**
+   * They carry the record's longs, from the failure's number on, to the one place that writes them.
+   */
+  private final List<Scalar> registers = new ArrayList<>();
+
+  Failures(Translation translation) {
+    this.translation = translation;
+  }
+
+  static Deferred of(Class<? extends Throwable> type, String message) {
+    return new Deferred(
+        type, List.of(), parts -> type.getConstructor(String.class).newInstance(message));
+  }
+
+  static Deferred ofIndex(Elements elements, Scalar index) {
+    Class<?> type = elements.type;
+    Class<?> number = type.isArray() ? int.class : long.class;
+    return new Deferred(
+        RuntimeException.class,
+        List.of(
+            Struct.box(boolean.class, elements.isNull()),
+            Struct.box(number, index),
+            Struct.box(number, elements.length())),
+        parts -> {
+          if (Objects.equals(parts.get(0), true)) {
+            return new NullPointerException(messageOfNull(type));
+          }
+          String message = "Index " + parts.get(1) + " out of bounds for length " + parts.get(2);
+          return type.isArray()
+              ? new ArrayIndexOutOfBoundsException(message)
+              : new IndexOutOfBoundsException(message);
+        });
+  }
+
+  private static String messageOfNull(Class<?> type) {
+    return "The " + type.getSimpleName() + " is null";
+  }
+
+  void requireNonNull(Value reference) {
+    Scalar isNull = new References(translation).isNull(reference);
+    if (!isNull.is(0)) {
+      String message =
+          reference == Value.Null.NULL
+              ? "The reference is null"
+              : messageOfNull(Translation.classOf(reference));
+      check(translation.arithmetic.isSet(isNull), of(NullPointerException.class, message));
+    }
+  }
+
+  /** Throws the exception if the condition holds. If it always does, the block ends here. */
+  void check(Scalar fails, Value exception) {
+    if (fails.is(0)) {
+      return;
+    }
+    Routine routine = translation.routine;
+    String label = routine.newLabel();
+    routine.emit(fails.isConstant() ? "bra" : "@" + fails + " bra", label);
+    List<Scalar> values = new ArrayList<>(List.of(Scalar.of(all.size())));
+    all.add(new Failure(translation.stack(), makerOf(exception, values)));
+    Routine.Section here = routine.moveTo(routine.cold());
+    routine.label(label);
+    for (int i = 0; i < values.size(); i++) {
+      if (i == registers.size()) {
+        registers.add(translation.newScalar(LONG));
+      }
+      Scalar value = values.get(i);
+      Scalar bits =
+          value.kind.isFloating()
+              ? translation.arithmetic.reinterpret(value, value.kind.isWide() ? LONG : INT)
+              : value;
+      routine.emit("mov.b64", registers.get(i), translation.arithmetic.convert(bits, LONG));
+    }
+    routine.jump(REPORT);
+    routine.moveTo(here);
+    if (fails.isConstant()) {
+      throw Unreachable.HERE;
+    }
+  }
+
+  /**
+   * Gives the bits that a number had when the thread failed. It is added to the values if need be.
+   */
+  private static ToLongFunction<long[]> bitsOf(Value value, List<Scalar> values) {
+    Scalar number = (Scalar) value;
+    if (number.isConstant()) {
+      return record -> number.bits;
+    } else if (values.size() > Failure.MOST_VALUES) {
+      throw new Unsupported(
+          "an exception that is made of over " + Failure.MOST_VALUES + " numbers",
+          "Put fewer in its message");
+    }
+    int place = Failure.NUMBER + values.size();
+    values.add(number);
+    return record -> record[place];
+  }
+
+  private static Failure.Maker makerOf(Value value, List<Scalar> values) {
+    if (value == Value.Null.NULL) {
+      return (record, inputs) -> null;
+    } else if (value instanceof Captured captured) {
+      int index = captured.input().index;
+      return (record, inputs) -> inputs[index];
+    } else if (value instanceof Deferred deferred) {
+      return makerOfDeferred(deferred, values);
+    }
+    Class<?> type = Translation.classOf(value);
+    ToLongFunction<long[]> isNull = bitsOf(((Composite) value).isNull(), values);
+    Failure.Maker object = makerOfObject((Composite) value, type, values);
+    return (record, inputs) -> isNull.applyAsLong(record) != 0 ? null : object.make(record, inputs);
+  }
+
+  private static Failure.Maker makerOfObject(Composite value, Class<?> type, List<Scalar> values) {
+    Class<?> primitive = Struct.unboxed(type);
+    if (type.isEnum() || primitive.isPrimitive()) {
+      ToLongFunction<long[]> bits = bitsOf(value.parts[1], values);
+      return (record, inputs) ->
+          type.isEnum()
+              ? type.getEnumConstants()[(int) bits.applyAsLong(record)]
+              : Scalar.box(primitive, bits.applyAsLong(record));
+    } else if (!type.isRecord()) {
+      throw new Unsupported(
+          "an exception that holds a " + type.getSimpleName(),
+          "Put numbers, enums and records in its message");
+    }
+    Class<?>[] types =
+        Stream.of(type.getRecordComponents())
+            .map(RecordComponent::getType)
+            .toArray(Class<?>[]::new);
+    List<Value> fields = new ArrayList<>();
+    for (Value field : ((Struct) value).fields()) {
+      fields.add(Struct.boxIfPrimitive(field, Type.getType(types[fields.size()])));
+    }
+    return makerOfDeferred(
+        new Deferred(
+            type,
+            fields,
+            parts ->
+                ClassFiles.open(type.getDeclaredConstructor(types)).newInstance(parts.toArray())),
+        values);
+  }
+
+  private static Failure.Maker makerOfDeferred(Deferred deferred, List<Scalar> values) {
+    Deferred.Recipe recipe = deferred.recipe;
+    List<Failure.Maker> makers = new ArrayList<>();
+    for (Value part : deferred.parts.subList(recipe == null ? 1 : 0, deferred.parts.size())) {
+      makers.add(makerOf(part, values));
+    }
+    if (recipe == null) {
+      ToLongFunction<long[]> chosen = bitsOf(deferred.parts.get(0), values);
+      return (record, inputs) ->
+          makers.get((int) chosen.applyAsLong(record) - 1).make(record, inputs);
+    }
+    return (record, inputs) -> {
+      List<@Nullable Object> parts = new ArrayList<>();
+      for (Failure.Maker maker : makers) {
+        parts.add(maker.make(record, inputs));
+      }
+      return recipe.make(parts);
+    };
+  }
+
+  /**
+   * Writes the code that fills the record. Only a thread that has just set a lower position takes
+   * the lock, and it writes only if that is still the lowest. So the last to write is the lowest.
+   */
+  void finish(Scalar record, Indexes indexes) {
+    if (all.isEmpty()) {
+      return;
+    }
+    Routine routine = translation.routine;
+    IntFunction<String> place = index -> "[" + record + "+" + Long.BYTES * index + "]";
+    routine.moveTo(routine.cold());
+    routine.label(REPORT);
+    Scalar own = translation.arithmetic.apply(IXOR, indexes.position(), Scalar.ofLong(-1));
+    Scalar earlier =
+        translation.compute(LONG, "atom.global.max.u64", place.apply(Failure.POSITION), own);
+    routine.emit("@" + translation.compute(PREDICATE, "setp.ge.u64", earlier, own) + " ret");
+    // The holder's work is predicated and inside the loop, since a warp's threads may run in step.
+    String again = routine.newLabel();
+    routine.label(again);
+    Scalar wasHeld =
+        translation.compute(INT, "atom.global.cas.b32", place.apply(Failure.LOCK), 0, 1);
+    Scalar holds = translation.arithmetic.compare(Arithmetic.Relation.EQ, wasHeld, Scalar.ZERO);
+    routine.emit("membar.gl");
+    Scalar lowest =
+        translation.compute(LONG, "ld.volatile.global.b64", place.apply(Failure.POSITION));
+    Scalar writes = translation.compute(PREDICATE, "setp.eq.and.b64", lowest, own, holds);
+    for (int i = 0; i < registers.size(); i++) {
+      routine.emit(
+          "@" + writes + " st.volatile.global.b64",
+          place.apply(Failure.NUMBER + i),
+          registers.get(i));
+    }
+    routine.emit("membar.gl");
+    routine.emit("@" + holds + " st.volatile.global.b32", place.apply(Failure.LOCK), 0);
+    routine.emit("@!" + holds + " bra", again);
+    routine.emit("ret");
+  }
+}

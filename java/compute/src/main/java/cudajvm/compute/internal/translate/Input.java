@@ -1,0 +1,99 @@
+package cudajvm.compute.internal.translate;
+
+import cudajvm.CudaRecords;
+import cudajvm.CudaType;
+import java.lang.reflect.Field;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A value that each call reads from the JVM: the body itself, a field of another input, or a static
+ * field.
+ */
+public final class Input {
+  /** How the value reaches the kernel. */
+  public enum Role {
+    /** It does not. Its class was translated into the kernel. */
+    OBJECT,
+    /** As one parameter. */
+    NUMBER,
+    /** As its ordinal, which is -1 for null. */
+    ENUM,
+    /** As an address and an int length, which is -1 for null. */
+    ARRAY,
+    /** As an address and a long length, which is -1 for null. */
+    BUFFER,
+    /** It is a constant array, and the kernel has a copy of it. */
+    TABLE
+  }
+
+  final int index;
+  final @Nullable Input holder;
+  final @Nullable Field field;
+  final Origin origin = new Origin(0);
+  Role role = Role.OBJECT;
+
+  /** The field's type does not tell the value's class, so the kernel suits only this one. */
+  boolean needsClass;
+
+  /** Null if the value must be null. */
+  @Nullable Class<?> expectedClass;
+
+  /** Of a buffer of records. Each record has one such object. */
+  @Nullable CudaType layout;
+
+  @Nullable Object table;
+
+  Input(int index, @Nullable Input holder, @Nullable Field field) {
+    this.index = index;
+    this.holder = holder;
+    this.field = field;
+  }
+
+  public Role role() {
+    return role;
+  }
+
+  public Field field() {
+    return Objects.requireNonNull(field);
+  }
+
+  /** Whether the kernel can write the array's elements. */
+  public boolean isWritten() {
+    return origin.isWritten;
+  }
+
+  /** Whether a table still holds what the kernel has. */
+  public boolean isTableOf(@Nullable Object array) {
+    return Objects.deepEquals(table, array);
+  }
+
+  /** The parameter for a number or an enum's constant. */
+  public Number parameterFor(@Nullable Object value) {
+    if (role == Role.NUMBER) {
+      return Scalar.widen(Objects.requireNonNull(value));
+    }
+    return value == null ? -1 : (int) EnumValue.of((Enum<?>) value).ordinal().bits;
+  }
+
+  static Class<?> classOf(Object value) {
+    return value instanceof Enum<?> constant ? constant.getDeclaringClass() : value.getClass();
+  }
+
+  @Nullable Object readFrom(@Nullable Object holder) {
+    try {
+      return field().get(holder);
+    } catch (IllegalAccessException e) {
+      throw new LinkageError("It was made accessible", e);
+    }
+  }
+
+  /** Returns whether the kernel suits the value. */
+  boolean readInto(@Nullable Object[] values) {
+    Object value = readFrom(holder == null ? null : values[holder.index]);
+    values[index] = value;
+    return !needsClass
+        || (expectedClass == (value == null ? null : classOf(value))
+            && !(value instanceof CudaRecords<?> it && !it.getElementType().equals(layout)));
+  }
+}

@@ -1,0 +1,245 @@
+package cudajvm.compute.internal.translate;
+
+import static cudajvm.compute.internal.ptx.Kind.INT;
+import static cudajvm.compute.internal.ptx.Kind.LONG;
+
+import cudajvm.CudaBfloat16;
+import cudajvm.CudaBfloat16s;
+import cudajvm.CudaBytes;
+import cudajvm.CudaDoubles;
+import cudajvm.CudaFloats;
+import cudajvm.CudaHalf;
+import cudajvm.CudaHalves;
+import cudajvm.CudaInts;
+import cudajvm.CudaLongs;
+import cudajvm.CudaRecords;
+import cudajvm.CudaShorts;
+import cudajvm.compute.internal.bytecode.ClassFiles;
+import cudajvm.compute.internal.bytecode.Lambda;
+import cudajvm.compute.internal.bytecode.Unsupported;
+import cudajvm.compute.internal.ptx.Kind;
+import cudajvm.compute.internal.ptx.Routine;
+import java.lang.reflect.Array;
+import java.lang.reflect.Field;
+import java.lang.reflect.Modifier;
+import java.lang.reflect.RecordComponent;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.StringJoiner;
+import org.jspecify.annotations.Nullable;
+
+/** Turns the fields that the code reads into the kernel's parameters and tables. */
+final class Inputs {
+  /** Each call compares a table with its array, which must cost little beside a launch. */
+  private static final int LARGEST_TABLE = 16 << 10;
+
+  /** The range and the failure's record take the rest of the 4,096 bytes that a kernel may have. */
+  private static final int MOST_PARAMETERS = 500;
+
+  private static final Map<Class<?>, Class<?>> ELEMENTS_OF_BUFFERS =
+      Map.of(
+          CudaBytes.class, byte.class,
+          CudaShorts.class, short.class,
+          CudaInts.class, int.class,
+          CudaLongs.class, long.class,
+          CudaFloats.class, float.class,
+          CudaDoubles.class, double.class,
+          CudaHalves.class, CudaHalf.class,
+          CudaBfloat16s.class, CudaBfloat16.class);
+
+  final List<Input> all = new ArrayList<>();
+
+  /** The classes of the inputs that the kernel was translated for. */
+  final Set<Class<?>> classes = new HashSet<>();
+
+  /** Declarations of PTX. */
+  final List<String> parameters = new ArrayList<>();
+
+  private final Translation translation;
+  private final List<Value> values = new ArrayList<>();
+  private final Set<String> changingTables;
+
+  Inputs(Translation translation, Set<String> changingTables) {
+    this.translation = translation;
+    this.changingTables = changingTables;
+  }
+
+  Captured ofBody(Object body) {
+    Captured captured = new Captured(new Input(0, null, null), body);
+    all.add(captured.input());
+    values.add(captured);
+    return captured;
+  }
+
+  /** Declares the kernel's next parameter, and loads it. */
+  Scalar parameter(Kind kind) {
+    if (parameters.size() == MOST_PARAMETERS) {
+      throw new Unsupported(
+          "code that captures more than " + MOST_PARAMETERS + " values, with two for each array",
+          "Put the values in an array");
+    }
+    String name = "parameter" + parameters.size();
+    parameters.add(".param ." + kind.number + " " + name);
+    return translation.compute(kind, "ld.param." + kind.number, "[" + name + "]");
+  }
+
+  Value readStatic(Field field) {
+    Class<?> owner = field.getDeclaringClass();
+    if (field.isEnumConstant()) {
+      for (Object constant : owner.getEnumConstants()) {
+        if (((Enum<?>) constant).name().equals(field.getName())) {
+          return EnumValue.of((Enum<?>) constant);
+        }
+      }
+    } else if (field.getName().equals("$assertionsDisabled")) {
+      return Scalar.of(owner.desiredAssertionStatus() && !ClassFiles.isOfJdk(owner) ? 0 : 1);
+    }
+    return read(null, field);
+  }
+
+  /** A field of the holder, or with no holder a static field. */
+  Value read(@Nullable Captured holder, Field field) {
+    Input of = holder == null ? null : holder.input();
+    for (Input known : all) {
+      if (Objects.equals(known.holder, of) && field.equals(known.field)) {
+        return values.get(known.index);
+      }
+    }
+    if (Modifier.isVolatile(field.getModifiers())) {
+      throw new Unsupported(
+          "a read of the volatile field "
+              + field.getName()
+              + ", since it cannot see other threads' writes",
+          "Copy the field to a local variable before the lambda");
+    }
+    Input input = new Input(all.size(), of, ClassFiles.open(field));
+    Object sample = input.readFrom(holder == null ? null : holder.sample());
+    boolean isConstant = holder == null && Modifier.isFinal(field.getModifiers());
+    if (isConstant && field.getType().isPrimitive()) {
+      return Scalar.ofBox(Objects.requireNonNull(sample));
+    }
+    Routine.Section here = translation.routine.moveTo(translation.routine.start());
+    Value value =
+        isConstant && sample != null && isTable(field, sample)
+            ? tableOf(input, sample)
+            : valueOf(input, field.getType(), sample);
+    translation.routine.moveTo(here);
+    all.add(input);
+    values.add(value);
+    return value;
+  }
+
+  private boolean isTable(Field field, Object sample) {
+    Class<?> element = sample.getClass().getComponentType();
+    return element != null
+        && element.isPrimitive()
+        && Array.getLength(sample) <= LARGEST_TABLE / Memory.sizeOf(element)
+        && !changingTables.contains(field.toString());
+  }
+
+  private Value tableOf(Input input, Object array) {
+    Class<?> element = array.getClass().getComponentType();
+    int length = Array.getLength(array);
+    Object copy = Array.newInstance(element, length);
+    System.arraycopy(array, 0, copy, 0, length);
+    input.role = Input.Role.TABLE;
+    input.table = copy;
+    int width = Byte.SIZE * Memory.sizeOf(element);
+    String name = "table" + input.index;
+    StringJoiner text =
+        new StringJoiner(", ", ".global .b" + width + " " + name + "[] = {", "};\n");
+    for (int i = 0; i < length; i++) {
+      long bits = Scalar.ofBox(Array.get(copy, i)).bits;
+      text.add("0x" + Long.toHexString(bits & (-1L >>> (Long.SIZE - width))));
+    }
+    // PTX has no empty array.
+    translation.declarations.append(length == 0 ? text.add("0") : text);
+    Scalar address = translation.compute(LONG, "mov.u64", name);
+    return new Elements(
+        array.getClass(),
+        element,
+        Elements.Space.GLOBAL,
+        Scalar.ZERO,
+        address,
+        Scalar.of(length),
+        input.origin);
+  }
+
+  private static boolean isOfPrimitives(Class<?> type) {
+    return type.isArray()
+        && (type.componentType().isPrimitive() || isOfPrimitives(type.componentType()));
+  }
+
+  private Value valueOf(Input input, Class<?> declared, @Nullable Object sample) {
+    Class<?> type = declared;
+    if (!type.isPrimitive()
+        && !type.isEnum()
+        && !isOfPrimitives(type)
+        && !ELEMENTS_OF_BUFFERS.containsKey(type)) {
+      input.needsClass = true;
+      if (sample == null) {
+        return Value.Null.NULL;
+      }
+      type = Input.classOf(sample);
+      input.expectedClass = type;
+      classes.add(type);
+    }
+    Class<?> primitive = Struct.unboxed(type);
+    if (primitive.isPrimitive()) {
+      input.role = Input.Role.NUMBER;
+      Scalar number = parameter(Kind.of(primitive));
+      return type.isPrimitive() ? number : Struct.box(primitive, number);
+    } else if (type.isEnum()) {
+      input.role = Input.Role.ENUM;
+      Scalar ordinal = parameter(INT);
+      return new EnumValue(type, translation.arithmetic.signOf(ordinal), ordinal);
+    } else if (isOfPrimitives(type)) {
+      return elementsOf(input, Input.Role.ARRAY, type, type.componentType());
+    } else if (type.isArray()) {
+      return new Value.Opaque(
+          "code that uses a captured " + type.getSimpleName(),
+          "Use arrays of primitives, or put records in a CudaRecords");
+    } else if (sample instanceof CudaRecords<?> records) {
+      input.layout = records.getElementType();
+      Class<?> record = records.slice(0, 0).toArray().getClass().componentType();
+      classes.add(record);
+      return elementsOf(input, Input.Role.BUFFER, type, record);
+    }
+    Class<?> element = ELEMENTS_OF_BUFFERS.get(type);
+    return element != null
+        ? elementsOf(input, Input.Role.BUFFER, type, element)
+        : new Captured(input, Objects.requireNonNull(sample));
+  }
+
+  private Elements elementsOf(Input input, Input.Role role, Class<?> type, Class<?> element) {
+    input.role = role;
+    Scalar address = translation.compute(LONG, "cvta.to.global.u64", parameter(LONG));
+    Scalar length = parameter(role == Input.Role.ARRAY ? INT : LONG);
+    return translation.memory.onDevice(type, element, address, length, input.origin);
+  }
+
+  /** Takes a captured record or lambda apart. Any other value stays as it is. */
+  Value expand(Value value) {
+    if (!(value instanceof Captured captured)) {
+      return value;
+    }
+    Class<?> type = captured.sample().getClass();
+    List<Value> fields = new ArrayList<>();
+    if (type.isRecord()) {
+      for (RecordComponent component : type.getRecordComponents()) {
+        fields.add(read(captured, ClassFiles.field(type, component.getName())));
+      }
+      return Struct.of(type, null, fields);
+    } else if (Lambda.isClassOfOne(type)) {
+      for (Field field : Lambda.capturedBy(type)) {
+        fields.add(read(captured, field));
+      }
+      return Struct.of(type, Lambda.of(captured.sample(), translation.files), fields);
+    }
+    return value;
+  }
+}

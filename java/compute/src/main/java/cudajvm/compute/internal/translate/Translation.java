@@ -1,0 +1,239 @@
+package cudajvm.compute.internal.translate;
+
+import static cudajvm.compute.internal.ptx.Kind.LONG;
+import static org.objectweb.asm.Opcodes.INVOKEINTERFACE;
+
+import cudajvm.compute.CudaUnsupportedCodeException;
+import cudajvm.compute.internal.bytecode.ClassFiles;
+import cudajvm.compute.internal.bytecode.Code;
+import cudajvm.compute.internal.bytecode.Unsupported;
+import cudajvm.compute.internal.math.Substitutes;
+import cudajvm.compute.internal.ptx.Kind;
+import cudajvm.compute.internal.ptx.Routine;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Translates a body to one kernel, an instruction at a time.
+ *
+ * <ol>
+ *   <li>Every call is inlined ({@link Calls}), so the class of each reference is known, and objects
+ *       fall apart into registers ({@link Value}).
+ *   <li>A method's blocks are translated in order ({@link Invocation}), and jumps stay jumps. Where
+ *       paths meet, their values are merged ({@link Junction}).
+ *   <li>A loop's start is written before its end is known. If the end brings a value that does not
+ *       fit, such as a record for a variable that was null, the translation starts again and knows
+ *       that.
+ *   <li>What would throw jumps to code that leaves a record and ends the thread ({@link Failures}).
+ * </ol>
+ *
+ * <p>Constants are folded only so that dead code is not refused. The driver optimizes.
+ */
+public final class Translation {
+  /** Of bytecode, with all calls inlined. The driver takes seconds for so many. */
+  private static final int MOST_INSTRUCTIONS = 50_000;
+
+  /** Counted over all attempts. */
+  private static final int MOST_WORK = 40 * MOST_INSTRUCTIONS;
+
+  final ClassFiles files;
+  final Inputs inputs;
+  final Arithmetic arithmetic = new Arithmetic(this);
+  final Memory memory = new Memory(this);
+  final Calls calls = new Calls(this);
+  final Failures failures = new Failures(this);
+
+  /** The tables and functions that come before the kernel. */
+  final StringBuilder declarations = new StringBuilder();
+
+  /**
+   * By the calls that lead to a loop: the shapes that earlier attempts found its variables to need.
+   */
+  final Map<String, Map<Integer, Value>> loopShapes;
+
+  Routine routine = new Routine();
+
+  /** The innermost method that is being translated. */
+  @Nullable Invocation innermost;
+
+  private final List<String> sourceFiles = new ArrayList<>();
+  private String location = "";
+  private int instructions;
+  private int earlierWork;
+
+  /** Says that {@link #loopShapes} has grown. */
+  static final class Again extends RuntimeException {
+    private static final long serialVersionUID = 1;
+
+    Again() {
+      super(null, null, false, false);
+    }
+  }
+
+  private Translation(
+      ClassFiles files, Set<String> changingTables, Map<String, Map<Integer, Value>> loopShapes) {
+    this.files = files;
+    this.loopShapes = loopShapes;
+    inputs = new Inputs(this, changingTables);
+  }
+
+  /**
+   * Translates a body, or refuses it.
+   *
+   * @param changingTables are the static final arrays that must not be taken for constants, by
+   *     {@code Field.toString}
+   */
+  public static Kernel translate(Object body, Range range, Set<String> changingTables) {
+    Translation attempt = new Translation(new ClassFiles(), changingTables, new HashMap<>());
+    while (true) {
+      try {
+        return attempt.kernelOf(body, range);
+      } catch (Again e) {
+        int work = attempt.earlierWork + attempt.instructions;
+        attempt = new Translation(attempt.files, changingTables, attempt.loopShapes);
+        attempt.earlierWork = work;
+      } catch (Unsupported e) {
+        throw attempt.refusal(e);
+      }
+    }
+  }
+
+  private CudaUnsupportedCodeException refusal(Unsupported reason) {
+    return new CudaUnsupportedCodeException(Objects.requireNonNull(reason.getMessage()), stack());
+  }
+
+  private Kernel kernelOf(Object body, Range range) {
+    Indexes indexes = new Indexes(this, range);
+    List<Value> arguments = new ArrayList<>(indexes.values);
+    arguments.add(0, inputs.ofBody(body));
+    try {
+      calls.invoke(INVOKEINTERFACE, body.getClass(), "run", range.descriptor, arguments);
+      routine.emit("ret");
+    } catch (Unreachable e) {
+      // The body never returns.
+    }
+    memory.finish();
+    routine.moveTo(routine.start());
+    Scalar record = compute(LONG, "cvta.to.global.u64", inputs.parameter(LONG));
+    indexes.compute();
+    failures.finish(record, indexes);
+
+    String name = ("java_" + calls.nameOfBody()).replaceAll("[^A-Za-z0-9]+", "_");
+    StringBuilder text = new StringBuilder(".version 7.0\n.target sm_60\n.address_size 64\n\n");
+    for (int i = 0; i < sourceFiles.size(); i++) {
+      String path = sourceFiles.get(i).replaceAll("[^\\w ./$+-]", "_");
+      text.append(".file ").append(i + 1).append(" \"").append(path).append("\"\n");
+    }
+    text.append(declarations).append("\n.visible .entry ").append(name).append("(\n  ");
+    routine.appendTo(text.append(String.join(",\n  ", inputs.parameters)).append(")\n"));
+    inputs.classes.addAll(files.classes());
+    return new Kernel(
+        name,
+        text.toString(),
+        range,
+        List.copyOf(inputs.all),
+        List.copyOf(failures.all),
+        inputs.classes);
+  }
+
+  /** Comes before each instruction. Only the user's lines are of use to a profiler. */
+  void begin(Code code, int line) {
+    if (++instructions > MOST_INSTRUCTIONS || earlierWork + instructions > MOST_WORK) {
+      throw new Unsupported(
+          "code of more than "
+              + MOST_INSTRUCTIONS
+              + " instructions, where each call counts with all of its method",
+          "Split the work into several calls of forEach, or turn repeated calls into a loop");
+    } else if (line < 0 || ClassFiles.isOfJdk(code.owner) || isOwn(code.owner)) {
+      return;
+    }
+    String path = code.path();
+    if (!sourceFiles.contains(path)) {
+      sourceFiles.add(path);
+    }
+    String next = ".loc " + (sourceFiles.indexOf(path) + 1) + " " + line + " 0";
+    if (!next.equals(location)) {
+      routine.line("  " + next);
+      location = next;
+    }
+  }
+
+  private static boolean isOwn(Class<?> type) {
+    return type.getPackageName().equals(Substitutes.class.getPackageName());
+  }
+
+  /** The Java stack at this point, innermost first. */
+  List<StackTraceElement> stack() {
+    List<StackTraceElement> frames = new ArrayList<>();
+    for (Invocation at = innermost; at != null; at = at.caller) {
+      if (!isOwn(at.code.owner)) {
+        frames.add(at.code.frameAt(at.line));
+      }
+    }
+    return frames;
+  }
+
+  void label(String label) {
+    routine.label(label);
+    location = "";
+  }
+
+  Scalar newScalar(Kind kind) {
+    return Scalar.in(kind, routine.newRegister(kind));
+  }
+
+  /** Emits an instruction whose result goes to a new register. */
+  Scalar compute(Kind kind, String opcode, Object... operands) {
+    Object[] all = new Object[operands.length + 1];
+    all[0] = newScalar(kind);
+    System.arraycopy(operands, 0, all, 1, operands.length);
+    routine.emit(opcode, all);
+    return (Scalar) all[0];
+  }
+
+  /** Translates each alternative under its condition, and merges what they give. */
+  Value choose(Scalar condition, Supplier<Value> then, Supplier<Value> otherwise) {
+    Junction end = new Junction(this);
+    branch(condition, () -> end.jump(then.get()), () -> end.jump(otherwise.get()));
+    return end.place()[0];
+  }
+
+  /** Translates each path that can be taken. Each must end with a jump. */
+  void branch(Scalar condition, Runnable taken, Runnable notTaken) {
+    if (condition.isConstant()) {
+      follow(condition.is(0) ? notTaken : taken);
+      return;
+    }
+    String label = routine.newLabel();
+    routine.emit("@!" + condition + " bra", label);
+    follow(taken);
+    label(label);
+    follow(notTaken);
+  }
+
+  static void follow(Runnable path) {
+    try {
+      path.run();
+    } catch (Unreachable e) {
+      // The path has ended with a throw.
+    }
+  }
+
+  /** The class of a reference that is not the constant null. */
+  static Class<?> classOf(Value reference) {
+    if (reference instanceof Composite composite) {
+      return composite.type;
+    } else if (reference instanceof Captured captured) {
+      return captured.sample().getClass();
+    } else if (reference instanceof Deferred deferred) {
+      return deferred.type;
+    }
+    throw ((Value.Opaque) reference).refusal;
+  }
+}

@@ -1,0 +1,8 @@
+/** Plain Java on the GPU. Start at {@link cudajvm.compute.CudaCompute}. */
+module cudajvm.compute {
+  requires transitive cudajvm;
+  requires org.objectweb.asm.tree;
+  requires static org.jspecify;
+
+  exports cudajvm.compute;
+}

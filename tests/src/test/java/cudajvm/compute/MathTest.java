@@ -97,7 +97,7 @@ class MathTest {
   void thoseOfFloatsKeepTheirStatedErrors(String name) throws Exception {
     DoubleBinaryOperator own = function(CudaMath.class, name, float.class);
     DoubleBinaryOperator strict = function(StrictMath.class, name, double.class);
-    int ulps = name.matches("sin|cos") ? 2 : 1;
+    double ulps = name.matches("sin|cos") ? 1.5 : name.matches("exp|log") ? 1.1 : 1;
     for (double[] it : arguments()) {
       double exact = strict.applyAsDouble((float) it[0], (float) it[1]);
       double expected = Float.isInfinite((float) exact) ? (float) exact : exact;

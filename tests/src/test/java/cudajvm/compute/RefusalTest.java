@@ -4,6 +4,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import cudajvm.compute.internal.translate.Bodies;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.List;
@@ -13,6 +14,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The JVM refuses what the GPU would, so none of this needs a device. */
 class RefusalTest {
@@ -149,6 +151,47 @@ class RefusalTest {
       assertTrue(message.contains("(RefusalTest.java:" + call.getLineNumber() + ")"), message);
     }
     assertEquals(0, TOUCHED[0]);
+  }
+
+  /** The rest depend on what their bodies have captured. */
+  @Test
+  void theSameIsFoundWithNoInstance() {
+    List<String> found = Bodies.refusalsIn(RefusalTest.class);
+    List<String> missed = new ArrayList<>();
+    for (Arguments arguments : bodies().toList()) {
+      CudaCompute.Body body = (CudaCompute.Body) arguments.get()[2];
+      var refusal = assertThrows(CudaUnsupportedCodeException.class, () -> CudaCompute.toPtx(body));
+      String message = refusal.getMessage().replace("ArrayList", "List");
+      if (!found.contains(
+          "RefusalTest.java:"
+              + refusal.getCalls().get(0).getLineNumber()
+              + ": error: "
+              + message)) {
+        missed.add((String) arguments.get()[0]);
+      }
+    }
+    assertEquals(List.of("which of the 2 such lambdas", "more than 50000 instructions"), missed);
+    assertEquals(bodies().count() - missed.size(), found.size(), found::toString);
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "LanguageTest",
+        "LanguageTest$Biased",
+        "ForEachTest$Cases",
+        "ForEachTest$OnTheGpu",
+        "BuffersTest",
+        "BuffersTest$OnTheGpu",
+        "MathTest",
+        "Oracles",
+        "CudaRandom",
+        "KotlinBodies",
+        "ScalaBodies$",
+        "random.Methods0"
+      })
+  void whatRunsIsNotRefusedWithNoInstance(String name) throws Exception {
+    assertEquals(List.of(), Bodies.refusalsIn(Class.forName("cudajvm.compute." + name)));
   }
 
   @Test

@@ -167,14 +167,12 @@ public final class CudaCompute {
    * @throws IllegalArgumentException if it is none of those
    */
   public static String toPtx(Serializable body) {
-    Range range;
-    if (body instanceof LongBody) {
-      range = body instanceof Body ? Range.INTS : Range.LONGS;
-    } else if (body instanceof Body2 || body instanceof Body3) {
-      range = body instanceof Body2 ? Range.PAIRS : Range.TRIPLES;
-    } else {
-      throw new IllegalArgumentException(body.getClass().getName() + " is not a body of forEach");
-    }
+    Range range =
+        Range.of(body.getClass())
+            .orElseThrow(
+                () ->
+                    new IllegalArgumentException(
+                        body.getClass().getName() + " is not a body of forEach"));
     return Programs.prepare(body, range).program().kernel.ptx();
   }
 

@@ -38,7 +38,7 @@ public final class CudaMath {
     return (float) Math.rint(x);
   }
 
-  /** e to the power of x, within 1 ulp. */
+  /** e to the power of x, within 1.1 ulps. */
   public static float exp(float x) {
     float bounded = x > 89 ? 89 : x < -105 ? -105 : x;
     float halvings = rint(bounded * (1 / LN2_HIGH));
@@ -59,7 +59,7 @@ public final class CudaMath {
     return Float.intBitsToFloat((exponent + Float.MAX_EXPONENT) << 23);
   }
 
-  /** The natural logarithm, within 1 ulp. */
+  /** The natural logarithm, within 1.1 ulps. */
   public static float log(float x) {
     boolean isSubnormal = x < Float.MIN_NORMAL;
     int bits = Float.floatToRawIntBits(isSubnormal ? x * 0x1p23f : x);
@@ -82,14 +82,14 @@ public final class CudaMath {
     return x == 0 ? Float.NEGATIVE_INFINITY : x < 0 ? Float.NaN : x;
   }
 
-  /** The sine of an angle in radians, within 2 ulps. */
+  /** The sine of an angle in radians, within 1.5 ulps. */
   public static float sin(float x) {
     return x == 0
         ? x
         : Math.abs(x) < LARGEST_SMALL_ANGLE ? sinAfter(x, 0) : (float) Elementary.sin(x);
   }
 
-  /** The cosine of an angle in radians, within 2 ulps. */
+  /** The cosine of an angle in radians, within 1.5 ulps. */
   public static float cos(float x) {
     return Math.abs(x) < LARGEST_SMALL_ANGLE ? sinAfter(x, 1) : (float) Elementary.cos(x);
   }

@@ -22,9 +22,9 @@ import org.gradle.api.tasks.SourceSetContainer;
 import org.gradle.api.tasks.TaskProvider;
 
 /**
- * Gives each source set a folder {@code cuda} and a task that compiles it, gives the project its
- * dependency on cudajvm, and gives its tests Gradle's system properties whose names begin with
- * {@code cudajvm.}.
+ * Gives each source set a folder {@code cuda} and a task that compiles it, checks the Java code
+ * that is to run on the GPU, gives the project its dependency on cudajvm, and gives its tests
+ * Gradle's system properties whose names begin with {@code cudajvm.}.
  *
  * @since 0.2.0
  */
@@ -40,6 +40,7 @@ public final class CudaPlugin implements Plugin<Project> {
     settings.getToolkitVersion().convention("13.0");
 
     TestSupport.apply(project);
+    ComputeSupport.apply(project);
     Configuration compiler = addLibrary(project);
     ConfigurableFileCollection allFolders = project.files();
     SourceSetContainer sourceSets = project.getExtensions().getByType(SourceSetContainer.class);

@@ -94,6 +94,36 @@ class CudaPluginTest {
     assertTrue(text.contains(phrase), text);
   }
 
+  @Test
+  void javaThatTheGpuCannotRunFailsTheBuild() throws IOException {
+    script(
+        "build.gradle",
+        """
+        def jars = files('%s'.split(File.pathSeparator))
+        repositories.flatDir { dirs jars*.parent }
+        dependencies {
+          implementation "cudajvm:cudajvm-compute:${jars.find { it.name.contains('compute') }.name - 'cudajvm-compute-' - '.jar'}"
+          runtimeOnly jars.filter { it.name.startsWith('asm') }
+        }
+        """
+            .formatted(System.getProperty("tests.compute")));
+    String source =
+        """
+        class App {
+          void run(cudajvm.compute.CudaCompute gpu, double[] values) {
+            gpu.forEach(values.length, i -> values[i] = %s);
+          }
+        }
+        """;
+    write("src/main/java/App.java", source.formatted("Math.random()"));
+    assertMentions(
+        gradle("jar").buildAndFail().getOutput(),
+        "App.java:3: error: The GPU cannot run Math.random. Use CudaRandom.");
+    write("src/main/java/App.java", source.formatted("Math.sin(i)"));
+    assertEquals(TaskOutcome.SUCCESS, gradle("jar").build().task(":checkCompute").getOutcome());
+    assertEquals(TaskOutcome.UP_TO_DATE, gradle("jar").build().task(":checkCompute").getOutcome());
+  }
+
   private void twoFiles() throws IOException {
     script("build.gradle", "");
     write("src/main/cuda/inner.h", "#define INNER 1");

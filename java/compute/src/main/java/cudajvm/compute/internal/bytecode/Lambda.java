@@ -39,6 +39,21 @@ public record Lambda(Class<?> type, Class<?> host, Handle target) {
     return new Lambda(type, host, (Handle) call.bsmArgs[1]);
   }
 
+  /** The instructions that make the lambdas of a class's source. */
+  public static List<InvokeDynamicInsnNode> sitesIn(Class<?> host, ClassFiles files) {
+    List<InvokeDynamicInsnNode> sites = new ArrayList<>();
+    for (MethodNode method : files.parse(host, null).methods) {
+      for (AbstractInsnNode node : method.instructions) {
+        if (node instanceof InvokeDynamicInsnNode call
+            && isMadeBy(call)
+            && !method.name.equals("$deserializeLambda$")) {
+          sites.add(call);
+        }
+      }
+    }
+    return sites;
+  }
+
   /** The fields in which a lambda's class keeps the captured values, in their order. */
   public static List<Field> capturedBy(Class<?> type) {
     List<Field> fields = new ArrayList<>();
@@ -84,14 +99,9 @@ public record Lambda(Class<?> type, Class<?> host, Handle target) {
     Class<?> function = type.getInterfaces()[0];
     String descriptor = Type.getMethodDescriptor(Type.getType(function), types);
     Set<Handle> targets = new HashSet<>();
-    for (MethodNode method : files.parse(host, null).methods) {
-      for (AbstractInsnNode node : method.instructions) {
-        if (node instanceof InvokeDynamicInsnNode call
-            && isMadeBy(call)
-            && call.desc.equals(descriptor)
-            && !method.name.equals("$deserializeLambda$")) {
-          targets.add((Handle) call.bsmArgs[1]);
-        }
+    for (InvokeDynamicInsnNode call : sitesIn(host, files)) {
+      if (call.desc.equals(descriptor)) {
+        targets.add((Handle) call.bsmArgs[1]);
       }
     }
     if (targets.size() != 1) {

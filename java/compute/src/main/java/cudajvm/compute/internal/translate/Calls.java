@@ -15,6 +15,7 @@ import cudajvm.compute.internal.bytecode.Unsupported;
 import cudajvm.compute.internal.math.Elementary;
 import cudajvm.compute.internal.ptx.Kind;
 import cudajvm.compute.internal.ptx.Routine;
+import java.lang.invoke.MethodType;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -75,6 +76,13 @@ final class Calls {
     if (opcode != INVOKESTATIC && !name.equals("<init>")) {
       translation.failures.requireNonNull(arguments.get(0));
     }
+    if (opcode != INVOKESTATIC
+        && arguments.get(0) instanceof Unknown unknown
+        && unknown.hidesItsCode()) {
+      return Unknown.of(
+          MethodType.fromMethodDescriptorString(descriptor, owner.getClassLoader()).returnType(),
+          translation);
+    }
     Value known = Messages.invoke(opcode, owner, name, descriptor, arguments);
     if (known != null) {
       return known;
@@ -89,7 +97,9 @@ final class Calls {
       return translation.memory.invoke(elements, name, arguments);
     } else if (owner == Record.class && name.equals("<init>")) {
       return Value.Null.NULL;
-    } else if (!owner.isInterface() && owner != Object.class && owner != Enum.class) {
+    } else if ((!owner.isInterface() || receiver instanceof Unknown)
+        && owner != Object.class
+        && owner != Enum.class) {
       // System.out may be of anyone's subclass, whose insides would tell the user nothing.
       requirePlain(owner, name);
     }

@@ -123,7 +123,7 @@ final class Failures {
   }
 
   private static Failure.Maker makerOf(Value value, List<Scalar> values) {
-    if (value == Value.Null.NULL) {
+    if (value == Value.Null.NULL || value instanceof Unknown) {
       return (record, inputs) -> null;
     } else if (value instanceof Captured captured) {
       int index = captured.input().index;

@@ -30,6 +30,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.StringJoiner;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Turns the fields that the code reads into the kernel's parameters and tables. */
@@ -96,7 +97,10 @@ final class Inputs {
         }
       }
     } else if (field.getName().equals("$assertionsDisabled")) {
-      return Scalar.of(owner.desiredAssertionStatus() && !ClassFiles.isOfJdk(owner) ? 0 : 1);
+      return Scalar.of(
+          translation.isOnlyCheck || ClassFiles.isOfJdk(owner) || !owner.desiredAssertionStatus()
+              ? 1
+              : 0);
     }
     return read(null, field);
   }
@@ -115,6 +119,9 @@ final class Inputs {
               + field.getName()
               + ", since it cannot see other threads' writes",
           "Copy the field to a local variable before the lambda");
+    }
+    if (translation.isOnlyCheck) {
+      return Unknown.read(field, translation);
     }
     Input input = new Input(all.size(), of, ClassFiles.open(field));
     Object sample = input.readFrom(holder == null ? null : holder.sample());
@@ -174,12 +181,23 @@ final class Inputs {
         && (type.componentType().isPrimitive() || isOfPrimitives(type.componentType()));
   }
 
+  /**
+   * Of an array of primitives or of such arrays, or of a buffer of numbers. Null for any other
+   * type.
+   */
+  static @Nullable Class<?> elementOf(Class<?> type) {
+    return isOfPrimitives(type) ? type.componentType() : ELEMENTS_OF_BUFFERS.get(type);
+  }
+
+  static Value unusableArray(Class<?> type) {
+    return new Value.Opaque(
+        "code that uses a captured " + type.getSimpleName(),
+        "Use arrays of primitives, or put records in a CudaRecords");
+  }
+
   private Value valueOf(Input input, Class<?> declared, @Nullable Object sample) {
     Class<?> type = declared;
-    if (!type.isPrimitive()
-        && !type.isEnum()
-        && !isOfPrimitives(type)
-        && !ELEMENTS_OF_BUFFERS.containsKey(type)) {
+    if (!type.isPrimitive() && !type.isEnum() && elementOf(type) == null) {
       input.needsClass = true;
       if (sample == null) {
         return Value.Null.NULL;
@@ -197,21 +215,19 @@ final class Inputs {
       input.role = Input.Role.ENUM;
       Scalar ordinal = parameter(INT);
       return new EnumValue(type, translation.arithmetic.signOf(ordinal), ordinal);
-    } else if (isOfPrimitives(type)) {
-      return elementsOf(input, Input.Role.ARRAY, type, type.componentType());
-    } else if (type.isArray()) {
-      return new Value.Opaque(
-          "code that uses a captured " + type.getSimpleName(),
-          "Use arrays of primitives, or put records in a CudaRecords");
     } else if (sample instanceof CudaRecords<?> records) {
       input.layout = records.getElementType();
       Class<?> record = records.slice(0, 0).toArray().getClass().componentType();
       classes.add(record);
       return elementsOf(input, Input.Role.BUFFER, type, record);
     }
-    Class<?> element = ELEMENTS_OF_BUFFERS.get(type);
-    return element != null
-        ? elementsOf(input, Input.Role.BUFFER, type, element)
+    Class<?> element = elementOf(type);
+    if (element != null) {
+      return elementsOf(
+          input, type.isArray() ? Input.Role.ARRAY : Input.Role.BUFFER, type, element);
+    }
+    return type.isArray()
+        ? unusableArray(type)
         : new Captured(input, Objects.requireNonNull(sample));
   }
 
@@ -224,6 +240,11 @@ final class Inputs {
 
   /** Takes a captured record or lambda apart. Any other value stays as it is. */
   Value expand(Value value) {
+    if (value instanceof Unknown unknown && unknown.type.isRecord()) {
+      Stream<RecordComponent> components = Stream.of(unknown.type.getRecordComponents());
+      return Struct.of(
+          unknown.type, null, components.map(it -> Unknown.of(it.getType(), translation)).toList());
+    }
     if (!(value instanceof Captured captured)) {
       return value;
     }

@@ -55,7 +55,9 @@ record LambdaCall(Translation translation, Struct receiver) {
       return Struct.boxIfPrimitive(value, from);
     }
     Value number = value;
-    if (!(value instanceof Scalar)) {
+    if (value instanceof Unknown) {
+      return translation.newScalar(Kind.of(to.getDescriptor().charAt(0)));
+    } else if (!(value instanceof Scalar)) {
       translation.failures.requireNonNull(value);
       number = ((Struct) value).fields().get(0);
     }

@@ -41,9 +41,9 @@ final class Merge {
   }
 
   private Value unify(Value first, Value second, int depth) {
-    if (first.equals(second) || first instanceof Value.Opaque) {
+    if (first.equals(second) || takesAll(first)) {
       return first;
-    } else if (second instanceof Value.Opaque) {
+    } else if (takesAll(second)) {
       return second;
     } else if (first instanceof Scalar || first instanceof Origin) {
       return variables.contains(first) ? first : widen(first, depth);
@@ -75,6 +75,10 @@ final class Merge {
             + describe(second)
             + " on another",
         "Use it inside each branch, so that each has a variable of its own");
+  }
+
+  private static boolean takesAll(Value value) {
+    return value instanceof Value.Opaque || value instanceof Unknown;
   }
 
   private static Value tooDeep() {
@@ -136,7 +140,7 @@ final class Merge {
 
   /** Plans the moves that give a target a source's value. Returns false if it cannot take that. */
   boolean assign(Value target, Value source) {
-    if (target.equals(source) || target instanceof Value.Opaque) {
+    if (target.equals(source) || takesAll(target)) {
       return true;
     } else if (target instanceof Composite whole) {
       Value value =

@@ -1,5 +1,8 @@
 package cudajvm.compute.internal.translate;
 
+import cudajvm.compute.CudaCompute;
+import java.util.Optional;
+
 /** The indexes that a body takes. */
 public enum Range {
   INTS("(I)V", 1),
@@ -15,5 +18,15 @@ public enum Range {
   Range(String descriptor, int dimensions) {
     this.descriptor = descriptor;
     this.dimensions = dimensions;
+  }
+
+  /** The range of a class or an interface of bodies, and nothing for any other. */
+  public static Optional<Range> of(Class<?> type) {
+    if (CudaCompute.LongBody.class.isAssignableFrom(type)) {
+      return Optional.of(CudaCompute.Body.class.isAssignableFrom(type) ? INTS : LONGS);
+    } else if (CudaCompute.Body2.class.isAssignableFrom(type)) {
+      return Optional.of(PAIRS);
+    }
+    return CudaCompute.Body3.class.isAssignableFrom(type) ? Optional.of(TRIPLES) : Optional.empty();
   }
 }

@@ -72,7 +72,9 @@ record References(Translation translation) {
   }
 
   Value cast(Value reference, Class<?> type) {
-    if (reference == Value.Null.NULL
+    if (reference instanceof Unknown unknown) {
+      return type.isAssignableFrom(unknown.type) ? unknown : Unknown.of(type, translation);
+    } else if (reference == Value.Null.NULL
         || reference instanceof Value.Opaque
         || type.isAssignableFrom(Translation.classOf(reference))) {
       return reference;
@@ -88,6 +90,8 @@ record References(Translation translation) {
     translation.failures.requireNonNull(holder);
     if (holder instanceof Captured captured) {
       return translation.inputs.read(captured, field);
+    } else if (holder instanceof Unknown) {
+      return translation.inputs.read(null, field);
     } else if (holder instanceof Struct struct) {
       return struct.fields().get(struct.indexOf(field.getName()));
     } else if (holder instanceof EnumValue constant) {

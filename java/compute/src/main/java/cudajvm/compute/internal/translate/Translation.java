@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -42,6 +43,9 @@ public final class Translation {
   /** Counted over all attempts. */
   private static final int MOST_WORK = 40 * MOST_INSTRUCTIONS;
 
+  /** At build time there are no objects, and the PTX is of no use. */
+  final boolean isOnlyCheck;
+
   final ClassFiles files;
   final Inputs inputs;
   final Arithmetic arithmetic = new Arithmetic(this);
@@ -65,7 +69,7 @@ public final class Translation {
   private final List<String> sourceFiles = new ArrayList<>();
   private String location = "";
   private int instructions;
-  private int earlierWork;
+  private final int earlierWork;
 
   /** Says that {@link #loopShapes} has grown. */
   static final class Again extends RuntimeException {
@@ -77,10 +81,12 @@ public final class Translation {
   }
 
   private Translation(
-      ClassFiles files, Set<String> changingTables, Map<String, Map<Integer, Value>> loopShapes) {
-    this.files = files;
-    this.loopShapes = loopShapes;
+      boolean isOnlyCheck, Set<String> changingTables, @Nullable Translation earlier) {
+    this.isOnlyCheck = isOnlyCheck;
     inputs = new Inputs(this, changingTables);
+    files = earlier == null ? new ClassFiles() : earlier.files;
+    loopShapes = earlier == null ? new HashMap<>() : earlier.loopShapes;
+    earlierWork = earlier == null ? 0 : earlier.earlierWork + earlier.instructions;
   }
 
   /**
@@ -90,14 +96,26 @@ public final class Translation {
    *     {@code Field.toString}
    */
   public static Kernel translate(Object body, Range range, Set<String> changingTables) {
-    Translation attempt = new Translation(new ClassFiles(), changingTables, new HashMap<>());
+    return run(
+        attempt -> attempt.inputs.ofBody(body), range, /* isOnlyCheck= */ false, changingTables);
+  }
+
+  /** Refuses a body that is known only by its code. */
+  static void check(Function<Translation, Value> body, Range range) {
+    run(body, range, /* isOnlyCheck= */ true, Set.of());
+  }
+
+  private static Kernel run(
+      Function<Translation, Value> body,
+      Range range,
+      boolean isOnlyCheck,
+      Set<String> changingTables) {
+    Translation attempt = new Translation(isOnlyCheck, changingTables, null);
     while (true) {
       try {
-        return attempt.kernelOf(body, range);
+        return attempt.kernelOf(body.apply(attempt), range);
       } catch (Again e) {
-        int work = attempt.earlierWork + attempt.instructions;
-        attempt = new Translation(attempt.files, changingTables, attempt.loopShapes);
-        attempt.earlierWork = work;
+        attempt = new Translation(isOnlyCheck, changingTables, attempt);
       } catch (Unsupported e) {
         throw attempt.refusal(e);
       }
@@ -108,12 +126,12 @@ public final class Translation {
     return new CudaUnsupportedCodeException(Objects.requireNonNull(reason.getMessage()), stack());
   }
 
-  private Kernel kernelOf(Object body, Range range) {
+  private Kernel kernelOf(Value body, Range range) {
     Indexes indexes = new Indexes(this, range);
     List<Value> arguments = new ArrayList<>(indexes.values);
-    arguments.add(0, inputs.ofBody(body));
+    arguments.add(0, body);
     try {
-      calls.invoke(INVOKEINTERFACE, body.getClass(), "run", range.descriptor, arguments);
+      calls.invoke(INVOKEINTERFACE, classOf(body), "run", range.descriptor, arguments);
       routine.emit("ret");
     } catch (Unreachable e) {
       // The body never returns.
@@ -233,6 +251,11 @@ public final class Translation {
       return captured.sample().getClass();
     } else if (reference instanceof Deferred deferred) {
       return deferred.type;
+    } else if (reference instanceof Unknown unknown) {
+      if (unknown.hidesItsCode()) {
+        throw Unreachable.HERE;
+      }
+      return unknown.type;
     }
     throw ((Value.Opaque) reference).refusal;
   }

@@ -7,7 +7,7 @@ import cudajvm.compute.internal.bytecode.Unsupported;
  * into numbers, and its class is always known.
  */
 sealed interface Value
-    permits Scalar, Composite, Captured, Deferred, Origin, Value.Null, Value.Opaque {
+    permits Scalar, Composite, Captured, Deferred, Origin, Unknown, Value.Null, Value.Opaque {
   /** The constant {@code null}. */
   enum Null implements Value {
     NULL

@@ -30,6 +30,7 @@ public final class Benchmark {
             "job",
             "blas",
             "algorithms",
+            "bodies",
             "search",
             "native-memory",
             "heap");
@@ -52,6 +53,7 @@ public final class Benchmark {
         case "heap" -> HeapCopies.run(gpu);
         case "blas" -> Blas.run(gpu);
         case "algorithms" -> Algorithms.run(gpu);
+        case "bodies" -> Bodies.run(gpu);
         case "search" -> Algorithms.search(gpu);
         case "native-memory" -> {
           if (Runtime.version().feature() >= 22) {

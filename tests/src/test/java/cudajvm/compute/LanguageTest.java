@@ -276,6 +276,29 @@ class LanguageTest {
                   }
                   d.results[i] = front[i % 6] + (seen[1] ? 1 : 0);
                 }),
+        of(
+            "division by constants",
+            d ->
+                i -> {
+                  int a = d.ints[i];
+                  long b = d.longs[i];
+                  d.results[i] =
+                      Data.mix(
+                          a / 1,
+                          a / -1,
+                          a / 2,
+                          a % 7,
+                          a / -7,
+                          a % 4096,
+                          a / Integer.MIN_VALUE,
+                          a / Integer.MAX_VALUE);
+                  d.results[i] +=
+                      b / -1
+                          + 3 * (b / 3)
+                          + 5 * (b % -10)
+                          + 7 * (b / Long.MIN_VALUE)
+                          + 11 * (b / Long.MAX_VALUE);
+                }),
         of("throw and assert", d -> i -> d.results[i] = checked(d.ints[i])),
         of(
             "a message with captured text",

@@ -91,6 +91,10 @@ class RefusalTest {
                 out[0] = 0;
               }
             }),
+        of(
+            "forEach inside forEach",
+            "more dimensions",
+            i -> CudaCompute.onJvm().forEach(1, 1, (y, x) -> {})),
         of("Math.random", "CudaRandom", i -> out[0] = (int) Math.random()),
         of("StrictMath.sin", "Use Math.sin", i -> out[0] = (int) StrictMath.sin(i)),
         of("works with strings", "char[]", i -> out[0] = text.charAt(i)),

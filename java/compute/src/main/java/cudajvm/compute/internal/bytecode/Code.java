@@ -44,7 +44,8 @@ public final class Code {
   }
 
   public StackTraceElement frameAt(int line) {
-    return new StackTraceElement(owner.getName(), method.name, file, line);
+    return new StackTraceElement(
+        null, owner.getModule().getName(), null, owner.getName(), method.name, file, line);
   }
 
   /**

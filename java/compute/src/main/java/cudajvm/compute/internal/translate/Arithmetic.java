@@ -19,6 +19,7 @@ import static org.objectweb.asm.Opcodes.IUSHR;
 
 import cudajvm.compute.internal.math.Elementary;
 import cudajvm.compute.internal.ptx.Kind;
+import java.math.BigInteger;
 import java.util.List;
 import java.util.Locale;
 
@@ -71,6 +72,10 @@ final class Arithmetic {
     if (left.isConstant() && second.isConstant()) {
       return Scalar.ofBits(kind, fold(opcode, kind, left.bits, second.bits));
     }
+    if ((opcode == IDIV || opcode == IREM) && right.isConstant()) {
+      Scalar quotient = divideByConstant(left, right.bits);
+      return opcode == IDIV ? quotient : apply(ISUB, left, apply(IMUL, quotient, right));
+    }
     boolean isOnBits = opcode == ISHL || opcode >= IUSHR;
     Scalar result =
         emit(
@@ -84,9 +89,23 @@ final class Arithmetic {
     }
     // PTX does not say what the smallest number divided by -1 gives.
     Scalar byMinusOne = compare(Relation.EQ, right, Scalar.ofBits(kind, -1));
-    return byMinusOne.is(0)
-        ? result
-        : select(byMinusOne, opcode == IDIV ? negate(left) : Scalar.ofBits(kind, 0), result);
+    return select(byMinusOne, opcode == IDIV ? negate(left) : Scalar.ofBits(kind, 0), result);
+  }
+
+  /**
+   * Granlund and Montgomery's multiplication. The driver would emit a whole division, of 25
+   * instructions.
+   */
+  private Scalar divideByConstant(Scalar dividend, long divisor) {
+    Kind kind = dividend.kind;
+    BigInteger size = BigInteger.valueOf(divisor).abs();
+    int shift = Math.max(1, size.subtract(BigInteger.ONE).bitLength()) - 1;
+    long factor = BigInteger.ONE.shiftLeft(kind.width() + shift).divide(size).longValue() + 1;
+    Scalar scaled =
+        apply(IADD, dividend, emit("mul.hi." + kind.number, dividend, Scalar.ofBits(kind, factor)));
+    Scalar quotient =
+        apply(IADD, apply(ISHR, scaled, Scalar.of(shift)), convert(signOf(dividend), kind));
+    return divisor < 0 ? negate(quotient) : quotient;
   }
 
   void requireDivisor(Scalar divisor) {

@@ -8,6 +8,7 @@ import static org.objectweb.asm.Opcodes.ACC_SYNCHRONIZED;
 import static org.objectweb.asm.Opcodes.INVOKESPECIAL;
 import static org.objectweb.asm.Opcodes.INVOKESTATIC;
 
+import cudajvm.compute.CudaCompute;
 import cudajvm.compute.internal.bytecode.ClassFiles;
 import cudajvm.compute.internal.bytecode.Code;
 import cudajvm.compute.internal.bytecode.Lambda;
@@ -73,7 +74,9 @@ final class Calls {
    * The arguments begin with the receiver, if there is one. A void method gives the constant null.
    */
   Value invoke(int opcode, Class<?> owner, String name, String descriptor, List<Value> arguments) {
-    if (opcode != INVOKESTATIC && !name.equals("<init>")) {
+    if (opcode != INVOKESTATIC && arguments.get(0) instanceof Elements elements) {
+      return translation.memory.invoke(elements, name, arguments);
+    } else if (opcode != INVOKESTATIC && !name.equals("<init>")) {
       translation.failures.requireNonNull(arguments.get(0));
     }
     if (opcode != INVOKESTATIC
@@ -93,9 +96,7 @@ final class Calls {
           : inline(translation.files.find(owner, name, descriptor), arguments);
     }
     Value receiver = arguments.get(0);
-    if (receiver instanceof Elements elements) {
-      return translation.memory.invoke(elements, name, arguments);
-    } else if (owner == Record.class && name.equals("<init>")) {
+    if (owner == Record.class && name.equals("<init>")) {
       return Value.Null.NULL;
     } else if ((!owner.isInterface() || receiver instanceof Unknown)
         && owner != Object.class
@@ -167,6 +168,8 @@ final class Calls {
     if (code.has(ACC_NATIVE)) {
       throw new Unsupported(
           "the native method " + name, "Call it before the lambda, and capture its result");
+    } else if (owner == CudaCompute.class) {
+      throw new Unsupported("forEach inside forEach", "Use a loop, or a range of more dimensions");
     } else if (code.has(ACC_SYNCHRONIZED)) {
       throw lock();
     }

@@ -200,7 +200,7 @@ final class Memory {
   Value invoke(Elements elements, String name, List<Value> arguments) {
     switch (name) {
       case "getLength" -> {
-        return elements.length();
+        return lengthOf(elements);
       }
       case "get" -> {
         return load(elements, (Scalar) arguments.get(1));

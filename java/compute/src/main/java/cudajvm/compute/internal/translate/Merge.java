@@ -49,7 +49,7 @@ final class Merge {
       return variables.contains(first) ? first : widen(first, depth);
     } else if (depth > DEEPEST) {
       return tooDeep();
-    } else if (isText(first) || isText(second)) {
+    } else if (areOfOneClass(first, second) && (isText(first) || isText(second))) {
       return choiceOf(first, second);
     }
     Value left = translation.inputs.expand(first);
@@ -68,11 +68,13 @@ final class Merge {
       }
       return one.with(parts);
     }
+    String kind = describe(first);
+    String otherKind = describe(second);
     return new Value.Opaque(
         "a variable that is "
-            + describe(first)
+            + kind
             + " on one path and "
-            + describe(second)
+            + (kind.equals(otherKind) ? "a different one" : otherKind)
             + " on another",
         "Use it inside each branch, so that each has a variable of its own");
   }
@@ -85,6 +87,12 @@ final class Merge {
     return new Value.Opaque(
         "records that nest more than " + DEEPEST + " deep, as in a list or a tree",
         "Keep the nodes in arrays, and link them by their indexes");
+  }
+
+  private static boolean areOfOneClass(Value first, Value second) {
+    return first == Value.Null.NULL
+        || second == Value.Null.NULL
+        || Translation.classOf(first) == Translation.classOf(second);
   }
 
   private static boolean isText(Value value) {

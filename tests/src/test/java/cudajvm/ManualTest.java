@@ -180,6 +180,7 @@ class ManualTest {
             ChildJvm.jarOf(Cuda.class).toString(),
             ChildJvm.jarOf(com.ibm.cuda.Cuda.class).toString(),
             ChildJvm.jarOf(CudaAlgorithms.class).toString(),
+            ChildJvm.jarOf(cudajvm.compute.CudaCompute.class).toString(),
             ChildJvm.jarOf(cudajvm.junit.CudaTest.class).toString(),
             ChildJvm.jarOf(Test.class).toString(),
             ChildJvm.jarOf(Axpy.class).toString(),

@@ -7,8 +7,10 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import cudajvm.CudaDevice;
 import cudajvm.compute.internal.run.Programs;
 import cudajvm.compute.internal.translate.Range;
+import cudajvm.debug.CudaDebugMode;
 import cudajvm.testing.Checks;
 import cudajvm.testing.DeviceTest;
+import cudajvm.testing.OnBoth;
 import cudajvm.testing.OnGpu;
 import java.util.Arrays;
 import java.util.IdentityHashMap;
@@ -214,6 +216,17 @@ class ForEachTest {
     private static long openModules() {
       return DeviceTest.openHandles().stream().filter("module"::equals).count();
     }
+  }
+
+  @Test
+  @OnBoth
+  void aCallLeavesNothingThatDebugModeTakesForALeak() {
+    int[] values = {5};
+    try (CudaDebugMode mode = CudaDebugMode.turnOn()) {
+      CudaCompute.on(CudaDevice.get(0)).forEach(1, i -> values[i] = Math.abs(values[i]));
+      mode.checkForLeaks();
+    }
+    assertEquals(5, values[0]);
   }
 
   @Test

@@ -30,10 +30,10 @@ public final class Benchmark {
             "job",
             "blas",
             "algorithms",
-            "bodies",
             "search",
             "native-memory",
-            "heap");
+            "heap",
+            "bodies");
     List<String> tables = args.length == 0 ? all : List.of(args);
     List<Rival> rivals =
         Collections.disjoint(tables, all.subList(0, 3)) ? List.of() : Rival.available();

@@ -79,13 +79,14 @@ public final class Programs {
         if (call == null) {
           Program program = new Program(Translation.translate(body, range, changingTables));
           KEPT.get(keeperOf(program, body)).add(program);
+          known.removeIf(it -> it.refersTo(null));
           known.add(new WeakReference<>(program));
         } else if (call.isUpToDate()) {
           return call;
         } else {
           call.changingTables().forEach(field -> changingTables.add(field.toString()));
           KEPT.get(keeperOf(call.program(), body)).remove(call.program());
-          known.removeIf(it -> it.refersTo(call.program()) || it.refersTo(null));
+          known.removeIf(it -> it.refersTo(call.program()));
         }
       }
     } finally {

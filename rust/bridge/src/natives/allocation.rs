@@ -15,6 +15,9 @@ pub fn all() -> Vec<Entry> {
             owner.allocation().inspect(|it| it.await_release());
             Ok(())
         }),
+        entry("allocationPredecessors", |owner: Owner| -> Result<_> {
+            Ok(owner.allocation().map(|it| it.predecessors().to_words()))
+        }),
         entry("allocationAddPointer", add_pointer),
         entry("allocationRemovePointer", |holder: Owner, key: usize| -> Result<()> {
             holder.allocation().inspect(|it| it.whole().remove_pointer(key));

@@ -11,6 +11,7 @@ mod heap;
 mod host;
 mod image;
 mod ipc;
+mod lambda;
 mod launch;
 mod memory;
 mod pool;
@@ -59,6 +60,7 @@ pub fn all() -> Vec<Entry> {
         host::all(),
         image::all(),
         ipc::all(),
+        lambda::all(),
         launch::all(),
         memory::all(),
         pool::all(),

@@ -30,6 +30,11 @@ pub fn all() -> Vec<Entry> {
         entry("streamSetAccessPolicy", |stream: Arc<Stream>, at: u64, bytes: usize, ratio: f32| {
             stream.set_access_policy(at, bytes, ratio)
         }),
+        entry("streamTimeline", |stream: Arc<Stream>| -> Result<_> { Ok(stream.timeline_id()) }),
+        entry("streamTakePlace", |stream: Arc<Stream>| -> Result<_> { Ok(stream.take_place()) }),
+        entry("streamPredecessors", |stream: Arc<Stream>| -> Result<_> {
+            Ok(stream.predecessors().to_words())
+        }),
         entry("streamIsDone", |stream: Arc<Stream>| stream.is_done()),
         entry("streamSynchronize", |stream: Arc<Stream>| stream.synchronize()),
         entry("streamWhenDone", |stream: Arc<Stream>| stream.when_done()),
@@ -43,6 +48,9 @@ pub fn all() -> Vec<Entry> {
         }),
         entry("eventRawHandle", |event: Arc<Event>| -> Result<_> { Ok(event.raw_handle()) }),
         entry("eventRecord", |event: Arc<Event>, stream: Arc<Stream>| event.record(&stream)),
+        entry("eventPredecessors", |event: Arc<Event>| -> Result<_> {
+            Ok(event.predecessors().to_words())
+        }),
         entry("eventIsDone", |event: Arc<Event>| event.is_done()),
         entry("eventSynchronize", |event: Arc<Event>| event.synchronize()),
         entry("eventMillisSince", |end: Arc<Event>, start: Arc<Event>| end.millis_since(&start)),

@@ -6,8 +6,10 @@ use crate::Result;
 use crate::device::Device;
 use crate::driver::thread_state::refuse_in_capture;
 use crate::driver::{self, Outcome, Raw, call, error_code, sys};
+use crate::lock::Mutex;
 use crate::release::resource::Resource;
 use crate::release::{Owned, ReleasePolicy};
+use crate::stream::predecessors::Predecessors;
 use crate::stream::{NON_BLOCKING, Stream};
 use crate::sync::cutoff::Cutoffs;
 use crate::sync::flush;
@@ -19,6 +21,8 @@ pub struct Event {
     raw: Raw<sys::CUevent_st>,
     owned: Owned,
     cutoffs: Cutoffs,
+    /// Those of its latest record.
+    predecessors: Mutex<Predecessors>,
 }
 
 impl Resource for Event {
@@ -45,7 +49,7 @@ impl Event {
         // SAFETY: this runs once, when no one can use the event. A pending record is allowed.
         let destroy = move |_| unsafe { call!(cuEventDestroy_v2(raw.get())) };
         let owned = Owned::new(device, "destroy an event", ReleasePolicy::AT_ONCE, destroy);
-        Self { device, raw, owned, cutoffs: Cutoffs::default() }
+        Self { device, raw, owned, cutoffs: Cutoffs::default(), predecessors: Mutex::default() }
     }
 
     pub(crate) fn device(&self) -> &'static Device {
@@ -63,9 +67,16 @@ impl Event {
     pub fn record(&self, stream: &Stream) -> Result<()> {
         stream.run("record an event", || {
             self.cutoffs.take_if_wanted(|| self.device.within(|| self.copy_record()))?;
+            let predecessors = stream.timeline.predecessors_of_end();
             // SAFETY: both are borrowed for the call.
-            unsafe { call!(cuEventRecord(self.raw(), stream.raw())) }
+            unsafe { call!(cuEventRecord(self.raw(), stream.raw())) }?;
+            *self.predecessors.lock() = predecessors;
+            Ok(())
         })
+    }
+
+    pub fn predecessors(&self) -> Predecessors {
+        self.predecessors.lock().clone()
     }
 
     /// Marks the event's present record, which a later record would replace. It takes a stream that

@@ -3,6 +3,7 @@
 pub(crate) mod callback;
 pub mod event;
 pub mod nvtx;
+pub mod predecessors;
 pub mod scope;
 pub(crate) mod spare_stream;
 pub mod timeline;
@@ -432,12 +433,14 @@ impl Stream {
     /// Puts this stream's later work behind all that another, of any device, has so far.
     pub fn follow(&self, earlier: &Stream) -> Result<()> {
         let attempt = "order one stream after another";
+        self.timeline.follow(&earlier.timeline.predecessors_of_end());
         let mark = earlier.run_brief(attempt, || earlier.mark())?;
         // SAFETY: the stream lives as long as `self`, and `run` makes its context current.
         self.run(attempt, || unsafe { mark.hold_back(self.raw()) })
     }
 
     pub fn wait_for(&self, event: &Event) -> Result<()> {
+        self.timeline.follow(&event.predecessors());
         // SAFETY: both are borrowed; the driver keeps what it needs of the event.
         self.run("make a stream wait for an event", || unsafe {
             call!(cuStreamWaitEvent(self.raw(), event.raw(), 0))

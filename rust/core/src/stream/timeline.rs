@@ -14,6 +14,7 @@ use smallvec::SmallVec;
 use crate::device::{Device, PerDevice};
 use crate::driver::{Outcome, sys};
 use crate::lock::Mutex;
+use crate::stream::predecessors::Predecessors;
 use crate::stream::{Stream, query};
 use crate::sync::mark::Mark;
 
@@ -35,6 +36,8 @@ static OPEN: PerDevice<[Mutex<Vec<Arc<Timeline>>>; 2]> = PerDevice::new();
 /// It outlasts its stream, for as long as any memory remembers that.
 pub(crate) struct Timeline {
     pub(crate) device: &'static Device,
+    /// Its first epoch.
+    pub(crate) id: Epoch,
     stream: Weak<Stream>,
     /// It is the default stream, or is ordered with that.
     pub(crate) is_blocking: bool,
@@ -48,6 +51,9 @@ pub(crate) struct Timeline {
     work_began: AtomicU64,
     /// In order, each with the first epoch that it does not cover.
     marks: Mutex<VecDeque<(Epoch, Arc<Mark>)>>,
+    /// The epoch of the last launch that has taken a place, or 0. See `predecessors.rs`.
+    last_place: AtomicU64,
+    followed: Mutex<Predecessors>,
 }
 
 fn new_epoch() -> Epoch {
@@ -65,16 +71,20 @@ impl Timeline {
         stream: Weak<Stream>,
         is_blocking: bool,
     ) -> Arc<Self> {
+        let id = new_epoch();
         let timeline = Arc::new(Self {
             device,
+            id,
             stream,
             is_blocking,
-            epoch: new_epoch().into(),
+            epoch: id.into(),
             done: 1.into(),
             last_use: 0.into(),
             last_work: 0.into(),
             work_began: 0.into(),
             marks: Mutex::default(),
+            last_place: 0.into(),
+            followed: Mutex::default(),
         });
         OPEN.of(device)[usize::from(is_blocking)].lock().push(timeline.clone());
         timeline
@@ -181,6 +191,39 @@ impl Timeline {
     fn first_mark_after(&self, epoch: Epoch) -> Option<(Epoch, Arc<Mark>)> {
         let marks = self.marks.lock();
         marks.get(marks.partition_point(|(end, _)| *end <= epoch)).cloned()
+    }
+
+    pub(super) fn take_place(&self) -> Epoch {
+        let epoch = self.epoch();
+        self.last_place.fetch_max(epoch, SeqCst);
+        epoch
+    }
+
+    /// Of the work up to the end of an epoch.
+    pub(crate) fn predecessors_of(&self, epoch: Epoch) -> Predecessors {
+        let (mut all, place) = (self.followed.lock().clone(), self.last_place.load(SeqCst));
+        if place != 0 {
+            all.add(self.id, epoch.min(place));
+        }
+        all
+    }
+
+    /// Of the work so far. Later launches get later places.
+    pub(super) fn predecessors_of_end(&self) -> Predecessors {
+        let epoch = self.epoch();
+        if self.last_place.load(SeqCst) >= epoch {
+            self.end_epoch();
+        }
+        self.predecessors_of(epoch)
+    }
+
+    pub(super) fn follow(&self, earlier: &Predecessors) {
+        self.followed.lock().follow(earlier);
+    }
+
+    /// The default stream's, and those that are ordered with it.
+    pub(super) fn blocking_ones(device: &Device) -> Vec<Arc<Self>> {
+        OPEN.of(device)[1].lock().clone()
     }
 
     /// Whether all that cudajvm has queued on the default stream and the blocking ones is brief, or done.

@@ -14,12 +14,15 @@ module cudajvm {
   exports cudajvm.interop;
   exports cudajvm.texture;
   exports cudajvm.internal to
+      cudajvm.compute,
       cudajvm.ffm,
       openj9.cuda;
   exports cudajvm.internal.bridge to
+      cudajvm.compute,
       cudajvm.ffm,
       openj9.cuda;
   exports cudajvm.internal.runtime to
+      cudajvm.compute,
       cudajvm.ffm,
       openj9.cuda;
   exports cudajvm.internal.launch to
@@ -30,6 +33,7 @@ module cudajvm {
       openj9.cuda;
   exports cudajvm.internal.queue to
       cudajvm.algorithms,
+      cudajvm.compute,
       cudajvm.ffm,
       openj9.cuda;
   exports cudajvm.internal.types to

@@ -28,6 +28,7 @@ use crate::lock::Mutex;
 use crate::memory::pool::Lease;
 use crate::release::{Owned, ReleasePolicy, Users};
 use crate::stream::Stream;
+use crate::stream::predecessors::Predecessors;
 use crate::stream::timeline::{Epoch, Point, Points, Timeline};
 use crate::sync::wait::Wait;
 
@@ -195,6 +196,16 @@ impl Allocation {
     /// Adds the uses that may not be over, those through its holders too.
     pub(crate) fn add_uses_to(self: &Arc<Self>, pending: &mut Pending, counting: Counting) {
         self.whole().visit_with_holders(|state| state.add_uses_to(pending, counting));
+    }
+
+    /// What a read of this memory comes after, whether that is over or not.
+    pub fn predecessors(self: &Arc<Self>) -> Predecessors {
+        let (mut uses, mut all) = (Vec::new(), Predecessors::default());
+        self.whole().visit_with_holders(|state| {
+            uses.extend(state.users.iter().map(|it| (it.timeline.clone(), it.epoch)));
+        });
+        uses.iter().for_each(|(timeline, epoch)| all.add_all(&timeline.predecessors_of(*epoch)));
+        all
     }
 
     /// Puts all later uses behind a point that is marked. Returns false if it cannot know them all.

@@ -10,6 +10,7 @@ import cudajvm.internal.Internals;
 import cudajvm.internal.bridge.Native;
 import cudajvm.internal.runtime.Completion;
 import cudajvm.internal.runtime.Completions;
+import cudajvm.internal.runtime.FailureScope;
 import cudajvm.testing.Blocker;
 import cudajvm.testing.DeviceTest;
 import cudajvm.testing.OnBoth;
@@ -131,6 +132,10 @@ class CompletionThreadsTest extends DeviceTest {
     Semaphore mayEnd = new Semaphore(0);
     AtomicInteger begun = new AtomicInteger();
     class Slow extends Completion<Integer> {
+      Slow() {
+        super(FailureScope.NOTHING);
+      }
+
       @Override
       protected boolean isSlow() {
         return true;

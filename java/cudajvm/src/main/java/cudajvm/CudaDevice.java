@@ -7,6 +7,7 @@ import cudajvm.internal.memory.Peers;
 import cudajvm.internal.memory.PinnedHeap;
 import cudajvm.internal.queue.Allocator;
 import cudajvm.internal.queue.WorkQueue;
+import cudajvm.internal.runtime.FailureScope;
 import cudajvm.internal.runtime.FaultWatch;
 import cudajvm.internal.runtime.Handle;
 import cudajvm.internal.runtime.Waits;
@@ -390,7 +391,9 @@ public final class CudaDevice {
    */
   public void synchronize() {
     try (Flight.Span span = Flight.waiting(ordinal, "device")) {
+      FailureScope scope = FailureScope.ofDevice(ordinal);
       Waits.await(Native.deviceSynchronize(ordinal));
+      scope.check();
     }
   }
 
@@ -410,7 +413,8 @@ public final class CudaDevice {
    */
   public boolean synchronize(Duration timeout) throws InterruptedException {
     try (Flight.Span span = Flight.waiting(ordinal, "device")) {
-      return Waits.await(() -> Native.deviceSynchronize(ordinal), timeout);
+      return FailureScope.ofDevice(ordinal)
+          .checkIf(Waits.await(() -> Native.deviceSynchronize(ordinal), timeout));
     }
   }
 

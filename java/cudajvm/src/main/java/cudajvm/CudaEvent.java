@@ -3,6 +3,7 @@ package cudajvm;
 import cudajvm.internal.Internals;
 import cudajvm.internal.bridge.Native;
 import cudajvm.internal.queue.WorkQueue;
+import cudajvm.internal.runtime.FailureScope;
 import cudajvm.internal.runtime.Handle;
 import cudajvm.internal.runtime.HandleKind;
 import cudajvm.internal.runtime.Opening;
@@ -119,7 +120,7 @@ public final class CudaEvent extends CudaObject implements AutoCloseable {
    * @throws CudaFaultException if work on the device has faulted
    */
   public boolean isDone() {
-    return Native.eventIsDone(handle.id());
+    return FailureScope.ofEvent(handle).checkIf(Native.eventIsDone(handle.id()));
   }
 
   /**

@@ -61,6 +61,11 @@ public abstract class CudaObject {
     }
 
     @Override
+    public Class<?> elementClass(CudaTypedBuffer<?, ?> buffer) {
+      return buffer.codec.newArray.apply(0).getClass().componentType();
+    }
+
+    @Override
     public String nameOf(CudaType type) {
       return type.name;
     }

@@ -6,6 +6,7 @@ import cudajvm.internal.queue.CallbackWork;
 import cudajvm.internal.queue.WorkQueue;
 import cudajvm.internal.runtime.Completion;
 import cudajvm.internal.runtime.Completions;
+import cudajvm.internal.runtime.FailureScope;
 import cudajvm.internal.runtime.Handle;
 import cudajvm.internal.runtime.HandleKind;
 import cudajvm.internal.runtime.Opening;
@@ -143,7 +144,7 @@ public final class CudaStream extends CudaObject implements AutoCloseable {
    * @throws CudaFaultException if work on the device has faulted
    */
   public boolean isDone() {
-    return Native.streamIsDone(handle.id());
+    return FailureScope.ofStream(handle).checkIf(Native.streamIsDone(handle.id()));
   }
 
   /**
@@ -188,7 +189,8 @@ public final class CudaStream extends CudaObject implements AutoCloseable {
    * @throws IllegalStateException if the stream is closed, or this thread is capturing a graph
    */
   public CompletableFuture<Void> whenDone() {
-    return Completions.after(() -> Native.streamWhenDone(handle.id()), new Completion<>());
+    return Completions.after(
+        () -> Native.streamWhenDone(handle.id()), new Completion<>(FailureScope.ofStream(handle)));
   }
 
   /**

@@ -13,11 +13,12 @@ import cudajvm.compute.CudaRandom;
 import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.IntStream;
 
 /**
- * Java on the GPU, beside hand-written CUDA C++, CuPy and a parallel stream. Each call is waited
- * for, and its data is where it runs.
+ * Java on the GPU, beside hand-written CUDA C++, CuPy, Aparapi and a parallel stream. Each call is
+ * waited for, and its data is where it runs.
  */
 final class Bodies {
   private static final int SIDE = 4096;
@@ -165,6 +166,9 @@ final class Bodies {
 
   static void run(CudaDevice gpu) throws Exception {
     List<Double> cupy = Cupy.run("bodies.py", List.of());
+    // Few hosts have told OpenCL's loader where NVIDIA's library is.
+    List<Double> aparapi =
+        Child.numbersOf(AparapiBodies.class, Map.of("OCL_ICD_FILENAMES", "libnvidia-opencl.so.1"));
     CudaRandom random = CudaRandom.of(1);
     try (CudaArena arena = CudaArena.create(gpu);
         InputStream source = Bodies.class.getResourceAsStream("bodies.cu")) {
@@ -179,7 +183,8 @@ final class Bodies {
       List<Work> works = onDevice(x, y, out);
       List<Work> onHost =
           all(new InArray(x.toArray()), new InArray(y.toArray()), new InArray(new float[LENGTH]));
-      Table.header("Java on the GPU", "us", "CUDA C++", "times that", "CuPy", "parallel stream");
+      Table.header(
+          "Java on the GPU", "us", "CUDA C++", "times that", "CuPy", "Aparapi", "parallel stream");
       double product = 1;
       for (int i = 0; i < works.size(); i++) {
         Work work = works.get(i);
@@ -207,10 +212,12 @@ final class Bodies {
             nanos[1] / 1e3,
             nanos[0] / nanos[1],
             cupy.isEmpty() ? "" : cupy.get(i),
+            i < aparapi.size() ? aparapi.get(i) : "",
             stream / 1e3);
       }
-      Table.row("geometric mean", "", "", Math.pow(product, 1.0 / works.size()), "", "");
+      Table.row("geometric mean", "", "", Math.pow(product, 1.0 / works.size()), "", "", "");
     }
+    BodyCalls.run(gpu);
   }
 
   private static float[] resultOf(Runnable call, CudaFloats out) {

@@ -23,7 +23,7 @@ def mandelbrot():
 @cupy.fuse()
 def black_scholes(x, y):
     def cumulative(d):
-        k = 1 / (1 + 0.2316419 * abs(d))
+        k = 1 / (1 + 0.2316419 * cupy.abs(d))
         total = k * (0.31938153 + k * (-0.35656378 + k * (1.7814779 + k * (-1.821256 + k * 1.3302745))))
         tail = 0.3989423 * cupy.exp(-0.5 * d * d) * total
         return cupy.where(d > 0, 1 - tail, tail)

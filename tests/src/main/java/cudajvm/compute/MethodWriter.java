@@ -197,6 +197,12 @@ public final class MethodWriter {
           "if ({boolean}) {\n{block}}",
           "if ({boolean}) {\n{block}} else {\n{block}}",
           "{label}: for (int {counter} = {int} & 3; {counter} > 0; {counter}--) {\n{body}}",
+          "{label}: for (int {counter} = 0; {counter} < 3; {counter}++) {\n"
+              + "local[{counter} + 1]++;\n"
+              + "{body}}",
+          "{label}: for (long {counter} = {long} % 3; {counter} <= 9; {counter} += 2) {\n"
+              + "int0 += TABLE[(int) {counter} / 2];\n"
+              + "{body}}",
           "int {counter} = 0;\n{label}: while ({counter}++ < 3 && {boolean}) {\n{body}}",
           "int {counter} = 0;\n{label}: do {\n{body}} while (++{counter} < 3 && {boolean});",
           "switch ({int} & 3) {\n"

@@ -110,6 +110,28 @@ class ClassLoadingTest {
   }
 
   @Test
+  void theJvmNeedsNoNativeLibraryEvenForLambdasThatLookAlike() throws Exception {
+    Files.writeString(
+        folder.resolve("Main.java"),
+        """
+        import cudajvm.compute.*;
+        public class Main {
+          public static void main(String[] args) {
+            java.util.function.IntUnaryOperator up = x -> x + 2, down = x -> x - 1;
+            int[] one = {0};
+            CudaCompute.Body body = i -> one[up.applyAsInt(down.applyAsInt(i)) - 1]++;
+            CudaCompute.onJvm().forEach(1, body);
+            System.out.println("It has run");
+            CudaCompute.toPtx(body);
+          }
+        }
+        """);
+    String output = run("java", "-Dcudajvm.library=absent", "-cp", CLASS_PATH, "Main.java");
+    assertTrue(output.contains("It has run"), output);
+    assertTrue(output.contains("(IntUnaryOperator & Serializable)"), output);
+  }
+
+  @Test
   @Slow
   void theShellWorksAndAMethodCanBeChangedThere() throws Exception {
     Files.writeString(

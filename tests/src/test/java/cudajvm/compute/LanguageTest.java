@@ -13,6 +13,7 @@ import java.util.TreeMap;
 import java.util.function.DoubleUnaryOperator;
 import java.util.function.Function;
 import java.util.function.IntBinaryOperator;
+import java.util.function.IntUnaryOperator;
 import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Named;
@@ -176,7 +177,19 @@ class LanguageTest {
     IntBinaryOperator plain = (a, b) -> a * b + offset;
     float[][] jagged = {{1, 2}, null, {}, {3, 4, 5}};
     int[] none = null;
+    IntUnaryOperator doubling = x -> 2 * x;
+    IntUnaryOperator halving = x -> x / 2;
+    IntUnaryOperator size = Math::abs;
     return Stream.of(
+        of(
+            "lambdas that only their code tells apart",
+            d ->
+                i ->
+                    d.results[i] =
+                        Data.mix(
+                            doubling.applyAsInt(d.ints[i]),
+                            halving.applyAsInt(d.ints[i]),
+                            size.applyAsInt(d.ints[i]))),
         of("a bad index", d -> i -> d.results[i] = d.ints[d.ints[i]]),
         of(
             "a null array",

@@ -1,6 +1,5 @@
 package cudajvm.compute;
 
-import static org.junit.jupiter.api.Assertions.assertAll;
 import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 
 import cudajvm.testing.OnGpu;
@@ -33,19 +32,17 @@ class RandomMethodsTest {
   @Test
   @OnGpu
   void theGpuAgreesWithTheJvmInEveryBitAndException() {
-    assertAll(
-        classes()
-            .mapToObj(
-                number ->
-                    () -> {
-                      for (int i = 0; i < MethodWriter.METHODS; i++) {
-                        int method = i;
-                        assertDoesNotThrow(
-                            () ->
-                                Oracles.assertAsOnJvm(data -> methods(number).apply(data, method)),
-                            "Methods" + number + ".method" + method);
-                      }
-                    }));
+    classes()
+        .parallel()
+        .forEach(
+            number -> {
+              for (int i = 0; i < MethodWriter.METHODS; i++) {
+                int method = i;
+                assertDoesNotThrow(
+                    () -> Oracles.assertAsOnJvm(data -> methods(number).apply(data, method)),
+                    "Methods" + number + ".method" + method);
+              }
+            });
   }
 
   @Test

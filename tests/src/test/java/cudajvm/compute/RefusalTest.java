@@ -8,7 +8,6 @@ import cudajvm.compute.internal.translate.Bodies;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.IntUnaryOperator;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -54,8 +53,6 @@ class RefusalTest {
     List<Integer> list = new ArrayList<>();
     String text = String.valueOf(out.length);
     Link[] links = {};
-    IntUnaryOperator first = x -> x + 1;
-    IntUnaryOperator second = x -> x + 2;
     Step huge =
         Stream.<Step>iterate(i -> out[0] += i, RefusalTest::twice)
             .skip(40)
@@ -103,10 +100,6 @@ class RefusalTest {
         of("over 4096 bytes", "captured array", i -> out[0] = new int[1025].length),
         of("an array of arrays", "one array", i -> out[0] = new int[2][2].length),
         of("no identity", "equals", i -> out[0] = new Link(i, null) == new Link(1, null) ? 1 : 0),
-        of(
-            "which of the 2 such lambdas",
-            "(IntUnaryOperator & Serializable)",
-            i -> out[0] = first.applyAsInt(second.applyAsInt(i))),
         of(
             "a local array on one path",
             "inside each branch",

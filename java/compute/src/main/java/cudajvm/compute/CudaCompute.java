@@ -1,13 +1,14 @@
 package cudajvm.compute;
 
 import cudajvm.CudaDevice;
+import cudajvm.CudaStream;
 import cudajvm.compute.internal.run.Call;
 import cudajvm.compute.internal.run.Programs;
+import cudajvm.compute.internal.run.Target;
 import cudajvm.compute.internal.translate.Range;
 import java.io.Serializable;
 import java.util.Arrays;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -36,7 +37,7 @@ public final class CudaCompute {
   private static final CudaCompute ON_JVM = new CudaCompute(null);
 
   /** Null on the JVM. */
-  private final @Nullable CudaDevice device;
+  private final @Nullable Target target;
 
   /** What is done for one index of a {@code long} range. */
   @FunctionalInterface
@@ -79,13 +80,29 @@ public final class CudaCompute {
     void run(int slice, int row, int column);
   }
 
-  private CudaCompute(@Nullable CudaDevice device) {
-    this.device = device;
+  private CudaCompute(@Nullable Target target) {
+    this.target = target;
   }
 
-  /** Runs bodies on this device, in the order of its default stream. */
+  /**
+   * Runs bodies on this device, after all earlier work on their buffers. Each call blocks until its
+   * work is done.
+   */
   public static CudaCompute on(CudaDevice device) {
-    return new CudaCompute(Objects.requireNonNull(device, "device"));
+    return new CudaCompute(Target.of(device.getDefaultStream(), /* queues= */ false));
+  }
+
+  /**
+   * Queues bodies on this stream, or adds them to the graph that it is capturing. A call that
+   * copies arrays still blocks, and so does a body's first call on a device, which loads its code.
+   *
+   * <p>What a queued body throws is thrown by the next wait for it: for its stream, a later event
+   * or the device, or by a copy to Java of memory that the stream has used since.
+   *
+   * @throws IllegalStateException if the stream is closed
+   */
+  public static CudaCompute on(CudaStream stream) {
+    return new CudaCompute(Target.of(stream, /* queues= */ true));
   }
 
   /**
@@ -97,12 +114,13 @@ public final class CudaCompute {
   }
 
   /**
-   * Runs the body for each index from 0 to below the size. It blocks until all are done, and throws
-   * what the lowest index threw, if any did.
+   * Runs the body for each index from 0 to below the size. Unless it is {@linkplain #on(CudaStream)
+   * queued}, it blocks until all are done, and throws what the lowest index threw, if any did.
    *
    * @throws CudaUnsupportedCodeException if the GPU cannot run the body; nothing has run then
    * @throws IllegalArgumentException if the size is negative
-   * @throws IllegalStateException if a buffer is closed, or this thread is capturing a graph
+   * @throws IllegalStateException if a buffer or the stream is closed, or it would block in a
+   *     capture
    * @throws cudajvm.CudaException if CUDA fails, as when the arrays do not fit the device
    */
   public void forEach(int size, Body body) {
@@ -111,11 +129,13 @@ public final class CudaCompute {
 
   /**
    * Runs the body for each {@code long} index from 0 to below the size, such as a buffer's length.
-   * It blocks until all are done, and throws what the lowest index threw, if any did.
+   * Unless it is {@linkplain #on(CudaStream) queued}, it blocks until all are done, and throws what
+   * the lowest index threw, if any did.
    *
    * @throws CudaUnsupportedCodeException if the GPU cannot run the body; nothing has run then
    * @throws IllegalArgumentException if the size is negative
-   * @throws IllegalStateException if a buffer is closed, or this thread is capturing a graph
+   * @throws IllegalStateException if a buffer or the stream is closed, or it would block in a
+   *     capture
    * @throws cudajvm.CudaException if CUDA fails, as when the arrays do not fit the device
    */
   public void forEach(long size, LongBody body) {
@@ -124,12 +144,14 @@ public final class CudaCompute {
 
   /**
    * Runs the body for each pair of indexes, as two nested loops would. It is fastest if
-   * neighbouring columns use neighbouring elements. It blocks until all are done, and throws what
-   * the first pair in those loops threw, if any did.
+   * neighbouring columns use neighbouring elements. Unless it is {@linkplain #on(CudaStream)
+   * queued}, it blocks until all are done, and throws what the first pair in those loops threw, if
+   * any did.
    *
    * @throws CudaUnsupportedCodeException if the GPU cannot run the body; nothing has run then
    * @throws IllegalArgumentException if a size is negative
-   * @throws IllegalStateException if a buffer is closed, or this thread is capturing a graph
+   * @throws IllegalStateException if a buffer or the stream is closed, or it would block in a
+   *     capture
    * @throws cudajvm.CudaException if CUDA fails, as when the arrays do not fit the device
    */
   public void forEach(int rows, int columns, Body2 body) {
@@ -143,12 +165,14 @@ public final class CudaCompute {
 
   /**
    * Runs the body for each triple of indexes, as three nested loops would. It is fastest if
-   * neighbouring columns use neighbouring elements. It blocks until all are done, and throws what
-   * the first triple in those loops threw, if any did.
+   * neighbouring columns use neighbouring elements. Unless it is {@linkplain #on(CudaStream)
+   * queued}, it blocks until all are done, and throws what the first triple in those loops threw,
+   * if any did.
    *
    * @throws CudaUnsupportedCodeException if the GPU cannot run the body; nothing has run then
    * @throws IllegalArgumentException if a size is negative, or their product does not fit a long
-   * @throws IllegalStateException if a buffer is closed, or this thread is capturing a graph
+   * @throws IllegalStateException if a buffer or the stream is closed, or it would block in a
+   *     capture
    * @throws cudajvm.CudaException if CUDA fails, as when the arrays do not fit the device
    */
   public void forEach(int slices, int rows, int columns, Body3 body) {
@@ -180,10 +204,9 @@ public final class CudaCompute {
   private void run(Object body, Range range, LongConsumer onJvm, long... sizes) {
     long count = countOf(sizes);
     Call call = Programs.prepare(Objects.requireNonNull(body, "body"), range);
-    if (device != null) {
-      Optional<Call.Thrown> thrown = count == 0 ? Optional.empty() : call.run(device, sizes);
-      if (thrown.isPresent()) {
-        throw at(thrown.get().position(), sizes, thrown.get().exception());
+    if (target != null) {
+      if (count > 0) {
+        call.run(target, sizes);
       }
       return;
     }
@@ -191,7 +214,8 @@ public final class CudaCompute {
       try {
         onJvm.accept(position);
       } catch (Throwable e) {
-        throw at(position, sizes, e);
+        e.addSuppressed(new CudaFailedIndex(indexesAt(position, sizes)));
+        throw e;
       }
     }
   }
@@ -209,22 +233,18 @@ public final class CudaCompute {
     return count;
   }
 
-  /** Throws the exception as it is, since in Kotlin and Scala a body may throw a checked one. */
-  @SuppressWarnings({"unchecked", "TypeParameterUnusedInFormals"})
-  private static <E extends Throwable> E at(long position, long[] sizes, Throwable exception)
-      throws E {
+  private static long[] indexesAt(long position, long[] sizes) {
     long[] indexes = new long[sizes.length];
     long rest = position;
     for (int i = sizes.length - 1; i >= 0; i--) {
       indexes[i] = rest % sizes[i];
       rest /= sizes[i];
     }
-    exception.addSuppressed(new CudaFailedIndex(indexes));
-    throw (E) exception;
+    return indexes;
   }
 
   @Override
   public String toString() {
-    return "CudaCompute on " + (device == null ? "the JVM" : device);
+    return "CudaCompute on " + (target == null ? "the JVM" : target.device());
   }
 }

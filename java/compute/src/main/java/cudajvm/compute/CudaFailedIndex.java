@@ -14,14 +14,15 @@ public final class CudaFailedIndex extends RuntimeException {
 
   private final long[] indexes;
 
-  CudaFailedIndex(long[] indexes) {
+  /** It keeps a copy of the indexes, of which there is one for each dimension of the range. */
+  public CudaFailedIndex(long... indexes) {
     super(
         "The body threw for the index "
             + LongStream.of(indexes).mapToObj(Long::toString).collect(Collectors.joining(", ")),
         null,
         false,
         false);
-    this.indexes = indexes;
+    this.indexes = indexes.clone();
   }
 
   /** What the body was called with: one number for each dimension of the range. */

@@ -2,7 +2,7 @@ package cudajvm.graph;
 
 import cudajvm.CudaArgument;
 import cudajvm.CudaObject;
-import cudajvm.internal.memory.RawObject;
+import cudajvm.internal.runtime.RawObject;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -15,12 +15,14 @@ import cudajvm.internal.bridge.UpdateRefusal;
 import cudajvm.internal.debug.Supervisor;
 import cudajvm.internal.queue.Work;
 import cudajvm.internal.queue.WorkQueue;
+import cudajvm.internal.runtime.FailureSource;
 import cudajvm.internal.runtime.Handle;
 import cudajvm.internal.runtime.Shortage;
 import cudajvm.internal.support.Debug;
 import cudajvm.internal.support.LockRank;
 import cudajvm.internal.types.Scalars;
 import java.util.BitSet;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
@@ -69,6 +71,9 @@ public final class CudaExecutableGraph extends CudaObject implements AutoCloseab
   /** The other devices whose memory its kernels use. Guarded by {@link #turn}. */
   private int[] peers;
 
+  /** Those of its kernels that can throw. It is guarded by the turn. */
+  private Set<FailureSource> failureSources;
+
   /** What debug mode says of the graph that this runs, and checks after it. */
   private record Supervision(String description, List<GraphGuard> guards) {
     /** The caller holds the graph's lock. */
@@ -99,6 +104,7 @@ public final class CudaExecutableGraph extends CudaObject implements AutoCloseab
     memory = GraphMemory.of(source);
     supervision = Supervision.of(source);
     peers = toArray(source.peers());
+    failureSources = source.failureSources();
     parameters = new ParameterUses(source.nodes.values());
     sourceShare = parameters.isEmpty() ? 0 : Native.share(source.handle.id());
   }
@@ -190,6 +196,9 @@ public final class CudaExecutableGraph extends CudaObject implements AutoCloseab
               "The graph uses memory of device %s, but runs on device %s. Enable peer access"
                   .formatted(peer, handle.device()));
         }
+      }
+      if (!failureSources.isEmpty()) {
+        FailureSource.noteLaunch(failureSources, stream);
       }
       Native.executableLaunch(handle.id(), stream.id());
       unfreed.noteLaunch();
@@ -370,6 +379,10 @@ public final class CudaExecutableGraph extends CudaObject implements AutoCloseab
       }
       Native.executableSet(handle.id(), source.handle.id(), node.number, encoding.parameters());
       parameters.forget(node);
+      if (!encoding.footprint().failureSources().isEmpty()) {
+        failureSources = new HashSet<>(failureSources);
+        failureSources.addAll(encoding.footprint().failureSources());
+      }
       Set<Integer> added = encoding.footprint().peers();
       if (!added.isEmpty()) {
         peers =
@@ -496,6 +509,7 @@ public final class CudaExecutableGraph extends CudaObject implements AutoCloseab
                       .toList()
                   : List.of());
       peers = toArray(tree.peers());
+      failureSources = tree.failureSources();
     }
   }
 

@@ -12,10 +12,10 @@ import cudajvm.internal.bridge.AddedNode;
 import cudajvm.internal.bridge.Native;
 import cudajvm.internal.bridge.NodeParameters;
 import cudajvm.internal.debug.Guard;
-import cudajvm.internal.memory.RawObject;
 import cudajvm.internal.memory.Region;
 import cudajvm.internal.runtime.Handle;
 import cudajvm.internal.runtime.HandleKind;
+import cudajvm.internal.runtime.RawObject;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
@@ -105,7 +105,7 @@ public sealed class CudaGraphBody extends CudaObject permits CudaGraph {
   /** Adds an empty node that counts as a user of these allocations. */
   final CudaNode<?> addUseOf(Place place, Set<Handle> allocations) {
     Footprint footprint =
-        new Footprint(Kind.EMPTY, allocations, Set.of(), Footprint.Inside.NOTHING);
+        new Footprint(Kind.EMPTY, allocations, Set.of(), Set.of(), Footprint.Inside.NOTHING);
     Encoding empty = new Encoding(new NodeParameters.Empty(), footprint, null);
     return insert(place, empty, List.of(), added -> CudaOperation.empty());
   }

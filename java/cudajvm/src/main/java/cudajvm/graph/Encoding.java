@@ -7,7 +7,9 @@ import cudajvm.internal.bridge.NodeParameters;
 import cudajvm.internal.memory.Peers;
 import cudajvm.internal.memory.Region;
 import cudajvm.internal.queue.FillWork;
+import cudajvm.internal.queue.LaunchWork;
 import cudajvm.internal.queue.NodeWork;
+import cudajvm.internal.runtime.FailureSource;
 import cudajvm.internal.runtime.Handle;
 import java.util.HashSet;
 import java.util.Set;
@@ -28,7 +30,7 @@ record Encoding(NodeParameters parameters, Footprint footprint, @Nullable Handle
   /** Must not be called with a graph's lock held, since it takes that of a child, and may wait. */
   static Encoding of(CudaOperation operation, Handle graph) {
     if (operation.work != null) {
-      return of(operation.getKind(), operation.work.toNode(graph), graph);
+      return of(operation.getKind(), operation.work, graph);
     } else if (operation instanceof CudaOperation.Fill fill) {
       return wideFill(Region.of(fill.getTarget()).withoutStream(), fill.getLongValue(), graph);
     } else if (operation instanceof CudaOperation.Child child) {
@@ -47,7 +49,8 @@ record Encoding(NodeParameters parameters, Footprint footprint, @Nullable Handle
             + " addFree, addIf or the like");
   }
 
-  private static Encoding of(Kind kind, NodeWork.Node node, Handle graph) {
+  private static Encoding of(Kind kind, NodeWork work, Handle graph) {
+    NodeWork.Node node = work.toNode(graph);
     if (node.parameters() instanceof NodeParameters.Empty) {
       return plain(Kind.EMPTY, node.parameters());
     }
@@ -60,15 +63,19 @@ record Encoding(NodeParameters parameters, Footprint footprint, @Nullable Handle
         peers.add(owner.device());
       }
     }
-    return uses.isEmpty() && peers.isEmpty()
+    Set<FailureSource> sources =
+        work instanceof LaunchWork launch ? launch.frame().failureSources() : Set.of();
+    return uses.isEmpty() && peers.isEmpty() && sources.isEmpty()
         ? plain(kind, node.parameters())
         : new Encoding(
-            node.parameters(), new Footprint(kind, uses, peers, Footprint.Inside.NOTHING), null);
+            node.parameters(),
+            new Footprint(kind, uses, peers, sources, Footprint.Inside.NOTHING),
+            null);
   }
 
   private static Encoding wideFill(Region target, long bits, Handle graph) {
     if (target.size() == 0) {
-      return of(Kind.FILL, FillWork.dense(target, 0, 1).toNode(graph), graph);
+      return of(Kind.FILL, FillWork.dense(target, 0, 1), graph);
     }
     try (CudaGraph halves = CudaGraph.create(CudaDevice.get(graph.device()))) {
       FillWork.halves(target, bits).forEach(half -> halves.add(CudaOperation.describing(half)));

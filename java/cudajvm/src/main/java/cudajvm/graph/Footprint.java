@@ -1,6 +1,7 @@
 package cudajvm.graph;
 
 import cudajvm.graph.CudaOperation.Kind;
+import cudajvm.internal.runtime.FailureSource;
 import cudajvm.internal.runtime.Handle;
 import java.util.EnumSet;
 import java.util.HashSet;
@@ -13,8 +14,14 @@ import java.util.Set;
  * @param kind in the driver, which knows work of no size only as an empty node
  * @param uses the owners that stand for allocations and conditions
  * @param peers the other devices whose memory it uses
+ * @param failureSources those of its kernels that can throw
  */
-record Footprint(Kind kind, Set<Handle> uses, Set<Integer> peers, Inside inside) {
+record Footprint(
+    Kind kind,
+    Set<Handle> uses,
+    Set<Integer> peers,
+    Set<FailureSource> failureSources,
+    Inside inside) {
   /**
    * What a child holds, at any depth.
    *
@@ -26,12 +33,13 @@ record Footprint(Kind kind, Set<Handle> uses, Set<Integer> peers, Inside inside)
   }
 
   static Footprint of(Kind kind) {
-    return new Footprint(kind, Set.of(), Set.of(), Inside.NOTHING);
+    return new Footprint(kind, Set.of(), Set.of(), Set.of(), Inside.NOTHING);
   }
 
   static Footprint ofChild(List<CudaNode<?>> nodes) {
     Set<Handle> uses = new HashSet<>();
     Set<Integer> peers = new HashSet<>();
+    Set<FailureSource> sources = new HashSet<>();
     Set<Kind> kinds = EnumSet.noneOf(Kind.class);
     int depth = 0;
     long nodeCount = nodes.size();
@@ -39,11 +47,13 @@ record Footprint(Kind kind, Set<Handle> uses, Set<Integer> peers, Inside inside)
       Footprint part = node.footprint;
       uses.addAll(part.uses);
       peers.addAll(part.peers);
+      sources.addAll(part.failureSources);
       kinds.add(part.kind);
       kinds.addAll(part.inside.kinds);
       depth = Math.max(depth, part.inside.depth);
       nodeCount += part.inside.nodeCount;
     }
-    return new Footprint(Kind.CHILD, uses, peers, new Inside(nodes, kinds, depth + 1, nodeCount));
+    return new Footprint(
+        Kind.CHILD, uses, peers, sources, new Inside(nodes, kinds, depth + 1, nodeCount));
   }
 }

@@ -3,6 +3,7 @@ package cudajvm.graph;
 import cudajvm.CudaSignature;
 import cudajvm.graph.CudaOperation.Allocation;
 import cudajvm.internal.memory.Region;
+import cudajvm.internal.runtime.FailureSource;
 import cudajvm.internal.runtime.Handle;
 import cudajvm.internal.support.LockRank;
 import java.util.BitSet;
@@ -61,6 +62,12 @@ final class Tree {
   Set<Integer> peers() {
     return nodes.values().stream()
         .flatMap(node -> node.footprint.peers().stream())
+        .collect(Collectors.toSet());
+  }
+
+  Set<FailureSource> failureSources() {
+    return nodes.values().stream()
+        .flatMap(node -> node.footprint.failureSources().stream())
         .collect(Collectors.toSet());
   }
 

@@ -41,6 +41,9 @@ public interface ApiAccess {
   /** Such as {@code CudaFloats} or {@code CudaRecords<Body>}. */
   String typeName(CudaTypedBuffer<?, ?> buffer);
 
+  /** The class of the elements of its arrays. */
+  Class<?> elementClass(CudaTypedBuffer<?, ?> buffer);
+
   String nameOf(CudaType type);
 
   CudaType newType(

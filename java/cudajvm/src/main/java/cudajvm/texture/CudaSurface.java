@@ -3,8 +3,8 @@ package cudajvm.texture;
 import cudajvm.CudaArgument;
 import cudajvm.CudaObject;
 import cudajvm.CudaSurfaceReference;
-import cudajvm.internal.memory.RawObject;
 import cudajvm.internal.runtime.HandleKind;
+import cudajvm.internal.runtime.RawObject;
 
 /**
  * A way to read and write an array. A kernel receives it as a {@code cudaSurfaceObject_t}. The

@@ -11,9 +11,9 @@ import cudajvm.CudaTypedBuffer;
 import cudajvm.internal.Internals;
 import cudajvm.internal.bridge.Native;
 import cudajvm.internal.bridge.ResourceDescriptor;
-import cudajvm.internal.memory.RawObject;
 import cudajvm.internal.memory.Region;
 import cudajvm.internal.runtime.HandleKind;
+import cudajvm.internal.runtime.RawObject;
 
 /**
  * A way to read storage through the sampling hardware. A kernel receives it as a {@code

@@ -18,6 +18,7 @@ import java.lang.ref.Reference;
 import java.nio.Buffer;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import org.jspecify.annotations.Nullable;
 
 /** A strided copy with Java's memory at one end. Unless that is pinned, it goes in parts. */
 record HostBoxCopy(Placement from, Placement to, CudaDim extent, Box box, boolean blocks)
@@ -51,6 +52,11 @@ record HostBoxCopy(Placement from, Placement to, CudaDim extent, Box box, boolea
     } finally {
       Reference.reachabilityFence(buffer);
     }
+  }
+
+  @Override
+  public @Nullable Handle readsAtOnce() {
+    return blocks ? from.owner() : null;
   }
 
   /** Cuts the box into parts that fit the pinned memory. */

@@ -6,10 +6,10 @@ import cudajvm.internal.Internals;
 import cudajvm.internal.bridge.Native;
 import cudajvm.internal.bridge.ResourceDescriptor;
 import cudajvm.internal.bridge.TextureDescriptor;
-import cudajvm.internal.memory.RawObject;
 import cudajvm.internal.runtime.Handle;
 import cudajvm.internal.runtime.HandleKind;
 import cudajvm.internal.runtime.Opening;
+import cudajvm.internal.runtime.RawObject;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 

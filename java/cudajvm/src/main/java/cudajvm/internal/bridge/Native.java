@@ -18,6 +18,12 @@ public final class Native {
 
   public static native String libraryVersion();
 
+  /**
+   * The fields and methods that a class refers to, each as {@code java/lang/Math.abs(I)I}. It is
+   * empty if the JVM does not tell.
+   */
+  public static native String[] classMembersUsed(Class<?> type);
+
   /** Each record that crosses, as the bridge declares it. For tests. */
   static native String[] recordLayouts();
 
@@ -139,6 +145,21 @@ public final class Native {
   public static native int streamFlags(long stream);
 
   public static native int streamPriority(long stream);
+
+  /** Tells this stream from all others, even once it is closed. It is above 0. */
+  public static native long streamTimeline(long stream);
+
+  /** The epoch of a launch that is about to be queued, for predecessors.rs. */
+  public static native long streamTakePlace(long stream);
+
+  /** Pairs of a timeline and the last of its epochs that a wait from now on waits for. */
+  public static native long[] streamPredecessors(long stream);
+
+  /** As {@link #streamPredecessors}. */
+  public static native long[] eventPredecessors(long event);
+
+  /** As {@link #streamPredecessors}, for a read. It is null for another library's memory. */
+  public static native long @Nullable [] allocationPredecessors(long owner);
 
   public static native boolean streamIsDone(long stream);
 

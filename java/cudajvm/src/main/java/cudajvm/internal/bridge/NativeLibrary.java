@@ -27,6 +27,11 @@ public final class NativeLibrary {
     }
   }
 
+  /** Whether {@link #require} returns. */
+  public static boolean isLoaded() {
+    return FAILURE == null;
+  }
+
   private static @Nullable Error tryToLoad() {
     try {
       String chosen = System.getProperty(LIBRARY_PROPERTY);

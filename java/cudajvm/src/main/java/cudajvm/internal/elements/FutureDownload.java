@@ -10,6 +10,8 @@ import cudajvm.internal.memory.Routes;
 import cudajvm.internal.queue.HostCopyWork;
 import cudajvm.internal.runtime.Completion;
 import cudajvm.internal.runtime.Completions;
+import cudajvm.internal.runtime.FailureScope;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
 /**
@@ -24,7 +26,8 @@ public final class FutureDownload<A> extends Completion<A> {
   private final ElementCodec<A> codec;
   private final CudaBytes snapshot;
 
-  private FutureDownload(ElementCodec<A> codec, CudaBytes snapshot) {
+  private FutureDownload(ElementCodec<A> codec, Region source, CudaBytes snapshot) {
+    super(FailureScope.ofRead(source.stream(), List.of(source.owner())));
     this.codec = codec;
     this.snapshot = snapshot;
   }
@@ -39,7 +42,7 @@ public final class FutureDownload<A> extends Completion<A> {
       // The snapshot is closed here, perhaps after the caller's check for leaks.
       target.owner().outliveDebugPeriod();
       return Completions.after(
-          () -> takeSnapshot(source, target), new FutureDownload<>(codec, snapshot));
+          () -> takeSnapshot(source, target), new FutureDownload<>(codec, source, snapshot));
     } catch (RuntimeException | Error e) {
       try (snapshot) {
         throw e;

@@ -4,6 +4,7 @@ import cudajvm.CudaDim;
 import cudajvm.CudaGrid;
 import cudajvm.internal.bridge.Native;
 import cudajvm.internal.debug.Supervisor;
+import cudajvm.internal.runtime.FailureSource;
 import cudajvm.internal.runtime.Handle;
 import cudajvm.internal.support.Debug;
 import cudajvm.internal.types.Scalars;
@@ -14,6 +15,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -223,6 +225,16 @@ public final class LaunchFrame {
       arguments.add(Scalars.withBits(kept().values[parameter.index], firstWordOf(parameter)));
     }
     return Collections.unmodifiableList(arguments);
+  }
+
+  /** A kernel has at most one among its arguments. */
+  public Set<FailureSource> failureSources() {
+    for (Object value : kept().values) {
+      if (value instanceof FailureSource source) {
+        return Set.of(source);
+      }
+    }
+    return Set.of();
   }
 
   StructBuffer structBuffer(int size) {

@@ -4,6 +4,7 @@ import cudajvm.CudaObject;
 import cudajvm.internal.Internals;
 import cudajvm.internal.bridge.Native;
 import cudajvm.internal.runtime.Handle;
+import cudajvm.internal.runtime.ScalarArgument;
 import cudajvm.internal.runtime.Waits;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;

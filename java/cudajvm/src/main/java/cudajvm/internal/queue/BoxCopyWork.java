@@ -8,6 +8,7 @@ import cudajvm.internal.runtime.Handle;
 import cudajvm.internal.runtime.Waits;
 import java.util.List;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A strided copy, of which neither end is Java's memory.
@@ -32,6 +33,11 @@ public record BoxCopyWork(Box box, CudaObject copy, boolean blocks) implements N
   @Override
   public Node toNode(Handle graph) {
     return nodeOf(box, graph);
+  }
+
+  @Override
+  public @Nullable Handle readsAtOnce() {
+    return blocks ? box.from().owner() : null;
   }
 
   static Node nodeOf(Box box, Handle graph) {

@@ -46,6 +46,11 @@ public record CopyWork(Region source, Region target, boolean blocks) implements 
     Pointees.carry(source, target, () -> copy(stream));
   }
 
+  @Override
+  public @Nullable Handle readsAtOnce() {
+    return blocks ? source.owner() : null;
+  }
+
   private void copy(Handle stream) {
     Handle from = source.owner();
     int device = (from.isPortable() ? stream : from).device();

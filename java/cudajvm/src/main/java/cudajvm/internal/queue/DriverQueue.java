@@ -4,7 +4,9 @@ import cudajvm.internal.bridge.Native;
 import cudajvm.internal.memory.DeviceMemory;
 import cudajvm.internal.memory.Region;
 import cudajvm.internal.memory.Room;
+import cudajvm.internal.runtime.FailureScope;
 import cudajvm.internal.runtime.Handle;
+import java.util.List;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -17,7 +19,14 @@ public enum DriverQueue implements WorkQueue {
 
   @Override
   public void submit(Handle stream, Work work) {
-    work.enqueue(stream);
+    Handle read = work.readsAtOnce();
+    if (read == null) {
+      work.enqueue(stream);
+    } else {
+      FailureScope scope = FailureScope.ofRead(stream, List.of(read));
+      work.enqueue(stream);
+      scope.check();
+    }
   }
 
   @Override

@@ -6,6 +6,7 @@ import cudajvm.internal.memory.Region;
 import cudajvm.internal.memory.Routes;
 import cudajvm.internal.runtime.Handle;
 import java.nio.Buffer;
+import org.jspecify.annotations.Nullable;
 
 /** A copy with Java's memory or a file at one end. No graph can repeat one. */
 public interface HostCopyWork extends Work {
@@ -51,6 +52,11 @@ public interface HostCopyWork extends Work {
     public void enqueue(Handle stream) {
       Routes.copy(region, direction, data);
     }
+
+    @Override
+    public @Nullable Handle readsAtOnce() {
+      return direction == Direction.TO_HOST ? region.owner() : null;
+    }
   }
 
   record OfBuffer(Region region, Direction direction, Buffer buffer, boolean asBytes)
@@ -62,6 +68,11 @@ public interface HostCopyWork extends Work {
       } else {
         Routes.copyValues(region, direction, buffer);
       }
+    }
+
+    @Override
+    public @Nullable Handle readsAtOnce() {
+      return direction == Direction.TO_HOST ? region.owner() : null;
     }
   }
 }

@@ -26,6 +26,13 @@ public class Completion<T> {
   private @Nullable Throwable failure;
   private boolean isFetched;
 
+  private final FailureScope scope;
+
+  /** The future fails if a kernel in the scope has. */
+  public Completion(FailureScope scope) {
+    this.scope = scope;
+  }
+
   /** Gives the future's value. It must wait for no stream and no other future. */
   protected @Nullable T fetch() {
     return null;
@@ -54,8 +61,9 @@ public class Completion<T> {
     if (!isFetched && failure == null && !future.isDone()) {
       isFetched = true;
       try {
+        scope.check();
         value = fetch();
-      } catch (RuntimeException | Error e) {
+      } catch (Throwable e) {
         failure = e;
       }
     }
@@ -80,7 +88,7 @@ public class Completion<T> {
   /** A queue that needs no heap. Its user holds a lock to change it, but none to walk it. */
   static final class Chain {
     /** A placeholder that comes before the first. */
-    final Completion<?> head = new Completion<Void>();
+    final Completion<?> head = new Completion<Void>(FailureScope.NOTHING);
 
     private Completion<?> tail = head;
 

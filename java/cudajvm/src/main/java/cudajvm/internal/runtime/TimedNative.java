@@ -12,6 +12,13 @@ public final class TimedNative {
   private TimedNative() {}
 
   public static void streamSynchronize(Handle stream) {
+    FailureScope scope = FailureScope.ofStream(stream);
+    streamSynchronizeUnchecked(stream);
+    scope.check();
+  }
+
+  /** It leaves the failures of kernels to the caller. */
+  public static void streamSynchronizeUnchecked(Handle stream) {
     try (Flight.Span span = Flight.waiting(stream.device(), "stream")) {
       Waits.await(Native.streamSynchronize(stream.id()));
     }
@@ -20,20 +27,24 @@ public final class TimedNative {
   public static boolean streamSynchronize(Handle stream, Duration timeout)
       throws InterruptedException {
     try (Flight.Span span = Flight.waiting(stream.device(), "stream")) {
-      return Waits.await(() -> Native.streamSynchronize(stream.id()), timeout);
+      return FailureScope.ofStream(stream)
+          .checkIf(Waits.await(() -> Native.streamSynchronize(stream.id()), timeout));
     }
   }
 
   public static void eventSynchronize(Handle event) {
     try (Flight.Span span = Flight.waiting(event.device(), "event")) {
+      FailureScope scope = FailureScope.ofEvent(event);
       Waits.await(Native.eventSynchronize(event.id()));
+      scope.check();
     }
   }
 
   public static boolean eventSynchronize(Handle event, Duration timeout)
       throws InterruptedException {
     try (Flight.Span span = Flight.waiting(event.device(), "event")) {
-      return Waits.await(() -> Native.eventSynchronize(event.id()), timeout);
+      return FailureScope.ofEvent(event)
+          .checkIf(Waits.await(() -> Native.eventSynchronize(event.id()), timeout));
     }
   }
 

@@ -2,8 +2,8 @@ package cudajvm.internal.types;
 
 import cudajvm.CudaObject;
 import cudajvm.internal.Internals;
-import cudajvm.internal.memory.ScalarArgument;
 import cudajvm.internal.runtime.Handle;
+import cudajvm.internal.runtime.ScalarArgument;
 import org.jspecify.annotations.Nullable;
 
 /** The Java values that a kernel sees as one scalar: boxed primitives, pointers and null. */

@@ -1,5 +1,7 @@
 package cudajvm.compute.internal.bytecode;
 
+import cudajvm.internal.bridge.Native;
+import cudajvm.internal.bridge.NativeLibrary;
 import java.io.Serializable;
 import java.lang.invoke.SerializedLambda;
 import java.lang.reflect.Field;
@@ -9,6 +11,7 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 import org.objectweb.asm.Handle;
 import org.objectweb.asm.Type;
 import org.objectweb.asm.tree.AbstractInsnNode;
@@ -65,12 +68,13 @@ public record Lambda(Class<?> type, Class<?> host, Handle target) {
     return fields;
   }
 
-  public static Lambda of(Object lambda, ClassFiles files) {
+  /** Null if the JVM does not tell which lambda it is. */
+  public static @Nullable Lambda of(Object lambda, ClassFiles files) {
     Class<?> type = lambda.getClass();
     Class<?> host =
         ClassFiles.load(type.getName().substring(0, type.getName().indexOf(MARK)), type);
-    return new Lambda(
-        type, host, lambda instanceof Serializable ? askFor(lambda) : searchFor(type, host, files));
+    Handle target = lambda instanceof Serializable ? askFor(lambda) : searchFor(type, host, files);
+    return target == null ? null : new Lambda(type, host, target);
   }
 
   /** A serializable lambda tells its target. */
@@ -89,8 +93,11 @@ public record Lambda(Class<?> type, Class<?> host, Handle target) {
     }
   }
 
-  /** Any other lambda is known only by its interface and the types that it captures. */
-  private static Handle searchFor(Class<?> type, Class<?> host, ClassFiles files) {
+  /**
+   * Any other lambda is known by its interface, the types that it captures, and what its class
+   * calls.
+   */
+  private static @Nullable Handle searchFor(Class<?> type, Class<?> host, ClassFiles files) {
     List<Field> captured = capturedBy(type);
     Type[] types = new Type[captured.size()];
     for (int i = 0; i < types.length; i++) {
@@ -104,21 +111,19 @@ public record Lambda(Class<?> type, Class<?> host, Handle target) {
         targets.add((Handle) call.bsmArgs[1]);
       }
     }
-    if (targets.size() != 1) {
-      String name = function.getSimpleName();
-      throw new Unsupported(
-          "a captured "
-              + name
-              + ", since the JVM does not tell which of the "
-              + targets.size()
-              + " such lambdas in "
-              + host.getName()
-              + " it is",
-          "Make it serializable: write `("
-              + name
-              + " & Serializable)` before the lambda, or use an"
-              + " interface that extends Serializable");
+    if (targets.size() > 1 && NativeLibrary.isLoaded()) {
+      List<String> used = List.of(Native.classMembersUsed(type));
+      targets.removeIf(it -> !used.contains(it.getOwner() + "." + it.getName() + it.getDesc()));
     }
-    return targets.iterator().next();
+    return targets.size() == 1 ? targets.iterator().next() : null;
+  }
+
+  public static Unsupported untold(Class<?> type) {
+    String name = type.getInterfaces()[0].getSimpleName();
+    return new Unsupported(
+        "a captured " + name + ", since this JVM does not tell which lambda it is",
+        "Make it serializable: write `("
+            + name
+            + " & Serializable)` before the lambda, or use an interface that extends Serializable");
   }
 }

@@ -1,26 +1,34 @@
 package cudajvm.compute.internal.math;
 
-/** Sines and arc tangents with more bits than a double, by their Taylor series. */
-final class Angles {
+/**
+ * Sines and their inverses with more bits than a double. Coefficients in hexadecimal are Chebyshev
+ * fits.
+ */
+public final class Angles {
   static final double HALF_PI_HIGH = 0x1.921fb54442d18p0;
   static final double HALF_PI_LOW = 0x1.1a62633145c07p-54;
-  private static final double HALF_PI_LOWEST = -0x1.f1976b7ed8fbcp-110;
+
+  /** HALF_PI_LOW in two parts. The first has 33 bits, so its multiples up to 2^20 are exact. */
+  private static final double HALF_PI_SECOND = 0x1.1a626331p-54;
+
+  private static final double HALF_PI_THIRD = 0x1.1701b839a252p-88;
 
   /** So many right angles, and a rest whose size is at most half of one. */
   record Reduced(int quadrant, Wide rest) {}
 
   private Angles() {}
 
-  /** Of a finite number that is not negative. */
+  /** Of a number that is not negative. The rest of infinity is NaN. */
   static Reduced reduce(double x) {
-    if (x >= 0x1p30) {
+    if (x >= 0x1p20 && x < Double.POSITIVE_INFINITY) {
       return reduceLarge(x);
     }
-    double quadrants = Math.rint(x * (1 / HALF_PI_HIGH));
-    Wide second = Wide.product(-quadrants, HALF_PI_LOW);
-    Wide rest = Wide.sum(Math.fma(-quadrants, HALF_PI_HIGH, x), second.high());
+    Whole quadrants = Whole.nearest(x, 1 / HALF_PI_HIGH);
+    double first = Math.fma(-quadrants.value(), HALF_PI_HIGH, x);
+    double high = Math.fma(-quadrants.value(), HALF_PI_SECOND, first);
+    double low = Math.fma(-quadrants.value(), HALF_PI_SECOND, first - high);
     return new Reduced(
-        (int) quadrants, rest.plus(Math.fma(-quadrants, HALF_PI_LOWEST, second.low())));
+        quadrants.number(), new Wide(high, Math.fma(-quadrants.value(), HALF_PI_THIRD, low)));
   }
 
   /**
@@ -58,8 +66,8 @@ final class Angles {
     return (wordOfTwoOverPi(word) << skipped) | (wordOfTwoOverPi(word + 1) >>> 1 >>> ~skipped);
   }
 
-  /** An array would need a check of its index, which a function of PTX cannot make. */
-  private static long wordOfTwoOverPi(int index) {
+  /** It is public so that it becomes a function of PTX, which could not check an array's index. */
+  public static long wordOfTwoOverPi(int index) {
     return switch (index) {
       case 0 -> 0xA2F9836E4E441529L;
       case 1 -> 0xFC2757D1F534DDC0L;
@@ -84,42 +92,101 @@ final class Angles {
     };
   }
 
-  /** The sine of so many right angles and a rest. */
+  /** The sine of so many right angles and a rest, rounded. */
+  static double roundedSin(int quadrant, Wide rest) {
+    double size;
+    if ((quadrant & 1) == 0) {
+      double r = rest.high();
+      double z = r * r;
+      double bend = Math.fma(r, Math.fma(sinTail(z), z, -1 / 6.0), -0.5 * rest.low());
+      size = r + Math.fma(z, bend, rest.low());
+    } else {
+      size = cosOfRest(rest).high();
+    }
+    return (quadrant & 2) == 0 ? size : -size;
+  }
+
+  /** As {@link #roundedSin}, with more bits. */
   static Wide sin(int quadrant, Wide rest) {
     Wide size = (quadrant & 1) == 0 ? sinOfRest(rest) : cosOfRest(rest);
     return (quadrant & 2) == 0 ? size : size.negate();
+  }
+
+  /** With z = r^2, sin r is r - r^3 / 6 + r^5 times this. */
+  private static double sinTail(double z) {
+    double tail = -0x1.ab933c1a6452p-41;
+    tail = Math.fma(tail, z, 0x1.61225a315315p-33);
+    tail = Math.fma(tail, z, -0x1.ae6455332472dp-26);
+    tail = Math.fma(tail, z, 0x1.71de3a550c541p-19);
+    tail = Math.fma(tail, z, -0x1.a01a01a019ed4p-13);
+    return Math.fma(tail, z, 0x1.1111111111111p-7);
   }
 
   private static Wide sinOfRest(Wide rest) {
     double r = rest.high();
     Wide square = Wide.product(r, r);
     double z = square.high();
-    double tail = 1 / 355_687_428_096_000.0;
-    tail = Math.fma(tail, z, -1 / 1_307_674_368_000.0);
-    tail = Math.fma(tail, z, 1 / 6_227_020_800.0);
-    tail = Math.fma(tail, z, -1 / 39_916_800.0);
-    tail = Math.fma(tail, z, 1 / 362_880.0);
-    tail = Math.fma(tail, z, -1 / 5_040.0);
-    tail = Math.fma(tail, z, 1 / 120.0);
-    Wide rise = square.times(r).times(Wide.orderedSum(-1 / 6.0, Math.fma(tail, z, -0x1p-55 / 3)));
-    return Wide.orderedSum(r, rest.low() * (1 - z / 2)).plus(rise);
+    Wide factor = Wide.orderedSum(-1 / 6.0, Math.fma(sinTail(z), z, -0x1p-55 / 3));
+    return Wide.orderedSum(r, rest.low() * (1 - z / 2)).plus(square.times(r).times(factor));
+  }
+
+  /** With z = r^2, cos r is 1 - r^2 / 2 + r^4 times this. */
+  private static double cosTail(double z) {
+    double tail = -0x1.907cd8ff5ede7p-37;
+    tail = Math.fma(tail, z, 0x1.1eeb67d026ec6p-29);
+    tail = Math.fma(tail, z, -0x1.27e4fa16cc2d1p-22);
+    tail = Math.fma(tail, z, 0x1.a01a019f4ddfdp-16);
+    tail = Math.fma(tail, z, -0x1.6c16c16c16963p-10);
+    return Math.fma(tail, z, 0x1.5555555555555p-5);
   }
 
   private static Wide cosOfRest(Wide rest) {
     double r = rest.high();
-    Wide square = Wide.product(r, r);
-    double z = square.high();
-    double tail = -1 / 6_402_373_705_728_000.0;
-    tail = Math.fma(tail, z, 1 / 20_922_789_888_000.0);
-    tail = Math.fma(tail, z, -1 / 87_178_291_200.0);
-    tail = Math.fma(tail, z, 1 / 479_001_600.0);
-    tail = Math.fma(tail, z, -1 / 3_628_800.0);
-    tail = Math.fma(tail, z, 1 / 40_320.0);
-    tail = Math.fma(tail, z, -1 / 720.0);
-    tail = Math.fma(tail, z, 1 / 24.0);
-    Wide head = Wide.orderedSum(1, -z / 2);
-    return Wide.orderedSum(
-        head.high(), Math.fma(tail * z, z, head.low() - Math.fma(r, rest.low(), square.low() / 2)));
+    double z = r * r;
+    double head = Math.fma(-0.5 * r, r, 1);
+    double lost = Math.fma(-r, rest.low(), Math.fma(-0.5 * r, r, 1 - head));
+    return Wide.orderedSum(head, Math.fma(z * z, cosTail(z), lost));
+  }
+
+  /** With z = x^2, asin x is x + x^3 times this, for x up to a half. */
+  private static double asinTail(double z) {
+    double tail = 0x1.d72b2bc8155f8p-6;
+    tail = Math.fma(tail, z, -0x1.e6aaa8a0a04ccp-7);
+    tail = Math.fma(tail, z, 0x1.1d189408314eep-6);
+    tail = Math.fma(tail, z, 0x1.65a9c4dfcf8b2p-8);
+    tail = Math.fma(tail, z, 0x1.52420b04b37bep-7);
+    tail = Math.fma(tail, z, 0x1.782651caa6547p-7);
+    tail = Math.fma(tail, z, 0x1.c9cf07674736ap-7);
+    tail = Math.fma(tail, z, 0x1.1c4d35cf95421p-6);
+    tail = Math.fma(tail, z, 0x1.6e8bb1c8209a2p-6);
+    tail = Math.fma(tail, z, 0x1.f1c71c1db0623p-6);
+    tail = Math.fma(tail, z, 0x1.6db6db6e31f13p-5);
+    tail = Math.fma(tail, z, 0x1.3333333332ecap-4);
+    return Math.fma(tail, z, 0x1.5555555555556p-3);
+  }
+
+  /**
+   * So many right angles plus the arc sine of x, which is NaN if x is above 1 in size. For a size
+   * above a half, that arc is a right angle less twice the arc of sqrt((1 - size) / 2).
+   */
+  static double asinAfter(int rightAngles, double x) {
+    double size = Math.abs(x);
+    double z = size > 0.5 ? Math.fma(size, -0.5, 0.5) : x * x;
+    double bend = z * asinTail(z);
+    if (!(size > 0.5)) {
+      return rightAngles == 0 ? Math.fma(x, bend, x) : sum(rightAngles, x, x * bend);
+    }
+    double root = Math.sqrt(z);
+    // Within 6 % of 1 / (2 * root), which is enough for what the root's rounding has lost.
+    double slope = Double.longBitsToDouble((0x7FCE6L << 44) - Double.doubleToRawLongBits(root));
+    double low = Math.fma(root, bend, Math.fma(-root, root, z) * slope);
+    double sign = x < 0 ? -1 : 1;
+    return sum(rightAngles == 0 ? sign : rightAngles + sign, -2 * sign * root, -2 * sign * low);
+  }
+
+  private static double sum(double rightAngles, double high, double low) {
+    Wide head = Wide.orderedSum(rightAngles * HALF_PI_HIGH, high);
+    return head.high() + (Math.fma(rightAngles, HALF_PI_LOW, head.low()) + low);
   }
 
   /**

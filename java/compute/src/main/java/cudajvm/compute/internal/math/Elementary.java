@@ -47,7 +47,7 @@ public final class Elementary {
   }
 
   public static double exp(double x) {
-    return expOf(Wide.of(x));
+    return Math.abs(x) < 708 ? Exponentials.roundedExp(x) : expOf(Wide.of(x));
   }
 
   public static double expm1(double x) {
@@ -66,7 +66,7 @@ public final class Elementary {
   }
 
   public static double log(double x) {
-    return hasFiniteLog(x) ? Exponentials.log(x).high() : specialLog(x);
+    return hasFiniteLog(x) ? Exponentials.roundedLog(x) : specialLog(x);
   }
 
   public static double log10(double x) {
@@ -164,49 +164,32 @@ public final class Elementary {
   }
 
   public static double sin(double x) {
-    if (Math.abs(x) < TINY || !Double.isFinite(x)) {
-      return Double.isInfinite(x) ? Double.NaN : x;
-    }
     Angles.Reduced angle = Angles.reduce(Math.abs(x));
-    return Angles.sin(angle.quadrant() + (x < 0 ? 2 : 0), angle.rest()).high();
+    // The sign's bit adds two right angles, so -0 stays -0.
+    int turn = (int) (Double.doubleToRawLongBits(x) >>> 62) & 2;
+    return Angles.roundedSin(angle.quadrant() + turn, angle.rest());
   }
 
   public static double cos(double x) {
-    if (!Double.isFinite(x)) {
-      return Double.NaN;
-    }
     Angles.Reduced angle = Angles.reduce(Math.abs(x));
-    return Angles.sin(angle.quadrant() + 1, angle.rest()).high();
+    return Angles.roundedSin(angle.quadrant() + 1, angle.rest());
   }
 
   public static double tan(double x) {
-    if (Math.abs(x) < TINY || !Double.isFinite(x)) {
-      return Double.isInfinite(x) ? Double.NaN : x;
+    if (Math.abs(x) < TINY) {
+      return x;
     }
     Angles.Reduced angle = Angles.reduce(Math.abs(x));
     Wide sin = Angles.sin(angle.quadrant() + (x < 0 ? 2 : 0), angle.rest());
     return sin.dividedBy(Angles.sin(angle.quadrant() + 1, angle.rest())).high();
   }
 
-  /** The other leg of a right triangle whose hypotenuse is 1. */
-  private static Wide otherLeg(double leg) {
-    return leg == 1 ? Wide.of(0) : Wide.sum(1, -leg).times(Wide.sum(1, leg)).sqrt();
-  }
-
   public static double asin(double x) {
-    double size = Math.abs(x);
-    if (size < TINY) {
-      return x;
-    }
-    return size <= 1
-        ? Math.copySign(Angles.angleOf(Wide.of(size), otherLeg(size)).high(), x)
-        : Double.NaN;
+    return Angles.asinAfter(0, x);
   }
 
   public static double acos(double x) {
-    double size = Math.abs(x);
-    Wide angle = Angles.angleOf(otherLeg(size), Wide.of(size));
-    return size <= 1 ? (x < 0 ? Angles.mirror(angle) : angle).high() : Double.NaN;
+    return Angles.asinAfter(1, -x);
   }
 
   public static double atan(double x) {

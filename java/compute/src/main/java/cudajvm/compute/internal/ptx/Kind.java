@@ -37,6 +37,15 @@ public enum Kind {
     return of(primitive.descriptorString().charAt(0));
   }
 
+  static Kind ofRegister(String register) {
+    for (Kind kind : values()) {
+      if (register.startsWith(kind.prefix)) {
+        return kind;
+      }
+    }
+    throw new IllegalArgumentException(register);
+  }
+
   public boolean isWide() {
     return this == LONG || this == DOUBLE;
   }

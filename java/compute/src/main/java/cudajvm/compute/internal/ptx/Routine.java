@@ -15,7 +15,7 @@ public final class Routine {
 
   /** Lines that can still be added to once later ones are written. */
   public static final class Section {
-    private final List<String> lines = new ArrayList<>();
+    private final List<Instruction> lines = new ArrayList<>();
 
     private Section() {}
   }
@@ -54,20 +54,13 @@ public final class Routine {
     return previous;
   }
 
-  public void line(String text) {
-    current.lines.add(text);
-  }
-
+  /** The opcode may begin with a guard, as in {@code @%p1 bra}. */
   public void emit(String opcode, Object... operands) {
-    StringBuilder text = new StringBuilder("  ").append(opcode);
-    for (int i = 0; i < operands.length; i++) {
-      text.append(i == 0 ? " " : ", ").append(operands[i]);
-    }
-    line(text.append(';').toString());
+    current.lines.add(Instruction.of(opcode, operands));
   }
 
   public void label(String label) {
-    line(label + ":");
+    current.lines.add(Instruction.label(label));
   }
 
   public void jump(String label) {
@@ -76,25 +69,29 @@ public final class Routine {
 
   /** Writes the body with its braces, and leaves out each jump to the very next line. */
   public void appendTo(StringBuilder text) {
+    List<Instruction> lines = linesOf(sections);
+    List<Instruction> cold = linesOf(coldSections);
+    new Loops(this, lines, cold).optimize();
+    lines.addAll(cold);
     text.append("{\n");
     for (Kind kind : Kind.values()) {
       int count = Math.max(1, registers[kind.ordinal()]);
       text.append("  .reg .").append(kind.register).append(' ').append(kind.prefix);
       text.append('<').append(count).append(">;\n");
     }
-    List<String> lines = new ArrayList<>();
-    for (List<Section> part : List.of(sections, coldSections)) {
-      for (Section section : part) {
-        lines.addAll(section.lines);
-      }
-    }
     for (int i = 0; i < lines.size(); i++) {
-      String line = lines.get(i);
-      String next = i + 1 < lines.size() ? lines.get(i + 1) : "";
-      if (!next.endsWith(":") || !line.equals("  bra " + next.replace(':', ';'))) {
-        text.append(line).append('\n');
+      if (!Loops.fallsThrough(lines, i)) {
+        lines.get(i).appendTo(text);
       }
     }
     text.append("}\n");
+  }
+
+  private static List<Instruction> linesOf(List<Section> sections) {
+    List<Instruction> lines = new ArrayList<>();
+    for (Section section : sections) {
+      lines.addAll(section.lines);
+    }
+    return lines;
   }
 }

@@ -1,8 +1,8 @@
 package cudajvm.compute.internal.run;
 
 import cudajvm.CudaBytes;
-import cudajvm.CudaDevice;
 import cudajvm.CudaMemory;
+import cudajvm.CudaStream;
 import cudajvm.compute.internal.translate.Kernel;
 import java.lang.reflect.Array;
 import java.util.IdentityHashMap;
@@ -18,6 +18,7 @@ final class DeviceArrays implements AutoCloseable {
   private static final int ALIGNMENT = 128;
 
   private final IdentityHashMap<Object, Part> parts = new IdentityHashMap<>();
+  private final CudaStream stream;
   private long size;
   private @Nullable CudaBytes buffer;
 
@@ -33,6 +34,10 @@ final class DeviceArrays implements AutoCloseable {
       this.offset = offset;
       rows = array instanceof Object[] all ? all.clone() : null;
     }
+  }
+
+  DeviceArrays(CudaStream stream) {
+    this.stream = stream;
   }
 
   /** Adds an array of primitives, or an array of such arrays with all its rows. */
@@ -57,16 +62,16 @@ final class DeviceArrays implements AutoCloseable {
   }
 
   CudaMemory memoryOf(Object array) {
-    return Objects.requireNonNull(buffer).asBytes().slice(offsetOf(array));
+    return Objects.requireNonNull(buffer).on(stream).asBytes().slice(offsetOf(array));
   }
 
   private long offsetOf(Object array) {
     return Objects.requireNonNull(parts.get(array)).offset;
   }
 
-  void upload(CudaDevice device) {
+  void upload() {
     if (!parts.isEmpty()) {
-      buffer = CudaBytes.allocate(device, size);
+      buffer = CudaBytes.allocate(stream, size);
     }
     parts.forEach(
         (array, part) ->

@@ -1,12 +1,8 @@
 package cudajvm.compute.internal.run;
 
+import cudajvm.CudaCall;
 import cudajvm.CudaDim;
-import cudajvm.CudaFunction;
 import cudajvm.CudaGrid;
-import java.util.ArrayList;
-import java.util.Collections;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 /** Covers a range with threads. One that is too large for a grid takes several launches. */
 final class Tiles {
@@ -21,6 +17,7 @@ final class Tiles {
   /** Along x, y and z, which is the reverse of the range's order. */
   private final long[] sizes = {1, 1, 1};
 
+  private final long[] first = {0, 0, 0};
   private final int[] threads;
 
   Tiles(long[] range, boolean hasLongIndexes) {
@@ -41,35 +38,40 @@ final class Tiles {
     return size >= most ? most : Integer.highestOneBit((int) (2 * size - 1));
   }
 
-  /** The arguments are all that come before the range's own. */
-  void launch(CudaFunction function, List<@Nullable Object> arguments) {
-    long[] first = new long[sizes.length];
-    for (int axis = 0; axis < sizes.length; ) {
-      List<@Nullable Object> all = new ArrayList<>(arguments);
-      for (int i = dimensions - 1; i >= 0; i--) {
-        Collections.addAll(all, parameter(first[i]), parameter(sizes[i]));
-      }
-      CudaDim blocks = CudaDim.of(blocksFrom(first, 0), blocksFrom(first, 1), blocksFrom(first, 2));
-      function.launch(
-          CudaGrid.of(blocks, CudaDim.of(threads[0], threads[1], threads[2])), all.toArray());
-      for (axis = 0; axis < sizes.length && sizes[axis] - first[axis] <= reachAlong(axis); axis++) {
-        first[axis] = 0;
-      }
-      if (axis < sizes.length) {
-        first[axis] += reachAlong(axis);
-      }
+  CudaGrid grid() {
+    CudaDim blocks = CudaDim.of(blocksAlong(0), blocksAlong(1), blocksAlong(2));
+    return CudaGrid.of(blocks, CudaDim.of(threads[0], threads[1], threads[2]));
+  }
+
+  /** Gives the call the range's arguments. */
+  CudaCall addRange(CudaCall call) {
+    CudaCall longer = call;
+    for (int i = dimensions - 1; i >= 0; i--) {
+      longer =
+          hasLongIndexes
+              ? longer.with(first[i]).with(sizes[i])
+              : longer.with((int) first[i]).with((int) sizes[i]);
     }
+    return longer;
+  }
+
+  /** Goes on to the next launch, and returns false if there is none. */
+  boolean advance() {
+    for (int axis = 0; axis < dimensions; axis++) {
+      if (sizes[axis] - first[axis] > reachAlong(axis)) {
+        first[axis] += reachAlong(axis);
+        return true;
+      }
+      first[axis] = 0;
+    }
+    return false;
   }
 
   private long reachAlong(int axis) {
     return MOST_BLOCKS[axis] * threads[axis];
   }
 
-  private int blocksFrom(long[] first, int axis) {
+  private int blocksAlong(int axis) {
     return (int) Math.min(MOST_BLOCKS[axis], (sizes[axis] - first[axis] - 1) / threads[axis] + 1);
-  }
-
-  private Object parameter(long value) {
-    return hasLongIndexes ? (Object) value : (Object) (int) value;
   }
 }

@@ -3,6 +3,7 @@ package cudajvm.compute.internal.translate;
 import static cudajvm.compute.internal.ptx.Kind.DOUBLE;
 import static cudajvm.compute.internal.ptx.Kind.FLOAT;
 import static cudajvm.compute.internal.ptx.Kind.INT;
+import static cudajvm.compute.internal.ptx.Kind.LONG;
 import static cudajvm.compute.internal.ptx.Kind.PREDICATE;
 import static org.objectweb.asm.Opcodes.IADD;
 import static org.objectweb.asm.Opcodes.IAND;
@@ -20,6 +21,7 @@ import static org.objectweb.asm.Opcodes.IUSHR;
 import cudajvm.compute.internal.math.Elementary;
 import cudajvm.compute.internal.ptx.Kind;
 import java.math.BigInteger;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Locale;
 
@@ -52,6 +54,7 @@ final class Arithmetic {
   }
 
   private final Translation translation;
+  private final IdentityHashMap<Scalar, Scalar> widened = new IdentityHashMap<>();
 
   Arithmetic(Translation translation) {
     this.translation = translation;
@@ -60,7 +63,11 @@ final class Arithmetic {
   /** The opcode is the operator's for ints, whatever the operands' kind. */
   Scalar apply(int opcode, Scalar left, Scalar right) {
     Kind kind = left.kind;
-    if (kind.isFloating()) {
+    if (kind.isFloating() && opcode == IDIV && isPowerOfTwo(right)) {
+      // Its reciprocal is exact, and has the opposite exponent.
+      long one = (kind == FLOAT ? Scalar.ofBox(1f) : Scalar.ofBox(1.0)).bits;
+      return apply(IMUL, left, Scalar.ofBits(kind, 2 * one - right.bits));
+    } else if (kind.isFloating()) {
       return opcode == IREM
           ? remainder(left, right)
           : emit(nameOf(opcode) + ".rn." + kind.number, left, right);
@@ -92,6 +99,16 @@ final class Arithmetic {
     return select(byMinusOne, opcode == IDIV ? negate(left) : Scalar.ofBits(kind, 0), result);
   }
 
+  /** Whether it is a constant from 2^-100 to 2^100 with no bit in its mantissa. */
+  private static boolean isPowerOfTwo(Scalar real) {
+    double value =
+        real.kind == FLOAT
+            ? Float.intBitsToFloat((int) real.bits)
+            : Double.longBitsToDouble(real.bits);
+    int exponent = Math.getExponent(value);
+    return real.isConstant() && Math.abs(exponent) <= 100 && value == Math.scalb(1.0, exponent);
+  }
+
   /**
    * Granlund and Montgomery's multiplication. The driver would emit a whole division, of 25
    * instructions.
@@ -99,7 +116,14 @@ final class Arithmetic {
   private Scalar divideByConstant(Scalar dividend, long divisor) {
     Kind kind = dividend.kind;
     BigInteger size = BigInteger.valueOf(divisor).abs();
-    int shift = Math.max(1, size.subtract(BigInteger.ONE).bitLength()) - 1;
+    if (size.bitCount() == 1) {
+      // A shift rounds down, so a negative number is first raised by all the bits that go.
+      Scalar lost = Scalar.ofBits(kind, size.longValue() - 1);
+      Scalar rise = apply(IAND, apply(ISHR, dividend, Scalar.of(-1)), lost);
+      Scalar shifted = apply(ISHR, apply(IADD, dividend, rise), Scalar.of(size.bitLength() - 1));
+      return divisor < 0 ? negate(shifted) : shifted;
+    }
+    int shift = size.bitLength() - 1;
     long factor = BigInteger.ONE.shiftLeft(kind.width() + shift).divide(size).longValue() + 1;
     Scalar scaled =
         apply(IADD, dividend, emit("mul.hi." + kind.number, dividend, Scalar.ofBits(kind, factor)));
@@ -172,15 +196,25 @@ final class Arithmetic {
     } else if (to.isFloating()) {
       return translation.compute(to, (from == FLOAT ? "cvt." : "cvt.rn.") + types, value);
     } else if (!from.isFloating()) {
-      return value.isConstant()
-          ? Scalar.ofBits(to, value.bits)
-          : translation.compute(to, "cvt." + types, value);
+      Scalar result =
+          value.isConstant()
+              ? Scalar.ofBits(to, value.bits)
+              : translation.compute(to, "cvt." + types, value);
+      if (to == LONG) {
+        widened.put(result, value);
+      }
+      return result;
     }
     Scalar saturated = translation.compute(to, "cvt.rzi." + types, value);
     // With a 64-bit type on either side, PTX turns NaN into the smallest number, and Java into 0.
     return from == FLOAT && to == INT
         ? saturated
         : select(isEitherNan(value, value), Scalar.ofBits(to, 0), saturated);
+  }
+
+  /** The int that a long was made of, or else the value itself. */
+  Scalar beforeWidening(Scalar value) {
+    return widened.getOrDefault(value, value);
   }
 
   /** As a cast to byte or short does. */

@@ -13,6 +13,7 @@ import cudajvm.compute.internal.bytecode.ClassFiles;
 import cudajvm.compute.internal.bytecode.Code;
 import cudajvm.compute.internal.bytecode.Lambda;
 import cudajvm.compute.internal.bytecode.Unsupported;
+import cudajvm.compute.internal.math.Angles;
 import cudajvm.compute.internal.math.Elementary;
 import cudajvm.compute.internal.ptx.Kind;
 import cudajvm.compute.internal.ptx.Routine;
@@ -82,9 +83,7 @@ final class Calls {
     if (opcode != INVOKESTATIC
         && arguments.get(0) instanceof Unknown unknown
         && unknown.hidesItsCode()) {
-      return Unknown.of(
-          MethodType.fromMethodDescriptorString(descriptor, owner.getClassLoader()).returnType(),
-          translation);
+      return unknownResult(owner, descriptor);
     }
     Value known = Messages.invoke(opcode, owner, name, descriptor, arguments);
     if (known != null) {
@@ -111,10 +110,18 @@ final class Calls {
       return new Enums(translation, constant).invoke(name, descriptor, arguments);
     }
     code = translation.files.find(Translation.classOf(receiver), name, descriptor);
-    return code.has(ACC_ABSTRACT)
-        ? new LambdaCall(translation, (Struct) translation.inputs.expand(receiver))
-            .run(descriptor, arguments)
-        : inline(code, arguments);
+    if (!code.has(ACC_ABSTRACT)) {
+      return inline(code, arguments);
+    }
+    return translation.inputs.expand(receiver) instanceof Struct lambda
+        ? new LambdaCall(translation, lambda).run(descriptor, arguments)
+        : unknownResult(owner, descriptor);
+  }
+
+  private Value unknownResult(Class<?> owner, String descriptor) {
+    return Unknown.of(
+        MethodType.fromMethodDescriptorString(descriptor, owner.getClassLoader()).returnType(),
+        translation);
   }
 
   Value construct(Class<?> type, String descriptor, List<Value> arguments) {
@@ -149,7 +156,8 @@ final class Calls {
       String owner = code.owner.getName();
       nameOfBody = owner.substring(owner.lastIndexOf('.') + 1) + "_" + code.method.name;
     }
-    boolean isFunction = code.owner == Elementary.class && code.has(ACC_PUBLIC);
+    boolean isFunction =
+        (code.owner == Elementary.class || code.owner == Angles.class) && code.has(ACC_PUBLIC);
     return isFunction ? call(code, arguments) : new Invocation(translation, code, arguments).run();
   }
 

@@ -1,5 +1,8 @@
 package cudajvm.compute.internal.translate;
 
+import cudajvm.compute.internal.ptx.Kind;
+import java.util.Arrays;
+
 /** An array or a typed buffer. A null one has the length 0, so one check covers both mistakes. */
 final class Elements extends Composite {
   /** Where the elements lie. */
@@ -33,6 +36,16 @@ final class Elements extends Composite {
     this(type, element, space, new Value[] {isNull, address, length, origin});
   }
 
+  /** This buffer, with the length as an unsigned int that is at most 2^31. */
+  Elements withReach(Scalar reach) {
+    return with(new Value[] {isNull(), address(), length(), origin(), reach});
+  }
+
+  /** What an index of this kind must be below. */
+  Scalar limitFor(Kind index) {
+    return index == length().kind ? length() : (Scalar) parts[4];
+  }
+
   Scalar address() {
     return (Scalar) parts[1];
   }
@@ -55,7 +68,10 @@ final class Elements extends Composite {
 
   @Override
   Value[] partsOfNull() {
-    return new Value[] {Scalar.ONE, address(), Scalar.ofBits(length().kind, 0), origin()};
+    Value[] nulled = super.partsOfNull();
+    nulled[2] = Scalar.ofBits(length().kind, 0);
+    Arrays.fill(nulled, 4, nulled.length, Scalar.ZERO);
+    return nulled;
   }
 
   @Override

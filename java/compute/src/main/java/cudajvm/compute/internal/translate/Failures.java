@@ -2,8 +2,6 @@ package cudajvm.compute.internal.translate;
 
 import static cudajvm.compute.internal.ptx.Kind.INT;
 import static cudajvm.compute.internal.ptx.Kind.LONG;
-import static cudajvm.compute.internal.ptx.Kind.PREDICATE;
-import static org.objectweb.asm.Opcodes.IXOR;
 
 import cudajvm.compute.internal.bytecode.ClassFiles;
 import cudajvm.compute.internal.bytecode.Unsupported;
@@ -12,7 +10,6 @@ import java.lang.reflect.RecordComponent;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
-import java.util.function.IntFunction;
 import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -24,11 +21,12 @@ final class Failures {
 
   final List<Failure> all = new ArrayList<>();
 
+  /** Whether some exception is made of an object that the body has captured. */
+  boolean needInputs;
+
   private final Translation translation;
 
-  /**
-   * They carry the record's longs, from the failure's number on, to the one place that writes them.
-   */
+  /** They carry the failure's number and its values to the one place that writes them. */
   private final List<Scalar> registers = new ArrayList<>();
 
   Failures(Translation translation) {
@@ -117,16 +115,17 @@ final class Failures {
           "an exception that is made of over " + Failure.MOST_VALUES + " numbers",
           "Put fewer in its message");
     }
-    int place = Failure.NUMBER + values.size();
+    int place = values.size();
     values.add(number);
     return record -> record[place];
   }
 
-  private static Failure.Maker makerOf(Value value, List<Scalar> values) {
+  private Failure.Maker makerOf(Value value, List<Scalar> values) {
     if (value == Value.Null.NULL || value instanceof Unknown) {
       return (record, inputs) -> null;
     } else if (value instanceof Captured captured) {
       int index = captured.input().index;
+      needInputs = true;
       return (record, inputs) -> inputs[index];
     } else if (value instanceof Deferred deferred) {
       return makerOfDeferred(deferred, values);
@@ -137,7 +136,7 @@ final class Failures {
     return (record, inputs) -> isNull.applyAsLong(record) != 0 ? null : object.make(record, inputs);
   }
 
-  private static Failure.Maker makerOfObject(Composite value, Class<?> type, List<Scalar> values) {
+  private Failure.Maker makerOfObject(Composite value, Class<?> type, List<Scalar> values) {
     Class<?> primitive = Struct.unboxed(type);
     if (type.isEnum() || primitive.isPrimitive()) {
       ToLongFunction<long[]> bits = bitsOf(value.parts[1], values);
@@ -167,7 +166,7 @@ final class Failures {
         values);
   }
 
-  private static Failure.Maker makerOfDeferred(Deferred deferred, List<Scalar> values) {
+  private Failure.Maker makerOfDeferred(Deferred deferred, List<Scalar> values) {
     Deferred.Recipe recipe = deferred.recipe;
     List<Failure.Maker> makers = new ArrayList<>();
     for (Value part : deferred.parts.subList(recipe == null ? 1 : 0, deferred.parts.size())) {
@@ -187,41 +186,14 @@ final class Failures {
     };
   }
 
-  /**
-   * Writes the code that fills the record. Only a thread that has just set a lower position takes
-   * the lock, and it writes only if that is still the lowest. So the last to write is the lowest.
-   */
-  void finish(Scalar record, Indexes indexes) {
-    if (all.isEmpty()) {
-      return;
+  /** Writes the code that all failures end in. */
+  void finish(Indexes indexes) {
+    if (!all.isEmpty()) {
+      List<Scalar> details = new ArrayList<>(indexes.values);
+      details.addAll(registers);
+      translation.routine.moveTo(translation.routine.cold());
+      translation.routine.label(REPORT);
+      new Report(translation).write(indexes.position(), details);
     }
-    Routine routine = translation.routine;
-    IntFunction<String> place = index -> "[" + record + "+" + Long.BYTES * index + "]";
-    routine.moveTo(routine.cold());
-    routine.label(REPORT);
-    Scalar own = translation.arithmetic.apply(IXOR, indexes.position(), Scalar.ofLong(-1));
-    Scalar earlier =
-        translation.compute(LONG, "atom.global.max.u64", place.apply(Failure.POSITION), own);
-    routine.emit("@" + translation.compute(PREDICATE, "setp.ge.u64", earlier, own) + " ret");
-    // The holder's work is predicated and inside the loop, since a warp's threads may run in step.
-    String again = routine.newLabel();
-    routine.label(again);
-    Scalar wasHeld =
-        translation.compute(INT, "atom.global.cas.b32", place.apply(Failure.LOCK), 0, 1);
-    Scalar holds = translation.arithmetic.compare(Arithmetic.Relation.EQ, wasHeld, Scalar.ZERO);
-    routine.emit("membar.gl");
-    Scalar lowest =
-        translation.compute(LONG, "ld.volatile.global.b64", place.apply(Failure.POSITION));
-    Scalar writes = translation.compute(PREDICATE, "setp.eq.and.b64", lowest, own, holds);
-    for (int i = 0; i < registers.size(); i++) {
-      routine.emit(
-          "@" + writes + " st.volatile.global.b64",
-          place.apply(Failure.NUMBER + i),
-          registers.get(i));
-    }
-    routine.emit("membar.gl");
-    routine.emit("@" + holds + " st.volatile.global.b32", place.apply(Failure.LOCK), 0);
-    routine.emit("@!" + holds + " bra", again);
-    routine.emit("ret");
   }
 }

@@ -30,8 +30,8 @@ final class Indexes {
   void compute() {
     for (Scalar index : values) {
       char axis = AXES.charAt(values.size() - 1 - sizes.size());
-      Scalar first = translation.inputs.parameter(kind);
-      Scalar size = translation.inputs.parameter(kind);
+      Scalar first = translation.inputs.anyParameter(kind);
+      Scalar size = translation.inputs.anyParameter(kind);
       sizes.add(size);
       Scalar block = translation.compute(INT, "mov.u32", "%ctaid." + axis);
       Scalar threads = translation.compute(INT, "mov.u32", "%ntid." + axis);

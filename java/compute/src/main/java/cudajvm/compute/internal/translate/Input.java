@@ -21,7 +21,7 @@ public final class Input {
     ENUM,
     /** As an address and an int length, which is -1 for null. */
     ARRAY,
-    /** As an address and a long length, which is -1 for null. */
+    /** As an address, a long length that is -1 for null, and that length cut to 0 to 2^31. */
     BUFFER,
     /** It is a constant array, and the kernel has a copy of it. */
     TABLE

@@ -19,6 +19,7 @@ import cudajvm.compute.internal.bytecode.Lambda;
 import cudajvm.compute.internal.bytecode.Unsupported;
 import cudajvm.compute.internal.ptx.Kind;
 import cudajvm.compute.internal.ptx.Routine;
+import cudajvm.internal.Internals;
 import java.lang.reflect.Array;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
@@ -76,13 +77,20 @@ final class Inputs {
     return captured;
   }
 
-  /** Declares the kernel's next parameter, and loads it. */
-  Scalar parameter(Kind kind) {
+  /** Declares the next parameter for an input, and loads it. */
+  private Scalar parameter(Kind kind) {
     if (parameters.size() == MOST_PARAMETERS) {
       throw new Unsupported(
-          "code that captures more than " + MOST_PARAMETERS + " values, with two for each array",
+          "code that captures more than "
+              + MOST_PARAMETERS
+              + " values, with two for each array and three for a buffer",
           "Put the values in an array");
     }
+    return anyParameter(kind);
+  }
+
+  /** Declares the kernel's next parameter, and loads it. */
+  Scalar anyParameter(Kind kind) {
     String name = "parameter" + parameters.size();
     parameters.add(".param ." + kind.number + " " + name);
     return translation.compute(kind, "ld.param." + kind.number, "[" + name + "]");
@@ -120,7 +128,7 @@ final class Inputs {
               + ", since it cannot see other threads' writes",
           "Copy the field to a local variable before the lambda");
     }
-    if (translation.isOnlyCheck) {
+    if (translation.isOnlyCheck || (holder == null && !Modifier.isStatic(field.getModifiers()))) {
       return Unknown.read(field, translation);
     }
     Input input = new Input(all.size(), of, ClassFiles.open(field));
@@ -217,7 +225,7 @@ final class Inputs {
       return new EnumValue(type, translation.arithmetic.signOf(ordinal), ordinal);
     } else if (sample instanceof CudaRecords<?> records) {
       input.layout = records.getElementType();
-      Class<?> record = records.slice(0, 0).toArray().getClass().componentType();
+      Class<?> record = Internals.api().elementClass(records);
       classes.add(record);
       return elementsOf(input, Input.Role.BUFFER, type, record);
     }
@@ -235,7 +243,8 @@ final class Inputs {
     input.role = role;
     Scalar address = translation.compute(LONG, "cvta.to.global.u64", parameter(LONG));
     Scalar length = parameter(role == Input.Role.ARRAY ? INT : LONG);
-    return translation.memory.onDevice(type, element, address, length, input.origin);
+    Elements elements = translation.memory.onDevice(type, element, address, length, input.origin);
+    return role == Input.Role.ARRAY ? elements : elements.withReach(parameter(INT));
   }
 
   /** Takes a captured record or lambda apart. Any other value stays as it is. */
@@ -256,10 +265,15 @@ final class Inputs {
       }
       return Struct.of(type, null, fields);
     } else if (Lambda.isClassOfOne(type)) {
+      Lambda lambda = Lambda.of(captured.sample(), translation.files);
+      if (lambda == null) {
+        translation.gap = translation.refusal(Lambda.untold(type));
+        return new Unknown(type.getInterfaces()[0]);
+      }
       for (Field field : Lambda.capturedBy(type)) {
         fields.add(read(captured, field));
       }
-      return Struct.of(type, Lambda.of(captured.sample(), translation.files), fields);
+      return Struct.of(type, lambda, fields);
     }
     return value;
   }

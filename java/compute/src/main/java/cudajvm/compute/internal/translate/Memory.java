@@ -143,12 +143,14 @@ final class Memory {
   }
 
   private void check(Elements elements, Scalar index) {
-    Scalar length = elements.length();
     translation.failures.check(
-        translation.arithmetic.isOutside(index, length), Failures.ofIndex(elements, index));
+        translation.arithmetic.isOutside(index, elements.limitFor(index.kind)),
+        Failures.ofIndex(elements, index));
   }
 
-  private Scalar addressOf(Elements elements, Scalar index) {
+  /** A buffer takes a long. One that was an int is checked as an int, which costs half as much. */
+  private Scalar addressOf(Elements elements, Scalar given) {
+    Scalar index = translation.arithmetic.beforeWidening(given);
     check(elements, index);
     String opcode = index.kind == INT ? "mad.wide.s32" : "mad.lo.s64";
     return translation.compute(LONG, opcode, index, strideOf(elements), elements.address());

@@ -1,6 +1,5 @@
 package cudajvm.compute.internal.translate;
 
-import static cudajvm.compute.internal.ptx.Kind.LONG;
 import static org.objectweb.asm.Opcodes.INVOKEINTERFACE;
 
 import cudajvm.compute.CudaUnsupportedCodeException;
@@ -63,6 +62,9 @@ public final class Translation {
 
   Routine routine = new Routine();
 
+  /** Why only the JVM can run the body, if some of its code is unknown. */
+  @Nullable CudaUnsupportedCodeException gap;
+
   /** The innermost method that is being translated. */
   @Nullable Invocation innermost;
 
@@ -122,7 +124,7 @@ public final class Translation {
     }
   }
 
-  private CudaUnsupportedCodeException refusal(Unsupported reason) {
+  CudaUnsupportedCodeException refusal(Unsupported reason) {
     return new CudaUnsupportedCodeException(Objects.requireNonNull(reason.getMessage()), stack());
   }
 
@@ -138,9 +140,8 @@ public final class Translation {
     }
     memory.finish();
     routine.moveTo(routine.start());
-    Scalar record = compute(LONG, "cvta.to.global.u64", inputs.parameter(LONG));
     indexes.compute();
-    failures.finish(record, indexes);
+    failures.finish(indexes);
 
     String name = ("java_" + calls.nameOfBody()).replaceAll("[^A-Za-z0-9]+", "_");
     StringBuilder text = new StringBuilder(".version 7.0\n.target sm_60\n.address_size 64\n\n");
@@ -154,9 +155,11 @@ public final class Translation {
     return new Kernel(
         name,
         text.toString(),
+        gap,
         range,
         List.copyOf(inputs.all),
         List.copyOf(failures.all),
+        failures.needInputs,
         inputs.classes);
   }
 
@@ -175,9 +178,9 @@ public final class Translation {
     if (!sourceFiles.contains(path)) {
       sourceFiles.add(path);
     }
-    String next = ".loc " + (sourceFiles.indexOf(path) + 1) + " " + line + " 0";
+    String next = (sourceFiles.indexOf(path) + 1) + " " + line + " 0";
     if (!next.equals(location)) {
-      routine.line("  " + next);
+      routine.emit(".loc", next);
       location = next;
     }
   }

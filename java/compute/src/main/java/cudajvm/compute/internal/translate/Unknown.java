@@ -12,8 +12,8 @@ import java.util.Collection;
 import java.util.Map;
 
 /**
- * At build time, an object of which only the declared type is known. The check leaves out whatever
- * depends on more, so the body's first call may still refuse it.
+ * An object of which only the declared type is known, as at build time. The check leaves out
+ * whatever depends on more, so the body's first call may still refuse it.
  */
 final class Unknown implements Value {
   final Class<?> type;
@@ -38,8 +38,10 @@ final class Unknown implements Value {
       return type.isArray() ? Inputs.unusableArray(type) : new Unknown(type);
     }
     Scalar length = translation.newScalar(type.isArray() ? INT : LONG);
-    return translation.memory.onDevice(
-        type, element, translation.newScalar(LONG), length, new Origin(0));
+    Elements elements =
+        translation.memory.onDevice(
+            type, element, translation.newScalar(LONG), length, new Origin(0));
+    return type.isArray() ? elements : elements.withReach(translation.newScalar(INT));
   }
 
   /** A field's value. A constant could decide which code counts, so the path ends there. */

@@ -1,6 +1,4 @@
-package cudajvm.internal.memory;
-
-import cudajvm.internal.runtime.Handle;
+package cudajvm.internal.runtime;
 
 /** The backing of a texture or surface object, which a kernel receives as the driver's handle. */
 public record RawObject(Handle owner, long bits) implements ScalarArgument {}

@@ -1,6 +1,4 @@
-package cudajvm.internal.memory;
-
-import cudajvm.internal.runtime.Backing;
+package cudajvm.internal.runtime;
 
 /** A backing that a kernel receives as 64 bits, such as an address or a texture object. */
 public interface ScalarArgument extends Backing {

@@ -1,0 +1,21 @@
+package cudajvm.compute.internal.run;
+
+import cudajvm.CudaDevice;
+import cudajvm.CudaStream;
+import cudajvm.internal.Internals;
+import cudajvm.internal.bridge.Native;
+import cudajvm.internal.runtime.Handle;
+
+/**
+ * Where calls go.
+ *
+ * @param queues whether a call returns before its work is done, unless it has arrays
+ */
+public record Target(
+    CudaDevice device, CudaStream stream, Handle handle, long timeline, boolean queues) {
+  public static Target of(CudaStream stream, boolean queues) {
+    Handle handle = Internals.handleOf(stream);
+    long timeline = queues ? Native.streamTimeline(handle.id()) : 0;
+    return new Target(stream.getDevice(), stream, handle, timeline, queues);
+  }
+}

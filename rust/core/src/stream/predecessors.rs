@@ -23,7 +23,11 @@ impl Predecessors {
         }
     }
 
-    pub fn add_all(&mut self, others: &Self) {
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub(crate) fn add_all(&mut self, others: &Self) {
         others.0.iter().for_each(|&[id, epoch]| self.add(id, epoch));
     }
 

@@ -5,7 +5,7 @@
 //! the epochs that were over when it was made, whatever other threads queue meanwhile.
 
 use std::collections::VecDeque;
-use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 use std::sync::{Arc, LazyLock, Weak};
 use std::time::{Duration, Instant};
 
@@ -54,6 +54,7 @@ pub(crate) struct Timeline {
     /// The epoch of the last launch that has taken a place, or 0. See `predecessors.rs`.
     last_place: AtomicU64,
     followed: Mutex<Predecessors>,
+    has_followed: AtomicBool,
 }
 
 fn new_epoch() -> Epoch {
@@ -85,6 +86,7 @@ impl Timeline {
             marks: Mutex::default(),
             last_place: 0.into(),
             followed: Mutex::default(),
+            has_followed: false.into(),
         });
         OPEN.of(device)[usize::from(is_blocking)].lock().push(timeline.clone());
         timeline
@@ -218,7 +220,15 @@ impl Timeline {
     }
 
     pub(super) fn follow(&self, earlier: &Predecessors) {
-        self.followed.lock().follow(earlier);
+        if !earlier.is_empty() {
+            self.followed.lock().follow(earlier);
+            self.has_followed.store(true, SeqCst);
+        }
+    }
+
+    /// It takes no lock.
+    pub(crate) fn has_predecessors(&self) -> bool {
+        self.last_place.load(SeqCst) != 0 || self.has_followed.load(SeqCst)
     }
 
     /// The default stream's, and those that are ordered with it.

@@ -39,6 +39,7 @@ module cudajvm {
   exports cudajvm.internal.types to
       cudajvm.algorithms;
   exports cudajvm.internal.support to
+      cudajvm.compute,
       openj9.cuda;
 
   // A lambda may capture one of the API's records.

@@ -94,7 +94,10 @@ impl Allocation {
 
     /// Ends a link, and leaves the pointee the uses that it had through that.
     fn hand_down(self: &Arc<Self>, pointee: &Self, pending: &Pending) {
+        // A use that is over may have failed, which a read must still find.
+        let users = self.state.lock().placed_uses();
         let mut state = pointee.state.lock();
+        users.iter().for_each(|(timeline, epoch)| _ = state.note(timeline, *epoch));
         state.inherit(pending);
         state.holders.remove(&self.key());
     }

@@ -114,6 +114,12 @@ impl State {
         user
     }
 
+    /// The last use on each stream that has predecessors, even if it is over.
+    fn placed_uses(&self) -> Vec<(Arc<Timeline>, Epoch)> {
+        let placed = self.users.iter().filter(|it| it.timeline.has_predecessors());
+        placed.map(|it| (it.timeline.clone(), it.epoch)).collect()
+    }
+
     /// Takes over uses that were another's.
     fn inherit(&mut self, pending: &Pending) {
         match pending {
@@ -201,9 +207,7 @@ impl Allocation {
     /// What a read of this memory comes after, whether that is over or not.
     pub fn predecessors(self: &Arc<Self>) -> Predecessors {
         let (mut uses, mut all) = (Vec::new(), Predecessors::default());
-        self.whole().visit_with_holders(|state| {
-            uses.extend(state.users.iter().map(|it| (it.timeline.clone(), it.epoch)));
-        });
+        self.whole().visit_with_holders(|state| uses.extend(state.placed_uses()));
         uses.iter().for_each(|(timeline, epoch)| all.add_all(&timeline.predecessors_of(*epoch)));
         all
     }

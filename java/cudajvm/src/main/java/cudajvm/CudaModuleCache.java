@@ -24,7 +24,18 @@ public final class CudaModuleCache<K> implements AutoCloseable {
   private final SingleFlight<Place, CudaModule> loads = new SingleFlight<>();
   private volatile boolean closed;
 
-  private record Place(CudaDevice device, Object key) {}
+  private record Place(CudaDevice device, Object key) {
+    // A record's own methods take 10 ms to link in a cold JVM.
+    @Override
+    public boolean equals(@Nullable Object other) {
+      return other instanceof Place that && device.equals(that.device) && key.equals(that.key);
+    }
+
+    @Override
+    public int hashCode() {
+      return device.hashCode() + key.hashCode();
+    }
+  }
 
   private CudaModuleCache() {}
 

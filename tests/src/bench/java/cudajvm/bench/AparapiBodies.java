@@ -5,6 +5,7 @@ import com.aparapi.Range;
 import com.aparapi.device.Device;
 import com.aparapi.device.OpenCLDevice;
 import java.util.Random;
+import java.util.logging.LogManager;
 import java.util.stream.IntStream;
 
 /**
@@ -132,6 +133,8 @@ final class AparapiBodies {
   }
 
   public static void main(String[] args) {
+    // It warns of each attribute that class files have gained since Java 8.
+    LogManager.getLogManager().reset();
     Device gpu = OpenCLDevice.listDevices(Device.TYPE.GPU).get(0);
     print(new Axpy(), gpu, LENGTH);
     print(new Mandelbrot(), gpu, LENGTH);

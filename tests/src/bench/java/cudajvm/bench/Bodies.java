@@ -185,6 +185,12 @@ final class Bodies {
           all(new InArray(x.toArray()), new InArray(y.toArray()), new InArray(new float[LENGTH]));
       Table.header(
           "Java on the GPU", "us", "CUDA C++", "times that", "CuPy", "Aparapi", "parallel stream");
+      for (int round = 0; round < 30_000; round++) {
+        // This has the JVM compile the way of a call.
+        CudaCompute.on(gpu).forEach(1, works.get(0).body);
+        module.getFunction("axpy").launch(CudaGrid.of(1, 1), 1, x, y, out);
+        gpu.getDefaultStream().synchronize();
+      }
       double product = 1;
       for (int i = 0; i < works.size(); i++) {
         Work work = works.get(i);

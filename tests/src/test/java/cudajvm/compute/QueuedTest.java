@@ -9,6 +9,7 @@ import cudajvm.CudaArena;
 import cudajvm.CudaDevice;
 import cudajvm.CudaEvent;
 import cudajvm.CudaInts;
+import cudajvm.CudaPinnedBuffer;
 import cudajvm.CudaRecords;
 import cudajvm.CudaStream;
 import cudajvm.graph.CudaExecutableGraph;
@@ -45,6 +46,8 @@ class QueuedTest {
   private final CudaStream other = arena.keep(CudaStream.createNonBlocking(gpu));
   private final CudaInts counts = arena.keep(CudaInts.zeros(stream, SIZE));
   private final CudaInts copies = arena.keep(CudaInts.zeros(other, SIZE));
+
+  private final CudaPinnedBuffer pinned = arena.keep(CudaPinnedBuffer.allocate(gpu, Integer.BYTES));
 
   /** Adds 1 to each element, and throws for every index from {@code failing} on. */
   private static void count(CudaStream on, CudaInts counts, int failing) {
@@ -150,7 +153,8 @@ class QueuedTest {
         Named.of("a download", it -> it.counts.toArray()),
         Named.of("one element", it -> it.counts.get(0)),
         Named.of("a future download", it -> join(it.counts.toArrayAsync())),
-        Named.of("a copy on the device", it -> it.copies.copyFrom(it.counts)),
+        Named.of(
+            "a copy to pinned memory", it -> it.pinned.copyFrom(it.counts.slice(0, 1).asBytes())),
         Named.of(
             "a call that blocks",
             it -> {
@@ -242,6 +246,16 @@ class QueuedTest {
     }
     assertFailsAt(5, counts::toArray);
     assertFailsAt(6, copies::toArray);
+  }
+
+  @Test
+  void aGraphFailsOnEachStreamThatItRunsOn() throws Exception {
+    CudaExecutableGraph graph = graphFailingAt(5);
+    graph.launch(stream);
+    Thread.sleep(50);
+    graph.launch(other);
+    assertFailsAt(5, other::synchronize);
+    assertFailsAt(5, stream::synchronize);
   }
 
   @Test

@@ -70,10 +70,14 @@ public final class FailureSource extends CudaObject {
       // A record does not tell which launch it is of, so the earliest on this stream stands for
       // all.
       KernelFailures.Place last = source.place;
-      source.place =
-          last != null && last.timeline() == now.timeline()
-              ? new KernelFailures.Place(now.timeline(), last.epoch(), now.thread())
-              : now;
+      if (last != null && last.timeline() == now.timeline()) {
+        source.place = new KernelFailures.Place(now.timeline(), last.epoch(), now.thread());
+      } else {
+        if (KernelFailures.mayHaveAny()) {
+          KernelFailures.freeSlotsOf(source);
+        }
+        source.place = now;
+      }
     }
   }
 }

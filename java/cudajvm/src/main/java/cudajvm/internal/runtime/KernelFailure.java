@@ -1,5 +1,6 @@
 package cudajvm.internal.runtime;
 
+import java.util.List;
 import java.util.Objects;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -7,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * One record of a {@link FailureTable}, and who has been told. {@link KernelFailures} guards it.
  */
-final class KernelFailure {
+final class KernelFailure implements Comparable<KernelFailure> {
   final int device;
 
   /** Null if it is unknown, and then every wait on the device counts. */
@@ -20,6 +21,12 @@ final class KernelFailure {
   boolean isOwed = true;
 
   private FailureTable.Found found;
+
+  /**
+   * While a launch runs, its slot must stay taken. A thread with a higher index would otherwise
+   * take it anew, and could overwrite a record that nobody has read.
+   */
+  private boolean holdsSlot = true;
 
   /** Once this is thrown, it keeps its source, and so a class loader, no longer. */
   private @Nullable FailureSource source;
@@ -47,6 +54,12 @@ final class KernelFailure {
     return word(FailureTable.KEY);
   }
 
+  /** In the order of the launches. The spare slot's key comes last. */
+  @Override
+  public int compareTo(KernelFailure other) {
+    return Long.compareUnsigned(key(), other.key());
+  }
+
   boolean wasThrown() {
     return thrownAt != Long.MAX_VALUE;
   }
@@ -56,33 +69,49 @@ final class KernelFailure {
     return place == null || word(FailureTable.TIMELINE) == KernelFailures.IN_GRAPH;
   }
 
+  /** Adds its slot to those to free, unless that is done. */
+  void giveUpSlot(List<FailureTable.Found> freed) {
+    if (holdsSlot) {
+      holdsSlot = false;
+      freed.add(found);
+    }
+  }
+
+  /** Whether its launch must have ended before that of a later record began. */
+  boolean precedes(KernelFailure later) {
+    return !recurs()
+        && word(FailureTable.TIMELINE) > 0
+        && word(FailureTable.TIMELINE) == later.word(FailureTable.TIMELINE);
+  }
+
   /** Takes in a later record of the same launch, and returns false for any other. */
-  boolean absorb(KernelFailure later) {
+  boolean absorb(KernelFailure later, List<FailureTable.Found> freed) {
     if (key() != later.key() || !Objects.equals(place, later.place) || (recurs() && wasThrown())) {
       return false;
-    } else if (later.word(FailureTable.POSITION) < word(FailureTable.POSITION)) {
-      found = later.found;
+    } else if (!holdsSlot || later.found.slot() != found.slot()) {
+      later.giveUpSlot(freed);
+    }
+    if (later.word(FailureTable.POSITION) < word(FailureTable.POSITION)) {
+      found = new FailureTable.Found(found.table(), found.slot(), later.found.record());
     }
     return true;
   }
 
   /** Notes a throw. The result makes the exception, which may run a user's code. */
-  Supplier<Throwable> take(long throwCount, boolean isForOwnThread) {
-    FailureTable.Found taken = found;
+  Supplier<Throwable> take(
+      long throwCount, boolean isForOwnThread, List<FailureTable.Found> freed) {
+    // Another thread may not have freed the slot yet, which a graph's next launch needs.
+    holdsSlot |= recurs();
+    giveUpSlot(freed);
+    long[] record = found.record();
     FailureSource maker = source != null ? source : FailureSource.withId(word(FailureTable.SOURCE));
-    boolean recurs = recurs();
     source = null;
     isOwed &= !isForOwnThread;
     thrownAt = Math.min(thrownAt, throwCount);
-    return () -> {
-      if (recurs) {
-        // The thread that has read it may not have freed the slot yet, which the next launch needs.
-        taken.freeSlot();
-      }
-      return maker != null
-          ? maker.exceptionOf.apply(taken.record())
-          : new IllegalStateException(
-              "Java code has thrown on the GPU, and its class or its graph is gone");
-    };
+    return () ->
+        maker != null
+            ? maker.exceptionOf.apply(record)
+            : new IllegalStateException(
+                "Java code has thrown on the GPU, and its class or its graph is gone");
   }
 }

@@ -3,7 +3,7 @@ package cudajvm.internal.runtime;
 import cudajvm.internal.bridge.Callback;
 import cudajvm.internal.bridge.Native;
 import java.util.ArrayList;
-import java.util.Comparator;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -70,22 +70,41 @@ public final class KernelFailures {
       return;
     }
     Native.requireSpareStack();
-    List<FailureTable.Found> found;
+    List<FailureTable.Found> freed = new ArrayList<>();
     synchronized (KEPT) {
       mayOweAny = true;
-      found = FailureTable.readAll();
-      found.forEach(it -> keep(new KernelFailure(it)));
+      FailureTable.readAll().stream()
+          .map(KernelFailure::new)
+          .sorted()
+          .forEachOrdered(it -> keep(it, freed));
     }
-    found.forEach(FailureTable.Found::freeSlot);
+    freed.forEach(FailureTable.Found::freeSlot);
   }
 
-  private static void keep(KernelFailure failure) {
-    if (KEPT.stream().noneMatch(known -> known.absorb(failure))) {
-      KEPT.add(failure);
+  private static void keep(KernelFailure failure, List<FailureTable.Found> freed) {
+    if (KEPT.stream().anyMatch(known -> known.absorb(failure, freed))) {
+      return;
+    } else if (failure.place == null) {
+      failure.giveUpSlot(freed);
     }
+    KEPT.stream().filter(it -> it.precedes(failure)).forEach(it -> it.giveUpSlot(freed));
+    KEPT.add(failure);
     if (KEPT.size() > MOST_KEPT) {
-      KEPT.remove(leastNeeded());
+      KernelFailure dropped = leastNeeded();
+      dropped.giveUpSlot(freed);
+      KEPT.remove(dropped);
     }
+  }
+
+  /** Lets a graph's node leave a new record, though its last has not been thrown. */
+  static void freeSlotsOf(FailureSource source) {
+    List<FailureTable.Found> freed = new ArrayList<>();
+    synchronized (KEPT) {
+      KEPT.stream()
+          .filter(it -> it.word(FailureTable.SOURCE) == source.id)
+          .forEach(it -> it.giveUpSlot(freed));
+    }
+    freed.forEach(FailureTable.Found::freeSlot);
   }
 
   /** One that was thrown, or else the latest of the stream that has the most. */
@@ -113,17 +132,19 @@ public final class KernelFailures {
       return List.of();
     }
     List<Supplier<Throwable>> due = new ArrayList<>();
+    List<FailureTable.Found> freed = new ArrayList<>();
     synchronized (KEPT) {
-      KEPT.sort(Comparator.comparingLong(it -> it.key() & Long.MAX_VALUE));
+      Collections.sort(KEPT);
       for (KernelFailure failure : KEPT) {
         boolean isOwn = scope.isOfThreadThatLaunched(failure);
         boolean isNew = failure.thrownAt > scope.earlierThrows || (failure.isOwed && isOwn);
         if (failure.key() == key || (isNew && scope.covers(failure))) {
-          due.add(failure.take(THROW_COUNT.incrementAndGet(), isOwn));
+          due.add(failure.take(THROW_COUNT.incrementAndGet(), isOwn, freed));
         }
       }
       mayOweAny = KEPT.stream().anyMatch(it -> it.isOwed);
     }
+    freed.forEach(FailureTable.Found::freeSlot);
     return due;
   }
 }

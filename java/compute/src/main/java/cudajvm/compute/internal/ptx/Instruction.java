@@ -62,7 +62,7 @@ record Instruction(String guard, String opcode, List<String> operands) {
     return operands.subList(1, operands.size());
   }
 
-  // A record's own methods take 30 ms to link in a cold JVM.
+  // A record's own methods take 10 ms to link in a cold JVM.
   @Override
   public boolean equals(@Nullable Object other) {
     return other instanceof Instruction that

@@ -39,6 +39,11 @@ public final class Programs {
         }
       };
 
+  static {
+    WarmUp.CLASS_FILES.start();
+    WarmUp.TRANSLATION.start();
+  }
+
   private final Range range;
   private final List<WeakReference<Program>> known = new CopyOnWriteArrayList<>();
 

@@ -13,6 +13,10 @@ import cudajvm.internal.runtime.Handle;
  */
 public record Target(
     CudaDevice device, CudaStream stream, Handle handle, long timeline, boolean queues) {
+  static {
+    WarmUp.LAUNCH.start();
+  }
+
   public static Target of(CudaStream stream, boolean queues) {
     Handle handle = Internals.handleOf(stream);
     long timeline = queues ? Native.streamTimeline(handle.id()) : 0;

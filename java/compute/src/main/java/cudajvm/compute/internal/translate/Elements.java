@@ -1,7 +1,6 @@
 package cudajvm.compute.internal.translate;
 
 import cudajvm.compute.internal.ptx.Kind;
-import java.util.Arrays;
 
 /** An array or a typed buffer. A null one has the length 0, so one check covers both mistakes. */
 final class Elements extends Composite {
@@ -33,12 +32,22 @@ final class Elements extends Composite {
       Scalar address,
       Scalar length,
       Origin origin) {
-    this(type, element, space, new Value[] {isNull, address, length, origin});
+    this(type, element, space, new Value[] {isNull, address, length, origin, length, length});
+  }
+
+  /** This, with a length that may be -1. */
+  Elements withLengthOrNull(Scalar lengthOrNull) {
+    return with(new Value[] {isNull(), address(), length(), origin(), length(), lengthOrNull});
+  }
+
+  /** The length, or -1 for null. A failure takes it as it is, and so costs a check nothing more. */
+  Scalar lengthOrNull() {
+    return (Scalar) parts[5];
   }
 
   /** This buffer, with the length as an unsigned int that is at most 2^31. */
   Elements withReach(Scalar reach) {
-    return with(new Value[] {isNull(), address(), length(), origin(), reach});
+    return with(new Value[] {isNull(), address(), length(), origin(), reach, lengthOrNull()});
   }
 
   /** What an index of this kind must be below. */
@@ -70,7 +79,8 @@ final class Elements extends Composite {
   Value[] partsOfNull() {
     Value[] nulled = super.partsOfNull();
     nulled[2] = Scalar.ofBits(length().kind, 0);
-    Arrays.fill(nulled, 4, nulled.length, Scalar.ZERO);
+    nulled[4] = Scalar.ofBits(((Scalar) parts[4]).kind, 0);
+    nulled[5] = Scalar.ofBits(length().kind, -1);
     return nulled;
   }
 

@@ -9,7 +9,6 @@ import cudajvm.compute.internal.ptx.Routine;
 import java.lang.reflect.RecordComponent;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -43,15 +42,12 @@ final class Failures {
     Class<?> number = type.isArray() ? int.class : long.class;
     return new Deferred(
         RuntimeException.class,
-        List.of(
-            Struct.box(boolean.class, elements.isNull()),
-            Struct.box(number, index),
-            Struct.box(number, elements.length())),
+        List.of(Struct.box(number, index), Struct.box(number, elements.lengthOrNull())),
         parts -> {
-          if (Objects.equals(parts.get(0), true)) {
+          if (parts.get(1) instanceof Number length && length.longValue() < 0) {
             return new NullPointerException(messageOfNull(type));
           }
-          String message = "Index " + parts.get(1) + " out of bounds for length " + parts.get(2);
+          String message = "Index " + parts.get(0) + " out of bounds for length " + parts.get(1);
           return type.isArray()
               ? new ArrayIndexOutOfBoundsException(message)
               : new IndexOutOfBoundsException(message);

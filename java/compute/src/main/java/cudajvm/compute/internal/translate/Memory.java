@@ -51,7 +51,8 @@ final class Memory {
   Elements onDevice(Class<?> type, Class<?> element, Scalar address, Scalar length, Origin origin) {
     Scalar usable = translation.arithmetic.extreme("max", length, Scalar.ofBits(length.kind, 0));
     Scalar isNull = translation.arithmetic.signOf(length);
-    return new Elements(type, element, Elements.Space.GLOBAL, isNull, address, usable, origin);
+    return new Elements(type, element, Elements.Space.GLOBAL, isNull, address, usable, origin)
+        .withLengthOrNull(length);
   }
 
   int localArrays() {

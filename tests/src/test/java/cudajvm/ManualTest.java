@@ -56,6 +56,7 @@ class ManualTest {
         String source;
         float[] xs, ys, values, results, pixels;
         CudaDevice gpu;
+        CudaFloats floats;
         CudaGrid grid;
         CudaEvent event;
         CudaBuffer data, out;

@@ -3,8 +3,10 @@ package cudajvm.bench;
 import cudajvm.CudaArena;
 import cudajvm.CudaDevice;
 import cudajvm.CudaFloats;
+import cudajvm.CudaFunction;
 import cudajvm.CudaGrid;
 import cudajvm.CudaModule;
+import cudajvm.CudaStream;
 import cudajvm.compile.CudaProgram;
 import cudajvm.compute.CudaAtomics;
 import cudajvm.compute.CudaCompute;
@@ -14,11 +16,12 @@ import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Map;
+import java.util.function.IntConsumer;
 import java.util.stream.IntStream;
 
 /**
- * Java on the GPU, beside hand-written CUDA C++, CuPy, Aparapi and a parallel stream. Each call is
- * waited for, and its data is where it runs.
+ * Java on the GPU, beside hand-written CUDA C++, CuPy, Aparapi and a parallel stream. The data is
+ * where it runs, and five calls are queued before each wait.
  */
 final class Bodies {
   private static final int SIDE = 4096;
@@ -165,6 +168,8 @@ final class Bodies {
   }
 
   static void run(CudaDevice gpu) throws Exception {
+    // This comes first, since it has the JVM compile the way of a call.
+    BodyCalls.run(gpu);
     List<Double> cupy = Cupy.run("bodies.py", List.of());
     // Few hosts have told OpenCL's loader where NVIDIA's library is.
     List<Double> aparapi =
@@ -185,25 +190,16 @@ final class Bodies {
           all(new InArray(x.toArray()), new InArray(y.toArray()), new InArray(new float[LENGTH]));
       Table.header(
           "Java on the GPU", "us", "CUDA C++", "times that", "CuPy", "Aparapi", "parallel stream");
-      for (int round = 0; round < 30_000; round++) {
-        // This has the JVM compile the way of a call.
-        CudaCompute.on(gpu).forEach(1, works.get(0).body);
-        module.getFunction("axpy").launch(CudaGrid.of(1, 1), 1, x, y, out);
-        gpu.getDefaultStream().synchronize();
-      }
+      CudaStream queue = gpu.getDefaultStream();
       double product = 1;
       for (int i = 0; i < works.size(); i++) {
         Work work = works.get(i);
-        Runnable ours = () -> CudaCompute.on(gpu).forEach(work.size, work.body);
+        Runnable ours = () -> CudaCompute.on(queue).forEach(work.size, work.body);
+        CudaFunction kernel = module.getFunction(work.name);
         Runnable theirs =
-            () -> {
-              module
-                  .getFunction(work.name)
-                  .launch(CudaGrid.covering(work.size, 256), work.size, x, y, out);
-              gpu.getDefaultStream().synchronize();
-            };
+            () -> kernel.launch(CudaGrid.covering(work.size, 256), work.size, x, y, out);
         requireAlike(work.name, resultOf(ours, out), resultOf(theirs, out));
-        double[] nanos = Race.run(9, 5, Race.repeating(ours::run), Race.repeating(theirs::run));
+        double[] nanos = Race.run(9, 5, waitingFor(ours, queue), waitingFor(theirs, queue));
         CudaCompute.Body body = onHost.get(i).body;
         double stream =
             Race.run(
@@ -223,7 +219,10 @@ final class Bodies {
       }
       Table.row("geometric mean", "", "", Math.pow(product, 1.0 / works.size()), "", "", "");
     }
-    BodyCalls.run(gpu);
+  }
+
+  private static IntConsumer waitingFor(Runnable call, CudaStream stream) {
+    return Race.repeating(call::run).andThen(calls -> stream.synchronize());
   }
 
   private static float[] resultOf(Runnable call, CudaFloats out) {

@@ -9,7 +9,7 @@ import cudajvm.compute.CudaCompute;
 import cudajvm.generated.Axpy;
 import java.util.Map;
 
-/** What a call of a small body costs: the first in a JVM, and a later one that is queued. */
+/** What a call of a small body costs: the first in a JVM, and later ones. */
 final class BodyCalls {
   private static final int LENGTH = 256;
 
@@ -40,6 +40,16 @@ final class BodyCalls {
                 }
               });
       Table.row("queued, ns", nanos[0], nanos[1], nanos[0] / nanos[1]);
+      CudaCompute blocking = CudaCompute.on(gpu);
+      CudaGrid onDefault = CudaGrid.covering(LENGTH, 256);
+      Race.Call launchAndWait =
+          () -> {
+            generated.axpy(onDefault, LENGTH, 2, x, y);
+            gpu.getDefaultStream().synchronize();
+          };
+      Race.Call ours = () -> blocking.forEach(LENGTH, i -> y.set(i, y.get(i) + 2 * x.get(i)));
+      nanos = Race.run(200, 100, Race.repeating(ours), Race.repeating(launchAndWait));
+      Table.row("waited for, ns", nanos[0], nanos[1], nanos[0] / nanos[1]);
     }
     double[] millis = new double[5];
     for (int i = 0; i < millis.length; i++) {

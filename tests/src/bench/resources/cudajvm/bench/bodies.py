@@ -64,9 +64,10 @@ for call in (
     lambda: cupy.bincount((x * 4096).astype(cupy.int32)),
 ):
     times = []
-    for _ in range(7):
+    for _ in range(4):
         began = time.perf_counter()
-        call()
+        for _ in range(5):
+            call()
         cupy.cuda.Stream.null.synchronize()
-        times.append(time.perf_counter() - began)
-    print(statistics.median(times[2:]) * 1e6)
+        times.append((time.perf_counter() - began) / 5)
+    print(statistics.median(times[1:]) * 1e6)

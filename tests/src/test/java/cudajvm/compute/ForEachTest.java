@@ -2,7 +2,9 @@ package cudajvm.compute;
 
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertSame;
 import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import cudajvm.CudaDevice;
 import cudajvm.compute.internal.run.Programs;
@@ -29,6 +31,26 @@ class ForEachTest {
   private static final int[] CHANGED = {1, 2};
   private static final int[] WRITTEN = {1, 2};
   private static final int[] ALIASED = {1, 2};
+
+  enum Side {
+    LEFT,
+    RIGHT
+  }
+
+  record Spot(float x, double y, long z) {}
+
+  record Step(Side side, byte small, boolean isOn, char letter, Spot spot) {
+    Step after(Side next) {
+      Spot moved = spot == null ? new Spot(small, letter, -1) : spot.z > 5 ? null : spot;
+      return new Step(next, (byte) (small * 50), !isOn, letter, moved);
+    }
+  }
+
+  record Doubled(int value) {
+    Doubled {
+      value *= 2;
+    }
+  }
 
   abstract static class Cases {
     abstract CudaCompute compute();
@@ -115,6 +137,32 @@ class ForEachTest {
     }
 
     @Test
+    void arraysOfRecordsAndEnumsComeBackWhereTheyWereWritten() {
+      Step kept = new Step(null, (byte) -3, true, '\uFFFE', null);
+      Step[] steps = {
+        kept, null, new Step(Side.LEFT, (byte) 1, false, 'a', new Spot(-0f, 2, 3)), kept
+      };
+      Step[] before = steps.clone();
+      Side[] sides = {Side.RIGHT, Side.LEFT, null, null};
+      Step[] out = {null, kept, null, kept};
+      CudaCompute.Body body =
+          i -> {
+            Step step = steps[i];
+            if (i < 3) {
+              out[i] = step == null ? null : step.after(sides[i]);
+            }
+            sides[i] = step == null ? null : step.side;
+          };
+      compute().forEach(4, body);
+      assertArrayEquals(
+          new Step[] {kept.after(Side.RIGHT), null, before[2].after(null), kept}, out);
+      assertArrayEquals(new Side[] {null, null, Side.LEFT, null}, sides);
+      assertSame(kept, out[3]);
+      assertThrows(
+          NullPointerException.class, () -> compute().forEach(2, i -> sides[i] = steps[i].side));
+    }
+
+    @Test
     void eachCallTakesWhatItsBodyHasCaptured() {
       int[] out = new int[1];
       List<Number> numbers = Arrays.asList(1, 2.5f, 3L, null, 5);
@@ -196,6 +244,19 @@ class ForEachTest {
             System.gc();
             return openModules() == modules + 1;
           });
+    }
+
+    @Test
+    void aRecordThatItsConstructorWouldChangeAgainIsReadButNeverComesBackWrong() {
+      Doubled[] records = {new Doubled(1)};
+      int[] out = new int[1];
+      compute().forEach(1, i -> out[i] = records[i].value);
+      assertEquals(2, out[0]);
+      Throwable refusal =
+          assertThrows(
+              IllegalStateException.class,
+              () -> compute().forEach(1, i -> records[i] = new Doubled(3)));
+      assertTrue(refusal.getMessage().contains("canonical constructor"));
     }
 
     @Test

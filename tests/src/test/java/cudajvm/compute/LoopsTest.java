@@ -185,9 +185,9 @@ class LoopsTest {
   @ParameterizedTest
   @MethodSource("loops")
   @EnabledOnOs(value = OS.LINUX, architectures = "amd64")
-  void itIsUnrolledAndAssembles(Loop loop, @TempDir Path folder) throws Exception {
+  void itGetsCopiesAndAssembles(Loop loop, @TempDir Path folder) throws Exception {
     String ptx = CudaCompute.toPtx(bodyOf(loop, 0).apply(new Data()));
-    assertTrue(Pattern.compile("ld\\.global\\.s32").matcher(ptx).results().count() > 10);
+    assertTrue(Pattern.compile("(?m)^L\\d+_L\\d+:").matcher(ptx).find(), ptx);
     Oracles.assertAssembles(ptx, folder);
   }
 

@@ -241,8 +241,10 @@ class QueuedTest {
   void itOutlastsItsStreamAndItsGraph() {
     try (CudaExecutableGraph graph = graphFailingAt(5);
         CudaStream brief = CudaStream.create(gpu)) {
-      graph.launch(brief);
+      graph.launch(stream);
       count(brief, copies, 6);
+      // A large upload learns that the graph has ended, and throws nothing.
+      arena.keep(CudaInts.of(stream, new int[1 << 20]));
     }
     assertFailsAt(5, counts::toArray);
     assertFailsAt(6, copies::toArray);

@@ -95,7 +95,7 @@ class RefusalTest {
         of("Math.random", "CudaRandom", i -> out[0] = (int) Math.random()),
         of("StrictMath.sin", "Use Math.sin", i -> out[0] = (int) StrictMath.sin(i)),
         of("works with strings", "char[]", i -> out[0] = text.charAt(i)),
-        of("a captured Link[]", "CudaRecords", i -> out[0] = links[i].value),
+        of("a captured Link[]", "records that hold only", i -> out[0] = links[i].value),
         of("size is not a constant", "fixed size", i -> out[0] = new int[i].length),
         of("over 4096 bytes", "captured array", i -> out[0] = new int[1025].length),
         of("an array of arrays", "one array", i -> out[0] = new int[2][2].length),

@@ -1,5 +1,6 @@
 package cudajvm.compute;
 
+import cudajvm.compute.internal.math.Angles;
 import cudajvm.compute.internal.math.Elementary;
 
 /**
@@ -12,6 +13,9 @@ import cudajvm.compute.internal.math.Elementary;
 public final class CudaMath {
   private static final float LN2_HIGH = 0x1.62e43p-1f;
   private static final float LN2_LOW = -0x1.05c61p-29f;
+
+  /** Adding this rounds to a whole number, and leaves that in the low bits. */
+  private static final float SHIFTER = 0x1.8p23f;
 
   /** Up to this size, three floats hold enough bits of pi to take whole right angles off. */
   private static final float LARGEST_SMALL_ANGLE = 0x1p15f;
@@ -40,19 +44,27 @@ public final class CudaMath {
 
   /** e to the power of x, within 1.1 ulps. */
   public static float exp(float x) {
-    float bounded = x > 89 ? 89 : x < -105 ? -105 : x;
-    float halvings = rint(bounded * (1 / LN2_HIGH));
-    float r = Math.fma(-halvings, LN2_LOW, Math.fma(-halvings, LN2_HIGH, bounded));
+    if (Math.abs(x) < 87) {
+      return expTimesPowerOfTwo(x, 0);
+    }
+    // A second step reaches the subnormal numbers and infinity.
+    int lift = x < 0 ? 64 : -64;
+    float lifted = expTimesPowerOfTwo(Math.max(-104, Math.min(89, x)), lift);
+    return Float.isNaN(x) ? x : lifted * powerOfTwo(-lift);
+  }
+
+  /** For a result that is a normal float. */
+  private static float expTimesPowerOfTwo(float x, int exponent) {
+    float shifted = Math.fma(x, 1 / LN2_HIGH, SHIFTER);
+    float halvings = shifted - SHIFTER;
+    float r = Math.fma(-halvings, LN2_LOW, Math.fma(-halvings, LN2_HIGH, x));
     // The coefficients in this class are Chebyshev fits over the reduced range.
     float tail = Math.fma(0.0013926268f, r, 0.008363247f);
     tail = Math.fma(tail, r, 0.041666552f);
     tail = Math.fma(tail, r, 0.16666576f);
     tail = Math.fma(tail, r, 0.5f);
-    int exponent = (int) halvings;
-    // Two steps reach the subnormal numbers and infinity.
-    return (1 + Math.fma(tail * r, r, r))
-        * powerOfTwo(exponent >> 1)
-        * powerOfTwo(exponent - (exponent >> 1));
+    int bits = Float.floatToRawIntBits(Math.fma(Math.fma(tail, r, 1), r, 1));
+    return Float.intBitsToFloat(bits + ((Float.floatToRawIntBits(shifted) + exponent) << 23));
   }
 
   private static float powerOfTwo(int exponent) {
@@ -61,12 +73,21 @@ public final class CudaMath {
 
   /** The natural logarithm, within 1.1 ulps. */
   public static float log(float x) {
-    boolean isSubnormal = x < Float.MIN_NORMAL;
-    int bits = Float.floatToRawIntBits(isSubnormal ? x * 0x1p23f : x);
+    if (x >= Float.MIN_NORMAL && x <= Float.MAX_VALUE) {
+      return logOver(x, 0);
+    } else if (x > 0 && x < Float.MIN_NORMAL) {
+      return logOver(x * 0x1p23f, 23);
+    }
+    return x == 0 ? Float.NEGATIVE_INFINITY : x < 0 ? Float.NaN : x;
+  }
+
+  /** The logarithm of a normal number that is divided by a power of two. */
+  private static float logOver(float x, int lift) {
+    int bits = Float.floatToRawIntBits(x);
     // This leaves a mantissa between the roots of a half and two.
     int exponent = (bits - Float.floatToRawIntBits(0.70710677f)) >> 23;
     float r = Float.intBitsToFloat(bits - (exponent << 23)) - 1;
-    float doublings = (float) (isSubnormal ? exponent - 23 : exponent);
+    float doublings = (float) (exponent - lift);
     float tail = Math.fma(-0.07904195f, r, 0.1262397f);
     tail = Math.fma(tail, r, -0.12998429f);
     tail = Math.fma(tail, r, 0.1421433f);
@@ -75,28 +96,29 @@ public final class CudaMath {
     tail = Math.fma(tail, r, -0.25000307f);
     tail = Math.fma(tail, r, 0.3333333f);
     tail = Math.fma(tail, r, -0.5f);
-    float log = Math.fma(doublings, LN2_HIGH, r + Math.fma(tail * r, r, doublings * LN2_LOW));
-    if (x > 0 && x < Float.POSITIVE_INFINITY) {
-      return log;
-    }
-    return x == 0 ? Float.NEGATIVE_INFINITY : x < 0 ? Float.NaN : x;
+    return Math.fma(doublings, LN2_HIGH, r + Math.fma(tail * r, r, doublings * LN2_LOW));
   }
 
   /** The sine of an angle in radians, within 1.5 ulps. */
   public static float sin(float x) {
     return x == 0
         ? x
-        : Math.abs(x) < LARGEST_SMALL_ANGLE ? sinAfter(x, 0) : (float) Elementary.sin(x);
+        : Math.abs(x) < LARGEST_SMALL_ANGLE
+            ? sinAfter(x, 0)
+            : (float) Angles.sinAfterLarge(x < 0 ? 2 : 0, Math.abs(x));
   }
 
   /** The cosine of an angle in radians, within 1.5 ulps. */
   public static float cos(float x) {
-    return Math.abs(x) < LARGEST_SMALL_ANGLE ? sinAfter(x, 1) : (float) Elementary.cos(x);
+    return Math.abs(x) < LARGEST_SMALL_ANGLE
+        ? sinAfter(x, 1)
+        : (float) Angles.sinAfterLarge(1, Math.abs(x));
   }
 
   /** The sine of a small angle and so many right angles. */
   private static float sinAfter(float x, int rightAngles) {
-    float quadrants = rint(x * (float) (2 / Math.PI));
+    float shifted = Math.fma(x, (float) (2 / Math.PI), SHIFTER);
+    float quadrants = shifted - SHIFTER;
     float r = Math.fma(-quadrants, 0x1.921fb6p0f, x);
     r = Math.fma(-quadrants, -0x1.777a5cp-25f, r);
     r = Math.fma(-quadrants, -0x1.ee59dap-50f, r);
@@ -105,7 +127,7 @@ public final class CudaMath {
         Math.fma(Math.fma(Math.fma(-1.9582524e-4f, z, 0.008332723f), z, -0.16666664f) * z, r, r);
     float tail = Math.fma(Math.fma(2.4542564e-5f, z, -0.0013888278f), z, 0.041666664f);
     float cos = Math.fma(Math.fma(tail, z, -0.5f), z, 1);
-    int quadrant = (int) quadrants + rightAngles;
+    int quadrant = Float.floatToRawIntBits(shifted) + rightAngles;
     float size = (quadrant & 1) == 0 ? sin : cos;
     return (quadrant & 2) == 0 ? size : -size;
   }

@@ -6,10 +6,14 @@ import cudajvm.CudaFloats;
 import cudajvm.CudaGrid;
 import cudajvm.CudaPinnedBuffer;
 import cudajvm.CudaStream;
+import cudajvm.compute.CudaCompute;
 import cudajvm.examples.kernels.Square;
 import java.util.Arrays;
 
-/** The program of docs/first-steps.md: squares a million numbers twice, and checks each result. */
+/**
+ * The program of docs/first-steps.md: squares a million numbers in three ways, and checks each
+ * result.
+ */
 public final class FirstSteps {
   private FirstSteps() {}
 
@@ -26,14 +30,8 @@ public final class FirstSteps {
     for (int i = 0; i < n; i++) {
       input[i] = i % 1000;
     }
-    CudaGrid grid = CudaGrid.covering(n, 256);
-
-    float[] output;
-    try (Square kernels = Square.load(gpu);
-        CudaFloats values = CudaFloats.of(gpu, input)) {
-      kernels.square(grid, n, values);
-      output = values.toArray();
-    }
+    float[] output = new float[n];
+    CudaCompute.on(gpu).forEach(n, i -> output[i] = input[i] * input[i]);
 
     for (int i = 0; i < n; i++) {
       if (output[i] != input[i] * input[i]) {
@@ -41,6 +39,16 @@ public final class FirstSteps {
       }
     }
     System.out.println(gpu.getName() + " squared " + n + " numbers");
+
+    CudaGrid grid = CudaGrid.covering(n, 256);
+
+    try (Square kernels = Square.load(gpu);
+        CudaFloats values = CudaFloats.of(gpu, input)) {
+      kernels.square(grid, n, values);
+      if (!Arrays.equals(values.toArray(), output)) {
+        throw new IllegalStateException("The kernel gave another result");
+      }
+    }
 
     try (Square kernels = Square.load(gpu);
         CudaStream stream = CudaStream.create(gpu);

@@ -13,6 +13,8 @@ public final class Angles {
 
   private static final double HALF_PI_THIRD = 0x1.1701b839a252p-88;
 
+  private static final double LARGE = 0x1p20;
+
   /** So many right angles, and a rest whose size is at most half of one. */
   record Reduced(int quadrant, Wide rest) {}
 
@@ -20,8 +22,12 @@ public final class Angles {
 
   /** Of a number that is not negative. The rest of infinity is NaN. */
   static Reduced reduce(double x) {
-    if (x >= 0x1p20 && x < Double.POSITIVE_INFINITY) {
-      return reduceLarge(x);
+    return x >= LARGE && x < Double.POSITIVE_INFINITY ? reduceLarge(x) : reduceSmall(x);
+  }
+
+  private static Reduced reduceSmall(double x) {
+    if (x < 0.75) {
+      return new Reduced(0, Wide.of(x));
     }
     Whole quadrants = Whole.nearest(x, 1 / HALF_PI_HIGH);
     double first = Math.fma(-quadrants.value(), HALF_PI_HIGH, x);
@@ -92,8 +98,19 @@ public final class Angles {
     };
   }
 
-  /** The sine of so many right angles and a rest, rounded. */
-  static double roundedSin(int quadrant, Wide rest) {
+  /** The sine of so many right angles and a number that is not negative. */
+  static double sinAfter(int rightAngles, double x) {
+    return x < LARGE ? roundedSin(rightAngles, reduceSmall(x)) : sinAfterLarge(rightAngles, x);
+  }
+
+  /** It is public so that it becomes a function of PTX. */
+  public static double sinAfterLarge(int rightAngles, double x) {
+    return roundedSin(rightAngles, reduce(x));
+  }
+
+  private static double roundedSin(int rightAngles, Reduced angle) {
+    int quadrant = angle.quadrant + rightAngles;
+    Wide rest = angle.rest;
     double size;
     if ((quadrant & 1) == 0) {
       double r = rest.high();
@@ -103,10 +120,11 @@ public final class Angles {
     } else {
       size = cosOfRest(rest).high();
     }
-    return (quadrant & 2) == 0 ? size : -size;
+    return Double.longBitsToDouble(
+        Double.doubleToRawLongBits(size) ^ ((long) (quadrant & 2) << 62));
   }
 
-  /** As {@link #roundedSin}, with more bits. */
+  /** The sine of so many right angles and a rest. */
   static Wide sin(int quadrant, Wide rest) {
     Wide size = (quadrant & 1) == 0 ? sinOfRest(rest) : cosOfRest(rest);
     return (quadrant & 2) == 0 ? size : size.negate();
@@ -166,7 +184,7 @@ public final class Angles {
   }
 
   /**
-   * So many right angles plus the arc sine of x, which is NaN if x is above 1 in size. For a size
+   * The arc sine of x, plus no right angle or one. It is NaN if x is above 1 in size. For a size
    * above a half, that arc is a right angle less twice the arc of sqrt((1 - size) / 2).
    */
   static double asinAfter(int rightAngles, double x) {
@@ -180,8 +198,10 @@ public final class Angles {
     // Within 6 % of 1 / (2 * root), which is enough for what the root's rounding has lost.
     double slope = Double.longBitsToDouble((0x7FCE6L << 44) - Double.doubleToRawLongBits(root));
     double low = Math.fma(root, bend, Math.fma(-root, root, z) * slope);
-    double sign = x < 0 ? -1 : 1;
-    return sum(rightAngles == 0 ? sign : rightAngles + sign, -2 * sign * root, -2 * sign * low);
+    if (rightAngles == 0) {
+      return Math.copySign(sum(1, -2 * root, -2 * low), x);
+    }
+    return x < 0 ? 2 * (root + low) : sum(2, -2 * root, -2 * low);
   }
 
   private static double sum(double rightAngles, double high, double low) {

@@ -2,8 +2,8 @@ package cudajvm.compute.internal.math;
 
 /**
  * What the GPU runs for the functions of {@link Math} by these names. Each has their special cases,
- * and is less than one ulp from the exact result. A public method here becomes a function of PTX,
- * so it must not be able to throw.
+ * and is less than one ulp from the exact result. A public method here may become a function of
+ * PTX, so it must not be able to throw.
  */
 public final class Elementary {
   /** Beyond this size, an exponential is 0 or infinite. */
@@ -47,7 +47,11 @@ public final class Elementary {
   }
 
   public static double exp(double x) {
-    return Math.abs(x) < 708 ? Exponentials.roundedExp(x) : expOf(Wide.of(x));
+    return Math.abs(x) < 708 ? Exponentials.roundedExp(x) : expNearEnds(x);
+  }
+
+  public static double expNearEnds(double x) {
+    return expOf(Wide.of(x));
   }
 
   public static double expm1(double x) {
@@ -164,15 +168,12 @@ public final class Elementary {
   }
 
   public static double sin(double x) {
-    Angles.Reduced angle = Angles.reduce(Math.abs(x));
     // The sign's bit adds two right angles, so -0 stays -0.
-    int turn = (int) (Double.doubleToRawLongBits(x) >>> 62) & 2;
-    return Angles.roundedSin(angle.quadrant() + turn, angle.rest());
+    return Angles.sinAfter((int) (Double.doubleToRawLongBits(x) >>> 62) & 2, Math.abs(x));
   }
 
   public static double cos(double x) {
-    Angles.Reduced angle = Angles.reduce(Math.abs(x));
-    return Angles.roundedSin(angle.quadrant() + 1, angle.rest());
+    return Angles.sinAfter(1, Math.abs(x));
   }
 
   public static double tan(double x) {

@@ -22,6 +22,8 @@ final class CountedLoop {
   /** How many rounds there are, unless one is left early. It is a number if that is a constant. */
   String rounds = "";
 
+  boolean hasLostChecks;
+
   private final Progressions values;
   private final String checkedCopy;
 
@@ -41,6 +43,7 @@ final class CountedLoop {
       Instruction line = body.get(i);
       if (line.isBranch() && coldLabels.contains(line.place())) {
         if (!line.isJump() && hoist(line.guard())) {
+          hasLostChecks = true;
           continue;
         }
       } else if (test == null && line.isBranch() && !Loops.fallsThrough(body, i)) {

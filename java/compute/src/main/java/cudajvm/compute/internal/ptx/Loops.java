@@ -7,6 +7,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
@@ -20,6 +21,9 @@ final class Loops {
 
   /** The lines of all the rounds that are written out. */
   private static final int LONGEST_UNROLLED = 1000;
+
+  /** The same where a round has branches, which cost the driver's compiler far more. */
+  private static final int LONGEST_UNROLLED_WITH_BRANCHES = 250;
 
   private static final int MOST_ROUNDS_WRITTEN_OUT = 32;
   private static final int MOST_ROUNDS_AT_ONCE = 8;
@@ -101,7 +105,8 @@ final class Loops {
     String copy = routine.newLabel();
     CountedLoop loop = new CountedLoop(routine, new Progressions(routine, body, entry), copy);
     List<Instruction> faster = loop.withoutChecks(body, coldLabels);
-    if (faster != null) {
+    boolean mayUnroll = 2 * body.size() <= LONGEST_UNROLLED_WITH_BRANCHES;
+    if (faster != null && (loop.hasLostChecks || mayUnroll)) {
       body.clear();
       body.addAll(faster);
       counted.add(loop);
@@ -130,7 +135,10 @@ final class Loops {
     wayOut.remove(test);
     round.subList(test, next).clear();
 
-    int most = LONGEST_UNROLLED / round.size();
+    boolean branches =
+        IntStream.range(0, round.size())
+            .anyMatch(i -> round.get(i).isBranch() && !fallsThrough(round, i));
+    int most = (branches ? LONGEST_UNROLLED_WITH_BRANCHES : LONGEST_UNROLLED) / round.size();
     long rounds = loop.rounds.startsWith("%") ? Long.MAX_VALUE : Long.parseLong(loop.rounds);
     if (rounds <= Math.min(most, MOST_ROUNDS_WRITTEN_OUT)) {
       hot.subList(start, start + whole.size() + 1).clear();

@@ -4,6 +4,7 @@ import cudajvm.CudaBytes;
 import cudajvm.CudaMemory;
 import cudajvm.CudaStream;
 import cudajvm.compute.internal.translate.Kernel;
+import cudajvm.compute.internal.translate.Words;
 import java.lang.reflect.Array;
 import java.util.IdentityHashMap;
 import java.util.Objects;
@@ -32,7 +33,10 @@ final class DeviceArrays implements AutoCloseable {
 
     Part(long offset, Object array) {
       this.offset = offset;
-      rows = array instanceof Object[] all ? all.clone() : null;
+      rows =
+          array instanceof Object[] all && array.getClass().componentType().isArray()
+              ? all.clone()
+              : null;
     }
   }
 
@@ -40,7 +44,7 @@ final class DeviceArrays implements AutoCloseable {
     this.stream = stream;
   }
 
-  /** Adds an array of primitives, or an array of such arrays with all its rows. */
+  /** Adds an array, with all its rows if it is one of arrays. */
   void add(@Nullable Object array, boolean isWritten) {
     if (array == null) {
       return;
@@ -116,6 +120,11 @@ final class DeviceArrays implements AutoCloseable {
       copy(it, isUpload ? memory::copyFrom : memory::copyTo);
     } else if (array instanceof byte[] it) {
       copy(it, isUpload ? memory::copyFrom : memory::copyTo);
+    } else if (array instanceof Object[] it) {
+      Words words = Words.of(it.getClass().componentType()).orElseThrow();
+      long[] packed = isUpload ? words.pack(it) : new long[it.length * words.count];
+      copy(packed, memory, isUpload);
+      words.unpack(packed, it);
     } else {
       copy((boolean[]) array, isUpload ? memory::copyFrom : memory::copyTo);
     }

@@ -65,8 +65,9 @@ final class Arithmetic {
     Kind kind = left.kind;
     if (kind.isFloating() && opcode == IDIV && isPowerOfTwo(right)) {
       // Its reciprocal is exact, and has the opposite exponent.
-      long one = (kind == FLOAT ? Scalar.ofBox(1f) : Scalar.ofBox(1.0)).bits;
-      return apply(IMUL, left, Scalar.ofBits(kind, 2 * one - right.bits));
+      return apply(IMUL, left, Scalar.ofBits(kind, 2 * oneOf(kind).bits - right.bits));
+    } else if (kind.isFloating() && opcode == IDIV && left.equals(oneOf(kind))) {
+      return translation.compute(kind, "rcp.rn." + kind.number, right);
     } else if (kind.isFloating()) {
       return opcode == IREM
           ? remainder(left, right)
@@ -97,6 +98,10 @@ final class Arithmetic {
     // PTX does not say what the smallest number divided by -1 gives.
     Scalar byMinusOne = compare(Relation.EQ, right, Scalar.ofBits(kind, -1));
     return select(byMinusOne, opcode == IDIV ? negate(left) : Scalar.ofBits(kind, 0), result);
+  }
+
+  private static Scalar oneOf(Kind real) {
+    return real == FLOAT ? Scalar.ofBox(1f) : Scalar.ofBox(1.0);
   }
 
   /** Whether it is a constant from 2^-100 to 2^100 with no bit in its mantissa. */

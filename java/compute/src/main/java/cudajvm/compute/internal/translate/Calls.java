@@ -50,7 +50,13 @@ final class Calls {
           Objects.class,
           Arrays.class);
 
+  /** The functions that a call would slow much. Only the first few are inlined, to spare code. */
+  private static final Set<String> BRIEF = Set.of("sin", "cos", "asin", "acos", "exp", "log");
+
+  private static final int MOST_INLINED_FUNCTIONS = 8;
+
   private final Translation translation;
+  private int inlinedFunctions;
 
   /** The names of the PTX functions that have been written. */
   private final Map<Code, String> functions = new HashMap<>();
@@ -158,6 +164,8 @@ final class Calls {
     }
     boolean isFunction =
         (code.owner == Elementary.class || code.owner == Angles.class) && code.has(ACC_PUBLIC);
+    isFunction &=
+        !(BRIEF.contains(code.method.name) && inlinedFunctions++ < MOST_INLINED_FUNCTIONS);
     return isFunction ? call(code, arguments) : new Invocation(translation, code, arguments).run();
   }
 

@@ -189,18 +189,17 @@ final class Inputs {
         && (type.componentType().isPrimitive() || isOfPrimitives(type.componentType()));
   }
 
-  /**
-   * Of an array of primitives or of such arrays, or of a buffer of numbers. Null for any other
-   * type.
-   */
+  /** Of an array that can travel, or of a buffer of numbers. Null for any other type. */
   static @Nullable Class<?> elementOf(Class<?> type) {
-    return isOfPrimitives(type) ? type.componentType() : ELEMENTS_OF_BUFFERS.get(type);
+    boolean travels =
+        isOfPrimitives(type) || (type.isArray() && Words.of(type.componentType()).isPresent());
+    return travels ? type.componentType() : ELEMENTS_OF_BUFFERS.get(type);
   }
 
   static Value unusableArray(Class<?> type) {
     return new Value.Opaque(
         "code that uses a captured " + type.getSimpleName(),
-        "Use arrays of primitives, or put records in a CudaRecords");
+        "Use an array of primitives, of enums, or of records that hold only those and records");
   }
 
   private Value valueOf(Input input, Class<?> declared, @Nullable Object sample) {

@@ -34,7 +34,10 @@ public record Kernel(
    * length.
    */
   public static int strideOf(Class<?> element) {
-    return element.isPrimitive() ? Memory.sizeOf(element) : 2 * Long.BYTES;
+    if (element.isPrimitive()) {
+      return Memory.sizeOf(element);
+    }
+    return Long.BYTES * (element.isArray() ? 2 : Words.of(element).orElseThrow().count);
   }
 
   @Override

@@ -43,7 +43,7 @@ final class Memory {
 
   static Unsupported arrayOfReferences() {
     return new Unsupported(
-        "code that makes or changes an array of arrays or of objects",
+        "code that makes an array of arrays or of objects, or replaces a row of one",
         "Use one array of primitives, and work its indexes out");
   }
 
@@ -137,7 +137,7 @@ final class Memory {
 
   private static long strideOf(Elements elements) {
     Class<?> element = elements.element;
-    if (element.isRecord()) {
+    if (element.isRecord() && !elements.type.isArray()) {
       return CudaType.of(element.asSubclass(Record.class)).getSize();
     }
     return Kernel.strideOf(element);
@@ -172,8 +172,11 @@ final class Memory {
     Scalar address = addressOf(elements, index);
     if (elements.element.isPrimitive()) {
       return read(elements.space, elements.element, address, 0);
-    } else if (!elements.element.isArray()) {
+    } else if (!elements.type.isArray()) {
       return new RecordElement(translation, address).load(elements);
+    } else if (!elements.element.isArray()) {
+      return new WordsElement(translation, address)
+          .load(Words.of(elements.element).orElseThrow(), 0);
     }
     Scalar row =
         translation.arithmetic.apply(
@@ -188,12 +191,15 @@ final class Memory {
       return;
     }
     Elements elements = elementsOf(reference);
-    if (elements.element.isArray() || elements.element.isEnum()) {
+    if (elements.element.isArray() || elements.space == Elements.Space.ORDINALS) {
       throw arrayOfReferences();
     }
     Scalar address = addressToWrite(elements, index);
     if (elements.element.isPrimitive()) {
       write(elements.space, elements.element, address, 0, (Scalar) value);
+    } else if (elements.type.isArray()) {
+      new WordsElement(translation, address)
+          .store(Words.of(elements.element).orElseThrow(), 0, value);
     } else {
       new RecordElement(translation, address).store(elements, value);
     }

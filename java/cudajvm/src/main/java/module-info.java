@@ -29,6 +29,7 @@ module cudajvm {
       openj9.cuda;
   exports cudajvm.internal.memory to
       cudajvm.algorithms,
+      cudajvm.compute,
       cudajvm.ffm,
       openj9.cuda;
   exports cudajvm.internal.queue to

@@ -19,7 +19,8 @@ import java.util.function.LongSupplier;
 /**
  * A queue of GPU work, which runs in the order of its queuing while the caller goes on. Work on
  * different streams may overlap. Work gets here through {@link CudaGrid#on} and {@link
- * CudaMemory#on}. The caller closes it.
+ * CudaMemory#on}. The caller closes it. If Java code that {@code cudajvm-compute} has queued
+ * throws, the next wait for it throws that exception.
  *
  * <pre>{@code
  * try (CudaStream own = CudaStream.create(gpu)) {

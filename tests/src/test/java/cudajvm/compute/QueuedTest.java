@@ -8,6 +8,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import cudajvm.CudaArena;
 import cudajvm.CudaDevice;
 import cudajvm.CudaEvent;
+import cudajvm.CudaFiles;
 import cudajvm.CudaInts;
 import cudajvm.CudaPinnedBuffer;
 import cudajvm.CudaRecords;
@@ -17,6 +18,7 @@ import cudajvm.graph.CudaGraph;
 import cudajvm.graph.CudaOperation;
 import cudajvm.testing.Blocker;
 import cudajvm.testing.OnGpu;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -31,6 +33,7 @@ import org.junit.jupiter.api.Named;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.function.Executable;
 import org.junit.jupiter.api.function.ThrowingConsumer;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
@@ -48,6 +51,8 @@ class QueuedTest {
   private final CudaInts copies = arena.keep(CudaInts.zeros(other, SIZE));
 
   private final CudaPinnedBuffer pinned = arena.keep(CudaPinnedBuffer.allocate(gpu, Integer.BYTES));
+
+  @TempDir Path folder;
 
   /** Adds 1 to each element, and throws for every index from {@code failing} on. */
   private static void count(CudaStream on, CudaInts counts, int failing) {
@@ -151,6 +156,7 @@ class QueuedTest {
         Named.of("an event, with a timeout", it -> it.eventOf(it.stream).synchronize(patience)),
         Named.of("the device", it -> it.gpu.synchronize()),
         Named.of("a download", it -> it.counts.toArray()),
+        Named.of("a file", it -> CudaFiles.write(it.counts.asBytes(), it.folder.resolve("counts"))),
         Named.of("one element", it -> it.counts.get(0)),
         Named.of("a future download", it -> join(it.counts.toArrayAsync())),
         Named.of(

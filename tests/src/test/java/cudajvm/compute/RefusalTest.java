@@ -167,7 +167,7 @@ class RefusalTest {
         missed.add((String) arguments.get()[0]);
       }
     }
-    assertEquals(List.of("which of the 2 such lambdas", "more than 50000 instructions"), missed);
+    assertEquals(List.of("more than 50000 instructions"), missed);
     assertEquals(bodies().count() - missed.size(), found.size(), found::toString);
   }
 

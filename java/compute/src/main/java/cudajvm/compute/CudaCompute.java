@@ -23,9 +23,9 @@ import org.jspecify.annotations.Nullable;
  * }</pre>
  *
  * <p>A body means what it means on the JVM, but its indexes run at the same time, in any order. It
- * may use primitives, records, enums, arrays of primitives, typed buffers, lambdas, and the methods
- * of any class that keep to the same. Captured arrays are copied to the device, and those that the
- * code can write are copied back whole. Typed buffers stay on the device.
+ * may use primitives, records, enums, arrays of those, typed buffers, lambdas, and the methods of
+ * any class that keep to the same. Captured arrays are copied to the device, and those that the
+ * code can write are copied back. Typed buffers stay on the device.
  *
  * <p>A body is translated on its first call, and compiled once for each device. If it throws for
  * some indexes, the call throws what the lowest of them threw, with a {@link CudaFailedIndex}. The

@@ -2,8 +2,11 @@ package cudajvm.compute;
 
 import cudajvm.CudaDoubles;
 import cudajvm.CudaFloats;
+import cudajvm.CudaTypedBuffer;
 import cudajvm.CudaVectors;
 import cudajvm.compute.internal.math.Elementary;
+import cudajvm.internal.Internals;
+import cudajvm.internal.memory.Region;
 
 /**
  * Random numbers that depend only on a seed and an index, so any thread can draw any of them. They
@@ -118,42 +121,46 @@ public record CudaRandom(long seed, long sequence) {
   }
 
   /**
-   * Sets each element to the {@link #uniformFloat} of its index, and blocks until that is done.
+   * Sets each element to the {@link #uniformFloat} of its index. It is queued on the buffer's
+   * stream.
    *
    * @throws IllegalStateException if the buffer is closed
    */
   public void fillUniform(CudaFloats buffer) {
-    CudaCompute.on(buffer.getDevice())
-        .forEach(buffer.getLength(), i -> buffer.set(i, uniformFloat(i)));
+    onStreamOf(buffer).forEach(buffer.getLength(), i -> buffer.set(i, uniformFloat(i)));
   }
 
   /**
-   * Sets each element to the {@link #uniformDouble} of its index, and blocks until that is done.
+   * Sets each element to the {@link #uniformDouble} of its index. It is queued on the buffer's
+   * stream.
    *
    * @throws IllegalStateException if the buffer is closed
    */
   public void fillUniform(CudaDoubles buffer) {
-    CudaCompute.on(buffer.getDevice())
-        .forEach(buffer.getLength(), i -> buffer.set(i, uniformDouble(i)));
+    onStreamOf(buffer).forEach(buffer.getLength(), i -> buffer.set(i, uniformDouble(i)));
   }
 
   /**
-   * Sets each element to the {@link #normalFloat} of its index, and blocks until that is done.
+   * Sets each element to the {@link #normalFloat} of its index. It is queued on the buffer's
+   * stream.
    *
    * @throws IllegalStateException if the buffer is closed
    */
   public void fillNormal(CudaFloats buffer) {
-    CudaCompute.on(buffer.getDevice())
-        .forEach(buffer.getLength(), i -> buffer.set(i, normalFloat(i)));
+    onStreamOf(buffer).forEach(buffer.getLength(), i -> buffer.set(i, normalFloat(i)));
   }
 
   /**
-   * Sets each element to the {@link #normalDouble} of its index, and blocks until that is done.
+   * Sets each element to the {@link #normalDouble} of its index. It is queued on the buffer's
+   * stream.
    *
    * @throws IllegalStateException if the buffer is closed
    */
   public void fillNormal(CudaDoubles buffer) {
-    CudaCompute.on(buffer.getDevice())
-        .forEach(buffer.getLength(), i -> buffer.set(i, normalDouble(i)));
+    onStreamOf(buffer).forEach(buffer.getLength(), i -> buffer.set(i, normalDouble(i)));
+  }
+
+  private static CudaCompute onStreamOf(CudaTypedBuffer<?, ?> buffer) {
+    return CudaCompute.on(Internals.api().newStream(Region.of(buffer).stream()));
   }
 }

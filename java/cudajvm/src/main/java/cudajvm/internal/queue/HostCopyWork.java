@@ -23,10 +23,9 @@ public interface HostCopyWork extends Work {
     WorkQueue.current().submit(region.stream(), new OfBuffer(region, direction, buffer, asBytes));
   }
 
-  /** Waits for all that a copy would come after. */
+  /** Waits for all that a copy would come after, and throws if any of it has failed. */
   static void awaitAllUses(Region region) {
-    HostCopyWork work = stream -> region.awaitAllUses();
-    WorkQueue.current().submit(region.stream(), work);
+    WorkQueue.current().submit(region.stream(), new OfNothing(region));
   }
 
   @Override
@@ -45,6 +44,18 @@ public interface HostCopyWork extends Work {
     return new IllegalStateException(
         "A copy to or from a Java array, NIO buffer, segment or file cannot be captured. Use a"
             + " CudaPinnedBuffer");
+  }
+
+  record OfNothing(Region region) implements HostCopyWork {
+    @Override
+    public void enqueue(Handle stream) {
+      region.awaitAllUses();
+    }
+
+    @Override
+    public Handle readsAtOnce() {
+      return region.owner();
+    }
   }
 
   record OfData(Region region, Direction direction, HostData data) implements HostCopyWork {

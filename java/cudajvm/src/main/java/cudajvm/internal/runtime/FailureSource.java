@@ -2,7 +2,6 @@ package cudajvm.internal.runtime;
 
 import cudajvm.CudaObject;
 import cudajvm.internal.bridge.Native;
-import cudajvm.internal.support.DaemonThreads;
 import java.lang.ref.Cleaner;
 import java.lang.ref.Reference;
 import java.lang.ref.WeakReference;
@@ -20,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 public final class FailureSource extends CudaObject {
   private static final AtomicLong LAST_ID = new AtomicLong();
   private static final Map<Long, WeakReference<FailureSource>> BY_ID = new ConcurrentHashMap<>();
-  private static final Cleaner CLEANER = Cleaner.create(new DaemonThreads("cudajvm-failures"));
+  private static final Cleaner CLEANER = Cleaner.create();
 
   public final long id;
   final Function<long[], Throwable> exceptionOf;
@@ -48,6 +47,7 @@ public final class FailureSource extends CudaObject {
   }
 
   /** Keeps this reachable until the stream's work so far is done, and its failures are read. */
+  @SuppressWarnings("FutureReturnValueIgnored") // Only the user's own waits report anything.
   public void keepFor(Handle stream) {
     Completion<Void> keeper =
         new Completion<>(FailureScope.NOTHING) {
@@ -60,7 +60,7 @@ public final class FailureSource extends CudaObject {
             }
           }
         };
-    var unused = Completions.after(() -> Native.streamWhenDone(stream.id()), keeper);
+    Completions.after(() -> Native.streamWhenDone(stream.id()), keeper);
   }
 
   /** Comes before each launch of a graph that has these. */

@@ -261,6 +261,11 @@ pub fn forget(handle: Handle) -> bool {
     is_private.then(|| discard(handle)).is_some()
 }
 
+/// Ends the handle, and keeps its object until the process ends.
+pub fn keep_for_good(handle: Handle) {
+    std::mem::forget(table_to_change().remove(handle));
+}
+
 /// Closes without waiting, and leaves the release and its error to the cleanup thread.
 pub fn discard(handle: Handle) {
     let removed = table_to_change().remove(handle);

@@ -37,6 +37,10 @@ pub fn all() -> Vec<Entry> {
             handles::discard(handle);
             Ok(())
         }),
+        entry("keepForGood", |handle: Handle| -> Result<()> {
+            handles::keep_for_good(handle);
+            Ok(())
+        }),
         entry("forget", |handle: Handle| -> Result<_> { Ok(handles::forget(handle)) }),
         entry("requireSpareStack", || -> Result<_> { Ok(SpareStack) }),
         entry("share", handles::share),

@@ -41,8 +41,10 @@ public final class Checks {
   /** Waits for what another thread is about to do. The limit only keeps a failure from hanging. */
   public static void eventually(String what, BooleanSupplier condition)
       throws InterruptedException {
-    for (int tries = 0; !condition.getAsBoolean(); tries++) {
-      assertTrue(tries < 4000, () -> "Never happened: " + what);
+    for (long began = System.nanoTime(); !condition.getAsBoolean(); ) {
+      assertTrue(
+          System.nanoTime() - began < TimeUnit.SECONDS.toNanos(30),
+          () -> "Never happened: " + what);
       Thread.sleep(5);
     }
   }

@@ -15,6 +15,7 @@ import cudajvm.CudaMemory;
 import cudajvm.CudaModule;
 import cudajvm.CudaStream;
 import cudajvm.blas.CudaBlas;
+import cudajvm.compute.CudaCompute;
 import cudajvm.debug.CudaDebugMode;
 import cudajvm.internal.bridge.Native;
 import cudajvm.internal.runtime.Waits;
@@ -74,12 +75,15 @@ public abstract class DeviceTest {
   }
 
   /**
-   * A device's first buffer makes a stream, its first typed one a pool, and its first guarded one a
-   * spare stream. None of them is the leak of the test that happens to come first.
+   * A device's first buffer makes a stream, its first typed one a pool, its first queued body a
+   * table of failures, and its first guarded one a spare stream. None of them is the leak of the
+   * test that happens to come first.
    */
   private static void makeWhatStaysForGood(CudaDevice device) {
     CudaBuffer.allocate(device, 1).close();
-    CudaBytes.of(device, new byte[1]).close();
+    try (CudaBytes one = CudaBytes.of(device, new byte[1])) {
+      CudaCompute.on(device.getDefaultStream()).forEach(1, i -> one.set(i, (byte) 1));
+    }
     try (CudaDebugMode guarding = CudaDebugMode.turnOn()) {
       CudaBuffer.allocate(device, 2).close();
     }

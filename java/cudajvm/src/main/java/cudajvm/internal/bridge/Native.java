@@ -36,6 +36,9 @@ public final class Native {
   /** Closes without waiting or failing. Any number that is no open handle is ignored. */
   public static native void discard(long handle);
 
+  /** Ends the handle, and keeps its object until the process ends. */
+  public static native void keepForGood(long handle);
+
   /** Discards memory that Java has lost, unless its address was given out. Tells whether it did. */
   public static native boolean forget(long handle);
 

@@ -52,7 +52,6 @@ public final class FailureTable {
   public final long records;
 
   private final int device;
-  private final long owner;
   private final LongBuffer pinned;
   private final long[] seenVersions = new long[SLOTS + 1];
 
@@ -66,7 +65,6 @@ public final class FailureTable {
 
   private FailureTable(int device, long owner, long host) {
     this.device = device;
-    this.owner = owner;
     entries = Native.bufferAddress(owner);
     records = Native.hostAddress(host);
     pinned =
@@ -95,9 +93,9 @@ public final class FailureTable {
         if (!BY_DEVICE.containsKey(device)) {
           FailureTable[] more = Arrays.copyOf(all, all.length + 1);
           more[all.length] = table;
+          Native.keepForGood(owner);
+          Native.keepForGood(host);
           all = more;
-          owner = 0;
-          host = 0;
           BY_DEVICE.put(device, table);
         }
         return Objects.requireNonNull(BY_DEVICE.get(device));
@@ -114,7 +112,7 @@ public final class FailureTable {
 
   private void clear(int first, int longs) {
     long address = entries + (long) first * Long.BYTES;
-    Native.guardFill(device, owner, address, 0, (long) longs * Long.BYTES / Short.BYTES);
+    Native.guardFill(device, /* owner= */ 0, address, 0, (long) longs * Long.BYTES / Short.BYTES);
   }
 
   static boolean isAnyRaised() {

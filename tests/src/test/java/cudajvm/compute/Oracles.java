@@ -17,7 +17,7 @@ import java.util.stream.Stream;
 /**
  * What a body is checked against: the JVM where there is a GPU, and NVIDIA's assembler elsewhere.
  */
-final class Oracles {
+public final class Oracles {
   private Oracles() {}
 
   /** The GPU must write the same results, and throw the same for each index. */
@@ -83,7 +83,8 @@ final class Oracles {
     return (thrown instanceof NullPointerException ? thrown.getClass() : thrown) + " at " + frames;
   }
 
-  static void assertAssembles(String ptx, Path folder) throws IOException, InterruptedException {
+  public static void assertAssembles(String ptx, Path folder)
+      throws IOException, InterruptedException {
     Path source = Files.writeString(Files.createTempFile(folder, "body", ".ptx"), ptx);
     Path assembler = Path.of(System.getProperty("cudajvm.toolkit"), "nvidia/cu13/bin/ptxas");
     Process process =

@@ -12,17 +12,21 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.objectweb.asm.Type;
 
 /**
- * The command that finds, at build time, the bodies that the GPU would refuse. It needs no GPU. It
- * knows only the declared types of what a body captures, so it cannot look into a captured lambda.
+ * The command that finds, at build time, the bodies and the functions of pipelines that the GPU
+ * would refuse. It needs no GPU. It knows only the declared types of what a body captures, so it
+ * cannot look into a captured lambda.
  *
  * @since 0.3.0
  */
 public final class CudaCheck {
   private static final String SUFFIX = ".class";
+
+  private static final Pattern INTERFACE =
+      Pattern.compile("cudajvm/compute/Cuda(Compute|\\w*Pipeline)\\$");
 
   private CudaCheck() {}
 
@@ -58,15 +62,17 @@ public final class CudaCheck {
     System.exit(refusals.isEmpty() ? 0 : 1);
   }
 
-  /** Only those that name a body's interface, so that no other class needs to be loadable. */
+  /**
+   * Only those that name the interface of a body or of a pipeline's function, so that no other
+   * class needs to be loadable.
+   */
   private static List<String> classesIn(Path root) throws IOException {
     List<String> names = new ArrayList<>();
     try (Stream<Path> files = Files.walk(root)) {
       for (Path file : files.filter(it -> it.toString().endsWith(SUFFIX)).sorted().toList()) {
         String name =
             root.relativize(file).toString().replace(root.getFileSystem().getSeparator(), ".");
-        if (Files.readString(file, StandardCharsets.ISO_8859_1)
-            .contains(Type.getInternalName(CudaCompute.class) + "$")) {
+        if (INTERFACE.matcher(Files.readString(file, StandardCharsets.ISO_8859_1)).find()) {
           names.add(name.substring(0, name.length() - SUFFIX.length()));
         }
       }

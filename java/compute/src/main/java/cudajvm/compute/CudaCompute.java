@@ -1,11 +1,24 @@
 package cudajvm.compute;
 
+import cudajvm.CudaBfloat16s;
+import cudajvm.CudaBytes;
 import cudajvm.CudaDevice;
+import cudajvm.CudaDoubles;
+import cudajvm.CudaFloats;
+import cudajvm.CudaHalves;
+import cudajvm.CudaInts;
+import cudajvm.CudaLongs;
+import cudajvm.CudaRecords;
+import cudajvm.CudaShorts;
 import cudajvm.CudaStream;
+import cudajvm.compute.internal.pipeline.Chain;
+import cudajvm.compute.internal.pipeline.Stage;
 import cudajvm.compute.internal.run.Call;
 import cudajvm.compute.internal.run.Programs;
 import cudajvm.compute.internal.run.Target;
 import cudajvm.compute.internal.translate.Range;
+import cudajvm.compute.internal.translate.Words;
+import cudajvm.internal.Internals;
 import java.io.Serializable;
 import java.util.Arrays;
 import java.util.Objects;
@@ -13,8 +26,9 @@ import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs plain Java on a GPU, once for each index of a range. It needs only NVIDIA's driver. It is
- * immutable, needs no closing, and any thread may use it.
+ * Runs plain Java on a GPU: once for each index of a range, or as a {@linkplain CudaPipeline
+ * pipeline}. It needs only NVIDIA's driver. It is immutable, needs no closing, and any thread may
+ * use it.
  *
  * <pre>{@code
  * float[] x = {1, 2, 3};
@@ -181,6 +195,116 @@ public final class CudaCompute {
             body.run(
                 (int) (at / columns / rows), (int) (at / columns % rows), (int) (at % columns));
     run(body, Range.TRIPLES, step, slices, rows, columns);
+  }
+
+  /**
+   * A pipeline of the ints from 0 to below the size. Nothing runs yet.
+   *
+   * @throws IllegalArgumentException if the size is negative
+   */
+  public CudaIntPipeline range(int size) {
+    return new CudaIntPipeline(Chain.of(target, new Stage.Ints(0), size, Integer.class));
+  }
+
+  /**
+   * A pipeline of the longs from 0 to below the size. Nothing runs yet.
+   *
+   * @throws IllegalArgumentException if the size is negative
+   */
+  public CudaLongPipeline range(long size) {
+    return new CudaLongPipeline(Chain.of(target, new Stage.Longs(0), size, Long.class));
+  }
+
+  /** A pipeline of an array's elements, as ints. Nothing is read until it is ended. */
+  public CudaIntPipeline stream(byte[] values) {
+    return new CudaIntPipeline(numbers(values, values.length, Integer.class));
+  }
+
+  /** A pipeline of an array's elements, as ints. Nothing is read until it is ended. */
+  public CudaIntPipeline stream(short[] values) {
+    return new CudaIntPipeline(numbers(values, values.length, Integer.class));
+  }
+
+  /** A pipeline of an array's elements. Nothing is read until it is ended. */
+  public CudaIntPipeline stream(int[] values) {
+    return new CudaIntPipeline(numbers(values, values.length, Integer.class));
+  }
+
+  /** A pipeline of a buffer's elements, as ints. Nothing is read until it is ended. */
+  public CudaIntPipeline stream(CudaBytes values) {
+    return new CudaIntPipeline(numbers(values, values.getLength(), Integer.class));
+  }
+
+  /** A pipeline of a buffer's elements, as ints. Nothing is read until it is ended. */
+  public CudaIntPipeline stream(CudaShorts values) {
+    return new CudaIntPipeline(numbers(values, values.getLength(), Integer.class));
+  }
+
+  /** A pipeline of a buffer's elements. Nothing is read until it is ended. */
+  public CudaIntPipeline stream(CudaInts values) {
+    return new CudaIntPipeline(numbers(values, values.getLength(), Integer.class));
+  }
+
+  /** A pipeline of an array's elements. Nothing is read until it is ended. */
+  public CudaLongPipeline stream(long[] values) {
+    return new CudaLongPipeline(numbers(values, values.length, Long.class));
+  }
+
+  /** A pipeline of a buffer's elements. Nothing is read until it is ended. */
+  public CudaLongPipeline stream(CudaLongs values) {
+    return new CudaLongPipeline(numbers(values, values.getLength(), Long.class));
+  }
+
+  /** A pipeline of an array's elements. Nothing is read until it is ended. */
+  public CudaFloatPipeline stream(float[] values) {
+    return new CudaFloatPipeline(numbers(values, values.length, Float.class));
+  }
+
+  /** A pipeline of a buffer's elements. Nothing is read until it is ended. */
+  public CudaFloatPipeline stream(CudaFloats values) {
+    return new CudaFloatPipeline(numbers(values, values.getLength(), Float.class));
+  }
+
+  /** A pipeline of a buffer's elements, as floats. Nothing is read until it is ended. */
+  public CudaFloatPipeline stream(CudaHalves values) {
+    return new CudaFloatPipeline(numbers(values, values.getLength(), Float.class));
+  }
+
+  /** A pipeline of a buffer's elements, as floats. Nothing is read until it is ended. */
+  public CudaFloatPipeline stream(CudaBfloat16s values) {
+    return new CudaFloatPipeline(numbers(values, values.getLength(), Float.class));
+  }
+
+  /** A pipeline of an array's elements. Nothing is read until it is ended. */
+  public CudaDoublePipeline stream(double[] values) {
+    return new CudaDoublePipeline(numbers(values, values.length, Double.class));
+  }
+
+  /** A pipeline of a buffer's elements. Nothing is read until it is ended. */
+  public CudaDoublePipeline stream(CudaDoubles values) {
+    return new CudaDoublePipeline(numbers(values, values.getLength(), Double.class));
+  }
+
+  /**
+   * A pipeline of an array's records, which may hold primitives, enums and such records. Nothing is
+   * read until it is ended.
+   */
+  public <R extends Record> CudaRecordPipeline<R> stream(R[] values) {
+    Class<?> record = values.getClass().componentType();
+    Words.ofValue(record);
+    return new CudaRecordPipeline<>(
+        Chain.of(target, new Stage.Records(values), values.length, record));
+  }
+
+  /** A pipeline of a buffer's records. Nothing is read until it is ended. */
+  public <R extends Record> CudaRecordPipeline<R> stream(CudaRecords<R> values) {
+    Class<?> record = Internals.api().elementClass(values);
+    return new CudaRecordPipeline<>(
+        Chain.of(target, new Stage.Records(values), values.getLength(), record));
+  }
+
+  private Chain numbers(Object source, long length, Class<?> box) {
+    return Chain.of(target, new Stage.Numbers(source), length, box);
   }
 
   /**

@@ -4,8 +4,9 @@ import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 
 /**
- * Tells for which index a body has thrown. It is never thrown itself, but is among the {@linkplain
- * Throwable#getSuppressed suppressed} exceptions of what the body threw, so a stack trace shows it.
+ * Tells for which index a body has thrown, or for which index of its source a pipeline has. It is
+ * never thrown itself, but is among the {@linkplain Throwable#getSuppressed suppressed} exceptions
+ * of what the body threw, so a stack trace shows it.
  *
  * @since 0.3.0
  */

@@ -124,6 +124,11 @@ public final class KernelFailures {
     return least;
   }
 
+  /** Frees what a blocking launch has left, whose failure does not count. */
+  public static void discard(long key) {
+    takeDue(FailureScope.NOTHING, key);
+  }
+
   /** What a wait must throw, in the order of the launches. */
   static List<Supplier<Throwable>> takeDue(FailureScope scope, long key) {
     if (FailureTable.isAnyRaised()) {

@@ -25,6 +25,9 @@ final class Loops {
   /** The same where a round has branches, which cost the driver's compiler far more. */
   private static final int LONGEST_UNROLLED_WITH_BRANCHES = 250;
 
+  /** The same for a loop that is written out whole in a routine that has windows. */
+  private static final int LONGEST_WRITTEN_OUT_WITH_WINDOWS = 1500;
+
   private static final int MOST_ROUNDS_WRITTEN_OUT = 32;
   private static final int MOST_ROUNDS_AT_ONCE = 8;
 
@@ -105,7 +108,7 @@ final class Loops {
     String copy = routine.newLabel();
     CountedLoop loop = new CountedLoop(routine, new Progressions(routine, body, entry), copy);
     List<Instruction> faster = loop.withoutChecks(body, coldLabels);
-    boolean mayUnroll = 2 * body.size() <= LONGEST_UNROLLED_WITH_BRANCHES;
+    boolean mayUnroll = 2 * body.size() <= LONGEST_UNROLLED_WITH_BRANCHES || routine.hasWindows;
     if (faster != null && (loop.hasLostChecks || mayUnroll)) {
       body.clear();
       body.addAll(faster);
@@ -140,7 +143,9 @@ final class Loops {
             .anyMatch(i -> round.get(i).isBranch() && !fallsThrough(round, i));
     int most = (branches ? LONGEST_UNROLLED_WITH_BRANCHES : LONGEST_UNROLLED) / round.size();
     long rounds = loop.rounds.startsWith("%") ? Long.MAX_VALUE : Long.parseLong(loop.rounds);
-    if (rounds <= Math.min(most, MOST_ROUNDS_WRITTEN_OUT)) {
+    int mostWrittenOut =
+        routine.hasWindows ? LONGEST_WRITTEN_OUT_WITH_WINDOWS / round.size() : most;
+    if (rounds <= Math.min(mostWrittenOut, MOST_ROUNDS_WRITTEN_OUT)) {
       hot.subList(start, start + whole.size() + 1).clear();
       hot.addAll(start, wayOut);
       hot.addAll(start, repeat(round, (int) rounds));

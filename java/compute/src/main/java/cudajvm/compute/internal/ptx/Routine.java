@@ -13,6 +13,9 @@ public final class Routine {
   private Section current = sections.get(1);
   private int labels;
 
+  /** Whether its loops rotate registers, which costs nothing only once they are unrolled. */
+  public boolean hasWindows;
+
   /** Lines that can still be added to once later ones are written. */
   public static final class Section {
     private final List<Instruction> lines = new ArrayList<>();

@@ -4,47 +4,20 @@ import cudajvm.CudaCall;
 import cudajvm.CudaObject;
 import cudajvm.CudaTypedBuffer;
 import cudajvm.compute.internal.translate.Input;
-import cudajvm.compute.internal.translate.Range;
-import cudajvm.internal.Internals;
-import cudajvm.internal.queue.BlockingCall;
-import cudajvm.internal.queue.WorkQueue;
-import cudajvm.internal.runtime.FailureScope;
-import cudajvm.internal.runtime.FailureSource;
-import cudajvm.internal.runtime.FailureTable;
-import cudajvm.internal.runtime.Handle;
-import cudajvm.internal.runtime.KernelFailures;
-import cudajvm.internal.runtime.TimedNative;
-import java.lang.ref.Reference;
 import java.lang.reflect.Array;
 import java.lang.reflect.Field;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A program, and what its inputs are for one body. */
 public final class Call {
-  private static final KernelFailures.Place IN_GRAPH =
-      new KernelFailures.Place(KernelFailures.IN_GRAPH, 0, 0);
-
   private final Program program;
   private final @Nullable Object[] values;
   private final List<Input> inputs;
-
-  /** How a launch's failure finds its way back. */
-  private record Reporting(long key, FailureSource source, KernelFailures.Place place) {
-    /** In the order in which the kernel's report takes them. A node keeps the source itself. */
-    CudaCall addTo(CudaCall call, FailureTable table) {
-      CudaCall begun = call.with(table.entries).with(table.records).with(key);
-      return (place.timeline() == KernelFailures.IN_GRAPH
-              ? begun.with(source)
-              : begun.with(source.id))
-          .with(place.timeline())
-          .with(place.epoch())
-          .with(place.thread());
-    }
-  }
 
   Call(Program program, @Nullable Object[] values) {
     this.program = program;
@@ -88,96 +61,60 @@ public final class Call {
         || (outer instanceof Object[] rows && Stream.of(rows).anyMatch(row -> holds(row, array)));
   }
 
+  @Nullable Object[] values() {
+    return values;
+  }
+
+  /**
+   * This call for another piece of a pipeline. Only the pipeline's own objects are read again, so
+   * all pieces see the user's as they were at first.
+   */
+  public Call with(Object kernel) {
+    @Nullable Object[] changed = values.clone();
+    changed[0] = kernel;
+    for (int i = 1; i < changed.length; i++) {
+      inputs.get(i).readOwnInto(changed);
+    }
+    return new Call(program, changed);
+  }
+
   /** Runs the body over a range that is not empty. It is only queued if the target allows that. */
   public void run(Target target, long[] sizes) {
-    boolean isCapture = WorkQueue.current().isCapture();
-    try {
-      if (target.queues() && !program.hasArrays) {
-        queue(target, sizes, isCapture);
-      } else if (isCapture) {
-        throw new IllegalStateException(
-            "A forEach that blocks cannot be captured. Use CudaCompute.on(capture.getStream()),"
-                + " and typed buffers in place of arrays");
-      } else {
-        runAndWait(target, sizes);
+    Launches.run(this, target, /* mayQueue= */ true, new Once(this, sizes));
+  }
+
+  /** A lambda would take a cold JVM longer. */
+  private record Once(Call call, long[] sizes) implements Consumer<Launches> {
+    @Override
+    public void accept(Launches launches) {
+      launches.launch(call, sizes);
+    }
+  }
+
+  void addArraysTo(DeviceArrays arrays) {
+    for (int i = 0; i < values.length; i++) {
+      if (inputs.get(i).role() == Input.Role.ARRAY) {
+        arrays.add(values[i], inputs.get(i).isWritten());
       }
-    } finally {
-      Reference.reachabilityFence(program);
     }
   }
 
-  private void queue(Target target, long[] sizes, boolean isCapture) {
-    Program.Loaded loaded = program.on(target.device());
-    if (program.kernel.failures().isEmpty()) {
-      launch(loaded, target, sizes, null, null);
-      return;
-    }
-    boolean needsInputs = program.kernel.failuresNeedInputs();
-    FailureSource source =
-        isCapture || needsInputs
-            ? program.newSource(target.device(), keptValues())
-            : loaded.source();
-    KernelFailures.Place place =
-        isCapture ? IN_GRAPH : KernelFailures.takePlace(target.handle(), target.timeline());
-    launch(loaded, target, sizes, null, new Reporting(KernelFailures.newKey(), source, place));
-    if (needsInputs && !isCapture) {
-      source.keepFor(target.handle());
-    }
-  }
-
-  private @Nullable Object[] keptValues() {
-    return program.kernel.failuresNeedInputs() ? values : new Object[0];
-  }
-
-  private void runAndWait(Target target, long[] sizes) {
-    Program.Loaded loaded = program.on(target.device());
+  List<CudaObject> buffers() {
     List<CudaObject> buffers = new ArrayList<>();
-    List<Handle> owners = new ArrayList<>();
-    try (DeviceArrays arrays = new DeviceArrays(target.stream())) {
-      for (int i = 0; i < values.length; i++) {
-        Input input = inputs.get(i);
-        if (input.role() == Input.Role.ARRAY) {
-          arrays.add(values[i], input.isWritten());
-        } else if (input.role() == Input.Role.BUFFER && values[i] instanceof CudaObject buffer) {
-          buffers.add(buffer);
-          owners.add(Internals.handleOf(buffer));
-        }
-      }
-      BlockingCall.begin(target.stream(), buffers.toArray(new CudaObject[0]));
-      FailureScope scope = FailureScope.ofBlockingLaunch(target.handle(), owners);
-      FailureSource source =
-          program.kernel.failuresNeedInputs()
-              ? program.newSource(target.device(), values)
-              : loaded.source();
-      Reporting reporting =
-          new Reporting(KernelFailures.newKey(), source, KernelFailures.blockingPlace());
-      arrays.upload();
-      launch(loaded, target, sizes, arrays, program.kernel.failures().isEmpty() ? null : reporting);
-      try {
-        arrays.download();
-        TimedNative.streamSynchronizeUnchecked(target.handle());
-      } finally {
-        scope.checkWith(reporting.key);
-        Reference.reachabilityFence(source);
+    for (int i = 0; i < values.length; i++) {
+      if (inputs.get(i).role() == Input.Role.BUFFER && values[i] instanceof CudaObject buffer) {
+        buffers.add(buffer);
       }
     }
+    return buffers;
   }
 
-  private void launch(
-      Program.Loaded loaded,
-      Target target,
-      long[] sizes,
-      @Nullable DeviceArrays arrays,
-      @Nullable Reporting reporting) {
-    Tiles tiles = new Tiles(sizes, program.kernel.range() == Range.LONGS);
-    do {
-      CudaCall call = loaded.function().call(tiles.grid().on(target.stream()));
-      for (int i = 1; i < values.length; i++) {
-        call = add(call, inputs.get(i), values[i], arrays);
-      }
-      call = tiles.addRange(call);
-      (reporting == null ? call : reporting.addTo(call, loaded.table())).launch();
-    } while (tiles.advance());
+  CudaCall addArguments(CudaCall call, @Nullable DeviceArrays arrays) {
+    CudaCall longer = call;
+    for (int i = 1; i < values.length; i++) {
+      longer = add(longer, inputs.get(i), values[i], arrays);
+    }
+    return longer;
   }
 
   private static CudaCall add(

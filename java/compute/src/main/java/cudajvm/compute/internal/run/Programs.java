@@ -58,9 +58,14 @@ public final class Programs {
   }
 
   /** Reads what a body has captured, and translates it unless that is done. */
-  @SuppressWarnings("EnumOrdinal") // The list is made in that order.
   public static Call prepare(Object body, Range range) {
-    Programs programs = BY_RANGE.get(body.getClass()).get(range.ordinal());
+    return prepare(body, body.getClass(), range);
+  }
+
+  /** The same for a pipeline's kernel, whose class is shared by too many to look through. */
+  @SuppressWarnings("EnumOrdinal") // The list is made in that order.
+  public static Call prepare(Object body, Class<?> key, Range range) {
+    Programs programs = BY_RANGE.get(key).get(range.ordinal());
     Call call = programs.find(body);
     return call != null && call.isUpToDate() ? call : programs.translate(body);
   }

@@ -27,7 +27,9 @@ enum WarmUp implements Runnable {
           "cudajvm.compute.internal.translate.",
           "Messages EnumValue Struct LambdaCall Intrinsics Invocation Junction Merge Frame"
               + " Instructions Failure Report Kernel");
-      load("cudajvm.compute.internal.", "bytecode.Lambda ptx.Loops run.Call run.DeviceArrays");
+      load(
+          "cudajvm.compute.internal.",
+          "bytecode.Lambda ptx.Loops run.Call run.Launches run.DeviceArrays");
     }
   },
 

@@ -67,7 +67,7 @@ final class Calls {
     this.translation = translation;
   }
 
-  /** The class and the name of the first method that was inlined. */
+  /** The class and the name of the first of the user's methods that was inlined, if any was. */
   String nameOfBody() {
     return nameOfBody;
   }
@@ -158,7 +158,7 @@ final class Calls {
 
   Value inline(Code code, List<Value> arguments) {
     requireAllowed(code, arguments);
-    if (nameOfBody.isEmpty()) {
+    if (nameOfBody.isEmpty() && !Translation.isOwn(code.owner) && !ClassFiles.isOfJdk(code.owner)) {
       String owner = code.owner.getName();
       nameOfBody = owner.substring(owner.lastIndexOf('.') + 1) + "_" + code.method.name;
     }
@@ -185,14 +185,16 @@ final class Calls {
       throw new Unsupported(
           "the native method " + name, "Call it before the lambda, and capture its result");
     } else if (owner == CudaCompute.class) {
-      throw new Unsupported("forEach inside forEach", "Use a loop, or a range of more dimensions");
+      throw new Unsupported(
+          "forEach inside forEach, or a pipeline inside either",
+          "Use a loop, or a range of more dimensions");
     } else if (code.has(ACC_SYNCHRONIZED)) {
       throw lock();
     }
     int depth = 0;
     boolean isRepeated = false;
     for (Invocation at = translation.innermost; at != null; at = at.caller) {
-      depth++;
+      depth += Translation.isOwn(at.code.owner) ? 0 : 1;
       isRepeated |= at.code.equals(code) && haveSameObjects(at.arguments, arguments);
     }
     if (isRepeated || depth == DEEPEST) {

@@ -185,11 +185,12 @@ final class Failures {
   /** Writes the code that all failures end in. */
   void finish(Indexes indexes) {
     if (!all.isEmpty()) {
-      List<Scalar> details = new ArrayList<>(indexes.values);
-      details.addAll(registers);
       translation.routine.moveTo(translation.routine.cold());
       translation.routine.label(REPORT);
-      new Report(translation).write(indexes.position(), details);
+      Scalar blamed = translation.device.signalFailure();
+      List<Scalar> details = new ArrayList<>(blamed == null ? indexes.values : List.of(blamed));
+      details.addAll(registers);
+      new Report(translation).write(blamed == null ? indexes.position() : blamed, details);
     }
   }
 }

@@ -1,7 +1,7 @@
 package cudajvm.compute.internal.translate;
 
 import cudajvm.CudaRecords;
-import cudajvm.CudaType;
+import cudajvm.compute.internal.pipeline.Device;
 import java.lang.reflect.Field;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -31,6 +31,7 @@ public final class Input {
   final @Nullable Input holder;
   final @Nullable Field field;
   final Origin origin = new Origin(0);
+  private final boolean isOwn;
   Role role = Role.OBJECT;
 
   /** The field's type does not tell the value's class, so the kernel suits only this one. */
@@ -39,8 +40,8 @@ public final class Input {
   /** Null if the value must be null. */
   @Nullable Class<?> expectedClass;
 
-  /** Of a buffer of records. Each record has one such object. */
-  @Nullable CudaType layout;
+  /** The type of a buffer's records, or the value if it is a {@link Words}. */
+  @Nullable Object layout;
 
   @Nullable Object table;
 
@@ -48,6 +49,9 @@ public final class Input {
     this.index = index;
     this.holder = holder;
     this.field = field;
+    isOwn =
+        field != null
+            && field.getDeclaringClass().getPackageName().equals(Device.class.getPackageName());
   }
 
   public Role role() {
@@ -94,6 +98,15 @@ public final class Input {
     values[index] = value;
     return !needsClass
         || (expectedClass == (value == null ? null : classOf(value))
-            && !(value instanceof CudaRecords<?> it && !it.getElementType().equals(layout)));
+            && (layout == null
+                || layout.equals(
+                    value instanceof CudaRecords<?> it ? it.getElementType() : value)));
+  }
+
+  /** Reads the value again if it is a field of a pipeline's own. */
+  public void readOwnInto(@Nullable Object[] values) {
+    if (isOwn) {
+      readInto(values);
+    }
   }
 }

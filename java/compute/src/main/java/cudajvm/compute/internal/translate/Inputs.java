@@ -72,6 +72,7 @@ final class Inputs {
 
   Captured ofBody(Object body) {
     Captured captured = new Captured(new Input(0, null, null), body);
+    captured.input().expectedClass = body.getClass();
     all.add(captured.input());
     values.add(captured);
     return captured;
@@ -222,6 +223,9 @@ final class Inputs {
       input.role = Input.Role.ENUM;
       Scalar ordinal = parameter(INT);
       return new EnumValue(type, translation.arithmetic.signOf(ordinal), ordinal);
+    } else if (sample instanceof Words words) {
+      input.layout = words;
+      classes.add(words.type);
     } else if (sample instanceof CudaRecords<?> records) {
       input.layout = records.getElementType();
       Class<?> record = Internals.api().elementClass(records);

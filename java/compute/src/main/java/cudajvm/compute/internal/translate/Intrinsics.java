@@ -8,6 +8,7 @@ import cudajvm.compute.CudaMath;
 import cudajvm.compute.internal.bytecode.Unsupported;
 import cudajvm.compute.internal.math.Elementary;
 import cudajvm.compute.internal.math.Substitutes;
+import cudajvm.compute.internal.pipeline.Device;
 import cudajvm.compute.internal.ptx.Kind;
 import java.util.List;
 import java.util.Objects;
@@ -29,6 +30,8 @@ record Intrinsics(Translation translation, String name, String descriptor, List<
       return ofFloating();
     } else if (owner == CudaAtomics.class) {
       return new Atomics(translation, name, arguments).run();
+    } else if (owner == Device.class) {
+      return translation.device.invoke(name, arguments);
     } else if (owner == Objects.class) {
       return name.equals("equals") || name.equals("checkIndex")
           ? substitute(Substitutes.class, name)

@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  * @param gap is why the PTX is of no use, if some of the code is unknown
  * @param failuresNeedInputs whether some exception is made of a captured object
  * @param classes are all whose code or identity it depends on
+ * @param told is the class that a pipeline's probe has found
  */
 public record Kernel(
     String name,
@@ -27,7 +28,8 @@ public record Kernel(
     List<Input> inputs,
     List<Failure> failures,
     boolean failuresNeedInputs,
-    Set<Class<?>> classes) {
+    Set<Class<?>> classes,
+    @Nullable Class<?> told) {
 
   /**
    * The bytes of an array's element on the device. A row has its distance from the array, and its
@@ -60,6 +62,9 @@ public record Kernel(
 
   /** The value of each input for this body, or null if the body needs another translation. */
   public @Nullable Object @Nullable [] read(Object body) {
+    if (body.getClass() != inputs.get(0).expectedClass) {
+      return null;
+    }
     @Nullable Object[] values = new Object[inputs.size()];
     values[0] = body;
     for (int i = 1; i < values.length; i++) {

@@ -153,6 +153,10 @@ final class Memory {
   private Scalar addressOf(Elements elements, Scalar given) {
     Scalar index = translation.arithmetic.beforeWidening(given);
     check(elements, index);
+    return uncheckedAddressOf(elements, index);
+  }
+
+  Scalar uncheckedAddressOf(Elements elements, Scalar index) {
     String opcode = index.kind == INT ? "mad.wide.s32" : "mad.lo.s64";
     return translation.compute(LONG, opcode, index, strideOf(elements), elements.address());
   }
@@ -169,7 +173,10 @@ final class Memory {
       check(elements, index);
       return new EnumValue(elements.element, Scalar.ZERO, index);
     }
-    Scalar address = addressOf(elements, index);
+    return loadAt(elements, addressOf(elements, index));
+  }
+
+  Value loadAt(Elements elements, Scalar address) {
     if (elements.element.isPrimitive()) {
       return read(elements.space, elements.element, address, 0);
     } else if (!elements.type.isArray()) {
@@ -194,7 +201,10 @@ final class Memory {
     if (elements.element.isArray() || elements.space == Elements.Space.ORDINALS) {
       throw arrayOfReferences();
     }
-    Scalar address = addressToWrite(elements, index);
+    storeAt(elements, addressToWrite(elements, index), value);
+  }
+
+  void storeAt(Elements elements, Scalar address, Value value) {
     if (elements.element.isPrimitive()) {
       write(elements.space, elements.element, address, 0, (Scalar) value);
     } else if (elements.type.isArray()) {

@@ -6,9 +6,9 @@ import cudajvm.compute.CudaUnsupportedCodeException;
 import cudajvm.compute.internal.bytecode.ClassFiles;
 import cudajvm.compute.internal.bytecode.Code;
 import cudajvm.compute.internal.bytecode.Unsupported;
-import cudajvm.compute.internal.math.Substitutes;
 import cudajvm.compute.internal.ptx.Kind;
 import cudajvm.compute.internal.ptx.Routine;
+import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -18,6 +18,7 @@ import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.objectweb.asm.Type;
 
 /**
  * Translates a body to one kernel, an instruction at a time.
@@ -51,6 +52,7 @@ public final class Translation {
   final Memory memory = new Memory(this);
   final Calls calls = new Calls(this);
   final Failures failures = new Failures(this);
+  final DeviceCalls device = new DeviceCalls(this);
 
   /** The tables and functions that come before the kernel. */
   final StringBuilder declarations = new StringBuilder();
@@ -99,23 +101,32 @@ public final class Translation {
    */
   public static Kernel translate(Object body, Range range, Set<String> changingTables) {
     return run(
-        attempt -> attempt.inputs.ofBody(body), range, /* isOnlyCheck= */ false, changingTables);
+        attempt -> attempt.kernelOf(attempt.inputs.ofBody(body), range),
+        /* isOnlyCheck= */ false,
+        changingTables);
   }
 
-  /** Refuses a body that is known only by its code. */
-  static void check(Function<Translation, Value> body, Range range) {
-    run(body, range, /* isOnlyCheck= */ true, Set.of());
+  /** Refuses a call of a function that is known only by its code, with arguments of these types. */
+  static void check(Function<Translation, Value> function, Method method, Class<?>[] types) {
+    run(
+        attempt -> {
+          List<Value> arguments = new ArrayList<>(List.of(function.apply(attempt)));
+          for (Class<?> type : types) {
+            arguments.add(Unknown.of(type, attempt));
+          }
+          attempt.translateCall(method.getName(), Type.getMethodDescriptor(method), arguments);
+          return attempt;
+        },
+        /* isOnlyCheck= */ true,
+        Set.of());
   }
 
-  private static Kernel run(
-      Function<Translation, Value> body,
-      Range range,
-      boolean isOnlyCheck,
-      Set<String> changingTables) {
+  private static <R> R run(
+      Function<Translation, R> work, boolean isOnlyCheck, Set<String> changingTables) {
     Translation attempt = new Translation(isOnlyCheck, changingTables, null);
     while (true) {
       try {
-        return attempt.kernelOf(body.apply(attempt), range);
+        return work.apply(attempt);
       } catch (Again e) {
         attempt = new Translation(isOnlyCheck, changingTables, attempt);
       } catch (Unsupported e) {
@@ -128,23 +139,29 @@ public final class Translation {
     return new CudaUnsupportedCodeException(Objects.requireNonNull(reason.getMessage()), stack());
   }
 
+  /** The arguments begin with the receiver. */
+  private void translateCall(String name, String descriptor, List<Value> arguments) {
+    try {
+      calls.invoke(INVOKEINTERFACE, classOf(arguments.get(0)), name, descriptor, arguments);
+      routine.emit("ret");
+    } catch (Unreachable e) {
+      // It never returns.
+    }
+    memory.finish();
+  }
+
   private Kernel kernelOf(Value body, Range range) {
     Indexes indexes = new Indexes(this, range);
     List<Value> arguments = new ArrayList<>(indexes.values);
     arguments.add(0, body);
-    try {
-      calls.invoke(INVOKEINTERFACE, classOf(body), "run", range.descriptor, arguments);
-      routine.emit("ret");
-    } catch (Unreachable e) {
-      // The body never returns.
-    }
-    memory.finish();
+    translateCall("run", range.descriptor, arguments);
     routine.moveTo(routine.start());
     indexes.compute();
     failures.finish(indexes);
 
     String name = ("java_" + calls.nameOfBody()).replaceAll("[^A-Za-z0-9]+", "_");
-    StringBuilder text = new StringBuilder(".version 7.0\n.target sm_60\n.address_size 64\n\n");
+    StringBuilder text = new StringBuilder(".version 7.0\n.target ");
+    text.append(device.usesWarps ? "sm_70" : "sm_60").append("\n.address_size 64\n\n");
     for (int i = 0; i < sourceFiles.size(); i++) {
       String path = sourceFiles.get(i).replaceAll("[^\\w ./$+-]", "_");
       text.append(".file ").append(i + 1).append(" \"").append(path).append("\"\n");
@@ -160,7 +177,8 @@ public final class Translation {
         List.copyOf(inputs.all),
         List.copyOf(failures.all),
         failures.needInputs,
-        inputs.classes);
+        inputs.classes,
+        device.told);
   }
 
   /** Comes before each instruction. Only the user's lines are of use to a profiler. */
@@ -170,7 +188,7 @@ public final class Translation {
           "code of more than "
               + MOST_INSTRUCTIONS
               + " instructions, where each call counts with all of its method",
-          "Split the work into several calls of forEach, or turn repeated calls into a loop");
+          "Split the work into several calls, or turn repeated calls into a loop");
     } else if (line < 0 || ClassFiles.isOfJdk(code.owner) || isOwn(code.owner)) {
       return;
     }
@@ -185,8 +203,11 @@ public final class Translation {
     }
   }
 
-  private static boolean isOwn(Class<?> type) {
-    return type.getPackageName().equals(Substitutes.class.getPackageName());
+  /** Whether a class's code is cudajvm's own, which no stack shows. */
+  static boolean isOwn(Class<?> type) {
+    String name = type.getName();
+    return name.startsWith("cudajvm.compute.internal.")
+        || (name.startsWith("cudajvm.compute.Cuda") && name.endsWith("Pipeline"));
   }
 
   /** The Java stack at this point, innermost first. */

@@ -1,11 +1,13 @@
 package cudajvm.compute.internal.translate;
 
+import cudajvm.compute.CudaUnsupportedCodeException;
 import cudajvm.compute.internal.bytecode.ClassFiles;
 import java.lang.reflect.Field;
 import java.lang.reflect.RecordComponent;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
@@ -31,10 +33,18 @@ public final class Words {
         }
       };
 
+  /** A JDK class must not keep an object of ours, so these are in no {@link ClassValue}. */
+  private static final Map<Class<?>, Words> OF_BOX =
+      Map.of(
+          Integer.class, ofBox(Integer.class),
+          Long.class, ofBox(Long.class),
+          Float.class, ofBox(Float.class),
+          Double.class, ofBox(Double.class));
+
   public final int count;
   final Class<?> type;
 
-  /** Of a record's fields. */
+  /** Of a record's fields, or of a box's number. */
   final List<Words> parts;
 
   private final List<Field> fields = new ArrayList<>();
@@ -43,7 +53,7 @@ public final class Words {
     this.type = type;
     this.parts = parts;
     count = (type.isEnum() ? 2 : 1) + parts.stream().mapToInt(it -> it.count).sum();
-    for (int i = 0; i < parts.size(); i++) {
+    for (int i = 0; type.isRecord() && i < parts.size(); i++) {
       fields.add(ClassFiles.open(ClassFiles.field(type, type.getRecordComponents()[i].getName())));
     }
   }
@@ -51,6 +61,25 @@ public final class Words {
   /** Empty unless it is an enum, or a record of primitives, enums and such records. */
   public static Optional<Words> of(Class<?> type) {
     return type.isRecord() || type.isEnum() ? OF_CLASS.get(type) : Optional.empty();
+  }
+
+  private static Words ofBox(Class<?> box) {
+    return new Words(box, List.of(new Words(Struct.unboxed(box), List.of())));
+  }
+
+  /** Of a pipeline's element, which is a record or the box of a number. */
+  public static Words ofValue(Class<?> type) {
+    Words words = type.isRecord() ? of(type).orElse(null) : OF_BOX.get(type);
+    if (words == null) {
+      throw new CudaUnsupportedCodeException(
+          "The GPU cannot keep a "
+              + type.getSimpleName()
+              + " for an array, a reduce, a scan or the results of a filter. Use a record of up to "
+              + (MOST - 1)
+              + " primitives, enums and such records",
+          List.of());
+    }
+    return words;
   }
 
   private static @Nullable Words of(Class<?> type, Set<Class<?>> outer) {
@@ -110,13 +139,16 @@ public final class Words {
     }
   }
 
-  private @Nullable Object unpack(long[] words, int at) {
+  /** The value whose words begin at an index. */
+  public @Nullable Object unpack(long[] words, int at) {
     if (type.isPrimitive()) {
       return Scalar.box(type, words[at]);
     } else if ((words[at] & IS_NULL) != 0) {
       return null;
     } else if (type.isEnum()) {
       return type.getEnumConstants()[(int) words[at + 1]];
+    } else if (!type.isRecord()) {
+      return parts.get(0).unpack(words, at + 1);
     }
     @Nullable Object[] values = new Object[parts.size()];
     for (int i = 0, next = at + 1; i < values.length; next += parts.get(i++).count) {

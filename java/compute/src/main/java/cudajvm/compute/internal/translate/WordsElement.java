@@ -11,7 +11,10 @@ import cudajvm.compute.internal.ptx.Kind;
 import java.util.ArrayList;
 import java.util.List;
 
-/** One element of a captured array of records or enums. See {@link Words}. */
+/**
+ * One element of a captured array of records or enums, or a value that a pipeline keeps. See {@link
+ * Words}.
+ */
 record WordsElement(Translation translation, Scalar address) {
   Value load(Words words, long index) {
     if (words.type.isPrimitive()) {
@@ -54,7 +57,7 @@ record WordsElement(Translation translation, Scalar address) {
     }
   }
 
-  private static Class<?> primitiveOf(Kind kind) {
+  static Class<?> primitiveOf(Kind kind) {
     return switch (kind) {
       case LONG -> long.class;
       case FLOAT -> float.class;

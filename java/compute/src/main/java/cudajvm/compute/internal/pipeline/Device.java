@@ -1,0 +1,96 @@
+package cudajvm.compute.internal.pipeline;
+
+import cudajvm.CudaLongs;
+import cudajvm.compute.internal.translate.Words;
+import java.lang.reflect.Array;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a pipeline's kernel needs beyond Java. The translator writes each method itself, and checks
+ * no index. Only {@link #get} also runs on the JVM.
+ */
+@SuppressWarnings("DoNotCallSuggester") // The kernels call them.
+public final class Device {
+  private Device() {}
+
+  /** An element of an array or a buffer. A byte or a short becomes an int. */
+  static Object get(Object elements, int index) {
+    Object element = Array.get(elements, index);
+    return element instanceof Byte || element instanceof Short
+        ? Integer.valueOf(((Number) element).intValue())
+        : element;
+  }
+
+  /** Writes an element of a buffer. A number is cast to the buffer's type. */
+  static void set(Object buffer, long index, Object value) {
+    throw onlyOnGpu();
+  }
+
+  static @Nullable Object load(@Nullable CudaLongs memory, long index, Words words) {
+    throw onlyOnGpu();
+  }
+
+  static void store(@Nullable CudaLongs memory, long index, Words words, @Nullable Object value) {
+    throw onlyOnGpu();
+  }
+
+  /** A null that has the shape of such a value, which spares the translator an attempt. */
+  static @Nullable Object nothing(Words words) {
+    throw onlyOnGpu();
+  }
+
+  /** A volatile read. */
+  static long peek(@Nullable CudaLongs memory, long index) {
+    throw onlyOnGpu();
+  }
+
+  /** A volatile write. */
+  static void poke(@Nullable CudaLongs memory, long index, long value) {
+    throw onlyOnGpu();
+  }
+
+  /** Orders this thread's reads and writes, as the whole device sees them. */
+  static void fence() {
+    throw onlyOnGpu();
+  }
+
+  /**
+   * The value that another lane of the warp gives here. All lanes must call it. If one has ended,
+   * as by an exception, the others end too.
+   */
+  static @Nullable Object shuffle(@Nullable Object value, int lane) {
+    throw onlyOnGpu();
+  }
+
+  /** A bit for each lane of the warp that says yes. All lanes that have not ended must call it. */
+  static int ballot(boolean says) {
+    throw onlyOnGpu();
+  }
+
+  /** Ends the thread. */
+  static void exit() {
+    throw onlyOnGpu();
+  }
+
+  /**
+   * Comes first. A failure then tells the position {@code first} plus the index that was last
+   * blamed. Unless the memory is null, it also raises that element to {@code Long.MAX_VALUE} minus
+   * the position.
+   */
+  static void begin(long first, @Nullable CudaLongs memory, int index) {
+    throw onlyOnGpu();
+  }
+
+  static void blame(int index) {
+    throw onlyOnGpu();
+  }
+
+  /** Has the kernel note the value's class. */
+  static void tell(@Nullable Object value) {
+    throw onlyOnGpu();
+  }
+
+  private static AssertionError onlyOnGpu() {
+    return new AssertionError("This is only ever translated");
+  }
+}

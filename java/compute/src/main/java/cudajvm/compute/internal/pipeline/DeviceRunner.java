@@ -1,0 +1,179 @@
+package cudajvm.compute.internal.pipeline;
+
+import cudajvm.CudaLongs;
+import cudajvm.CudaTypedBuffer;
+import cudajvm.compute.CudaCompute;
+import cudajvm.compute.internal.run.Launches;
+import cudajvm.compute.internal.run.Target;
+import cudajvm.compute.internal.translate.Words;
+import org.jspecify.annotations.Nullable;
+
+/** Runs a chain on a device. */
+record DeviceRunner(Chain chain, Target target) implements Runner {
+  /** A scan's tree has an entry for each tile, so a longer piece would take much memory. */
+  private static final int LONGEST_SCAN = 1 << 26;
+
+  /** With so many warps of 32 elements, any GPU is full. */
+  private static final int ENOUGH_WARPS = 16_384;
+
+  /** For jobs that keep no values in scratch memory. */
+  private static final Words ANY_WORDS = Words.ofValue(Integer.class);
+
+  /** A short chain gives a warp fewer elements than it could take, so that more can work. */
+  private static int shareUpTo(int most, int length) {
+    return Math.min(most, Warp.LANES * Math.max(1, Warp.groupsFor(length) / ENOUGH_WARPS));
+  }
+
+  private Job reduction(Fold fold, @Nullable Output output) {
+    return new Job(chain, target, chain.wordsFor(fold)) {
+      @Override
+      CudaCompute.Body kernelFor(Piece piece, Stage stage) {
+        return new Reduction(piece, stage, fold, words, output);
+      }
+
+      @Override
+      int shareFor(int length) {
+        return Reduction.shareFor(length);
+      }
+
+      @Override
+      int entriesFor(int length) {
+        return Piece.treeSize(Reduction.mostWarpsFor(length));
+      }
+    };
+  }
+
+  @Override
+  public @Nullable Object reduce(Fold fold) {
+    Job job = reduction(fold, null);
+    job.run(/* mayQueue= */ false, Job.LONGEST, 0, /* runsIfEmpty= */ false);
+    return chain.length() == 0 ? fold.identity() : job.total();
+  }
+
+  @Override
+  public void reduceInto(Fold fold, CudaTypedBuffer<?, ?> result) {
+    reduction(fold, new Output(result, null, 0))
+        .run(/* mayQueue= */ true, Job.LONGEST, 0, /* runsIfEmpty= */ true);
+  }
+
+  @Override
+  public boolean hasAny() {
+    Job job =
+        new Job(chain, target, ANY_WORDS) {
+          @Override
+          CudaCompute.Body kernelFor(Piece piece, Stage stage) {
+            return new Matching(piece, stage);
+          }
+
+          @Override
+          int shareFor(int length) {
+            return shareUpTo(8 * Warp.TILE, length);
+          }
+        };
+    job.run(/* mayQueue= */ false, Job.LONGEST, 0, /* runsIfEmpty= */ false);
+    return job.hasMatched();
+  }
+
+  /** Writes the results of a chain. */
+  private abstract static class Results extends Job {
+    private final long room;
+    private final @Nullable CudaLongs count;
+
+    Results(Chain chain, Target target, long room, @Nullable CudaLongs count) {
+      super(chain, target, scans(chain) ? chain.words() : ANY_WORDS);
+      this.room = room;
+      this.count = count;
+    }
+
+    private static boolean scans(Chain chain) {
+      return chain.isFiltered() || chain.scan() != null;
+    }
+
+    abstract Output outputFor(Piece piece);
+
+    @Override
+    CudaCompute.Body kernelFor(Piece piece, Stage stage) {
+      return scans(chain)
+          ? new Scan(piece, stage, chain.scan(), words, outputFor(piece), room, count)
+          : new Writing(piece, stage, outputFor(piece));
+    }
+
+    @Override
+    int shareFor(int length) {
+      return shareUpTo(Warp.TILE, length);
+    }
+
+    @Override
+    int entriesFor(int length) {
+      // A shorter piece may have more warps than a longer one, but never twice those that are
+      // enough.
+      int warps =
+          Math.max(length / Warp.TILE + 1, Math.min(Warp.groupsFor(length), 2 * ENOUGH_WARPS));
+      return scans(chain) ? Piece.treeSize(warps) : 0;
+    }
+
+    void run(boolean mayQueue, int width) {
+      run(mayQueue, scans(chain) ? LONGEST_SCAN : LONGEST, width, /* runsIfEmpty= */ false);
+    }
+  }
+
+  private <S> S collectIn(Collector<S> collector) {
+    Results job =
+        new Results(chain, target, Long.MAX_VALUE, null) {
+          private long collected;
+
+          @Override
+          Output outputFor(Piece piece) {
+            return collector.outputFor(stream, piece, count());
+          }
+
+          @Override
+          void collect(Piece piece) {
+            collector.collect(piece, collected, (int) (count() - collected));
+            collected = count();
+          }
+        };
+    try (collector) {
+      job.run(/* mayQueue= */ false, collector.transfer.width());
+      return collector.finish(job.count());
+    }
+  }
+
+  @Override
+  public Object toArray() {
+    return collectIn(new Collector.ToArray(chain));
+  }
+
+  @Override
+  public CudaTypedBuffer<?, ?> toBuffer() {
+    Launches.requireQueuedInCapture(target, /* mayQueue= */ false);
+    Collector.ToBuffer collector = new Collector.ToBuffer(chain, target.stream());
+    if (chain.isFiltered()) {
+      return collectIn(collector);
+    }
+    try (collector) {
+      writeTo(collector.roomFor(0, 0), null, /* mayQueue= */ false);
+      return collector.finish(chain.length());
+    }
+  }
+
+  @Override
+  public void into(CudaTypedBuffer<?, ?> results, @Nullable CudaLongs count) {
+    // Only a scan counts, or can leave results out.
+    boolean counts = count != null && chain.length() > 0;
+    (counts && !chain.isFiltered() ? new DeviceRunner(chain.asFiltered(), target) : this)
+        .writeTo(results, count, /* mayQueue= */ true);
+    if (count != null && !counts) {
+      count.on(target.stream()).fill(0);
+    }
+  }
+
+  private void writeTo(CudaTypedBuffer<?, ?> results, @Nullable CudaLongs count, boolean mayQueue) {
+    new Results(chain, target, results.getLength(), count) {
+      @Override
+      Output outputFor(Piece piece) {
+        return new Output(results, null, 0);
+      }
+    }.run(mayQueue, 0);
+  }
+}

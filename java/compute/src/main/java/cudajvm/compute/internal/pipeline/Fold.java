@@ -1,0 +1,58 @@
+package cudajvm.compute.internal.pipeline;
+
+import cudajvm.compute.internal.translate.Words;
+import org.jspecify.annotations.Nullable;
+
+/** How a warp merges its share of the elements. The grouping depends on nothing but the length. */
+public sealed interface Fold {
+  Stage.Operator operator();
+
+  /** What comes before the first element, if anything. */
+  @Nullable Object identity();
+
+  /** What each lane has come to, of which {@link Warp#reduce} makes the warp's total. */
+  @Nullable Object run(Stage stage, int start, int end, int lane, Words words);
+
+  /** For an operator that is commutative too, and a true identity. Lanes take turns. */
+  record InAnyOrder(Stage.Operator operator, @Nullable Object identity) implements Fold {
+    @Override
+    public @Nullable Object run(Stage stage, int start, int end, int lane, Words words) {
+      Object total = identity == null ? Device.nothing(words) : identity;
+      for (int first = start + lane; first < end; first += Warp.TILE) {
+        Window fetched = Window.fetch(stage, first, Warp.LANES, end - 1);
+        for (int i = 0; i < Window.SIZE; i++) {
+          int index = first + i * Warp.LANES;
+          if (index < end) {
+            total = operator.merge(total, Piece.elementOf(stage, index, fetched));
+          }
+          fetched = fetched.rotate();
+        }
+      }
+      return total;
+    }
+  }
+
+  /** For any associative operator. Each lane takes a run of neighbours. */
+  record InOrder(Stage.Operator operator, @Nullable Object identity) implements Fold {
+    @Override
+    public @Nullable Object run(Stage stage, int start, int end, int lane, Words words) {
+      Object total = Device.nothing(words);
+      int run = Math.min(Window.SIZE, Warp.groupsFor(end - start));
+      for (int tile = start; tile < end; tile += Warp.TILE) {
+        int first = tile + lane * run;
+        int count = Math.min(run, end - first);
+        Window fetched = Window.fetch(stage, first, 1, end - 1);
+        Object own = total;
+        for (int i = 0; i < Window.SIZE; i++) {
+          if (i < count) {
+            own = operator.merge(own, Piece.elementOf(stage, first + i, fetched));
+          }
+          fetched = fetched.rotate();
+        }
+        own = Warp.reduce(own, operator, lane);
+        total = lane == 0 ? own : null;
+      }
+      return total;
+    }
+  }
+}

@@ -1,0 +1,74 @@
+package cudajvm.compute.internal.pipeline;
+
+import cudajvm.CudaLongs;
+import cudajvm.compute.internal.translate.Words;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The elements of one launch. Each warp takes an equal share of them, in order.
+ *
+ * <p>The scratch memory begins with a header, which lasts from piece to piece: the lowest position
+ * that has failed, the lowest that has matched, and two entries that take turns to hold what the
+ * pieces so far have come to. An entry is a count and a value. The rest is cleared for each piece.
+ *
+ * @param first is the position of its first element in the whole pipeline
+ * @param turn is 0 and 1 for pieces in turn
+ */
+record Piece(long first, int length, int share, int turn, @Nullable CudaLongs scratch) {
+  // Each holds Long.MAX_VALUE minus a position, so that zeros mean none.
+  static final int FAILED = 0;
+  static final int MATCHED = 1;
+
+  private static final int ENTRIES = 2;
+
+  static int entryLength(Words words) {
+    return 1 + words.count;
+  }
+
+  static int headerLength(Words words) {
+    return ENTRIES + 2 * entryLength(words);
+  }
+
+  /** Where a piece of this turn leaves its total. */
+  static int totalAt(int turn, Words words) {
+    return ENTRIES + turn * entryLength(words);
+  }
+
+  /** The entries of a tree that has one for each warp, one for each 32 of those, and so on. */
+  static int treeSize(int warps) {
+    return warps == 1 ? 1 : warps + treeSize(Warp.groupsFor(warps));
+  }
+
+  static long entryAt(int index, Words words) {
+    return headerLength(words) + (long) index * entryLength(words);
+  }
+
+  int warps() {
+    return Math.max(1, (length + share - 1) / share);
+  }
+
+  int startOf(int thread) {
+    return Warp.groupOf(thread) * share;
+  }
+
+  int endOf(int thread) {
+    return Math.min(length, startOf(thread) + share);
+  }
+
+  /** Comes first in a kernel. Returns false if an earlier piece has failed. */
+  boolean begin(int thread) {
+    Device.begin(first, scratch, FAILED);
+    Device.blame(startOf(thread));
+    return first == 0 || scratch == null || !liesBefore(FAILED, 0);
+  }
+
+  /** Whether the position in a word of the header is lower than that of an index. */
+  boolean liesBefore(int word, int index) {
+    return Device.peek(scratch, word) > Long.MAX_VALUE - (first + index);
+  }
+
+  static @Nullable Object elementOf(Stage stage, int index, Window fetched) {
+    Device.blame(index);
+    return stage.at(index, fetched.head());
+  }
+}

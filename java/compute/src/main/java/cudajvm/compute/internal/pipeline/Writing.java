@@ -1,0 +1,24 @@
+package cudajvm.compute.internal.pipeline;
+
+import cudajvm.compute.CudaCompute;
+
+/** The kernel that writes each element to its own position. */
+record Writing(Piece piece, Stage stage, Output output) implements CudaCompute.Body {
+  @Override
+  public void run(int thread) {
+    if (!piece.begin(thread)) {
+      return;
+    }
+    int first = piece.startOf(thread) + Warp.laneOf(thread);
+    int end = piece.endOf(thread);
+    Window fetched = Window.fetch(stage, first, Warp.LANES, end - 1);
+    for (int i = 0; i < Window.SIZE; i++) {
+      int index = first + i * Warp.LANES;
+      Object element = index < end ? Piece.elementOf(stage, index, fetched) : null;
+      if (element != null) {
+        output.set(piece.first() + index, element);
+      }
+      fetched = fetched.rotate();
+    }
+  }
+}

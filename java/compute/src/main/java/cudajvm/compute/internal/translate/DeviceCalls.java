@@ -1,0 +1,194 @@
+package cudajvm.compute.internal.translate;
+
+import static cudajvm.compute.internal.ptx.Kind.INT;
+import static cudajvm.compute.internal.ptx.Kind.LONG;
+import static cudajvm.compute.internal.ptx.Kind.PREDICATE;
+import static org.objectweb.asm.Opcodes.IADD;
+import static org.objectweb.asm.Opcodes.ISUB;
+
+import cudajvm.CudaRecords;
+import cudajvm.compute.internal.ptx.Kind;
+import cudajvm.compute.internal.ptx.Routine;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Translates the methods of {@link Device}. */
+final class DeviceCalls {
+  private static final String ALL_LANES = "-1";
+
+  private final Translation translation;
+
+  /** Whether lanes wait for each other, which needs compute capability 7.0. */
+  boolean usesWarps;
+
+  @Nullable Class<?> told;
+
+  private @Nullable Blame blame;
+
+  /** What {@code begin} was given, and the register of the index that was last blamed. */
+  private record Blame(Scalar first, Elements memory, Scalar word, Scalar index) {}
+
+  DeviceCalls(Translation translation) {
+    this.translation = translation;
+  }
+
+  Value invoke(String name, List<Value> arguments) {
+    Value first = arguments.isEmpty() ? Value.Null.NULL : arguments.get(0);
+    return switch (name) {
+      case "get" -> get((Elements) first, (Scalar) arguments.get(1));
+      case "load" -> elementAt(arguments).load(wordsOf(arguments.get(2)), 0);
+      case "nothing" -> nothing(wordsOf(first));
+      case "peek" ->
+          translation.compute(LONG, "ld.volatile.global.b64", "[" + addressOf(arguments) + "]");
+      case "shuffle" -> shuffleOrExit(first, (Scalar) arguments.get(1));
+      case "ballot" -> ballot(translation.arithmetic.isSet((Scalar) first));
+      default -> {
+        perform(name, first, arguments);
+        yield Value.Null.NULL;
+      }
+    };
+  }
+
+  private void perform(String name, Value first, List<Value> arguments) {
+    Routine routine = translation.routine;
+    switch (name) {
+      case "set" -> set(first, arguments);
+      case "store" -> elementAt(arguments).store(wordsOf(arguments.get(2)), 0, arguments.get(3));
+      case "poke" ->
+          routine.emit(
+              "st.volatile.global.b64", "[" + addressOf(arguments) + "]", arguments.get(2));
+      case "fence" -> {
+        usesWarps = true;
+        routine.emit("fence.acq_rel.gpu");
+      }
+      case "exit" -> routine.emit("ret");
+      case "begin" -> {
+        Scalar index = translation.newScalar(INT);
+        blame =
+            new Blame(
+                (Scalar) first, (Elements) arguments.get(1), (Scalar) arguments.get(2), index);
+        routine.emit("mov.b32", index, 0);
+        routine.hasWindows = true;
+      }
+      case "blame" -> routine.emit("mov.b32", Objects.requireNonNull(blame).index, first);
+      case "tell" ->
+          told =
+              first == Value.Null.NULL || first instanceof Unknown
+                  ? null
+                  : Translation.classOf(first);
+      default -> throw new AssertionError(name);
+    }
+  }
+
+  private static Words wordsOf(Value value) {
+    return (Words) ((Captured) value).sample();
+  }
+
+  /** The arguments begin with the elements and an index. */
+  private Scalar addressOf(List<Value> arguments) {
+    return translation.memory.uncheckedAddressOf(
+        (Elements) arguments.get(0), (Scalar) arguments.get(1));
+  }
+
+  private WordsElement elementAt(List<Value> arguments) {
+    return new WordsElement(translation, addressOf(arguments));
+  }
+
+  private Value get(Elements elements, Scalar index) {
+    Memory memory = translation.memory;
+    Value element = memory.loadAt(elements, memory.uncheckedAddressOf(elements, index));
+    return element instanceof Scalar number
+        ? Struct.box(WordsElement.primitiveOf(number.kind), number)
+        : element;
+  }
+
+  /** Where the kernel is only checked for the JVM, the target is no buffer. */
+  private void set(Value target, List<Value> arguments) {
+    Value value = arguments.get(2);
+    if (!(target instanceof Elements elements)) {
+      return;
+    } else if (elements.type != CudaRecords.class && value instanceof Struct box) {
+      Kind kind = elements.element.isPrimitive() ? Kind.of(elements.element) : Kind.FLOAT;
+      value = translation.arithmetic.convert((Scalar) box.fields().get(0), kind);
+    }
+    translation.memory.storeAt(elements, addressOf(arguments), value);
+  }
+
+  private static Value nothing(Words words) {
+    if (words.type.isPrimitive()) {
+      return Scalar.ofBits(Kind.of(words.type), 0);
+    } else if (words.type.isEnum()) {
+      return new EnumValue(words.type, Scalar.ONE, Scalar.of(-1));
+    }
+    List<Value> parts = new ArrayList<>(List.of(Scalar.ONE));
+    for (Words part : words.parts) {
+      parts.add(nothing(part));
+    }
+    return new Struct(words.type, null, parts.toArray(new Value[0]));
+  }
+
+  private Scalar ballot(Scalar says) {
+    usesWarps = true;
+    Scalar condition =
+        says.isConstant() ? translation.compute(PREDICATE, "setp.ne.b32", says.bits, 0) : says;
+    return translation.compute(INT, "vote.sync.ballot.b32", condition, ALL_LANES);
+  }
+
+  /** What a lane that has ended gives to a shuffle is undefined. It has no bit in a ballot. */
+  private Value shuffleOrExit(Value value, Scalar lane) {
+    Scalar alive = ballot(Scalar.ofCondition(true));
+    translation.routine.emit(
+        "@"
+            + translation.arithmetic.compare(Arithmetic.Relation.NE, alive, Scalar.of(-1))
+            + " ret");
+    return shuffle(value, lane);
+  }
+
+  private Value shuffle(Value value, Scalar lane) {
+    Value expanded = translation.inputs.expand(value);
+    if (expanded instanceof Value.Opaque opaque) {
+      throw opaque.refusal;
+    } else if (expanded instanceof Composite composite) {
+      Value[] parts = new Value[composite.parts.length];
+      for (int i = 0; i < parts.length; i++) {
+        parts[i] = shuffle(composite.parts[i], lane);
+      }
+      return composite.with(parts);
+    }
+    if (!(value instanceof Scalar number) || number.isConstant()) {
+      return value;
+    } else if (!number.kind.isWide()) {
+      return shuffleWord(number, lane);
+    }
+    Scalar low = translation.newScalar(INT);
+    Scalar high = translation.newScalar(INT);
+    translation.routine.emit("mov.b64", "{" + low + ", " + high + "}", number);
+    String halves = "{" + shuffleWord(low, lane) + ", " + shuffleWord(high, lane) + "}";
+    return translation.compute(number.kind, "mov.b64", halves);
+  }
+
+  private Scalar shuffleWord(Scalar word, Scalar lane) {
+    return translation.compute(word.kind, "shfl.sync.idx.b32", word, lane, 31, ALL_LANES);
+  }
+
+  /**
+   * Begins the code that all failures end in. Gives the position that is blamed, or null for a
+   * kernel that is no pipeline's.
+   */
+  @Nullable Scalar signalFailure() {
+    if (blame == null) {
+      return null;
+    }
+    Arithmetic arithmetic = translation.arithmetic;
+    Scalar position = arithmetic.apply(IADD, blame.first, arithmetic.convert(blame.index, LONG));
+    Scalar address = translation.memory.uncheckedAddressOf(blame.memory, blame.word);
+    Scalar signal = arithmetic.apply(ISUB, Scalar.ofLong(Long.MAX_VALUE), position);
+    translation.routine.emit(
+        "@!" + arithmetic.isSet(blame.memory.isNull()) + " red.global.max.s64",
+        "[" + address + "]",
+        signal);
+    return position;
+  }
+}

@@ -1,6 +1,9 @@
 // The order of java.util.Arrays.sort, as unsigned numbers: -0.0 before 0.0, and every NaN last.
 #pragma once
 
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+
 #include <cuda/std/bit>
 #include <cuda/std/type_traits>
 
@@ -35,3 +38,9 @@ struct Order {
     return rankOfEncoded(encode(::cuda::std::bit_cast<Bits>(value)));
   }
 };
+
+template <>
+struct Order<__half> : Order<float> {};
+
+template <>
+struct Order<__nv_bfloat16> : Order<float> {};

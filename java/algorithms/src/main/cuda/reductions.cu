@@ -5,34 +5,28 @@
 #include "chunks.cuh"
 #include "order.cuh"
 
+// A 16-bit float is computed with as a float.
+template <class T>
+using Wide = ::cuda::std::conditional_t<sizeof(T) == 2, float, T>;
+
 // Integers wrap around as in Java, which C++ promises only for unsigned ones.
 template <class T>
-using Summand = ::cuda::std::conditional_t<Order<T>::isFloating, T, typename Order<T>::Bits>;
+using Summand = ::cuda::std::conditional_t<Order<T>::isFloating, Wide<T>, typename Order<T>::Bits>;
 
 // Writes one sum for each block.
 template <class T, class Sum>
-__device__ void sumChunk(const T* values, long long length, Sum* sums) {
+__global__ __launch_bounds__(threads) void sumChunks(const T* values, long long length, Sum* sums) {
   followKernelInFront();
   Summand<Sum> own = 0;
-  forEachOf(Chunk(length), values, [&](long long, T value) { own += Sum(value); });
+  forEachOf(Chunk(length), values, [&](long long, T value) { own += Wide<Sum>(value); });
   own = sumOfBlock(own);
   if (threadIdx.x == 0) sums[blockIdx.x] = own;
-}
-
-template <class T>
-__global__ __launch_bounds__(threads) void sumChunks(const T* values, long long length, T* sums) {
-  sumChunk(values, length, sums);
-}
-
-extern "C" __global__ __launch_bounds__(threads) void sumIntsAsLongs(
-    const int* values, long long length, long long* sums) {
-  sumChunk(values, length, sums);
 }
 
 // Follows sumChunks with the same grid. The results may be the values themselves.
 template <class T>
 __global__ __launch_bounds__(threads) void scanChunks(
-    const T* values, long long length, const T* sums, bool isInclusive, T* results) {
+    const T* values, long long length, const Wide<T>* sums, bool isInclusive, T* results) {
   using S = Summand<T>;
   using Load = cub::BlockLoad<S, threads, items, cub::BLOCK_LOAD_WARP_TRANSPOSE>;
   using Scan = cub::BlockScan<S, threads, cub::BLOCK_SCAN_WARP_SCANS>;
@@ -47,7 +41,7 @@ __global__ __launch_bounds__(threads) void scanChunks(
   S beforeTile = sumBeforeBlock((const S*) sums);
   for (long long start = chunk.begin; start < chunk.end; start += tile) {
     S own[items], total = 0, running, ofTile;
-    Load(exchange.load).Load((const S*) values + start, own, chunk.sizeOfTile(start), S(0));
+    Load(exchange.load).Load(values + start, own, chunk.sizeOfTile(start), S(0));
 #pragma unroll
     for (int i = 0; i < items; i++) total += own[i];
     Scan(scan).ExclusiveSum(total, running, ofTile);
@@ -60,7 +54,7 @@ __global__ __launch_bounds__(threads) void scanChunks(
       running = after;
     }
     __syncthreads();
-    Store(exchange.store).Store((S*) results + start, own, chunk.sizeOfTile(start));
+    Store(exchange.store).Store(results + start, own, chunk.sizeOfTile(start));
     __syncthreads();
   }
 }

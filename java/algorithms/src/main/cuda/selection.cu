@@ -12,7 +12,8 @@ extern "C" __global__ __launch_bounds__(threads) void countFlags(
   if (threadIdx.x == 0) counts[blockIdx.x] = count;
 }
 
-// Follows countFlags with the same grid. Values past the room are counted, but not written.
+// Follows countFlags with the same grid. Values past the room are counted, but not written. With no
+// values, it writes the indices.
 template <class T>
 __global__ __launch_bounds__(threads) void compact(const T* values, const signed char* flags,
     long long length, const long long* counts, T* results, long long room, long long* total) {
@@ -31,7 +32,7 @@ __global__ __launch_bounds__(threads) void compact(const T* values, const signed
     for (int i = 0; i < items; i++) isSet[i] = first + 32 * i < size && flags[start + first + 32 * i];
 #pragma unroll
     for (int i = 0; i < items; i++) {
-      if (isSet[i]) own[i] = values[start + first + 32 * i];
+      if (isSet[i]) own[i] = values ? values[start + first + 32 * i] : T(start + first + 32 * i);
       ofWarp += __popc(__ballot_sync(~0u, isSet[i]));
     }
     Scan(scan).ExclusiveSum(lane == 31 ? ofWarp : 0, beforeWarp, ofTile);

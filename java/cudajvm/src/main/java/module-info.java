@@ -14,14 +14,17 @@ module cudajvm {
   exports cudajvm.interop;
   exports cudajvm.texture;
   exports cudajvm.internal to
+      cudajvm.algorithms,
       cudajvm.compute,
       cudajvm.ffm,
       openj9.cuda;
   exports cudajvm.internal.bridge to
+      cudajvm.algorithms,
       cudajvm.compute,
       cudajvm.ffm,
       openj9.cuda;
   exports cudajvm.internal.runtime to
+      cudajvm.algorithms,
       cudajvm.compute,
       cudajvm.ffm,
       openj9.cuda;

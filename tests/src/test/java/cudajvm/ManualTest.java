@@ -34,6 +34,7 @@ class ManualTest {
       """
       import cudajvm.*;
       import cudajvm.algorithms.*;
+      import cudajvm.arrow.*;
       import cudajvm.blas.*;
       import cudajvm.compile.*;
       import cudajvm.compute.*;
@@ -87,6 +88,9 @@ class ManualTest {
           "com.ibm.cuda.CudaModule module;",
           "building.md",
           "CudaFloats x, y;",
+          "arrow.md",
+          "org.apache.arrow.vector.VectorSchemaRoot root; org.apache.arrow.memory.BufferAllocator"
+              + " allocator;",
           "graphs.md",
           "CudaStream stream; CudaFloats x, y;",
           "spark.md",
@@ -185,7 +189,7 @@ class ManualTest {
             ChildJvm.jarOf(cudajvm.junit.CudaTest.class).toString(),
             ChildJvm.jarOf(Test.class).toString(),
             ChildJvm.jarOf(Axpy.class).toString(),
-            System.getProperty("tests.spark"));
+            System.getProperty("tests.neighbours"));
     int status =
         ToolProvider.findFirst("javac")
             .orElseThrow()

@@ -33,7 +33,10 @@ public final class Benchmark {
             "search",
             "native-memory",
             "heap",
-            "bodies");
+            "bodies",
+            "pipelines",
+            "grouping",
+            "data-jobs");
     List<String> tables = args.length == 0 ? all : List.of(args);
     List<Rival> rivals =
         Collections.disjoint(tables, all.subList(0, 3)) ? List.of() : Rival.available();
@@ -54,6 +57,9 @@ public final class Benchmark {
         case "blas" -> Blas.run(gpu);
         case "algorithms" -> Algorithms.run(gpu);
         case "bodies" -> Bodies.run(gpu);
+        case "pipelines" -> Pipelines.run(gpu);
+        case "grouping" -> Grouping.run(gpu);
+        case "data-jobs" -> DataJobs.run(gpu);
         case "search" -> Algorithms.search(gpu);
         case "native-memory" -> {
           if (Runtime.version().feature() >= 22) {

@@ -21,8 +21,10 @@ final class Cupy {
     } catch (IOException noPython) {
       return List.of();
     }
-    try (InputStream text = Cupy.class.getResourceAsStream(script);
+    try (InputStream timing = Cupy.class.getResourceAsStream("timing.py");
+        InputStream text = Cupy.class.getResourceAsStream(script);
         var input = python.getOutputStream()) {
+      timing.transferTo(input);
       text.transferTo(input);
     }
     String output = new String(python.getInputStream().readAllBytes(), StandardCharsets.UTF_8);

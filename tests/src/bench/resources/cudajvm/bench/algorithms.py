@@ -1,11 +1,5 @@
 """The calls of Algorithms.java in CuPy. Prints the median microseconds of each, type by type."""
 
-import statistics
-import time
-
-import cupy
-import numpy
-
 LENGTH = 1 << 24
 random = numpy.random.default_rng(1)
 flags = cupy.asarray(random.integers(0, 2, LENGTH).astype(bool))
@@ -26,10 +20,4 @@ for dtype in (numpy.int32, numpy.int64, numpy.float32, numpy.float64):
         lambda: x.reshape(256, -1).argpartition(-10, axis=1)[:, -10:],
         lambda: x[flags],
     ):
-        times = []
-        for _ in range(30):
-            began = time.perf_counter()
-            call()
-            cupy.cuda.Stream.null.synchronize()
-            times.append(time.perf_counter() - began)
-        print(statistics.median(times[10:]) * 1e6)
+        print_median(call, rounds=30)

@@ -4,16 +4,16 @@ import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import cudajvm.CudaBfloat16s;
 import cudajvm.CudaBytes;
 import cudajvm.CudaDoubles;
 import cudajvm.CudaFloats;
+import cudajvm.CudaHalves;
 import cudajvm.CudaInts;
 import cudajvm.CudaLongs;
 import cudajvm.CudaNumbers;
-import cudajvm.CudaStream;
 import cudajvm.junit.CudaTest;
 import cudajvm.testing.Blocker;
-import cudajvm.testing.DeviceTest;
 import cudajvm.testing.Neighbour;
 import cudajvm.testing.OnGpu;
 import cudajvm.testing.Replay;
@@ -21,7 +21,6 @@ import java.util.Arrays;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Random;
 import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
@@ -36,22 +35,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 @OnGpu
 @CudaTest
 @SuppressWarnings({"rawtypes", "unchecked"})
-class CudaAlgorithmsTest extends DeviceTest {
-  private final CudaStream stream = nonBlocking();
-  private final CudaAlgorithms algorithms = keep(CudaAlgorithms.load(gpu)).on(stream);
-  private final Random random = new Random(18);
-
-  /** Those around a tile, and random ones up to the largest given. */
-  private int[] lengths(int largest) {
-    IntStream any = IntStream.range(0, 6).map(i -> 2 + random.nextInt(1 << (3 * i + 3)));
-    return IntStream.concat(IntStream.of(0, 1, 2, 4096, 4097, largest), any).toArray();
-  }
-
-  /** It is not aligned as an allocation is. */
-  private CudaNumbers buffer(Kind kind, long length) {
-    return (CudaNumbers) keep(kind.allocate(gpu, length + 1)).slice(1);
-  }
-
+class CudaAlgorithmsTest extends AlgorithmsTest {
   private void replay(
       Kind kind,
       CudaNumbers input,
@@ -69,10 +53,6 @@ class CudaAlgorithmsTest extends DeviceTest {
 
   private static long[] stableOrder(int length, Comparator<Integer> order) {
     return IntStream.range(0, length).boxed().sorted(order).mapToLong(it -> it).toArray();
-  }
-
-  private static long[] pick(long[] values, long[] indices) {
-    return LongStream.of(indices).map(it -> values[(int) it]).toArray();
   }
 
   @ParameterizedTest
@@ -191,6 +171,14 @@ class CudaAlgorithmsTest extends DeviceTest {
     assertEquals(
         List.of(-1.5, -2.0, 0.5),
         List.of(algorithms.sum(doubles), algorithms.min(doubles), algorithms.max(doubles)));
+    CudaHalves halves = keep(CudaHalves.of(gpu, new float[] {60_000, 60_000, -0.5f}));
+    assertEquals(
+        List.of(119_999.5f, -0.5f, 60_000f),
+        List.of(algorithms.sum(halves), algorithms.min(halves), algorithms.max(halves)));
+    algorithms.sum(halves, floats.slice(1));
+    assertEquals(119_999.5f, floats.get(1));
+    algorithms.sum(keep(CudaBfloat16s.of(gpu, new float[] {256, 1})), floats.slice(1));
+    assertEquals(257, floats.get(1));
     CudaInts room = keep(CudaInts.of(gpu, new int[3]));
     assertEquals(
         3,
@@ -225,7 +213,7 @@ class CudaAlgorithmsTest extends DeviceTest {
           ints,
           longs);
 
-      Kind other = Kind.values()[random.nextInt(4)];
+      Kind other = Kind.values()[random.nextInt(Kind.values().length)];
       long[] payload = other.random(random, length);
       CudaNumbers values = buffer(other, length);
       Replay.directlyAndFromGraph(
@@ -249,6 +237,8 @@ class CudaAlgorithmsTest extends DeviceTest {
             .mapToDouble(Double::longBitsToDouble)
             .toArray();
     CudaDoubles keys = keep(CudaDoubles.of(gpu, values));
+    // The first call loads the code, which waits for the device.
+    algorithms.sort(keys.slice(0, 2));
     Blocker blocker = blockerFor(stream).start();
     algorithms.sort(keys);
     // It would get the sort's temporary memory, if that were free.

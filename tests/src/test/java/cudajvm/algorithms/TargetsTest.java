@@ -7,16 +7,16 @@ import cudajvm.CudaTarget;
 import cudajvm.compile.CudaFatbinEntry;
 import java.util.Optional;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.provider.EnumSource;
 
 class TargetsTest {
   /**
    * A Jetson runs only cubins for its own target, but the driver compiles PTX for any later GPU.
    */
   @ParameterizedTest
-  @ValueSource(strings = {"Reductions", "Selection", "Sorting"})
-  void everyGpuFromTuringOnHasPtx(String file) {
-    CudaImage fatbin = CudaImage.ofResource(CudaAlgorithms.class, "internal/" + file + ".fatbin");
+  @EnumSource
+  void everyGpuFromTuringOnHasPtx(Kernels.Source source) {
+    CudaImage fatbin = CudaImage.ofResource(CudaAlgorithms.class, source.resource);
     assertTrue(
         CudaFatbinEntry.list(fatbin).stream()
             .anyMatch(

@@ -1,23 +1,26 @@
 package cudajvm.algorithms;
 
+import cudajvm.CudaBfloat16s;
 import cudajvm.CudaBytes;
 import cudajvm.CudaDevice;
 import cudajvm.CudaDoubles;
 import cudajvm.CudaException;
 import cudajvm.CudaFloats;
+import cudajvm.CudaHalves;
 import cudajvm.CudaInts;
 import cudajvm.CudaLongs;
 import cudajvm.CudaNumbers;
 import cudajvm.CudaStream;
-import cudajvm.internal.memory.Peers;
-import cudajvm.internal.queue.BlockingCall;
+import cudajvm.blas.CudaMatrix;
+import cudajvm.internal.types.ElementType;
 import java.util.NoSuchElementException;
+import java.util.Objects;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
 
 /**
- * Reductions, scans, sorting and selection for buffers of int, long, float and double, of any
- * length. Any thread may use it. It needs only the driver.
+ * Reductions, scans, sorting, selection and grouping for buffers of int, long, float, double, half
+ * and bfloat16, of any length. Any thread may use it. It needs only the driver.
  *
  * <p>The calls go on the default stream, or on the one given to {@link #on}. Those that return
  * nothing are ordered like kernels, and can be captured. Those that return a number come after all
@@ -35,25 +38,21 @@ import java.util.function.Consumer;
  * @since 0.2.0
  */
 public final class CudaAlgorithms implements AutoCloseable {
-  private final Kernels kernels;
-  private final CudaStream stream;
+  private final Place place;
   private final boolean isOwner;
 
-  private CudaAlgorithms(Kernels kernels, CudaStream stream, boolean isOwner) {
-    this.kernels = kernels;
-    this.stream = stream;
+  private CudaAlgorithms(Place place, boolean isOwner) {
+    this.place = place;
     this.isOwner = isOwner;
   }
 
   /**
-   * Loads the code onto a device. That waits for the device's queued work, so do it once, before
-   * serving. The caller closes the result.
-   *
-   * @throws CudaException if there is no code for the GPU
-   * @throws IllegalStateException if this thread is capturing a graph
+   * The algorithms for a device. It does not block. Each loads its code when it is first used,
+   * which waits for the device's queued work, and throws {@link CudaException} if there is none for
+   * the GPU. The caller closes the result.
    */
   public static CudaAlgorithms load(CudaDevice device) {
-    return new CudaAlgorithms(new Kernels(device), device.getDefaultStream(), true);
+    return new CudaAlgorithms(new Place(new Kernels(device), device.getDefaultStream()), true);
   }
 
   /**
@@ -62,24 +61,17 @@ public final class CudaAlgorithms implements AutoCloseable {
    * @throws IllegalArgumentException if the stream is on another device
    */
   public CudaAlgorithms on(CudaStream other) {
-    int device = stream.getDevice().getOrdinal();
+    int device = place.stream().getDevice().getOrdinal();
     if (other.getDevice().getOrdinal() != device) {
       throw new IllegalArgumentException(
           "The stream is on device %s, but the algorithms are on device %s"
               .formatted(other.getDevice().getOrdinal(), device));
     }
-    return new CudaAlgorithms(kernels, other, false);
-  }
-
-  /** Refuses what a later launch would, before a call has allocated or queued anything. */
-  private Kernels admit(CudaNumbers<?, ?, ?>... operands) {
-    kernels.requireOpen();
-    Peers.requireReachable(stream, operands);
-    return kernels;
+    return new CudaAlgorithms(new Place(place.kernels(), other), false);
   }
 
   private Reducer reducer(CudaNumbers<?, ?, ?>... operands) {
-    return new Reducer(admit(operands), stream);
+    return new Reducer(place.admit(operands));
   }
 
   /** Has a call write one number, and returns that in an array. */
@@ -87,12 +79,17 @@ public final class CudaAlgorithms implements AutoCloseable {
       BiFunction<CudaStream, Long, B> allocate,
       Consumer<B> call,
       CudaNumbers<?, ?, ?>... operands) {
-    admit(operands);
-    BlockingCall.begin(stream, operands);
-    try (B result = allocate.apply(stream, 1L)) {
-      call.accept(result);
-      return result.on(stream).toArray();
-    }
+    return place.fetch(stream -> allocate.apply(stream, 1L), call, operands);
+  }
+
+  @SuppressWarnings("unchecked") // The result is allocated with the values' type.
+  private float fetchExtreme(CudaNumbers<float[], ?, ?> values, boolean wantsMin) {
+    ElementType type = Operands.typeOf(values);
+    return place
+        .fetch(
+            stream -> (CudaNumbers<float[], ?, ?>) place.allocate(type, 1),
+            result -> reducer(values).find(values, wantsMin, result, null),
+            values)[0];
   }
 
   /**
@@ -124,8 +121,8 @@ public final class CudaAlgorithms implements AutoCloseable {
    * @throws IllegalStateException if a buffer, the stream or the code is closed, or this thread is
    *     capturing a graph
    */
-  public float sum(CudaFloats values) {
-    return fetch(CudaFloats::allocate, result -> sum(values, result), values)[0];
+  public float sum(CudaNumbers<float[], ?, ?> values) {
+    return fetch(CudaFloats::allocate, result -> reducer(values).sum(values, result), values)[0];
   }
 
   /**
@@ -154,12 +151,40 @@ public final class CudaAlgorithms implements AutoCloseable {
   }
 
   /**
+   * Queues the sum of halves, computed in float, into device memory, and does not wait for it. It
+   * is the same on every run, and 0 for no values.
+   *
+   * @param result a buffer of one element
+   * @throws IllegalArgumentException if the result has another length or overlaps the values, or a
+   *     buffer is out of reach of this device
+   * @throws IllegalStateException if a buffer, the stream or the code is closed
+   * @since 0.3.0
+   */
+  public void sum(CudaHalves values, CudaFloats result) {
+    reducer(values, result).sum(values, result);
+  }
+
+  /**
+   * Queues the sum of bfloat16s, computed in float, into device memory, and does not wait for it.
+   * It is the same on every run, and 0 for no values.
+   *
+   * @param result a buffer of one element
+   * @throws IllegalArgumentException if the result has another length or overlaps the values, or a
+   *     buffer is out of reach of this device
+   * @throws IllegalStateException if a buffer, the stream or the code is closed
+   * @since 0.3.0
+   */
+  public void sum(CudaBfloat16s values, CudaFloats result) {
+    reducer(values, result).sum(values, result);
+  }
+
+  /**
    * Queues the sum into device memory, and does not wait for it. It is the same on every run, and 0
    * for no values. Integers wrap around on overflow.
    *
    * @param result a buffer of one element
-   * @throws IllegalArgumentException if the type is not int, long, float or double, the result has
-   *     another length or overlaps the values, or a buffer is out of reach of this device
+   * @throws IllegalArgumentException if the type is byte or short, the result has another length or
+   *     overlaps the values, or a buffer is out of reach of this device
    * @throws IllegalStateException if a buffer, the stream or the code is closed
    */
   public <B extends CudaNumbers<?, ?, B>> void sum(B values, B result) {
@@ -199,8 +224,8 @@ public final class CudaAlgorithms implements AutoCloseable {
    * @throws IllegalStateException if a buffer, the stream or the code is closed, or this thread is
    *     capturing a graph
    */
-  public float min(CudaFloats values) {
-    return fetch(CudaFloats::allocate, result -> min(values, result), values)[0];
+  public float min(CudaNumbers<float[], ?, ?> values) {
+    return fetchExtreme(values, /* wantsMin= */ true);
   }
 
   /**
@@ -222,8 +247,8 @@ public final class CudaAlgorithms implements AutoCloseable {
    *
    * @param result a buffer of one element
    * @throws NoSuchElementException if there are no values
-   * @throws IllegalArgumentException if the type is not int, long, float or double, the result has
-   *     another length or overlaps the values, or a buffer is out of reach of this device
+   * @throws IllegalArgumentException if the type is byte or short, the result has another length or
+   *     overlaps the values, or a buffer is out of reach of this device
    * @throws IllegalStateException if a buffer, the stream or the code is closed
    */
   public <B extends CudaNumbers<?, ?, B>> void min(B values, B result) {
@@ -235,8 +260,8 @@ public final class CudaAlgorithms implements AutoCloseable {
    * wins, and -0.0 is less than 0.0.
    *
    * @throws NoSuchElementException if there are no values
-   * @throws IllegalArgumentException if the type is not int, long, float or double, or a buffer is
-   *     out of reach of this device
+   * @throws IllegalArgumentException if the type is byte or short, or a buffer is out of reach of
+   *     this device
    * @throws IllegalStateException if a buffer, the stream or the code is closed, or this thread is
    *     capturing a graph
    */
@@ -250,8 +275,8 @@ public final class CudaAlgorithms implements AutoCloseable {
    *
    * @param result a buffer of one element
    * @throws NoSuchElementException if there are no values
-   * @throws IllegalArgumentException if the type is not int, long, float or double, the result has
-   *     another length or overlaps the values, or a buffer is out of reach of this device
+   * @throws IllegalArgumentException if the type is byte or short, the result has another length or
+   *     overlaps the values, or a buffer is out of reach of this device
    * @throws IllegalStateException if a buffer, the stream or the code is closed
    */
   public void argmin(CudaNumbers<?, ?, ?> values, CudaLongs result) {
@@ -291,8 +316,8 @@ public final class CudaAlgorithms implements AutoCloseable {
    * @throws IllegalStateException if a buffer, the stream or the code is closed, or this thread is
    *     capturing a graph
    */
-  public float max(CudaFloats values) {
-    return fetch(CudaFloats::allocate, result -> max(values, result), values)[0];
+  public float max(CudaNumbers<float[], ?, ?> values) {
+    return fetchExtreme(values, /* wantsMin= */ false);
   }
 
   /**
@@ -314,8 +339,8 @@ public final class CudaAlgorithms implements AutoCloseable {
    *
    * @param result a buffer of one element
    * @throws NoSuchElementException if there are no values
-   * @throws IllegalArgumentException if the type is not int, long, float or double, the result has
-   *     another length or overlaps the values, or a buffer is out of reach of this device
+   * @throws IllegalArgumentException if the type is byte or short, the result has another length or
+   *     overlaps the values, or a buffer is out of reach of this device
    * @throws IllegalStateException if a buffer, the stream or the code is closed
    */
   public <B extends CudaNumbers<?, ?, B>> void max(B values, B result) {
@@ -327,8 +352,8 @@ public final class CudaAlgorithms implements AutoCloseable {
    * wins, and -0.0 is less than 0.0.
    *
    * @throws NoSuchElementException if there are no values
-   * @throws IllegalArgumentException if the type is not int, long, float or double, or a buffer is
-   *     out of reach of this device
+   * @throws IllegalArgumentException if the type is byte or short, or a buffer is out of reach of
+   *     this device
    * @throws IllegalStateException if a buffer, the stream or the code is closed, or this thread is
    *     capturing a graph
    */
@@ -342,8 +367,8 @@ public final class CudaAlgorithms implements AutoCloseable {
    *
    * @param result a buffer of one element
    * @throws NoSuchElementException if there are no values
-   * @throws IllegalArgumentException if the type is not int, long, float or double, the result has
-   *     another length or overlaps the values, or a buffer is out of reach of this device
+   * @throws IllegalArgumentException if the type is byte or short, the result has another length or
+   *     overlaps the values, or a buffer is out of reach of this device
    * @throws IllegalStateException if a buffer, the stream or the code is closed
    */
   public void argmax(CudaNumbers<?, ?, ?> values, CudaLongs result) {
@@ -355,8 +380,8 @@ public final class CudaAlgorithms implements AutoCloseable {
    * and including its own. They are the same on every run, and integers wrap around on overflow.
    *
    * @param results as long as the values, or the values themselves
-   * @throws IllegalArgumentException if the type is not int, long, float or double, the lengths
-   *     differ, the two overlap in part, or a buffer is out of reach of this device
+   * @throws IllegalArgumentException if the type is byte or short, the lengths differ, the two
+   *     overlap in part, or a buffer is out of reach of this device
    * @throws IllegalStateException if a buffer, the stream or the code is closed
    */
   public <B extends CudaNumbers<?, ?, B>> void inclusiveScan(B values, B results) {
@@ -369,8 +394,8 @@ public final class CudaAlgorithms implements AutoCloseable {
    * overflow.
    *
    * @param results as long as the values, or the values themselves
-   * @throws IllegalArgumentException if the type is not int, long, float or double, the lengths
-   *     differ, the two overlap in part, or a buffer is out of reach of this device
+   * @throws IllegalArgumentException if the type is byte or short, the lengths differ, the two
+   *     overlap in part, or a buffer is out of reach of this device
    * @throws IllegalStateException if a buffer, the stream or the code is closed
    */
   public <B extends CudaNumbers<?, ?, B>> void exclusiveScan(B values, B results) {
@@ -381,26 +406,26 @@ public final class CudaAlgorithms implements AutoCloseable {
    * Queues sorting in place, and does not wait for it. The order is that of {@code Arrays.sort}:
    * -0.0 comes before 0.0, and NaN last.
    *
-   * @throws IllegalArgumentException if the type is not int, long, float or double, or a buffer is
-   *     out of reach of this device
+   * @throws IllegalArgumentException if the type is byte or short, or a buffer is out of reach of
+   *     this device
    * @throws IllegalStateException if a buffer, the stream or the code is closed
    * @throws CudaException if the device has no memory for a second copy of the keys
    */
   public void sort(CudaNumbers<?, ?, ?> keys) {
-    new Sorter(admit(keys), stream).sort(keys);
+    new Sorter(place.admit(keys)).sort(keys);
   }
 
   /**
    * Queues sorting keys in place, each with its value, and does not wait for it. Equal keys keep
    * their order. The order is that of {@code Arrays.sort}: -0.0 comes before 0.0, and NaN last.
    *
-   * @throws IllegalArgumentException if a type is not int, long, float or double, the lengths
-   *     differ, the two overlap, or a buffer is out of reach of this device
+   * @throws IllegalArgumentException if a type is byte or short, the lengths differ, the two
+   *     overlap, or a buffer is out of reach of this device
    * @throws IllegalStateException if a buffer, the stream or the code is closed
    * @throws CudaException if the device has no memory for a second copy of both
    */
   public void sortPairs(CudaNumbers<?, ?, ?> keys, CudaNumbers<?, ?, ?> values) {
-    new Sorter(admit(keys, values), stream).sortPairs(keys, values);
+    new Sorter(place.admit(keys, values)).sortPairs(keys, values);
   }
 
   /**
@@ -408,14 +433,14 @@ public final class CudaAlgorithms implements AutoCloseable {
    * keys stay as they are, and equal ones keep their order. The order is that of {@code
    * Arrays.sort}: -0.0 comes before 0.0, and NaN last.
    *
-   * @throws IllegalArgumentException if the type is not int, long, float or double, the lengths
-   *     differ or are over 2^31, the two overlap, or a buffer is out of reach of this device
+   * @throws IllegalArgumentException if the type is byte or short, the lengths differ or are over
+   *     2^31, the two overlap, or a buffer is out of reach of this device
    * @throws IllegalStateException if a buffer, the stream or the code is closed
    * @throws CudaException if the device has no memory for two more copies of the keys, and one of
    *     the indices
    */
   public void argsort(CudaNumbers<?, ?, ?> keys, CudaInts indices) {
-    new Sorter(admit(keys, indices), stream).argsort(keys, indices);
+    new Sorter(place.admit(keys, indices)).argsort(keys, indices);
   }
 
   /**
@@ -423,14 +448,14 @@ public final class CudaAlgorithms implements AutoCloseable {
    * keys stay as they are, and equal ones keep their order. The order is that of {@code
    * Arrays.sort}: -0.0 comes before 0.0, and NaN last.
    *
-   * @throws IllegalArgumentException if the type is not int, long, float or double, the lengths
-   *     differ, the two overlap, or a buffer is out of reach of this device
+   * @throws IllegalArgumentException if the type is byte or short, the lengths differ, the two
+   *     overlap, or a buffer is out of reach of this device
    * @throws IllegalStateException if a buffer, the stream or the code is closed
    * @throws CudaException if the device has no memory for two more copies of the keys, and one of
    *     the indices
    */
   public void argsort(CudaNumbers<?, ?, ?> keys, CudaLongs indices) {
-    new Sorter(admit(keys, indices), stream).argsort(keys, indices);
+    new Sorter(place.admit(keys, indices)).argsort(keys, indices);
   }
 
   /**
@@ -443,13 +468,13 @@ public final class CudaAlgorithms implements AutoCloseable {
    * @param k at most the columns, and at most 1024
    * @param results gets k values for each row
    * @param indices gets the column of each of those
-   * @throws IllegalArgumentException if the type is not int, long, float or double, a length or k
-   *     does not fit, two buffers overlap, or a buffer is out of reach of this device
+   * @throws IllegalArgumentException if the type is byte or short, a length or k does not fit, two
+   *     buffers overlap, or a buffer is out of reach of this device
    * @throws IllegalStateException if a buffer, the stream or the code is closed
    */
   public <B extends CudaNumbers<?, ?, B>> void topK(
       B values, int columns, int k, B results, CudaInts indices) {
-    new Selector(admit(values, results, indices), stream)
+    new Selector(place.admit(values, results, indices))
         .topK(values, columns, k, /* wantsMin= */ false, results, indices);
   }
 
@@ -463,13 +488,13 @@ public final class CudaAlgorithms implements AutoCloseable {
    * @param k at most the columns, and at most 1024
    * @param results gets k values for each row
    * @param indices gets the column of each of those
-   * @throws IllegalArgumentException if the type is not int, long, float or double, a length or k
-   *     does not fit, two buffers overlap, or a buffer is out of reach of this device
+   * @throws IllegalArgumentException if the type is byte or short, a length or k does not fit, two
+   *     buffers overlap, or a buffer is out of reach of this device
    * @throws IllegalStateException if a buffer, the stream or the code is closed
    */
   public <B extends CudaNumbers<?, ?, B>> void bottomK(
       B values, int columns, int k, B results, CudaInts indices) {
-    new Selector(admit(values, results, indices), stream)
+    new Selector(place.admit(values, results, indices))
         .topK(values, columns, k, /* wantsMin= */ true, results, indices);
   }
 
@@ -480,8 +505,8 @@ public final class CudaAlgorithms implements AutoCloseable {
    * @param flags one for each value
    * @param results of any length. Values for which it has no room are counted, but not written
    * @return the number of flags that are not 0
-   * @throws IllegalArgumentException if the type is not int, long, float or double, a length does
-   *     not fit, an output overlaps another buffer, or a buffer is out of reach of this device
+   * @throws IllegalArgumentException if the type is byte or short, a length does not fit, an output
+   *     overlaps another buffer, or a buffer is out of reach of this device
    * @throws IllegalStateException if a buffer, the stream or the code is closed, or this thread is
    *     capturing a graph
    */
@@ -501,14 +526,235 @@ public final class CudaAlgorithms implements AutoCloseable {
    * @param flags one for each value
    * @param results of any length. Values for which it has no room are counted, but not written
    * @param count one element, which gets the number of flags that are not 0
-   * @throws IllegalArgumentException if the type is not int, long, float or double, a length does
-   *     not fit, an output overlaps another buffer, or a buffer is out of reach of this device
+   * @throws IllegalArgumentException if the type is byte or short, a length does not fit, an output
+   *     overlaps another buffer, or a buffer is out of reach of this device
    * @throws IllegalStateException if a buffer, the stream or the code is closed
    */
   public <B extends CudaNumbers<?, ?, B>> void compact(
       B values, CudaBytes flags, B results, CudaLongs count) {
-    new Selector(admit(values, flags, results, count), stream)
-        .compact(values, flags, results, count);
+    new Selector(place.admit(values, flags, results, count)).compact(values, flags, results, count);
+  }
+
+  /**
+   * Queues {@code results[i] = values[indices[i]]} for each index, and does not wait for it. If an
+   * index is out of bounds, the next wait or read throws {@link IndexOutOfBoundsException} for the
+   * first such one. The others are gathered all the same.
+   *
+   * @param values may be bytes or shorts too
+   * @param indices are integers of any width
+   * @param results has one element for each index
+   * @throws IllegalArgumentException if a length or type does not fit, the results overlap another
+   *     buffer, or a buffer is out of reach of this device
+   * @throws IllegalStateException if a buffer, the stream or the code is closed
+   * @since 0.3.0
+   */
+  public <B extends CudaNumbers<?, ?, B>> void gather(
+      B values, CudaNumbers<?, ?, ?> indices, B results) {
+    new Indexer(place.admit(values, indices, results)).gather(values, indices, results);
+  }
+
+  /**
+   * Queues {@code results[indices[i]] = values[i]} for each index, and does not wait for it. Where
+   * an index repeats, the last value stays, as in a loop. If an index is out of bounds, the next
+   * wait or read throws {@link IndexOutOfBoundsException} for the first such one. The others are
+   * scattered all the same.
+   *
+   * @param values has one element for each index, and may be bytes or shorts too
+   * @param indices are integers of any width
+   * @throws IllegalArgumentException if a length or type does not fit, the results overlap another
+   *     buffer, or a buffer is out of reach of this device
+   * @throws CudaException if the device has no memory for up to 32 bytes for each index
+   * @throws IllegalStateException if a buffer, the stream or the code is closed
+   * @since 0.3.0
+   */
+  public <B extends CudaNumbers<?, ?, B>> void scatter(
+      B values, CudaNumbers<?, ?, ?> indices, B results) {
+    new Indexer(place.admit(values, indices, results)).scatter(values, indices, results);
+  }
+
+  /**
+   * Writes the distinct values in the order of {@code Arrays.sort}, and how often each occurs. It
+   * blocks until it knows how many there are. All NaNs count as one value, and -0.0 and 0.0 as two.
+   *
+   * @param results of any length. Values for which it has no room are only counted
+   * @param counts as long as the results
+   * @return the number of distinct values
+   * @throws IllegalArgumentException if the type is byte or short, a length does not fit, an output
+   *     overlaps another buffer, or a buffer is out of reach of this device
+   * @throws CudaException if the device has no memory for two more copies of the values
+   * @throws IllegalStateException if a buffer, the stream or the code is closed, or this thread is
+   *     capturing a graph
+   * @since 0.3.0
+   */
+  public <B extends CudaNumbers<?, ?, B>> long unique(B values, B results, CudaLongs counts) {
+    return fetch(
+        CudaLongs::allocate,
+        total -> unique(values, results, counts, total),
+        values,
+        results,
+        counts)[0];
+  }
+
+  /**
+   * Queues writing the distinct values in the order of {@code Arrays.sort}, and how often each
+   * occurs, and does not wait for it. All NaNs count as one value, and -0.0 and 0.0 as two.
+   *
+   * @param results of any length. Values for which it has no room are only counted
+   * @param counts as long as the results
+   * @param total one element, which gets the number of distinct values
+   * @throws IllegalArgumentException if the type is byte or short, a length does not fit, an output
+   *     overlaps another buffer, or a buffer is out of reach of this device
+   * @throws CudaException if the device has no memory for two more copies of the values
+   * @throws IllegalStateException if a buffer, the stream or the code is closed
+   * @since 0.3.0
+   */
+  public <B extends CudaNumbers<?, ?, B>> void unique(
+      B values, B results, CudaLongs counts, CudaLongs total) {
+    new Ranker(place.admit(values, results, counts, total)).unique(values, results, counts, total);
+  }
+
+  /**
+   * Blocks until it has grouped rows by their keys, which may be any numbers. All NaNs make one
+   * group, and -0.0 and 0.0 two. The keys may then be changed or closed. The caller closes the
+   * result, which has 4 bytes for each row.
+   *
+   * @throws IllegalArgumentException if the type is byte or short, there are 2^31 or more distinct
+   *     keys, or the buffer is out of reach of this device
+   * @throws CudaException if the device has no memory for three more copies of the keys
+   * @throws IllegalStateException if a buffer, the stream or the code is closed, or this thread is
+   *     capturing a graph
+   * @since 0.3.0
+   */
+  public <K extends CudaNumbers<?, ?, K>> CudaGroups<K> groupBy(K keys) {
+    return CudaGroups.found(place.admit(keys), keys);
+  }
+
+  /**
+   * Groups rows whose keys are the numbers of their groups, from 0 to below the count. That needs
+   * no sorting, so it does not block. The result owns nothing, and reads the keys at each call.
+   *
+   * @param keys are integers of any width
+   * @throws IllegalArgumentException if the keys are no integers or out of reach of this device, or
+   *     the count is negative
+   * @throws IllegalStateException if a buffer, the stream or the code is closed
+   * @since 0.3.0
+   */
+  public <K extends CudaNumbers<?, ?, K>> CudaGroups<K> groupBy(K keys, int count) {
+    return CudaGroups.numbered(place.admit(keys), keys, count);
+  }
+
+  /**
+   * Blocks until it has counted the values in bins of one width. Bin {@code i} begins at {@code low
+   * + i * ((high - low) / bins)}, and the last one includes {@code high}. Values outside, and NaN,
+   * are in none.
+   *
+   * @throws IllegalArgumentException if the type is byte or short, there are no bins, the range is
+   *     empty or infinite, or the buffer is out of reach of this device
+   * @throws IllegalStateException if a buffer, the stream or the code is closed, or this thread is
+   *     capturing a graph
+   * @since 0.3.0
+   */
+  public long[] histogram(CudaNumbers<?, ?, ?> values, double low, double high, int bins) {
+    Grouper.requireBins(bins);
+    return place.fetch(
+        stream -> CudaLongs.allocate(stream, bins),
+        counts -> histogram(values, low, high, counts),
+        values);
+  }
+
+  /**
+   * Queues counting the values in bins of one width, and does not wait for it. Bin {@code i} begins
+   * at {@code low + i * ((high - low) / bins)}, and the last one includes {@code high}. Values
+   * outside, and NaN, are in none.
+   *
+   * @param counts has one element for each bin
+   * @throws IllegalArgumentException if the type is byte or short, there are no bins, the range is
+   *     empty or infinite, the two overlap, or a buffer is out of reach of this device
+   * @throws IllegalStateException if a buffer, the stream or the code is closed
+   * @since 0.3.0
+   */
+  public void histogram(CudaNumbers<?, ?, ?> values, double low, double high, CudaLongs counts) {
+    Grouper.ofBins(place.admit(values, counts), values, counts).countInEqualBins(low, high, counts);
+  }
+
+  /**
+   * Queues counting the values between edges, and does not wait for it. A bin includes its lower
+   * edge, and the last one its upper edge too. Values outside, and NaN, are in none. If the edges
+   * fall or have a NaN, the next wait or read throws {@link IllegalArgumentException}.
+   *
+   * @param edges has one element more than the counts
+   * @throws IllegalArgumentException if the type is byte or short, there are no bins, a length does
+   *     not fit, the counts overlap another buffer, or a buffer is out of reach of this device
+   * @throws IllegalStateException if a buffer, the stream or the code is closed
+   * @since 0.3.0
+   */
+  public void histogram(CudaNumbers<?, ?, ?> values, CudaDoubles edges, CudaLongs counts) {
+    Grouper.ofBins(place.admit(values, edges, counts), values, counts).countBetween(edges, counts);
+  }
+
+  /**
+   * Blocks until it has a quantile for each probability. That is the sorted values' element at
+   * {@code probability * (length - 1)}, interpolated linearly, as NumPy and R do by default. It is
+   * NaN if any value is.
+   *
+   * @param probabilities each from 0 to 1
+   * @throws NoSuchElementException if there are no values
+   * @throws IllegalArgumentException if the type is byte or short, a probability is outside its
+   *     range, or the buffer is out of reach of this device
+   * @throws CudaException if the device has no memory for two more copies of the values
+   * @throws IllegalStateException if a buffer, the stream or the code is closed, or this thread is
+   *     capturing a graph
+   * @since 0.3.0
+   */
+  public double[] quantiles(CudaNumbers<?, ?, ?> values, double... probabilities) {
+    return place.fetch(
+        stream -> CudaDoubles.allocate(stream, probabilities.length),
+        results -> {
+          try (CudaDoubles wanted = CudaDoubles.of(place.stream(), probabilities)) {
+            quantiles(values, wanted, results);
+          }
+        },
+        values);
+  }
+
+  /**
+   * Queues a quantile for each probability into device memory, and does not wait for it. That is
+   * the sorted values' element at {@code probability * (length - 1)}, interpolated linearly. It is
+   * NaN if any value is. If a probability is not from 0 to 1, the next wait or read throws {@link
+   * IllegalArgumentException}.
+   *
+   * @param results as long as the probabilities
+   * @throws NoSuchElementException if there are no values
+   * @throws IllegalArgumentException if the type is byte or short, a length does not fit, the
+   *     results overlap another buffer, or a buffer is out of reach of this device
+   * @throws CudaException if the device has no memory for two more copies of the values
+   * @throws IllegalStateException if a buffer, the stream or the code is closed
+   * @since 0.3.0
+   */
+  public void quantiles(
+      CudaNumbers<?, ?, ?> values, CudaDoubles probabilities, CudaDoubles results) {
+    new Ranker(place.admit(values, probabilities, results))
+        .quantiles(values, probabilities, results);
+  }
+
+  /**
+   * A view that reduces each row of a matrix to one number. It owns nothing, and queues nothing
+   * yet.
+   *
+   * @since 0.3.0
+   */
+  public CudaLines rows(CudaMatrix<?> matrix) {
+    return new CudaLines(place, Objects.requireNonNull(matrix, "matrix"));
+  }
+
+  /**
+   * A view that reduces each column of a matrix to one number. It owns nothing, and queues nothing
+   * yet.
+   *
+   * @since 0.3.0
+   */
+  public CudaLines columns(CudaMatrix<?> matrix) {
+    return rows(matrix.transpose());
   }
 
   /**
@@ -518,7 +764,7 @@ public final class CudaAlgorithms implements AutoCloseable {
   @Override
   public void close() {
     if (isOwner) {
-      kernels.close();
+      place.kernels().close();
     }
   }
 }

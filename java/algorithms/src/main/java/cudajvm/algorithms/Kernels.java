@@ -1,19 +1,29 @@
 package cudajvm.algorithms;
 
+import cudajvm.CudaCall;
 import cudajvm.CudaDevice;
 import cudajvm.CudaFunction;
 import cudajvm.CudaGrid;
+import cudajvm.CudaImage;
 import cudajvm.CudaModule;
+import cudajvm.CudaModuleCache;
 import cudajvm.CudaStream;
-import cudajvm.algorithms.internal.Reductions;
-import cudajvm.algorithms.internal.Selection;
-import cudajvm.algorithms.internal.Sorting;
+import cudajvm.internal.runtime.FailureReport;
 import cudajvm.internal.types.ElementType;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** The loaded code of one device. Its kernels are found by name, since most exist for each type. */
+/**
+ * The code of one device. Each file is loaded when one of its kernels is first needed. Kernels are
+ * found by name, since many exist for each type.
+ */
 final class Kernels implements AutoCloseable {
   /**
    * Enough to fill any GPU. A floating sum's bits depend on this number, so it is the same on every
@@ -23,21 +33,49 @@ final class Kernels implements AutoCloseable {
 
   private static final int ELEMENTS_PER_BLOCK = 4096;
 
-  final CudaModule reductions;
-  final CudaModule selection;
-  final CudaModule sorting;
-
-  /** As {@code keysOfThread} in sorting.cu. */
-  final int[] keysOfThread;
-
+  private final CudaDevice device;
+  private final CudaModuleCache<Source> modules = CudaModuleCache.create();
   private final Map<Name, SizedKernel> known = new ConcurrentHashMap<>();
 
   private volatile boolean isClosed;
 
-  private record Name(String template, @Nullable ElementType type, int valueBytes) {
+  /** A file of kernels. */
+  enum Source {
+    GROUPS("Groups"),
+    INDEXING("Indexing"),
+    LINES("Lines"),
+    REDUCTIONS("Reductions"),
+    SELECTION("Selection"),
+    SORTED("Sorted"),
+    SORT_INTS("SortInts"),
+    SORT_LONGS("SortLongs"),
+    SORT_FLOATS("SortFloats"),
+    SORT_DOUBLES("SortDoubles");
+
+    final String resource;
+
+    Source(String name) {
+      resource = "internal/" + name + ".fatbin";
+    }
+
+    /** A generated class would have the driver load all of the file's kernels at once. */
+    CudaModule load(CudaDevice device) {
+      try (InputStream fatbin = Kernels.class.getResourceAsStream(resource)) {
+        return CudaModule.load(device, CudaImage.read(Objects.requireNonNull(fatbin, resource)));
+      } catch (IOException e) {
+        throw new UncheckedIOException("Could not read the resource " + resource, e);
+      }
+    }
+  }
+
+  /** Each argument of the template is an {@link ElementType} or a number. */
+  private record Name(Source source, String template, List<Object> arguments) {
     String expression() {
-      String more = valueBytes < 0 ? "" : ", " + valueBytes;
-      return type == null ? template : template + "<" + type.cppName() + more + ">";
+      return arguments.isEmpty()
+          ? template
+          : arguments.stream()
+              .map(it -> it instanceof ElementType type ? type.cppName() : it.toString())
+              .collect(Collectors.joining(", ", template + "<", ">"));
     }
   }
 
@@ -45,6 +83,16 @@ final class Kernels implements AutoCloseable {
   record SizedKernel(CudaFunction function, int threads, boolean hasDependentLaunch) {
     void launch(CudaStream stream, int blocks, @Nullable Object... arguments) {
       function.launch(CudaGrid.of(blocks, threads).on(stream), arguments);
+    }
+
+    /** Launches a kernel whose parameters end with {@code REPORT_PARAMETERS}. */
+    void launch(
+        FailureReport report, CudaStream stream, int blocks, @Nullable Object... arguments) {
+      CudaCall call = function.call(CudaGrid.of(blocks, threads).on(stream));
+      for (Object argument : arguments) {
+        call = call.with(argument);
+      }
+      report.addTo(call).launch();
     }
 
     /** Launches one block of a kernel that begins with {@code followKernelInFront}. */
@@ -55,22 +103,7 @@ final class Kernels implements AutoCloseable {
   }
 
   Kernels(CudaDevice device) {
-    CudaModule first = null;
-    CudaModule second = null;
-    Sorting third = null;
-    try {
-      reductions = first = Reductions.load(device).getModule();
-      selection = second = Selection.load(device).getModule();
-      third = Sorting.load(device);
-      sorting = third.getModule();
-      keysOfThread = third.getKeysOfThread().toArray();
-    } catch (RuntimeException | Error e) {
-      try (CudaModule a = first;
-          CudaModule b = second;
-          Sorting c = third) {
-        throw e;
-      }
-    }
+    this.device = device;
   }
 
   /** The grid of a kernel that gives each block one chunk of so many elements. */
@@ -78,22 +111,21 @@ final class Kernels implements AutoCloseable {
     return (int) Math.max(1, Math.min(MOST_BLOCKS, ceilDiv(length, ELEMENTS_PER_BLOCK)));
   }
 
+  /** The grid of a kernel that uses {@code forEachIndex}, whose loads do not overlap. */
+  static int blocksForEachOf(long length) {
+    return (int) Math.max(1, Math.min(64 * MOST_BLOCKS, ceilDiv(length, 256)));
+  }
+
   static long ceilDiv(long dividend, long divisor) {
     return (dividend + divisor - 1) / divisor;
   }
 
-  SizedKernel find(CudaModule module, String name, @Nullable ElementType type) {
-    return find(module, new Name(name, type, -1));
-  }
-
-  SizedKernel sortByDigit(ElementType keys, int valueBytes) {
-    return find(sorting, new Name("sortByDigit", keys, valueBytes));
-  }
-
-  private SizedKernel find(CudaModule module, Name name) {
+  SizedKernel find(Source source, String template, Object... arguments) {
+    Name name = new Name(source, template, List.of(arguments));
     SizedKernel kernel = known.get(name);
     if (kernel == null) {
-      CudaFunction function = module.getFunction(name.expression());
+      CudaFunction function =
+          modules.get(device, source, source::load).getFunction(name.expression());
       kernel =
           new SizedKernel(
               function,
@@ -115,10 +147,6 @@ final class Kernels implements AutoCloseable {
   @Override
   public void close() {
     isClosed = true;
-    try (reductions;
-        selection;
-        sorting) {
-      known.clear();
-    }
+    modules.close();
   }
 }

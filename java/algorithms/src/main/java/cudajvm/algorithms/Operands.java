@@ -1,37 +1,47 @@
 package cudajvm.algorithms;
 
-import cudajvm.CudaDoubles;
-import cudajvm.CudaFloats;
-import cudajvm.CudaInts;
-import cudajvm.CudaLongs;
 import cudajvm.CudaNumbers;
-import cudajvm.CudaStream;
 import cudajvm.internal.types.ElementType;
+import java.util.List;
 
 /** The checks of the buffers that a call is given. They come before anything is queued. */
 final class Operands {
+  /** In the order of {@code Type} in numbers.cuh. */
+  private static final List<ElementType> CODES =
+      List.of(
+          ElementType.BYTE,
+          ElementType.SHORT,
+          ElementType.INT,
+          ElementType.LONG,
+          ElementType.HALF,
+          ElementType.BFLOAT16,
+          ElementType.FLOAT,
+          ElementType.DOUBLE);
+
   private Operands() {}
 
-  /** Throws unless the buffer is open, and the kernels are compiled for its type. */
+  /** Throws unless the buffer is open, and the kernels compute with its type. */
   static ElementType typeOf(CudaNumbers<?, ?, ?> buffer) {
     buffer.asBytes();
     ElementType type = ElementType.of(buffer);
-    if (type.width < Integer.BYTES) {
+    if (type.isInteger() && type.width < Integer.BYTES) {
       throw new IllegalArgumentException(
-          "The algorithms take int, long, float or double, and not a "
+          "The algorithms take ints, longs and floating numbers, and not a "
               + buffer.getClass().getSimpleName());
     }
     return type;
   }
 
-  /** For a type that {@link #typeOf} has given. */
-  static CudaNumbers<?, ?, ?> allocate(ElementType type, CudaStream stream, long length) {
-    return switch (type) {
-      case INT -> CudaInts.allocate(stream, length);
-      case LONG -> CudaLongs.allocate(stream, length);
-      case FLOAT -> CudaFloats.allocate(stream, length);
-      default -> CudaDoubles.allocate(stream, length);
-    };
+  /** The type, for a kernel that takes any. */
+  static int codeOf(CudaNumbers<?, ?, ?> buffer) {
+    return CODES.indexOf(ElementType.of(buffer));
+  }
+
+  static void requireIntegers(CudaNumbers<?, ?, ?> buffer, String name) {
+    if (!ElementType.of(buffer).isInteger()) {
+      throw new IllegalArgumentException(
+          "The " + name + " must be integers, but are a " + buffer.getClass().getSimpleName());
+    }
   }
 
   static void requireLength(CudaNumbers<?, ?, ?> buffer, String name, long length) {

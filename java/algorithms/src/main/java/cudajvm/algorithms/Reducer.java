@@ -9,28 +9,36 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Drives the kernels of reductions.cu. */
-record Reducer(Kernels kernels, CudaStream stream) {
-  private Kernels.SizedKernel kernel(String name, ElementType type) {
-    return kernels.find(kernels.reductions, name, type);
+record Reducer(Place place, CudaStream stream) {
+  Reducer(Place place) {
+    this(place, place.stream());
   }
 
-  /** The result has the values' type, or is a long for ints. */
+  private Kernels.SizedKernel kernel(String name, Object... types) {
+    return place.kernels().find(Kernels.Source.REDUCTIONS, name, types);
+  }
+
+  /** A 16-bit float is computed with as a float. */
+  private static ElementType wide(ElementType type) {
+    return type.width == Short.BYTES ? ElementType.FLOAT : type;
+  }
+
+  /** The result has the values' type, or is a long for ints, or a float for 16-bit floats. */
   void sum(CudaNumbers<?, ?, ?> values, CudaNumbers<?, ?, ?> result) {
     ElementType type = Operands.typeOf(values);
     Operands.requireOutput(result, "result", 1, values, "values");
     int blocks = Kernels.blocksFor(values.getLength());
-    ElementType ofSums = Operands.typeOf(result);
-    Kernels.SizedKernel firstPass =
-        ofSums == type
-            ? kernel("sumChunks", type)
-            : kernels.find(kernels.reductions, "sumIntsAsLongs", null);
-    if (blocks == 1) {
+    ElementType ofResult = Operands.typeOf(result);
+    ElementType ofSums = wide(ofResult);
+    Kernels.SizedKernel firstPass = kernel("sumChunks", type, ofSums);
+    if (blocks == 1 && ofSums == ofResult) {
       firstPass.launch(stream, 1, values, values.getLength(), result);
       return;
     }
-    try (CudaNumbers<?, ?, ?> sums = Operands.allocate(ofSums, stream, blocks)) {
+    try (CudaNumbers<?, ?, ?> sums = place.allocate(ofSums, blocks)) {
       firstPass.launch(stream, blocks, values, values.getLength(), sums);
-      kernel("sumChunks", ofSums).launchSecondPass(stream, sums, sums.getLength(), result);
+      kernel("sumChunks", ofSums, ofResult)
+          .launchSecondPass(stream, sums, sums.getLength(), result);
     }
   }
 
@@ -44,9 +52,9 @@ record Reducer(Kernels kernels, CudaStream stream) {
       Operands.requireApart(results, "results", values, "values only in part");
     }
     int blocks = Kernels.blocksFor(length);
-    try (CudaNumbers<?, ?, ?> sums = blocks == 1 ? null : Operands.allocate(type, stream, blocks)) {
+    try (CudaNumbers<?, ?, ?> sums = blocks == 1 ? null : place.allocate(wide(type), blocks)) {
       if (sums != null) {
-        kernel("sumChunks", type).launch(stream, blocks, values, length, sums);
+        kernel("sumChunks", type, wide(type)).launch(stream, blocks, values, length, sums);
       }
       kernel("scanChunks", type).launch(stream, blocks, values, length, sums, isInclusive, results);
     }

@@ -3,13 +3,14 @@ package cudajvm.algorithms;
 import cudajvm.CudaBytes;
 import cudajvm.CudaInts;
 import cudajvm.CudaLongs;
+import cudajvm.CudaMemory;
 import cudajvm.CudaNumbers;
 import cudajvm.CudaStream;
 import cudajvm.internal.types.ElementType;
 import org.jspecify.annotations.Nullable;
 
 /** Drives the kernels of selection.cu. */
-record Selector(Kernels kernels, CudaStream stream) {
+record Selector(Place place) {
   /** As {@code mostK} in selection.cu. */
   private static final int MOST_K = 1024;
 
@@ -21,25 +22,43 @@ record Selector(Kernels kernels, CudaStream stream) {
 
   void compact(
       CudaNumbers<?, ?, ?> values, CudaBytes flags, CudaNumbers<?, ?, ?> results, CudaLongs count) {
-    ElementType type = Operands.typeOf(values).width == 4 ? ElementType.INT : ElementType.LONG;
-    long length = values.getLength();
-    Operands.requireLength(flags, "flags", length);
+    Operands.typeOf(values);
+    Operands.requireLength(flags, "flags", values.getLength());
     Operands.requireApart(results, "results", values, "values");
     Operands.requireApart(results, "results", flags, "flags");
     Operands.requireOutput(count, "count", 1, values, "values");
     Operands.requireApart(count, "count", flags, "flags");
     Operands.requireApart(count, "count", results, "results");
+    select(values.asBytes(), flags, results, count);
+  }
+
+  /** As {@link #compact}, for the flags' indices and with no checks. */
+  void indicesOf(CudaBytes flags, CudaLongs results, CudaLongs count) {
+    select(null, flags, results, count);
+  }
+
+  private Kernels.SizedKernel kernel(String name, Object... types) {
+    return place.kernels().find(Kernels.Source.SELECTION, name, types);
+  }
+
+  private void select(
+      @Nullable CudaMemory values, CudaBytes flags, CudaNumbers<?, ?, ?> results, CudaLongs count) {
+    ElementType bits =
+        switch (ElementType.of(results).width) {
+          case Short.BYTES -> ElementType.SHORT;
+          case Integer.BYTES -> ElementType.INT;
+          default -> ElementType.LONG;
+        };
+    CudaStream stream = place.stream();
+    long length = flags.getLength();
     int blocks = Kernels.blocksFor(length);
     try (CudaLongs counts = CudaLongs.allocate(stream, blocks)) {
-      kernels
-          .find(kernels.selection, "countFlags", null)
-          .launch(stream, blocks, flags, length, counts);
-      kernels
-          .find(kernels.selection, "compact", type)
+      kernel("countFlags").launch(stream, blocks, flags, length, counts);
+      kernel("compact", bits)
           .launch(
               stream,
               blocks,
-              values.asBytes(),
+              values,
               flags,
               length,
               counts,
@@ -74,14 +93,7 @@ record Selector(Kernels kernels, CudaStream stream) {
     Operands.requireOutput(indices, "indices", rows * k, values, "values");
     Operands.requireApart(indices, "indices", best, "results");
     if (rows > 0 && k > 0) {
-      new Rounds(
-              kernels.find(kernels.selection, "topK", type),
-              stream,
-              values,
-              (int) rows,
-              columns,
-              k,
-              wantsMin)
+      new Rounds(kernel("topK", type), place.stream(), values, (int) rows, columns, k, wantsMin)
           .run(null, columns, best, indices);
     }
   }

@@ -8,8 +8,8 @@ import cudajvm.CudaStream;
 import cudajvm.internal.types.ElementType;
 import org.jspecify.annotations.Nullable;
 
-/** Drives the kernels of sorting.cu. */
-record Sorter(Kernels kernels, CudaStream stream) {
+/** Drives the kernels of sorting.cuh. */
+record Sorter(Place place, CudaStream stream) {
   private static final int DIGITS = 256;
 
   /** CUB counts the keys of one launch in 30 bits, and itself stays below this. */
@@ -20,6 +20,22 @@ record Sorter(Kernels kernels, CudaStream stream) {
     @Nullable CudaMemory valuesFrom(long index) {
       return values == null ? null : values.slice(index).asBytes();
     }
+  }
+
+  Sorter(Place place) {
+    this(place, place.stream());
+  }
+
+  private Kernels.SizedKernel helper(String name) {
+    return place.kernels().find(Kernels.Source.SORTED, name);
+  }
+
+  /** The results are as long as the keys, and lie apart from them. */
+  void sortInto(CudaNumbers<?, ?, ?> keys, CudaNumbers<?, ?, ?> results) {
+    if (keys.getLength() == 1) {
+      results.on(stream).asBytes().queueCopyFrom(keys.asBytes());
+    }
+    sort(keys, new Side(results, null), () -> {});
   }
 
   void sort(CudaNumbers<?, ?, ?> keys) {
@@ -44,10 +60,14 @@ record Sorter(Kernels kernels, CudaStream stream) {
     Operands.requireOutput(indices, "indices", length, keys, "keys");
     Runnable enumerate =
         () ->
-            kernels
-                .find(kernels.sorting, "enumerate", Operands.typeOf(indices))
-                .launch(stream, Kernels.blocksFor(length), indices, length);
-    try (CudaNumbers<?, ?, ?> sortedKeys = Operands.allocate(type, stream, length)) {
+            helper("enumerate")
+                .launch(
+                    stream,
+                    Kernels.blocksForEachOf(length),
+                    indices,
+                    Operands.codeOf(indices),
+                    length);
+    try (CudaNumbers<?, ?, ?> sortedKeys = place.allocate(type, length)) {
       sort(keys, new Side(sortedKeys, indices), enumerate);
     }
   }
@@ -63,28 +83,97 @@ record Sorter(Kernels kernels, CudaStream stream) {
       fillValues.run();
       return;
     }
+    try (CudaInts wideKeys = isNarrow(keys) ? CudaInts.allocate(stream, length) : null;
+        CudaInts wideValues = isNarrow(result.values) ? CudaInts.allocate(stream, length) : null) {
+      Side wide =
+          new Side(
+              wideKeys == null ? result.keys : wideKeys,
+              wideValues == null ? result.values : wideValues);
+      Runnable prepare =
+          () -> {
+            fillValues.run();
+            widen(keys, wideKeys);
+            widen(result.values, wideValues);
+          };
+      sortFrom(
+          wideKeys == null ? 0 : Short.BYTES, wideKeys == null ? keys : wideKeys, wide, prepare);
+      narrow(wideKeys, result.keys);
+      narrow(wideValues, result.values);
+    }
+  }
+
+  private static boolean isNarrow(@Nullable CudaNumbers<?, ?, ?> buffer) {
+    return buffer != null && ElementType.of(buffer).width == Short.BYTES;
+  }
+
+  private void widen(@Nullable CudaNumbers<?, ?, ?> narrow, @Nullable CudaInts wide) {
+    if (narrow != null && wide != null) {
+      long length = wide.getLength();
+      helper("widen")
+          .launch(
+              stream,
+              Kernels.blocksForEachOf(length),
+              narrow.asBytes(),
+              Operands.codeOf(narrow),
+              length,
+              wide);
+    }
+  }
+
+  private void narrow(@Nullable CudaInts wide, @Nullable CudaNumbers<?, ?, ?> narrow) {
+    if (narrow != null && wide != null) {
+      long length = wide.getLength();
+      helper("narrow")
+          .launch(stream, Kernels.blocksForEachOf(length), wide, length, narrow.asBytes());
+    }
+  }
+
+  private static Kernels.Source sourceFor(ElementType keys) {
+    return switch (keys) {
+      case INT -> Kernels.Source.SORT_INTS;
+      case LONG -> Kernels.Source.SORT_LONGS;
+      case FLOAT -> Kernels.Source.SORT_FLOATS;
+      default -> Kernels.Source.SORT_DOUBLES;
+    };
+  }
+
+  /** As {@code itemsFor} in sorting.cuh. */
+  private static int keysOfThread(int keyBytes, int valueBytes) {
+    if (keyBytes == Integer.BYTES) {
+      return valueBytes == 0 ? 19 : valueBytes == Integer.BYTES ? 17 : 14;
+    }
+    return valueBytes < Long.BYTES ? 15 : 12;
+  }
+
+  /** Sorts keys and values of 4 or 8 bytes, by the keys' bytes from an even one up. */
+  private void sortFrom(
+      int firstPass, CudaNumbers<?, ?, ?> keys, Side result, Runnable fillValues) {
+    long length = keys.getLength();
     ElementType type = Operands.typeOf(keys);
+    Kernels kernels = place.kernels();
+    Kernels.Source source = sourceFor(type);
     ElementType valueType = result.values == null ? null : Operands.typeOf(result.values);
     int valueBytes = valueType == null ? 0 : valueType.width;
-    Kernels.SizedKernel kernel = kernels.sortByDigit(type, valueBytes);
-    int tile = kernel.threads() * kernels.keysOfThread[(type.width / 4 - 1) * 3 + valueBytes / 4];
+    Kernels.SizedKernel kernel = kernels.find(source, "sortByDigit", type, valueBytes);
+    int tile = kernel.threads() * keysOfThread(type.width, valueBytes);
     int portion = (int) Math.min(length, LARGEST_PORTION - LARGEST_PORTION % tile);
     int passes = type.width;
-    try (CudaNumbers<?, ?, ?> spareKeys = Operands.allocate(type, stream, length);
+    try (CudaNumbers<?, ?, ?> spareKeys = place.allocate(type, length);
         CudaNumbers<?, ?, ?> spareValues =
-            valueType == null ? null : Operands.allocate(valueType, stream, length);
+            valueType == null ? null : place.allocate(valueType, length);
         CudaLongs bins =
             CudaLongs.allocate(stream, Kernels.ceilDiv(length, portion) * passes * DIGITS);
         CudaInts status = CudaInts.allocate(stream, Kernels.ceilDiv(portion, tile) * DIGITS + 1)) {
       fillValues.run();
       bins.on(stream).fill(0);
       kernels
-          .find(kernels.sorting, "countDigits", type)
+          .find(source, "countDigits", type)
           .launch(stream, Kernels.blocksFor(length), keys, length, bins);
-      kernels.find(kernels.sorting, "scanBins", null).launch(stream, passes, bins);
+      kernels.find(source, "scanBins").launch(stream, passes, bins);
       Side spare = new Side(spareKeys, spareValues);
-      for (int pass = 0; pass < passes; pass++) {
-        Side from = pass == 0 ? new Side(keys, result.values) : pass % 2 == 0 ? result : spare;
+      for (int pass = firstPass; pass < passes; pass++) {
+        Side from =
+            pass == firstPass ? new Side(keys, result.values) : pass % 2 == 0 ? result : spare;
         Side to = pass % 2 == 0 ? spare : result;
         for (long start = 0; start < length; start += portion) {
           int count = (int) Math.min(portion, length - start);

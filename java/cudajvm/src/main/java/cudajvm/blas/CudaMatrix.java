@@ -113,6 +113,42 @@ public final class CudaMatrix<B extends CudaNumbers<?, ?, B>> {
     return strides.count();
   }
 
+  /**
+   * The index in the buffer of the first element.
+   *
+   * @since 0.3.0
+   */
+  public long getOffset() {
+    return strides.offset();
+  }
+
+  /**
+   * The elements from one row to the next.
+   *
+   * @since 0.3.0
+   */
+  public long getRowStride() {
+    return isRowMajor ? strides.stride() : 1;
+  }
+
+  /**
+   * The elements from one column to the next.
+   *
+   * @since 0.3.0
+   */
+  public long getColumnStride() {
+    return isRowMajor ? 1 : strides.stride();
+  }
+
+  /**
+   * The elements from one matrix of a batch to the next. It is 0 for a single matrix.
+   *
+   * @since 0.3.0
+   */
+  public long getBatchStride() {
+    return strides.batchStride();
+  }
+
   /** A view whose rows are this one's columns, in each matrix of a batch. */
   public CudaMatrix<B> transpose() {
     return new CudaMatrix<>(buffer, strides, !isRowMajor);

@@ -7,6 +7,7 @@ import cudajvm.CudaFaultException;
 import cudajvm.CudaImage;
 import cudajvm.CudaModule;
 import cudajvm.CudaStream;
+import cudajvm.compute.CudaCompute;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
@@ -90,6 +91,17 @@ public final class CudaTask {
   /** A non-blocking stream that only this task uses. It is closed when the task ends. */
   public CudaStream getStream() {
     return stream;
+  }
+
+  /**
+   * Runs Java on the task's GPU, in the order of its stream. A lambda is translated and compiled
+   * once for each executor.
+   *
+   * @throws IllegalStateException if the task has ended
+   * @since 0.3.0
+   */
+  public CudaCompute getCompute() {
+    return CudaCompute.on(stream);
   }
 
   /**

@@ -9,6 +9,8 @@ import cudajvm.testing.FakeDriver;
 import java.io.File;
 import java.io.IOException;
 import java.io.Serializable;
+import java.net.URL;
+import java.net.URLClassLoader;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashSet;
@@ -18,6 +20,7 @@ import java.util.stream.Collectors;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.SparkException;
 import org.apache.spark.TaskContext;
+import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -97,6 +100,59 @@ class ClusterTest {
     }
     batch.toArray();
     return List.of(Place.ofThisTask());
+  }
+
+  /** The fake driver runs no kernel, but tells which one each executor has translated. */
+  @Test
+  void executorsTranslateLambdasOfJavaAndOfAShippedScalaJar() throws Exception {
+    Path jar = Path.of(System.getProperty("tests.scalaJob"));
+    ClassLoader before = Thread.currentThread().getContextClassLoader();
+    try (URLClassLoader loader = new URLClassLoader(new URL[] {jar.toUri().toURL()}, before);
+        JavaSparkContext spark =
+            Contexts.start(
+                "local-cluster[1,1,512]",
+                CudaDiscovery.SETTING,
+                "spark.worker.resource.gpu.amount=1",
+                "spark.executor.resource.gpu.amount=1",
+                "spark.task.resource.gpu.amount=1",
+                "spark.jars=" + jar)) {
+      int step = 0x1234_5678;
+      var shifted =
+          CudaBatches.ofInts(2)
+              .map(
+                  (task, batch) -> {
+                    task.getCompute()
+                        .forEach(batch.getLength(), i -> batch.set(i, batch.get(i) + step));
+                    return List.of(FakeDriver.lastLaunch());
+                  });
+      JavaRDD<Integer> numbers = spark.parallelize(Contexts.upTo(6), 2);
+      List<String> launches = numbers.mapPartitions(shifted).collect();
+      assertEquals(4, launches.size());
+      launches.forEach(it -> assertMentions(it, "java_ClusterTest_lambda", " 78563412 "));
+
+      var refused =
+          CudaBatches.ofInts(2)
+              .map(
+                  (task, batch) ->
+                      List.of(task.getCompute().stream(batch).map(x -> (int) Math.random()).sum()));
+      assertMentions(
+          assertThrows(SparkException.class, () -> numbers.mapPartitions(refused).count())
+              .getMessage(),
+          "Use CudaRandom",
+          "ClusterTest.java");
+
+      Thread.currentThread().setContextClassLoader(loader);
+      List<?> ofScala =
+          (List<?>)
+              loader
+                  .loadClass("sample.ScalaJob")
+                  .getMethod("run", JavaSparkContext.class, float.class)
+                  .invoke(null, spark, 2f);
+      assertEquals(2, ofScala.size());
+      ofScala.forEach(it -> assertMentions(it.toString(), "java_ScalaJob_anonfun", " 00000040 "));
+    } finally {
+      Thread.currentThread().setContextClassLoader(before);
+    }
   }
 
   @Test

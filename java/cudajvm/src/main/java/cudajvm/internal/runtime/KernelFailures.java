@@ -21,7 +21,7 @@ public final class KernelFailures {
   static final long BLOCKING = -1;
 
   /** The timeline in a graph's node. Its source knows the true one. */
-  public static final long IN_GRAPH = 0;
+  static final long IN_GRAPH = 0;
 
   static final AtomicLong LAST_KEY = new AtomicLong();
   static final AtomicLong THROW_COUNT = new AtomicLong();
@@ -40,12 +40,12 @@ public final class KernelFailures {
 
   private KernelFailures() {}
 
-  public static long newKey() {
+  static long newKey() {
     return LAST_KEY.incrementAndGet();
   }
 
   /** Comes before a launch is queued. It also frees the slots of earlier failures. */
-  public static Place takePlace(Handle stream, long timeline) {
+  static Place takePlace(Handle stream, long timeline) {
     if (!hasAnyBeenQueued) {
       hasAnyBeenQueued = true;
     }
@@ -54,10 +54,6 @@ public final class KernelFailures {
       collect();
     }
     return new Place(timeline, epoch, Thread.currentThread().getId());
-  }
-
-  public static Place blockingPlace() {
-    return new Place(BLOCKING, 0, Thread.currentThread().getId());
   }
 
   public static boolean mayHaveAny() {

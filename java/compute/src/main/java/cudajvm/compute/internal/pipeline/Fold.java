@@ -23,7 +23,7 @@ public sealed interface Fold {
         for (int i = 0; i < Window.SIZE; i++) {
           int index = first + i * Warp.LANES;
           if (index < end) {
-            total = operator.merge(total, Piece.elementOf(stage, index, fetched));
+            total = Piece.add(stage, index, fetched, operator, total);
           }
           fetched = fetched.rotate();
         }
@@ -45,7 +45,7 @@ public sealed interface Fold {
         Object own = total;
         for (int i = 0; i < Window.SIZE; i++) {
           if (i < count) {
-            own = operator.merge(own, Piece.elementOf(stage, first + i, fetched));
+            own = Piece.add(stage, first + i, fetched, operator, own);
           }
           fetched = fetched.rotate();
         }

@@ -67,6 +67,13 @@ record Piece(long first, int length, int share, int turn, @Nullable CudaLongs sc
     return Device.peek(scratch, word) > Long.MAX_VALUE - (first + index);
   }
 
+  /** Merges an element into a total, unless a filter drops it. */
+  static @Nullable Object add(
+      Stage stage, int index, Window fetched, Stage.Operator operator, @Nullable Object total) {
+    Device.blame(index);
+    return stage.feed(index, fetched.head(), total, new Sink.Merging(operator));
+  }
+
   static @Nullable Object elementOf(Stage stage, int index, Window fetched) {
     Device.blame(index);
     return stage.at(index, fetched.head());

@@ -17,19 +17,19 @@ public sealed interface Stage {
     return null;
   }
 
+  /**
+   * Hands the element to a sink, and gives the new state. If a filter drops it, the state stays.
+   */
+  @Nullable Object feed(int index, @Nullable Object fetched, @Nullable Object state, Sink sink);
+
   /** The element, or null if a filter drops it. */
-  @Nullable Object at(int index, @Nullable Object fetched);
+  default @Nullable Object at(int index, @Nullable Object fetched) {
+    return feed(index, fetched, null, new Sink.Keeping());
+  }
 
   /** The same stages over other sources. */
   default Stage withSources(UnaryOperator<Stage> change) {
     return change.apply(this);
-  }
-
-  private static Object required(@Nullable Object element) {
-    if (element == null) {
-      throw new NullPointerException("An element of a pipeline must not be null");
-    }
-    return element;
   }
 
   /** The user's function of one element. */
@@ -51,23 +51,25 @@ public sealed interface Stage {
       if (left == null) {
         return right;
       }
-      return right == null ? left : required(apply(left, right));
+      return right == null ? left : Sink.required(apply(left, right));
     }
   }
 
   /** A range. */
   record Ints(int first) implements Stage {
     @Override
-    public Object at(int index, @Nullable Object fetched) {
-      return first + index;
+    public @Nullable Object feed(
+        int index, @Nullable Object fetched, @Nullable Object state, Sink sink) {
+      return sink.accept(state, first + index);
     }
   }
 
   /** A range. */
   record Longs(long first) implements Stage {
     @Override
-    public Object at(int index, @Nullable Object fetched) {
-      return first + index;
+    public @Nullable Object feed(
+        int index, @Nullable Object fetched, @Nullable Object state, Sink sink) {
+      return sink.accept(state, first + index);
     }
   }
 
@@ -79,24 +81,28 @@ public sealed interface Stage {
     }
 
     @Override
-    public @Nullable Object at(int index, @Nullable Object fetched) {
-      return fetched;
+    public @Nullable Object feed(
+        int index, @Nullable Object fetched, @Nullable Object state, Sink sink) {
+      return sink.accept(state, Sink.required(fetched));
     }
   }
 
   /** An array or a buffer of records. Reading one may run its constructor. */
   record Records(Object source) implements Stage {
     @Override
-    public Object at(int index, @Nullable Object fetched) {
-      return required(Device.get(source, index));
+    public @Nullable Object feed(
+        int index, @Nullable Object fetched, @Nullable Object state, Sink sink) {
+      return sink.accept(state, Sink.required(Device.get(source, index)));
     }
   }
 
   /** An array of records, as it lies on the device. */
   record Packed(CudaLongs source, Words words) implements Stage {
     @Override
-    public Object at(int index, @Nullable Object fetched) {
-      return required(Device.load(source, (long) index * words.count, words));
+    public @Nullable Object feed(
+        int index, @Nullable Object fetched, @Nullable Object state, Sink sink) {
+      return sink.accept(
+          state, Sink.required(Device.load(source, (long) index * words.count, words)));
     }
   }
 
@@ -108,9 +114,9 @@ public sealed interface Stage {
     }
 
     @Override
-    public @Nullable Object at(int index, @Nullable Object fetched) {
-      Object element = before.at(index, fetched);
-      return element == null ? null : required(mapper.apply(element));
+    public @Nullable Object feed(
+        int index, @Nullable Object fetched, @Nullable Object state, Sink sink) {
+      return before.feed(index, fetched, state, new Sink.Mapping(mapper, sink));
     }
 
     @Override
@@ -127,9 +133,9 @@ public sealed interface Stage {
     }
 
     @Override
-    public @Nullable Object at(int index, @Nullable Object fetched) {
-      Object element = before.at(index, fetched);
-      return element != null && test.test(element) ? element : null;
+    public @Nullable Object feed(
+        int index, @Nullable Object fetched, @Nullable Object state, Sink sink) {
+      return before.feed(index, fetched, state, new Sink.Filtering(test, sink));
     }
 
     @Override
@@ -148,10 +154,12 @@ public sealed interface Stage {
     }
 
     @Override
-    public Object at(int index, @Nullable Object fetched) {
-      Pair pair = (Pair) required(fetched);
-      Object first = required(left.at(index, pair.left));
-      return required(zipper.apply(first, required(right.at(index, pair.right))));
+    public @Nullable Object feed(
+        int index, @Nullable Object fetched, @Nullable Object state, Sink sink) {
+      Pair pair = (Pair) Sink.required(fetched);
+      Object first = Sink.required(left.at(index, pair.left));
+      Object second = Sink.required(right.at(index, pair.right));
+      return sink.accept(state, Sink.required(zipper.apply(first, second)));
     }
 
     @Override

@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
  * A queue of values in registers. A loop that takes the head and shifts has the user's code only
  * once, however long that is, and an array would lie in memory.
  */
-record Window(
+public record Window(
     @Nullable Object head,
     @Nullable Object second,
     @Nullable Object third,
@@ -15,7 +15,7 @@ record Window(
     @Nullable Object sixth,
     @Nullable Object seventh,
     @Nullable Object eighth) {
-  static final int SIZE = 8;
+  public static final int SIZE = 8;
 
   static Window filledWith(@Nullable Object value) {
     return new Window(value, value, value, value, value, value, value, value);
@@ -35,6 +35,7 @@ record Window(
   }
 
   /** Drops the head, and appends a value. */
+  @SuppressWarnings("ArgumentSelectionDefectChecker") // Each moves one place on.
   Window shift(@Nullable Object next) {
     return new Window(second, third, fourth, fifth, sixth, seventh, eighth, next);
   }

@@ -90,10 +90,23 @@ final class CountedLoop {
     String signed = "." + kind.number;
     String unsigned = ".u" + kind.width();
 
-    String stride = rises ? counter.step() : values.compute(kind, "neg" + signed, counter.step());
-    guardAgainst("setp.le" + signed, stride, 0);
     String low = rises ? counter.first() : limit;
     String high = rises ? limit : counter.first();
+    if (String.join(" ", low, high, counter.step()).matches("(-?\\d{1,9} ?){3}")) {
+      long step = (rises ? 1 : -1) * Long.parseLong(counter.step());
+      long distance = Long.parseLong(high) - Long.parseLong(low) - (endsAtLimit ? 1 : 0);
+      if (step <= 0 || distance < 0) {
+        return false;
+      }
+      // Numbers of nine digits cannot wrap around here.
+      laterRounds = Long.toString(distance / step);
+      rounds = Long.toString(distance / step + 1);
+      values.unwrapped.add(name);
+      return true;
+    }
+
+    String stride = rises ? counter.step() : values.compute(kind, "neg" + signed, counter.step());
+    guardAgainst("setp.le" + signed, stride, 0);
     String gap = values.compute(kind, "sub" + signed, high, low);
     gap = values.compute(kind, "sub" + signed, gap, endsAtLimit ? 1 : 0);
     String later = stride.equals("1") ? gap : values.compute(kind, "div" + unsigned, gap, stride);
@@ -102,11 +115,6 @@ final class CountedLoop {
     guardAgainst("setp.gt" + unsigned, later, Integer.MAX_VALUE - 1);
     laterRounds = kind == Kind.INT ? later : values.compute(Kind.INT, "cvt.u32.u64", later);
     rounds = values.compute(Kind.INT, "add.s32", laterRounds, 1);
-    if (String.join(" ", low, high, counter.step()).matches("(-?\\d{1,9} ?){3}")) {
-      long size = Math.abs(Long.parseLong(counter.step()));
-      long distance = Long.parseLong(high) - Long.parseLong(low) - (endsAtLimit ? 1 : 0);
-      rounds = Long.toString(Math.max(0, Math.floorDiv(distance, size) + 1));
-    }
 
     // A counter that wraps around would go on.
     String last = lastOf(counter, kind);

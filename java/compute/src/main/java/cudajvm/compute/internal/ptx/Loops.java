@@ -25,8 +25,8 @@ final class Loops {
   /** The same where a round has branches, which cost the driver's compiler far more. */
   private static final int LONGEST_UNROLLED_WITH_BRANCHES = 250;
 
-  /** The same for a loop that is written out whole in a routine that has windows. */
-  private static final int LONGEST_WRITTEN_OUT_WITH_WINDOWS = 1500;
+  /** The same for a loop that rotates a pipeline's window. */
+  private static final int LONGEST_WRITTEN_OUT_WITH_WINDOWS = 1000;
 
   private static final int MOST_ROUNDS_WRITTEN_OUT = 32;
   private static final int MOST_ROUNDS_AT_ONCE = 8;
@@ -108,7 +108,7 @@ final class Loops {
     String copy = routine.newLabel();
     CountedLoop loop = new CountedLoop(routine, new Progressions(routine, body, entry), copy);
     List<Instruction> faster = loop.withoutChecks(body, coldLabels);
-    boolean mayUnroll = 2 * body.size() <= LONGEST_UNROLLED_WITH_BRANCHES || routine.hasWindows;
+    boolean mayUnroll = 2 * body.size() <= LONGEST_UNROLLED_WITH_BRANCHES || rotates(loop);
     if (faster != null && (loop.hasLostChecks || mayUnroll)) {
       body.clear();
       body.addAll(faster);
@@ -116,6 +116,20 @@ final class Loops {
       coldLabels.add(copy);
       checkedCopies.put(copy, copyOf(original));
     }
+  }
+
+  private boolean rotates(CountedLoop loop) {
+    return routine.windowSize > 0 && loop.rounds.equals(Integer.toString(routine.windowSize));
+  }
+
+  /**
+   * A pipeline inlines so many brief methods that most of its lines are labels and jumps to them.
+   */
+  private static int workOf(List<Instruction> lines) {
+    return (int)
+        IntStream.range(0, lines.size())
+            .filter(i -> !lines.get(i).isLabel() && !fallsThrough(lines, i))
+            .count();
   }
 
   private boolean isEnteredInside(int start, int end) {
@@ -143,8 +157,7 @@ final class Loops {
             .anyMatch(i -> round.get(i).isBranch() && !fallsThrough(round, i));
     int most = (branches ? LONGEST_UNROLLED_WITH_BRANCHES : LONGEST_UNROLLED) / round.size();
     long rounds = loop.rounds.startsWith("%") ? Long.MAX_VALUE : Long.parseLong(loop.rounds);
-    int mostWrittenOut =
-        routine.hasWindows ? LONGEST_WRITTEN_OUT_WITH_WINDOWS / round.size() : most;
+    int mostWrittenOut = rotates(loop) ? LONGEST_WRITTEN_OUT_WITH_WINDOWS / workOf(round) : most;
     if (rounds <= Math.min(mostWrittenOut, MOST_ROUNDS_WRITTEN_OUT)) {
       hot.subList(start, start + whole.size() + 1).clear();
       hot.addAll(start, wayOut);

@@ -2,7 +2,9 @@ package cudajvm.compute.internal.ptx;
 
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 
 /** The body of a kernel or of a PTX function, while it is being written. */
 public final class Routine {
@@ -13,8 +15,10 @@ public final class Routine {
   private Section current = sections.get(1);
   private int labels;
 
-  /** Whether its loops rotate registers, which costs nothing only once they are unrolled. */
-  public boolean hasWindows;
+  /**
+   * The rounds of its loops that rotate registers, which is free only once they are unrolled; or 0.
+   */
+  public int windowSize;
 
   /** Lines that can still be added to once later ones are written. */
   public static final class Section {
@@ -70,7 +74,10 @@ public final class Routine {
     emit("bra", label);
   }
 
-  /** Writes the body with its braces, and leaves out each jump to the very next line. */
+  /**
+   * Writes the body with its braces, and leaves out each jump to the very next line and each unused
+   * label.
+   */
   public void appendTo(StringBuilder text) {
     List<Instruction> lines = linesOf(sections);
     List<Instruction> cold = linesOf(coldSections);
@@ -82,8 +89,16 @@ public final class Routine {
       text.append("  .reg .").append(kind.register).append(' ').append(kind.prefix);
       text.append('<').append(count).append(">;\n");
     }
+    Set<String> targets = new HashSet<>();
     for (int i = 0; i < lines.size(); i++) {
-      if (!Loops.fallsThrough(lines, i)) {
+      if (lines.get(i).isBranch() && !Loops.fallsThrough(lines, i)) {
+        targets.add(lines.get(i).place());
+      }
+    }
+    for (int i = 0; i < lines.size(); i++) {
+      if (lines.get(i).isLabel()
+          ? targets.contains(lines.get(i).place())
+          : !Loops.fallsThrough(lines, i)) {
         lines.get(i).appendTo(text);
       }
     }

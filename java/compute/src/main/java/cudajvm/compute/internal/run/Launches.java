@@ -2,11 +2,11 @@ package cudajvm.compute.internal.run;
 
 import cudajvm.CudaCall;
 import cudajvm.CudaObject;
-import cudajvm.compute.internal.translate.Kernel;
 import cudajvm.compute.internal.translate.Range;
 import cudajvm.internal.Internals;
 import cudajvm.internal.queue.BlockingCall;
 import cudajvm.internal.queue.WorkQueue;
+import cudajvm.internal.runtime.FailureReport;
 import cudajvm.internal.runtime.FailureScope;
 import cudajvm.internal.runtime.FailureSource;
 import cudajvm.internal.runtime.Handle;
@@ -15,42 +15,32 @@ import cudajvm.internal.runtime.TimedNative;
 import java.lang.ref.Reference;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The launches of one call. They share its captured arrays, and fail as one. */
 public final class Launches {
-  private static final KernelFailures.Place IN_GRAPH =
-      new KernelFailures.Place(KernelFailures.IN_GRAPH, 0, 0);
-
   private final Program.Loaded loaded;
   private final Target target;
-  private final FailureSource source;
-  private final KernelFailures.Place place;
+
+  /** Null if the kernel cannot fail. */
+  private final @Nullable FailureReport report;
 
   /** Null if they are only queued. */
   private final @Nullable DeviceArrays arrays;
 
-  /** It is 0 if they have no failure to report. */
-  private long key;
+  private boolean hasDiscardedFailure;
 
   private Launches(
-      Call call, Target target, KernelFailures.Place place, @Nullable DeviceArrays arrays) {
-    Program program = call.program();
+      Program.Loaded loaded,
+      Target target,
+      @Nullable FailureReport report,
+      @Nullable DeviceArrays arrays) {
+    this.loaded = loaded;
     this.target = target;
-    this.place = place;
+    this.report = report;
     this.arrays = arrays;
-    loaded = program.on(target.device());
-    boolean canFail = !program.kernel.failures().isEmpty();
-    if (program.kernel.failuresNeedInputs()) {
-      source = program.newSource(target.device(), call.values());
-    } else {
-      source =
-          canFail && place.timeline() == KernelFailures.IN_GRAPH
-              ? program.newSource(target.device(), new Object[0])
-              : loaded.source();
-    }
-    key = canFail ? KernelFailures.newKey() : 0;
   }
 
   /** Refuses a call that would block while this thread captures a graph. */
@@ -67,34 +57,41 @@ public final class Launches {
    * them, and throws their failure.
    */
   public static void run(Call call, Target target, boolean mayQueue, Consumer<Launches> work) {
-    boolean queues = mayQueue && target.queues() && !call.program().hasArrays;
+    Program program = call.program();
+    boolean queues = mayQueue && target.queues() && !program.hasArrays;
     requireQueuedInCapture(target, queues);
     try {
-      // Loading waits for the device, so it comes before a place is taken.
-      call.program().on(target.device());
-      if (queues) {
-        queue(call, target, work);
+      Program.Loaded loaded = program.on(target.device());
+      FailureSource source =
+          program.kernel.failuresNeedInputs()
+              ? program.newSource(target.device(), call.values())
+              : loaded.source();
+      if (!queues) {
+        runAndWait(call, loaded, target, source, work);
+      } else if (program.kernel.failures().isEmpty()) {
+        work.accept(new Launches(loaded, target, null, null));
+      } else if (WorkQueue.current().isCapture()) {
+        work.accept(
+            new Launches(loaded, target, FailureReport.captured(loaded.table(), source), null));
       } else {
-        runAndWait(call, target, work);
+        FailureReport report =
+            FailureReport.queued(loaded.table(), source, target.handle(), target.timeline());
+        work.accept(new Launches(loaded, target, report, null));
+        if (program.kernel.failuresNeedInputs()) {
+          source.keepFor(target.handle());
+        }
       }
     } finally {
-      Reference.reachabilityFence(call);
+      Reference.reachabilityFence(program);
     }
   }
 
-  private static void queue(Call call, Target target, Consumer<Launches> work) {
-    Kernel kernel = call.program().kernel;
-    boolean hasPlace = !kernel.failures().isEmpty() && !WorkQueue.current().isCapture();
-    KernelFailures.Place place =
-        hasPlace ? KernelFailures.takePlace(target.handle(), target.timeline()) : IN_GRAPH;
-    Launches launches = new Launches(call, target, place, null);
-    work.accept(launches);
-    if (hasPlace && kernel.failuresNeedInputs()) {
-      launches.source.keepFor(target.handle());
-    }
-  }
-
-  private static void runAndWait(Call call, Target target, Consumer<Launches> work) {
+  private static void runAndWait(
+      Call call,
+      Program.Loaded loaded,
+      Target target,
+      FailureSource source,
+      Consumer<Launches> work) {
     try (DeviceArrays arrays = new DeviceArrays(target.stream())) {
       call.addArraysTo(arrays);
       List<CudaObject> buffers = call.buffers();
@@ -104,15 +101,17 @@ public final class Launches {
         owners.add(Internals.handleOf(buffer));
       }
       FailureScope scope = FailureScope.ofBlockingLaunch(target.handle(), owners);
-      Launches launches = new Launches(call, target, KernelFailures.blockingPlace(), arrays);
+      FailureReport report = FailureReport.blocking(loaded.table(), source);
+      boolean canFail = !call.program().kernel.failures().isEmpty();
+      Launches launches = new Launches(loaded, target, canFail ? report : null, arrays);
       arrays.upload();
       try {
         work.accept(launches);
         arrays.download();
         TimedNative.streamSynchronizeUnchecked(target.handle());
       } finally {
-        scope.checkWith(launches.key);
-        Reference.reachabilityFence(launches);
+        scope.checkWith(launches.hasDiscardedFailure ? 0 : report.key());
+        Reference.reachabilityFence(source);
       }
     }
   }
@@ -122,10 +121,10 @@ public final class Launches {
     return arrays != null;
   }
 
-  /** Lets launches that have ended count as having had no failure. */
+  /** Lets launches that have ended with a failure count as having had none. */
   public void discardFailure() {
-    KernelFailures.discard(key);
-    key = 0;
+    KernelFailures.discard(Objects.requireNonNull(report).key());
+    hasDiscardedFailure = true;
   }
 
   /** Runs a call of the same program over a range that is not empty. */
@@ -134,18 +133,7 @@ public final class Launches {
     do {
       CudaCall begun = loaded.function().call(tiles.grid().on(target.stream()));
       CudaCall all = tiles.addRange(call.addArguments(begun, arrays));
-      (key == 0 ? all : addReport(all)).launch();
+      (report == null ? all : report.addTo(all)).launch();
     } while (tiles.advance());
-  }
-
-  /** In the order in which the kernel's report takes them. A node keeps the source itself. */
-  private CudaCall addReport(CudaCall call) {
-    CudaCall begun = call.with(loaded.table().entries).with(loaded.table().records).with(key);
-    return (place.timeline() == KernelFailures.IN_GRAPH
-            ? begun.with(source)
-            : begun.with(source.id))
-        .with(place.timeline())
-        .with(place.epoch())
-        .with(place.thread());
   }
 }

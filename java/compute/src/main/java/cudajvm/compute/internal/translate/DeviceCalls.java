@@ -7,6 +7,7 @@ import static org.objectweb.asm.Opcodes.IADD;
 import static org.objectweb.asm.Opcodes.ISUB;
 
 import cudajvm.CudaRecords;
+import cudajvm.compute.internal.pipeline.Window;
 import cudajvm.compute.internal.ptx.Kind;
 import cudajvm.compute.internal.ptx.Routine;
 import java.util.ArrayList;
@@ -70,7 +71,7 @@ final class DeviceCalls {
             new Blame(
                 (Scalar) first, (Elements) arguments.get(1), (Scalar) arguments.get(2), index);
         routine.emit("mov.b32", index, 0);
-        routine.hasWindows = true;
+        routine.windowSize = Window.SIZE;
       }
       case "blame" -> routine.emit("mov.b32", Objects.requireNonNull(blame).index, first);
       case "tell" ->
@@ -116,13 +117,16 @@ final class DeviceCalls {
     translation.memory.storeAt(elements, addressOf(arguments), value);
   }
 
-  private static Value nothing(Words words) {
+  /** Its flags are no constants, so that a loop takes them for variables at once. */
+  private Value nothing(Words words) {
     if (words.type.isPrimitive()) {
       return Scalar.ofBits(Kind.of(words.type), 0);
-    } else if (words.type.isEnum()) {
-      return new EnumValue(words.type, Scalar.ONE, Scalar.of(-1));
     }
-    List<Value> parts = new ArrayList<>(List.of(Scalar.ONE));
+    Scalar isNull = translation.compute(INT, "mov.b32", 1);
+    if (words.type.isEnum()) {
+      return new EnumValue(words.type, isNull, Scalar.of(-1));
+    }
+    List<Value> parts = new ArrayList<>(List.of(isNull));
     for (Words part : words.parts) {
       parts.add(nothing(part));
     }

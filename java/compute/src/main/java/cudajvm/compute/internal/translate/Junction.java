@@ -62,7 +62,10 @@ final class Junction {
       }
       Value shape = shapes.get(i);
       if (shape != null || changing.get(i)) {
-        values[i] = merge.widen(shape == null ? values[i] : merge.unify(values[i], shape));
+        values[i] =
+            shape == null
+                ? merge.widenForLoop(values[i])
+                : merge.widen(merge.unify(values[i], shape));
       }
     }
     for (Path path : paths) {

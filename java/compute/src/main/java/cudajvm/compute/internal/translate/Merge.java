@@ -46,7 +46,7 @@ final class Merge {
     } else if (takesAll(second)) {
       return second;
     } else if (first instanceof Scalar || first instanceof Origin) {
-      return variables.contains(first) ? first : widen(first, depth);
+      return variables.contains(first) ? first : widen(first, depth, /* hopes= */ false);
     } else if (depth > DEEPEST) {
       return tooDeep();
     } else if (areOfOneClass(first, second) && (isText(first) || isText(second))) {
@@ -121,12 +121,20 @@ final class Merge {
     return isLambda ? "a lambda" : "a " + type.getSimpleName();
   }
 
-  /** A value of the same shape that is all variables, for the start of a loop. */
+  /** A value of the same shape that is all variables. */
   Value widen(Value value) {
-    return widen(value, 0);
+    return widen(value, 0, /* hopes= */ false);
   }
 
-  private Value widen(Value value, int depth) {
+  /**
+   * The same for the start of a loop. It hopes that a record which is not null stays so, since the
+   * driver would keep every check of it.
+   */
+  Value widenForLoop(Value value) {
+    return widen(value, 0, /* hopes= */ true);
+  }
+
+  private Value widen(Value value, int depth, boolean hopes) {
     if (value instanceof Scalar scalar) {
       return variable(translation.newScalar(scalar.kind));
     } else if (value instanceof Origin) {
@@ -139,7 +147,8 @@ final class Merge {
     } else if (translation.inputs.expand(value) instanceof Composite composite) {
       Value[] parts = new Value[composite.parts.length];
       for (int i = 0; i < parts.length; i++) {
-        parts[i] = widen(composite.parts[i], depth + 1);
+        boolean stays = hopes && i == 0 && composite instanceof Struct && composite.isNull().is(0);
+        parts[i] = stays ? Scalar.ZERO : widen(composite.parts[i], depth + 1, hopes);
       }
       return composite.with(parts);
     }

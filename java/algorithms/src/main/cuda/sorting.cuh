@@ -1,4 +1,7 @@
 // A radix sort by CUB's "onesweep": one pass counts all digits, and then one pass sorts by each.
+// Each type of key has a file of its own, so that a sort loads no code for the others.
+#pragma once
+
 #include <cub/agent/agent_radix_sort_histogram.cuh>
 #include <cub/agent/agent_radix_sort_onesweep.cuh>
 #include <cub/block/block_scan.cuh>
@@ -37,14 +40,10 @@ constexpr int digits = 1 << digitBits;
 constexpr int countingThreads = 128;
 constexpr int sortingThreads = 384;
 
-// The keys of one thread, as CUB has them for sm_90.
+// The keys of one thread, as CUB has them for sm_90. Sorter.java has the same.
 constexpr __host__ __device__ int itemsFor(int keyBytes, int valueBytes) {
   return keyBytes == 4 ? (valueBytes == 0 ? 19 : valueBytes == 4 ? 17 : 14) : (valueBytes < 8 ? 15 : 12);
 }
-
-// The keys of one thread, for keys of 4 and of 8 bytes, each with values of 0, 4 and 8 bytes.
-__device__ int keysOfThread[6] = {
-    itemsFor(4, 0), itemsFor(4, 4), itemsFor(4, 8), itemsFor(8, 0), itemsFor(8, 4), itemsFor(8, 8)};
 
 // Adds to 256 bins for each byte of the keys. Any grid will do.
 template <class T>
@@ -84,11 +83,4 @@ __global__ __launch_bounds__(sortingThreads) void sortByDigit(const T* keys, con
   Agent(storage, status, status + gridDim.x * digits, nextBins, bins, (Key<T>*) sortedKeys,
       (const Key<T>*) keys, (Value*) sortedValues, (const Value*) values, length, byte * digitBits, digitBits)
       .Process();
-}
-
-// Writes 0, 1, 2 and so on. Any grid will do.
-template <class T>
-__global__ __launch_bounds__(256) void enumerate(T* indices, long long length) {
-  long long step = (long long) gridDim.x * blockDim.x;
-  for (long long i = blockIdx.x * blockDim.x + threadIdx.x; i < length; i += step) indices[i] = i;
 }

@@ -8,9 +8,9 @@ constexpr int items = 4;
 constexpr int tile = threads * items;
 constexpr int noGroup = -1;
 
-// Two integers, of which the low one counts in units of 2^-bits of the high one.
+// Three integers, each of which counts in units of 2^-bits of the one before. They share a sector.
 struct __align__(16) Fixed {
-  unsigned long long high, low;
+  unsigned long long high, low, lowest, unused;
 };
 
 // Each operation has a cell for each group. All lanes of a warp call addToGlobal together.
@@ -31,6 +31,9 @@ enum Measure { SMALLEST, LARGEST, EXPONENT };
 
 constexpr int exponentOfInfinity = 0x7ff;
 
+// A NaN's is above that of infinity.
+inline __device__ int exponentOf(double value) { return (__double2hiint(value) >> 20 & exponentOfInfinity) + isnan(value); }
+
 struct Highest {
   using Cell = Merit;
   static constexpr int slots = 2048;
@@ -38,9 +41,7 @@ struct Highest {
   int type, measure;
 
   __device__ Cell cellOf(int, Number value) const {
-    if (measure != EXPONENT) return meritOf(value, type, measure == SMALLEST);
-    double real = realOf(value, type);
-    return (__double2hiint(real) >> 20 & exponentOfInfinity) + isnan(real);
+    return measure == EXPONENT ? exponentOf(realOf(value, type)) : meritOf(value, type, measure == SMALLEST);
   }
   static __device__ void addToShared(Cell* cell, Cell more) {
     if (more > *(volatile Cell*) cell) atomicMax(cell, more);
@@ -55,25 +56,46 @@ inline __device__ double scaled(double value, int power) {
   return value * __hiloint2double((1023 + power / 2) << 20, 0) * __hiloint2double((1023 + power - power / 2) << 20, 0);
 }
 
-// Scales a group's values to below 2^bits.
+// Scales values to below 2^bits.
 inline __device__ int powerFor(int exponent, int bits) { return bits - (max(exponent, 1) - 1022); }
 
-// With no exponents it adds integers. Else it adds each value as a fixed-point number, in a scale that suits
-// its group's largest. Where that is infinite, the two integers count the infinities of each sign.
+// The first two cells tell the exponents' range, as findRange leaves it. If one scale holds every value
+// exactly, all groups take that. Otherwise each takes its own largest exponent, from the cells that follow.
+struct Exponents {
+  const Merit* cells;
+  int largest;
+  bool areShared;
+
+  __device__ Exponents(const void* data, int bits) : cells((const Merit*) data), largest(data ? cells[0] : 0) {
+    int smallest = data ? exponentOfInfinity - cells[1] : 0;
+    areShared = largest < exponentOfInfinity && largest - smallest + 53 <= 3 * bits;
+  }
+  __device__ int operator[](int group) const { return areShared ? largest : __ldg(cells + 2 + group); }
+};
+
+// With no exponents it adds integers. Else it adds each value as a fixed-point number. Where a group's
+// largest value is infinite, the first two integers count the infinities of each sign.
 struct Sum {
   using Cell = Fixed;
   static constexpr int slots = 1024;
   Fixed* cells;
-  const Merit* exponents;
+  Exponents exponents;
   int type, bits;
 
   __device__ Cell cellOf(int group, Number value) const {
-    if (!exponents || group == noGroup) return {Merit(value), 0};
-    int exponent = __ldg(exponents + group);
-    double real = realOf(value, type);
-    if (exponent >= exponentOfInfinity) return {isinf(real) && real > 0, isinf(real) && real < 0};
-    double whole = scaled(real, powerFor(exponent, bits)), high = rint(whole);
-    return {Merit((long long) high), Merit(__double2ll_rn((whole - high) * __hiloint2double((1023 + bits) << 20, 0)))};
+    if (!exponents.cells || group == noGroup) return {Merit(value)};
+    int exponent = exponents[group];
+    double rest = realOf(value, type);
+    if (exponent >= exponentOfInfinity) return {isinf(rest) && rest > 0, isinf(rest) && rest < 0};
+    rest = scaled(rest, powerFor(exponent, bits));
+    // Adding this rounds to a whole number, and leaves that in the low bits.
+    constexpr double shift = 0x1.8p52;
+    auto takeWhole = [&] {
+      double shifted = __dadd_rn(rest, shift);
+      rest = __dmul_rn(rest - (shifted - shift), __hiloint2double((1023 + bits) << 20, 0));
+      return Merit(__double_as_longlong(shifted) - __double_as_longlong(shift));
+    };
+    return {takeWhole(), takeWhole(), takeWhole()};
   }
 
   // Shared memory adds only 32 bits natively.
@@ -85,9 +107,11 @@ struct Sum {
   static __device__ void addToShared(Cell* cell, Cell more) {
     addInHalves(&cell->high, more.high);
     addInHalves(&cell->low, more.low);
+    addInHalves(&cell->lowest, more.lowest);
   }
 
-  // Two lanes add the two integers of one row in the same instruction, which makes them one request.
+  // Two lanes add the first two integers of one row in the same instruction, which makes them one request.
+  // Few rows have a third.
   __device__ void addToGlobal(int group, Cell more) const {
     bool isOdd = threadIdx.x & 1;
     int other = __shfl_xor_sync(~0u, group, 1);
@@ -97,6 +121,7 @@ struct Sum {
     };
     add(isOdd ? other : group, isOdd ? got : kept);
     add(isOdd ? group : other, isOdd ? kept : got);
+    if (group != noGroup && more.lowest != 0) atomicAdd(&cells[group].lowest, more.lowest);
   }
 };
 
@@ -111,8 +136,10 @@ __device__ void aggregate(Operation operation, Numbers keys, Numbers values, lon
   for (long long start = (long long) blockIdx.x * tile; start < length; start += (long long) gridDim.x * tile) {
     long long first = start + threadIdx.x;
     Number key[items], value[items] = {};
-    keys.read(key, first, threads, length - 1);
-    if (values.data) values.read(value, first, threads, length - 1);
+    keys.prefetch(start + (long long) gridDim.x * tile, tile, length);
+    if (values.data) values.prefetch(start + (long long) gridDim.x * tile, tile, length);
+    keys.read<true>(key, first, threads, length - 1);
+    if (values.data) values.read<true>(value, first, threads, length - 1);
     int group[items];
     Cell own[items];
 #pragma unroll
@@ -155,13 +182,36 @@ extern "C" __global__ __launch_bounds__(threads, 4) void countByKey(
 }
 
 extern "C" __global__ __launch_bounds__(threads, 4) void highestByKey(const void* keys, int keyType, long long length,
-    int groups, void* cells, const void* values, int type, int measure, REPORT_PARAMETERS) {
-  aggregateByKey(Highest{(Merit*) cells, type, measure}, {keys, keyType}, groups, {values, type}, length, REPORT);
+    int groups, void* cells, const void* values, int type, int measure, int bits, REPORT_PARAMETERS) {
+  if (measure == EXPONENT && Exponents(cells, bits).areShared) return;
+  Highest highest{(Merit*) cells + (measure == EXPONENT ? 2 : 0), type, measure};
+  aggregateByKey(highest, {keys, keyType}, groups, {values, type}, length, REPORT);
+}
+
+// Raises the first cell to the largest exponent, and the second to how far the smallest is below infinity's.
+// Zeros do not count.
+extern "C" __global__ __launch_bounds__(threads) void findRange(const void* values, int type, long long length, void* cells) {
+  int largest = 0, deepest = 0;
+  for (long long first = blockIdx.x * 2LL * tile + threadIdx.x; first < length; first += gridDim.x * 2LL * tile) {
+    Number own[2 * items];
+    Numbers{values, type}.read(own, first, threads, length - 1);
+#pragma unroll
+    for (int i = 0; i < 2 * items; i++) {
+      double real = realOf(own[i], type);
+      largest = max(largest, exponentOf(real));
+      if (real != 0) deepest = max(deepest, exponentOfInfinity - exponentOf(real));
+    }
+  }
+  for (int distance = 1; distance < 32; distance *= 2) {
+    largest = max(largest, __shfl_xor_sync(~0u, largest, distance));
+    deepest = max(deepest, __shfl_xor_sync(~0u, deepest, distance));
+  }
+  if (threadIdx.x % 32 < 2) Highest{(Merit*) cells}.addToGlobal(threadIdx.x % 32, threadIdx.x % 32 ? deepest : largest);
 }
 
 extern "C" __global__ __launch_bounds__(threads, 4) void sumByKey(const void* keys, int keyType, long long length,
     int groups, void* cells, const void* values, int type, const void* exponents, int bits, REPORT_PARAMETERS) {
-  aggregateByKey(Sum{(Fixed*) cells, (const Merit*) exponents, type, bits}, {keys, keyType}, groups, {values, type},
+  aggregateByKey(Sum{(Fixed*) cells, {exponents, bits}, type, bits}, {keys, keyType}, groups, {values, type},
       length, REPORT);
 }
 
@@ -177,11 +227,15 @@ inline __device__ double realOf(Fixed sum, int exponent, int bits) {
     bool isNan = exponent > exponentOfInfinity || (sum.high && sum.low);
     return __hiloint2double(isNan ? 0x7ff80000 : sum.high ? 0x7ff00000 : 0xfff00000, 0);
   }
-  // With the low part at most half a unit, a sum that is all in it loses no bit.
-  long long carry = (long long) (sum.low + (1ull << (bits - 1))) >> bits;
-  long long high = sum.high + carry, low = sum.low - (Merit(carry) << bits);
-  double rounded = high;
-  return scaled(rounded + (double(high - (long long) rounded) + scaled(low, -bits)), -powerFor(exponent, bits));
+  // With each lower part at most half a unit of the one before, nothing cancels.
+  auto carry = [&](unsigned long long& from, unsigned long long& to) {
+    long long units = (long long) (from + (1ull << (bits - 1))) >> bits;
+    to += units, from -= Merit(units) << bits;
+  };
+  carry(sum.lowest, sum.low);
+  carry(sum.low, sum.high);
+  double rounded = (long long) sum.high, fraction = scaled((long long) sum.low + scaled((long long) sum.lowest, -bits), -bits);
+  return scaled(rounded + (double((long long) sum.high - (long long) rounded) + fraction), -powerFor(exponent, bits));
 }
 
 // With counts it writes means.
@@ -189,7 +243,7 @@ extern "C" __global__ __launch_bounds__(threads) void writeSums(const void* cell
     int bits, const long long* counts, void* results, int type) {
   forEachIndex(groups, [&](long long group) {
     Fixed sum = ((const Fixed*) cells)[group];
-    double real = exponents ? realOf(sum, ((const Merit*) exponents)[group], bits) : double((long long) sum.high);
+    double real = exponents ? realOf(sum, Exponents(exponents, bits)[group], bits) : double((long long) sum.high);
     Numbers{results, type}.write(
         group, isFloating(type) ? __double_as_longlong(counts ? real / counts[group] : real) : sum.high);
   });

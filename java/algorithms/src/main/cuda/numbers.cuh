@@ -45,15 +45,28 @@ struct Numbers {
   int type;
 
   // Reads elements a step apart, all before the first is used. Those past the last are that one again.
-  template <int count>
+  // What is streamed leaves the cache first, and so leaves it to the accesses at random.
+  template <bool isStreamed = false, int count>
   __device__ void read(Number (&numbers)[count], long long first, long long step, long long last) const {
     withType(data, type, [&](auto* typed) {
       ::cuda::std::remove_pointer_t<decltype(typed)> raw[count];
 #pragma unroll
-      for (int i = 0; i < count; i++) raw[i] = typed[min(first + i * step, last)];
+      for (int i = 0; i < count; i++) {
+        auto* element = typed + min(first + i * step, last);
+        raw[i] = isStreamed ? __ldcs(element) : *element;
+      }
 #pragma unroll
       for (int i = 0; i < count; i++) numbers[i] = numberOf(raw[i]);
     });
+  }
+
+  // The threads of a block start loading so many elements into the cache, and do not wait for them.
+  __device__ void prefetch(long long first, int count, long long length) const {
+    int width = type == BYTE ? 1 : type == INT || type == FLOAT ? 4 : type == LONG || type == DOUBLE ? 8 : 2;
+    int offset = threadIdx.x * 128;
+    if (offset < count * width && first * width + offset < length * width) {
+      asm volatile("prefetch.global.L2 [%0];" ::"l"(__cvta_generic_to_global((const char*) data + first * width + offset)));
+    }
   }
 
   __device__ Number operator[](long long index) const {

@@ -38,7 +38,10 @@ final class DataJobs {
           cupy,
           () -> ArrowSales.onCpu(root));
 
-      ByteBuffer direct = ByteBuffer.allocateDirect(Double.BYTES * ROWS);
+      List<ByteBuffer> direct =
+          List.of(
+              ByteBuffer.allocateDirect(Double.BYTES * ROWS),
+              ByteBuffer.allocateDirect(ROWS / Byte.SIZE));
       try (CudaColumn column = CudaColumn.of(gpu, root.getVector("price"));
           CudaDoubles plain = CudaDoubles.allocate(gpu, ROWS)) {
         double[] nanos =
@@ -46,10 +49,10 @@ final class DataJobs {
                 5,
                 1,
                 Race.repeating(() -> CudaColumn.of(gpu, root.getVector("price")).close()),
-                Race.repeating(() -> plain.asBytes().copyFrom(direct.clear())),
+                Race.repeating(() -> direct.forEach(it -> plain.asBytes().copyFrom(it.clear()))),
                 Race.repeating(() -> column.copyTo(root.getVector("price"))),
-                Race.repeating(() -> plain.asBytes().copyTo(direct.clear())));
-        Table.header("a vector's rate, of a direct buffer's: up", "down");
+                Race.repeating(() -> direct.forEach(it -> plain.asBytes().copyTo(it.clear()))));
+        Table.header("a vector's rate, of that of direct buffers: up", "down");
         Table.row(nanos[1] / nanos[0], nanos[3] / nanos[2]);
       }
     }

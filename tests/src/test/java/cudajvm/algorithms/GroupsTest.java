@@ -128,7 +128,14 @@ class GroupsTest extends AlgorithmsTest {
 
   @Test
   void aSumIsAsExactInATinyGroupAsInAHugeOneInAnyOrderOfTheRows() {
-    int[] scales = {-1070, -1030, -500, 0, 500, 1000};
+    assertExactSums(-1070, -1030, -500, 0, 500, 1000);
+    // These can share one scale.
+    assertExactSums(-20, 0, 30);
+    assertExactSums(-1070, -1040);
+    assertExactSums(1000);
+  }
+
+  private void assertExactSums(int... scales) {
     int[] keys = random.ints(20_000, 0, scales.length).toArray();
     double[] values =
         IntStream.of(keys)

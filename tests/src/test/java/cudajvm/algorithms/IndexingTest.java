@@ -71,6 +71,22 @@ class IndexingTest extends AlgorithmsTest {
     }
   }
 
+  /** The results are cut into several windows. */
+  @ParameterizedTest
+  @ValueSource(ints = {7, 4000})
+  void scatteringMoreThanTheCacheHolds(int step) {
+    int length = 4_500_000;
+    long[] at = LongStream.range(0, length / 3).map(i -> i * step % length).toArray();
+    long[] expected = new long[length];
+    IntStream.range(0, at.length).forEach(i -> expected[(int) at[i]] = i);
+    CudaLongs results = keep(CudaLongs.zeros(gpu, length));
+    algorithms.scatter(
+        keep(CudaLongs.of(gpu, LongStream.range(0, at.length).toArray())),
+        bufferOf(Kind.INT, at),
+        results);
+    assertArrayEquals(expected, results.toArray());
+  }
+
   @Test
   void bytesServeAsValuesAndAsIndices() {
     CudaBytes values = keep(CudaBytes.of(gpu, new byte[] {2, 0, 1}));

@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  * }</pre>
  *
  * <p>The results do not depend on the order of the rows, and are the same on every run. Before a
- * floating sum is rounded, each row adds an error of under 2^-60 of its group's largest value, with
+ * floating sum is rounded, each row adds an error of under 2^-85 of its group's largest value, with
  * up to 2^32 rows in all.
  *
  * <p>Methods that return an array block, and come after all earlier work on their buffers. The

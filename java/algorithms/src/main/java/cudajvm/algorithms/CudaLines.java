@@ -2,7 +2,6 @@ package cudajvm.algorithms;
 
 import cudajvm.CudaDim;
 import cudajvm.CudaDoubles;
-import cudajvm.CudaGrid;
 import cudajvm.CudaNumbers;
 import cudajvm.blas.CudaMatrix;
 import cudajvm.internal.types.ElementType;
@@ -40,9 +39,13 @@ public final class CudaLines {
     /** The threads of a block that share a line. */
     int lanes() {
       int useful = powerOfTwoFor(Kernels.ceilDiv(length, ITEMS));
-      return stride == 1
-          ? useful
-          : Math.min(useful, THREADS / Math.min(WARP, powerOfTwoFor(lines)));
+      int enough =
+          Math.max(
+              WARP,
+              powerOfTwoFor(
+                  Kernels.ceilDiv((long) THREADS * Kernels.MOST_BLOCKS, Math.max(1, lines))));
+      return Math.min(
+          useful, stride == 1 ? enough : THREADS / Math.min(WARP, powerOfTwoFor(lines)));
     }
 
     private static int powerOfTwoFor(long count) {
@@ -52,13 +55,13 @@ public final class CudaLines {
     }
 
     int blocks() {
-      return (int) Math.min(1 << 20, Kernels.ceilDiv(lines, THREADS / lanes()));
+      return (int) Math.min(Kernels.MOST_BLOCKS, Kernels.ceilDiv(lines, THREADS / lanes()));
     }
 
     /** While there are too few lines to fill the GPU, several blocks share each. */
     int parts() {
       long most = length / ((long) lanes() * ITEMS * 2);
-      return (int) Math.max(1, Math.min(most, 2 * Kernels.MOST_BLOCKS / blocks()));
+      return (int) Math.max(1, Math.min(most, Kernels.MOST_BLOCKS / blocks()));
     }
   }
 
@@ -166,25 +169,24 @@ public final class CudaLines {
       int parts,
       Reduction reduction,
       CudaNumbers<?, ?, ?> results) {
-    CudaGrid grid = CudaGrid.of(CudaDim.of(shape.blocks(), parts), CudaDim.of(THREADS));
     place
         .kernels()
-        .find(Kernels.Source.LINES, "reduceLines")
-        .function()
-        .launch(
-            grid.on(place.stream()),
+        .find(Kernels.Source.LINES, "reduceLines", ElementType.of(values))
+        .call(
+            place.stream(),
+            CudaDim.of(shape.blocks(), parts),
             values,
-            Operands.codeOf(values),
             shape.lines,
             shape.linesOfMatrix,
             shape.batchStride,
             shape.lineStride,
             shape.length,
             shape.stride,
-            shape.lanes(),
+            Integer.numberOfTrailingZeros(shape.lanes()),
             reduction.ordinal(),
             (double) matrix.getColumns(),
             results,
-            Operands.codeOf(results));
+            Operands.codeOf(results))
+        .launch();
   }
 }

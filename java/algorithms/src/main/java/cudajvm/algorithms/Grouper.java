@@ -17,8 +17,11 @@ record Grouper(Place place, CudaNumbers<?, ?, ?> keys, int groups) {
   /** As the launch bounds in groups.cu. */
   private static final int BLOCKS_PER_MULTIPROCESSOR = 4;
 
-  /** A double holds a whole number of so many bits, and its sign. */
-  private static final int MOST_BITS = 52;
+  /** The kernel can round a double of so many bits to a whole number. */
+  private static final int MOST_BITS = 50;
+
+  /** As {@code Fixed} in groups.cu. */
+  private static final long LONGS_OF_A_SUM = 4;
 
   /** In the order of groups.cu. */
   enum Measure {
@@ -39,19 +42,24 @@ record Grouper(Place place, CudaNumbers<?, ?, ?> keys, int groups) {
         Kernels.blocksFor(keys.getLength()), BLOCKS_PER_MULTIPROCESSOR * multiprocessors);
   }
 
-  /** Clears the cells, and launches a kernel that begins with the parameters that all share. */
+  /** Launches a kernel that begins with the parameters that all share. */
   private void aggregate(
       String name, @Nullable FailureReport report, CudaLongs cells, @Nullable Object... more) {
     List<@Nullable Object> all =
         new ArrayList<>(List.of(keys, Operands.codeOf(keys), keys.getLength(), groups, cells));
     Collections.addAll(all, more);
     Kernels.SizedKernel kernel = kernel(name);
-    cells.on(place.stream()).fill(0);
+
     if (report == null) {
       kernel.launch(place.stream(), blocks(), all.toArray());
     } else {
       kernel.launch(report, place.stream(), blocks(), all.toArray());
     }
+  }
+
+  private CudaLongs cleared(CudaLongs cells) {
+    cells.on(place.stream()).fill(0);
+    return cells;
   }
 
   private FailureReport newReport() {
@@ -72,7 +80,7 @@ record Grouper(Place place, CudaNumbers<?, ?, ?> keys, int groups) {
 
   void count(CudaLongs results) {
     requireResults(results);
-    aggregate("countByKey", newReport(), results);
+    aggregate("countByKey", newReport(), cleared(results));
   }
 
   void find(CudaNumbers<?, ?, ?> values, Measure measure, CudaNumbers<?, ?, ?> results) {
@@ -80,7 +88,7 @@ record Grouper(Place place, CudaNumbers<?, ?, ?> keys, int groups) {
     int type = Operands.codeOf(values);
     CudaStream stream = place.stream();
     try (CudaLongs cells = CudaLongs.allocate(stream, groups)) {
-      aggregate("highestByKey", newReport(), cells, values, type, measure.ordinal());
+      aggregate("highestByKey", newReport(), cleared(cells), values, type, measure.ordinal(), 0);
       kernel("writeExtremes")
           .launch(
               stream,
@@ -108,12 +116,25 @@ record Grouper(Place place, CudaNumbers<?, ?, ?> keys, int groups) {
     int bits = Math.min(MOST_BITS, Long.numberOfLeadingZeros(keys.getLength()) - 2);
     int type = Operands.codeOf(values);
     CudaStream stream = place.stream();
-    try (CudaLongs cells = CudaLongs.allocate(stream, 2L * groups);
-        CudaLongs exponents = addsIntegers ? null : CudaLongs.allocate(stream, groups);
-        CudaLongs counts = wantsMeans ? CudaLongs.allocate(stream, groups) : null) {
+    long endOfSums = LONGS_OF_A_SUM * groups;
+    long endOfCounts = endOfSums + (wantsMeans ? groups : 0);
+    try (CudaLongs cells =
+        CudaLongs.allocate(stream, endOfCounts + (addsIntegers ? 0 : 2L + groups))) {
+      CudaLongs counts = wantsMeans ? cells.slice(endOfSums, endOfCounts) : null;
+      CudaLongs exponents = addsIntegers ? null : cells.slice(endOfCounts);
+      cleared(cells);
       FailureReport report = newReport();
       if (exponents != null) {
-        aggregate("highestByKey", report, exponents, values, type, Measure.EXPONENT.ordinal());
+        kernel("findRange")
+            .launch(
+                stream,
+                Kernels.blocksFor(keys.getLength()),
+                values,
+                type,
+                keys.getLength(),
+                exponents);
+        aggregate(
+            "highestByKey", report, exponents, values, type, Measure.EXPONENT.ordinal(), bits);
       }
       aggregate("sumByKey", report, cells, values, type, exponents, bits);
       if (counts != null) {
@@ -156,11 +177,11 @@ record Grouper(Place place, CudaNumbers<?, ?, ?> keys, int groups) {
           "The range from %s to %s has no room for %s bins of a finite width"
               .formatted(low, high, groups));
     }
-    aggregate("countInEqualBins", null, counts, low, high);
+    aggregate("countInEqualBins", null, cleared(counts), low, high);
   }
 
   void countBetween(CudaDoubles edges, CudaLongs counts) {
     Operands.requireOutput(edges, "edges", groups + 1L, counts, "counts");
-    aggregate("countBetweenEdges", newReport(), counts, edges);
+    aggregate("countBetweenEdges", newReport(), cleared(counts), edges);
   }
 }

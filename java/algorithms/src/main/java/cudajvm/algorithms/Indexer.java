@@ -1,9 +1,10 @@
 package cudajvm.algorithms;
 
+import cudajvm.CudaDim;
 import cudajvm.CudaInts;
-import cudajvm.CudaLongs;
 import cudajvm.CudaNumbers;
 import cudajvm.CudaStream;
+import cudajvm.internal.runtime.FailureReport;
 import cudajvm.internal.types.ElementType;
 
 /** Drives the kernels of indexing.cu. */
@@ -14,8 +15,22 @@ record Indexer(Place place) {
   /** Past so many results for each index, a bit for each would cost more than it saves. */
   private static final int MOST_BITS_FOR_AN_INDEX = 128;
 
-  private Kernels.SizedKernel kernel(String name) {
-    return place.kernels().find(Kernels.Source.INDEXING, name);
+  /** In bytes. It fits the cache of a GPU that is fast enough for that to matter. */
+  private static final long WINDOW = 16 << 20;
+
+  /** Each reads all indices, so more would cost more than they save. */
+  private static final int MOST_WINDOWS = 8;
+
+  private Kernels.SizedKernel kernel(String name, Object... types) {
+    return place.kernels().find(Kernels.Source.INDEXING, name, types);
+  }
+
+  /** Few indices write too few of a window's elements twice. */
+  private static int windowsFor(CudaNumbers<?, ?, ?> target, long count) {
+    long windows = Kernels.ceilDiv(target.asBytes().getSize(), WINDOW);
+    return windows > MOST_WINDOWS || count < target.getLength() / 4
+        ? 1
+        : (int) Math.max(1, windows);
   }
 
   /** Gives the grid. */
@@ -61,28 +76,46 @@ record Indexer(Place place) {
     int type = Operands.codeOf(indices);
     boolean hasBits = length / MOST_BITS_FOR_AN_INDEX <= count;
     long slots = Math.min(length, 2 * count);
+    ElementType position = count < Integer.MAX_VALUE ? ElementType.INT : ElementType.LONG;
     Kernels.SizedKernel scatter = kernel("scatter");
     try (CudaInts marks = CudaInts.allocate(stream, hasBits ? 2 + length / Integer.SIZE : 1);
-        CudaLongs winners = CudaLongs.allocate(stream, slots)) {
+        CudaNumbers<?, ?, ?> winners = place.allocate(position, slots)) {
       marks.on(stream).fill(hasBits ? 0 : 1);
-      scatter.launch(
-          Problems.reportFor(stream),
-          stream,
-          blocks,
-          values,
-          width,
-          indices,
-          type,
-          count,
-          results,
-          length,
-          marks);
+      int windows = windowsFor(results, count);
+      FailureReport report = Problems.reportFor(stream);
+      report
+          .addTo(
+              scatter.call(
+                  stream,
+                  CudaDim.of(blocks, windows),
+                  values,
+                  width,
+                  indices,
+                  type,
+                  count,
+                  results,
+                  length,
+                  Kernels.ceilDiv(length, windows),
+                  marks))
+          .launch();
       // These end at once unless an index repeats, so their grid is small.
-      int few = Math.min(Kernels.MOST_BLOCKS, Kernels.blocksForEachOf(count));
-      kernel("clearWinners").launch(stream, few, marks, winners, slots);
-      kernel("findWinners")
-          .launch(stream, few, marks, winners, slots, indices, type, count, length);
-      kernel("writeWinners")
+      int few = Math.min(Kernels.MOST_BLOCKS, blocks);
+      windows = windowsFor(winners, count);
+      kernel("clearWinners", position).launch(stream, few, marks, winners, slots);
+      kernel("findWinners", position)
+          .call(
+              stream,
+              CudaDim.of(few, windows),
+              marks,
+              winners,
+              slots,
+              Kernels.ceilDiv(slots, windows),
+              indices,
+              type,
+              count,
+              length)
+          .launch();
+      kernel("writeWinners", position)
           .launch(
               stream, few, marks, winners, slots, indices, type, values, width, results, length);
     }

@@ -2,6 +2,7 @@ package cudajvm.algorithms;
 
 import cudajvm.CudaCall;
 import cudajvm.CudaDevice;
+import cudajvm.CudaDim;
 import cudajvm.CudaFunction;
 import cudajvm.CudaGrid;
 import cudajvm.CudaImage;
@@ -88,11 +89,15 @@ final class Kernels implements AutoCloseable {
     /** Launches a kernel whose parameters end with {@code REPORT_PARAMETERS}. */
     void launch(
         FailureReport report, CudaStream stream, int blocks, @Nullable Object... arguments) {
-      CudaCall call = function.call(CudaGrid.of(blocks, threads).on(stream));
+      report.addTo(call(stream, CudaDim.of(blocks), arguments)).launch();
+    }
+
+    CudaCall call(CudaStream stream, CudaDim blocks, @Nullable Object... arguments) {
+      CudaCall call = function.call(CudaGrid.of(blocks, CudaDim.of(threads)).on(stream));
       for (Object argument : arguments) {
         call = call.with(argument);
       }
-      report.addTo(call).launch();
+      return call;
     }
 
     /** Launches one block of a kernel that begins with {@code followKernelInFront}. */

@@ -39,18 +39,32 @@ public final class Device {
     throw onlyOnGpu();
   }
 
-  /** A volatile read. */
+  /** A read that sees other threads' writes, and orders nothing. */
   static long peek(@Nullable CudaLongs memory, long index) {
     throw onlyOnGpu();
   }
 
-  /** A volatile write. */
+  /** A write that other threads see, and that orders nothing. */
   static void poke(@Nullable CudaLongs memory, long index, long value) {
     throw onlyOnGpu();
   }
 
-  /** Orders this thread's reads and writes, as the whole device sees them. */
-  static void fence() {
+  /** A read after which this thread sees all that came before the value's release. */
+  static long acquire(@Nullable CudaLongs memory, long index) {
+    throw onlyOnGpu();
+  }
+
+  static void release(@Nullable CudaLongs memory, long index, long value) {
+    throw onlyOnGpu();
+  }
+
+  /** Adds 1, and gives the old value. It both releases and acquires. */
+  static long arrive(@Nullable CudaLongs memory, long index) {
+    throw onlyOnGpu();
+  }
+
+  /** Lets each lane of the warp see what the others have seen. */
+  static void syncWarp() {
     throw onlyOnGpu();
   }
 

@@ -109,7 +109,7 @@ record DeviceRunner(Chain chain, Target target) implements Runner {
       // enough.
       int warps =
           Math.max(length / Warp.TILE + 1, Math.min(Warp.groupsFor(length), 2 * ENOUGH_WARPS));
-      return scans(chain) ? Piece.treeSize(warps) : 0;
+      return scans(chain) ? Warp.groupsFor(warps) + Piece.treeSize(warps) : 0;
     }
 
     void run(boolean mayQueue, int width) {

@@ -89,6 +89,7 @@ abstract class Job {
               Math.min(
                   chain.length(),
                   Math.min(longest, travelling == 0 ? longest : BYTES / travelling));
+      sources.allocate(size, chain.length());
       Piece sample = new Piece(0, size, shareFor(size), 0, null);
       Call call = chain.prepare(kernelFor(sample, sources.stageFor(sample)));
       if (size > 0 || runsIfEmpty) {

@@ -1,10 +1,7 @@
 package cudajvm.compute.internal.pipeline;
 
-import cudajvm.CudaLongs;
-import cudajvm.compute.CudaAtomics;
 import cudajvm.compute.CudaCompute;
 import cudajvm.compute.internal.translate.Words;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -50,7 +47,7 @@ record Reduction(Piece piece, Stage stage, Fold fold, Words words, @Nullable Out
       if (Device.ballot(arrivals == members) == 0) {
         return;
       }
-      Device.fence();
+      Device.syncWarp();
       long entry = Piece.entryAt(level + first + lane, words);
       total = lane < members ? Device.load(piece.scratch(), entry + 1, words) : null;
       level += count;
@@ -63,10 +60,8 @@ record Reduction(Piece piece, Stage stage, Fold fold, Words words, @Nullable Out
 
   /** Returns how many of the group have arrived, with this one. */
   private long arrive(int own, int first, @Nullable Object total) {
-    CudaLongs scratch = Objects.requireNonNull(piece.scratch());
-    Device.store(scratch, Piece.entryAt(own, words) + 1, words, total);
-    Device.fence();
-    return CudaAtomics.add(scratch, Piece.entryAt(first, words), 1) + 1;
+    Device.store(piece.scratch(), Piece.entryAt(own, words) + 1, words, total);
+    return Device.arrive(piece.scratch(), Piece.entryAt(first, words)) + 1;
   }
 
   private void finish(@Nullable Object ofPiece) {

@@ -11,8 +11,9 @@ import org.jspecify.annotations.Nullable;
  * operator. It reads them once.
  *
  * <p>Each warp publishes the count and the total of its share in an entry of a tree, and the last
- * of 32 also those of its group, a level higher. What comes before a warp is then at most 31
- * entries of each level. That grouping is fixed, so floating results have the same bits on every
+ * of 32 also those of its group, a level higher. What comes before a group is then at most 31
+ * entries of each level. Its first warp merges those, and publishes that for the others, in an
+ * entry before the tree. That grouping is fixed, so floating results have the same bits on every
  * run. An entry's count is 1 too high, so that 0 means not yet.
  *
  * <p>A warp waits only for earlier ones. As CUB's scan does, this relies on blocks starting in the
@@ -74,60 +75,74 @@ record Scan(
   /** Publishes what this warp must, and gives what all earlier elements come to. */
   private Span lookBack(int thread, Span own) {
     int lane = Warp.laneOf(thread);
-    Span before = new Span(0, operator == null ? null : Device.nothing(words));
+    int warp = Warp.groupOf(thread);
+    boolean isFirst = Warp.laneOf(warp) == 0;
     boolean isLast = true;
-    int index = Warp.groupOf(thread);
-    int level = 0;
+    Span before = new Span(0, operator == null ? null : Device.nothing(words));
+    Span inGroup = before;
+    int index = warp;
+    int level = Warp.groupsFor(piece.warps());
     for (int size = piece.warps(); ; size = Warp.groupsFor(size)) {
       if (isLast && lane == 0) {
         publish(Piece.entryAt(level + index, words), join(before, own));
       }
-      if (index == 0) {
+      if (index == 0 || !(isFirst || isLast)) {
         break;
       }
       int rank = Warp.laneOf(index);
-      long entry = Piece.entryAt(level + index - rank + lane, words);
-      Span earlier = lane < rank ? await(entry, piece.startOf(thread)) : new Span(0, null);
-      Object total =
-          operator == null ? null : Device.shuffle(Warp.reduce(earlier.total, operator, lane), 0);
-      before = join(new Span(Warp.sum((int) earlier.count, lane), total), before);
+      if (rank > 0) {
+        before = join(gather(level + index - rank, rank, thread), before);
+      }
+      inGroup = index == warp ? before : inGroup;
       isLast &= rank == Warp.LANES - 1;
       level += size;
       index = Warp.groupOf(index);
     }
-    if (piece.first() == 0) {
-      return before;
+    long ofGroup = Piece.entryAt(Warp.groupOf(warp), words);
+    long entry = isFirst ? Piece.totalAt(1 - piece.turn(), words) : ofGroup;
+    if (!isFirst || piece.first() > 0) {
+      before = join(await(entry, piece.startOf(thread)), isFirst ? before : inGroup);
     }
-    long entry = Piece.totalAt(1 - piece.turn(), words);
-    return join(read(entry, Device.peek(piece.scratch(), entry)), before);
+    if (isFirst && lane == 0) {
+      publish(ofGroup, before);
+    }
+    return before;
+  }
+
+  /** Merges so many entries from the first on. */
+  private Span gather(int first, int entries, int thread) {
+    int lane = Warp.laneOf(thread);
+    long entry = Piece.entryAt(first + lane, words);
+    Span own = lane < entries ? await(entry, piece.startOf(thread)) : new Span(0, null);
+    Object total =
+        operator == null ? null : Device.shuffle(Warp.reduce(own.total, operator, lane), 0);
+    return new Span(Warp.sum((int) own.count, lane), total);
   }
 
   private void publish(long entry, Span span) {
-    if (operator != null) {
+    if (operator == null) {
+      Device.poke(piece.scratch(), entry, span.count + 1);
+    } else {
       Device.store(piece.scratch(), entry + 1, words, span.total);
-      Device.fence();
+      Device.release(piece.scratch(), entry, span.count + 1);
     }
-    Device.poke(piece.scratch(), entry, span.count + 1);
   }
 
   /** A warp that has failed publishes nothing, so all later ones give up. */
   private Span await(long entry, int start) {
     long mark = Device.peek(piece.scratch(), entry);
-    while (mark == 0) {
-      if (piece.liesBefore(Piece.FAILED, start)) {
+    for (int tries = 1; mark == 0; tries++) {
+      // All warps share that word, so they seldom look.
+      if (tries % 64 == 0 && piece.liesBefore(Piece.FAILED, start)) {
         Device.exit();
       }
       mark = Device.peek(piece.scratch(), entry);
     }
-    return read(entry, mark);
-  }
-
-  private Span read(long entry, long mark) {
-    if (operator == null) {
-      return new Span(mark - 1, null);
-    }
-    Device.fence();
-    return new Span(mark - 1, Device.load(piece.scratch(), entry + 1, words));
+    return operator == null
+        ? new Span(mark - 1, null)
+        : new Span(
+            Device.acquire(piece.scratch(), entry) - 1,
+            Device.load(piece.scratch(), entry + 1, words));
   }
 
   private void write(Window all, Span before, int first, int lane) {

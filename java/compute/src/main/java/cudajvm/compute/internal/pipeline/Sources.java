@@ -6,6 +6,7 @@ import cudajvm.CudaTypedBuffer;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 
 /**
@@ -56,13 +57,17 @@ final class Sources implements AutoCloseable {
     return width;
   }
 
-  /** A turn's first piece is its longest. */
-  private CudaTypedBuffer<?, ?> bufferFor(Object array, Piece piece) {
-    List<CudaTypedBuffer<?, ?>> buffers = Objects.requireNonNull(arrays.get(array));
-    if (buffers.size() == piece.turn()) {
-      buffers.add(transferOf(array).newStaging(stream, piece.length()));
+  /** Comes before all launches, since a later buffer would be ready only after those. */
+  void allocate(int size, long length) {
+    for (Map.Entry<Object, List<CudaTypedBuffer<?, ?>>> array : arrays.entrySet()) {
+      for (int turn = 0; turn < (length > size ? 2 : 1); turn++) {
+        array.getValue().add(transferOf(array.getKey()).newStaging(stream, size));
+      }
     }
-    return buffers.get(piece.turn());
+  }
+
+  private CudaTypedBuffer<?, ?> bufferFor(Object array, Piece piece) {
+    return Objects.requireNonNull(arrays.get(array)).get(piece.turn());
   }
 
   void upload(Piece piece) {

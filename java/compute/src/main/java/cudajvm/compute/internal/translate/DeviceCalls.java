@@ -21,9 +21,6 @@ final class DeviceCalls {
 
   private final Translation translation;
 
-  /** Whether lanes wait for each other, which needs compute capability 7.0. */
-  boolean usesWarps;
-
   @Nullable Class<?> told;
 
   private @Nullable Blame blame;
@@ -35,14 +32,21 @@ final class DeviceCalls {
     this.translation = translation;
   }
 
+  /** Such a kernel needs compute capability 7.0. */
+  boolean isOfPipeline() {
+    return blame != null;
+  }
+
   Value invoke(String name, List<Value> arguments) {
     Value first = arguments.isEmpty() ? Value.Null.NULL : arguments.get(0);
     return switch (name) {
       case "get" -> get((Elements) first, (Scalar) arguments.get(1));
       case "load" -> elementAt(arguments).load(wordsOf(arguments.get(2)), 0);
       case "nothing" -> nothing(wordsOf(first));
-      case "peek" ->
-          translation.compute(LONG, "ld.volatile.global.b64", "[" + addressOf(arguments) + "]");
+      case "peek" -> translation.compute(LONG, "ld.relaxed.gpu.global.b64", placeOf(arguments));
+      case "acquire" -> translation.compute(LONG, "ld.acquire.gpu.global.b64", placeOf(arguments));
+      case "arrive" ->
+          translation.compute(LONG, "atom.acq_rel.gpu.global.add.u64", placeOf(arguments), 1);
       case "shuffle" -> shuffleOrExit(first, (Scalar) arguments.get(1));
       case "ballot" -> ballot(translation.arithmetic.isSet((Scalar) first));
       default -> {
@@ -58,12 +62,10 @@ final class DeviceCalls {
       case "set" -> set(first, arguments);
       case "store" -> elementAt(arguments).store(wordsOf(arguments.get(2)), 0, arguments.get(3));
       case "poke" ->
-          routine.emit(
-              "st.volatile.global.b64", "[" + addressOf(arguments) + "]", arguments.get(2));
-      case "fence" -> {
-        usesWarps = true;
-        routine.emit("fence.acq_rel.gpu");
-      }
+          routine.emit("st.relaxed.gpu.global.b64", placeOf(arguments), arguments.get(2));
+      case "release" ->
+          routine.emit("st.release.gpu.global.b64", placeOf(arguments), arguments.get(2));
+      case "syncWarp" -> routine.emit("bar.warp.sync", ALL_LANES);
       case "exit" -> routine.emit("ret");
       case "begin" -> {
         Scalar index = translation.newScalar(INT);
@@ -91,6 +93,10 @@ final class DeviceCalls {
   private Scalar addressOf(List<Value> arguments) {
     return translation.memory.uncheckedAddressOf(
         (Elements) arguments.get(0), (Scalar) arguments.get(1));
+  }
+
+  private String placeOf(List<Value> arguments) {
+    return "[" + addressOf(arguments) + "]";
   }
 
   private WordsElement elementAt(List<Value> arguments) {
@@ -134,7 +140,6 @@ final class DeviceCalls {
   }
 
   private Scalar ballot(Scalar says) {
-    usesWarps = true;
     Scalar condition =
         says.isConstant() ? translation.compute(PREDICATE, "setp.ne.b32", says.bits, 0) : says;
     return translation.compute(INT, "vote.sync.ballot.b32", condition, ALL_LANES);

@@ -161,7 +161,7 @@ public final class Translation {
 
     String name = ("java_" + calls.nameOfBody()).replaceAll("[^A-Za-z0-9]+", "_");
     StringBuilder text = new StringBuilder(".version 7.0\n.target ");
-    text.append(device.usesWarps ? "sm_70" : "sm_60").append("\n.address_size 64\n\n");
+    text.append(device.isOfPipeline() ? "sm_70" : "sm_60").append("\n.address_size 64\n\n");
     for (int i = 0; i < sourceFiles.size(); i++) {
       String path = sourceFiles.get(i).replaceAll("[^\\w ./$+-]", "_");
       text.append(".file ").append(i + 1).append(" \"").append(path).append("\"\n");

@@ -25,12 +25,13 @@ __device__ void withWidth(int width, Visit visit) {
 }
 
 // This thread's indices. Each is -1 if it is past the end, or outside the limit.
+template <bool isStreamed>
 struct Indices {
   Number at[items];
   FirstOutside outside;
 
   __device__ Indices(Numbers all, long long count, long long limit) : outside{limit} {
-    all.read<true>(at, firstOfThread(), threads, count - 1);
+    all.read<isStreamed>(at, firstOfThread(), threads, count - 1);
 #pragma unroll
     for (int i = 0; i < items; i++) {
       if (position(i) >= count || !outside.admits(at[i], position(i))) at[i] = -1;
@@ -42,15 +43,15 @@ struct Indices {
 
 extern "C" __global__ __launch_bounds__(threads) void gather(const void* values, long long length, int width,
     const void* indices, int indexType, long long count, void* results, REPORT_PARAMETERS) {
-  Indices own({indices, indexType}, count, length);
+  Indices<false> own({indices, indexType}, count, length);
   withWidth(width, [&](auto sample) {
     using T = decltype(sample);
     T loaded[items];
 #pragma unroll
-    for (int i = 0; i < items; i++) loaded[i] = own.at[i] < 0 ? sample : __ldg((const T*) values + own.at[i]);
+    for (int i = 0; i < items; i++) loaded[i] = own.at[i] < 0 ? sample : ((const T*) values)[own.at[i]];
 #pragma unroll
     for (int i = 0; i < items; i++) {
-      if (own.at[i] >= 0) __stcs((T*) results + own.position(i), loaded[i]);
+      if (own.at[i] >= 0) ((T*) results)[own.position(i)] = loaded[i];
     }
   });
   own.outside.tell(REPORT, BAD_INDEX);
@@ -63,7 +64,7 @@ extern "C" __global__ __launch_bounds__(threads) void scatter(const void* values
     REPORT_PARAMETERS) {
   bool hasRepeats = marks[0];
   if (hasRepeats && blockIdx.y > 0) return;
-  Indices own({indices, indexType}, count, length);
+  Indices<true> own({indices, indexType}, count, length);
   if (!hasRepeats) {
 #pragma unroll
     for (int i = 0; i < items; i++) own.at[i] = Window(window).has(own.at[i]) ? own.at[i] : -1;

@@ -27,6 +27,7 @@ final class Grouping {
   static void run(CudaDevice gpu) throws Exception {
     Iterator<Double> cupy = Cupy.run("grouping.py", List.of()).iterator();
     try (CudaArena arena = CudaArena.create(gpu)) {
+      warmUp(gpu, arena);
       Table.header("2^24 elements", "us", "times CuPy's rate");
       calls(gpu, arena)
           .forEach(
@@ -43,6 +44,19 @@ final class Grouping {
     List<Double> millis = Child.numbersOf(Grouping.class, Map.of());
     Table.header("in a new JVM, ms: CudaAlgorithms.load", "the first sum", "sort", "histogram");
     Table.row(millis.toArray());
+  }
+
+  /** Has the JIT compile the short calls. */
+  private static void warmUp(CudaDevice gpu, CudaArena arena) {
+    CudaAlgorithms algorithms = arena.keep(CudaAlgorithms.load(gpu));
+    CudaFloats values = arena.keep(CudaFloats.zeros(gpu, 64));
+    CudaInts indices = arena.keep(CudaInts.zeros(gpu, 8));
+    CudaFloats results = arena.floats(8);
+    for (int i = 0; i < 20_000; i++) {
+      algorithms.gather(values, indices, results);
+      algorithms.rows(CudaMatrix.of(values, 8, 8)).sum(results.slice(0, 8));
+      gpu.getDefaultStream().synchronize();
+    }
   }
 
   /** In the order of grouping.py. */

@@ -71,11 +71,18 @@ final class Pipelines {
           microsOf(() -> compute.stream(doubles).map(x -> x * x + 1).filter(x -> x < 1.25).sum()),
           8);
       rows.add("the same of floats", microsOf(() -> fused(compute.stream(floats)).sum()), 4);
-      Runnable sumInto = () -> fused(queued.stream(floats)).sumInto(results.slice(0, 1));
+      Runnable ofDoubles =
+          () ->
+              queued.stream(doubles)
+                  .map(x -> x * x + 1)
+                  .filter(x -> x < 1.25)
+                  .sumInto(copy.slice(0, 1));
       rows.add(
-          "that, ten queued for each wait",
-          Race.run(15, 10, waitingFor(sumInto, stream))[0] / 1e3,
-          4);
+          "of doubles, ten queued for each wait",
+          Race.run(15, 10, waitingFor(ofDoubles, stream))[0] / 1e3,
+          8);
+      Runnable sumInto = () -> fused(queued.stream(floats)).sumInto(results.slice(0, 1));
+      rows.add("of floats, likewise", Race.run(15, 10, waitingFor(sumInto, stream))[0] / 1e3, 4);
       rows.add(
           "map and filter, into a buffer",
           microsOf(() -> fused(compute.stream(floats)).into(results, count)),

@@ -19,6 +19,7 @@ def fused_sum(x):
 for call in (
     lambda: fused_sum(doubles).item(),
     lambda: fused_sum(floats).item(),
+    lambda: fused_sum(doubles),
     lambda: fused_sum(floats),
     lambda: fused(floats),
     lambda: floats.max().item(),

@@ -234,14 +234,17 @@ class PipelineOnGpuTest extends PipelineContract {
   @Test
   void aLargeArrayGoesThroughInPieces() {
     long[] values = new SplittableRandom(1).longs(LARGE).toArray();
-    CudaLongPipeline source = CudaCompute.on(stream).stream(values);
+    CudaLongPipeline source = compute().stream(values);
     assertEquals(LongStream.of(values).sum(), source.sum());
+    CudaLongs sum = arena.keep(CudaLongs.zeros(stream, 1));
+    CudaCompute.on(stream).stream(values).sumInto(sum);
+    assertEquals(LongStream.of(values).sum(), sum.get(0));
     assertEquals(
         LongStream.of(values).mapToObj(x -> affineOf(x)).reduce(Affine::then),
         source.mapToObj(x -> affineOf(x)).reduce(Affine::then));
     assertArrayEquals(
         IntStream.range(0, LARGE).mapToLong(i -> values[i] - i).toArray(),
-        source.zip(CudaCompute.on(stream).range((long) LARGE), (x, i) -> x - i).toArray());
+        source.zip(compute().range((long) LARGE), (x, i) -> x - i).toArray());
     long[] kept = LongStream.of(values).filter(x -> x % 3 == 0).toArray();
     assertArrayEquals(kept, arena.keep(source.filter(x -> x % 3 == 0).toBuffer()).toArray());
     Arrays.parallelPrefix(kept, Long::sum);

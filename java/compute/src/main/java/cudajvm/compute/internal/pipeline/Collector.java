@@ -75,10 +75,14 @@ abstract sealed class Collector<S> implements AutoCloseable {
     }
   }
 
+  /** Waits until the moves are done. */
+  void settle() {}
+
   /** The caller owns the result. */
   final S finish(long count) {
     if (store == null || capacity != count) {
       resize(count, count);
+      settle();
     }
     S result = Objects.requireNonNull(store);
     store = null;
@@ -161,6 +165,11 @@ abstract sealed class Collector<S> implements AutoCloseable {
     @Override
     void move(CudaTypedBuffer<?, ?> from, CudaTypedBuffer<?, ?> to, long count) {
       to.on(stream).asBytes().copyFrom(from.slice(0, count).asBytes());
+    }
+
+    @Override
+    void settle() {
+      stream.synchronize();
     }
 
     @Override

@@ -49,24 +49,21 @@ public final class Device {
     throw onlyOnGpu();
   }
 
-  /** A read after which this thread sees all that came before the value's release. */
-  static long acquire(@Nullable CudaLongs memory, long index) {
+  /**
+   * Writes a value to zeroed memory of twice its words, for other threads to {@link #take}. Each
+   * word tells that it is written, since a fence would cost several microseconds.
+   */
+  static void publish(@Nullable CudaLongs memory, long index, Words words, @Nullable Object value) {
     throw onlyOnGpu();
   }
 
-  static void release(@Nullable CudaLongs memory, long index, long value) {
+  /** Null until all of the value has arrived. */
+  static @Nullable Published take(@Nullable CudaLongs memory, long index, Words words) {
     throw onlyOnGpu();
   }
 
-  /** Adds 1, and gives the old value. It both releases and acquires. */
-  static long arrive(@Nullable CudaLongs memory, long index) {
-    throw onlyOnGpu();
-  }
-
-  /** Lets each lane of the warp see what the others have seen. */
-  static void syncWarp() {
-    throw onlyOnGpu();
-  }
+  /** What {@link #take} gives. */
+  public record Published(@Nullable Object value) {}
 
   /**
    * The value that another lane of the warp gives here. All lanes must call it. If one has ended,

@@ -1,11 +1,13 @@
 package cudajvm.compute.internal.pipeline;
 
 import cudajvm.CudaLongs;
+import cudajvm.CudaStream;
 import cudajvm.CudaTypedBuffer;
 import cudajvm.compute.CudaCompute;
 import cudajvm.compute.internal.run.Launches;
 import cudajvm.compute.internal.run.Target;
 import cudajvm.compute.internal.translate.Words;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Runs a chain on a device. */
@@ -43,21 +45,53 @@ record DeviceRunner(Chain chain, Target target) implements Runner {
     };
   }
 
+  /**
+   * Copies wait for all kernels of the default stream and of blocking ones. So a job in several
+   * pieces takes a stream of its own, once the work before it is done.
+   *
+   * @param width is the bytes of each result that travel
+   */
+  private <T extends @Nullable Object> T overlapping(int width, Function<DeviceRunner, T> job) {
+    int travelling = width + new Sources(chain.stage(), target.stream()).width();
+    if (travelling == 0
+        || chain.length() <= Job.BYTES / travelling
+        || target.stream().isNonBlocking()) {
+      return job.apply(this);
+    }
+    Launches.requireQueuedInCapture(target, /* mayQueue= */ false);
+    target.stream().synchronize();
+    try (CudaStream own = CudaStream.createNonBlocking(target.device())) {
+      return job.apply(new DeviceRunner(chain, Target.of(own, /* queues= */ false)));
+    }
+  }
+
   @Override
   public @Nullable Object reduce(Fold fold) {
-    Job job = reduction(fold, null);
-    job.run(/* mayQueue= */ false, Job.LONGEST, 0, /* runsIfEmpty= */ false);
+    Job job =
+        overlapping(
+            0,
+            it ->
+                it.reduction(fold, null)
+                    .run(/* mayQueue= */ false, Job.LONGEST, 0, /* runsIfEmpty= */ false));
     return chain.length() == 0 ? fold.identity() : job.total();
   }
 
   @Override
   public void reduceInto(Fold fold, CudaTypedBuffer<?, ?> result) {
-    reduction(fold, new Output(result, null, 0))
-        .run(/* mayQueue= */ true, Job.LONGEST, 0, /* runsIfEmpty= */ true);
+    Output output = new Output(result, null, 0);
+    overlapping(
+        0,
+        it ->
+            it.reduction(fold, output)
+                .run(/* mayQueue= */ true, Job.LONGEST, 0, /* runsIfEmpty= */ true));
   }
 
   @Override
   public boolean hasAny() {
+    return overlapping(0, DeviceRunner::match).hasMatched();
+  }
+
+  private Job match() {
     Job job =
         new Job(chain, target, ANY_WORDS) {
           @Override
@@ -70,8 +104,7 @@ record DeviceRunner(Chain chain, Target target) implements Runner {
             return shareUpTo(8 * Warp.TILE, length);
           }
         };
-    job.run(/* mayQueue= */ false, Job.LONGEST, 0, /* runsIfEmpty= */ false);
-    return job.hasMatched();
+    return job.run(/* mayQueue= */ false, Job.LONGEST, 0, /* runsIfEmpty= */ false);
   }
 
   /** Writes the results of a chain. */
@@ -112,8 +145,8 @@ record DeviceRunner(Chain chain, Target target) implements Runner {
       return scans(chain) ? Warp.groupsFor(warps) + Piece.treeSize(warps) : 0;
     }
 
-    void run(boolean mayQueue, int width) {
-      run(mayQueue, scans(chain) ? LONGEST_SCAN : LONGEST, width, /* runsIfEmpty= */ false);
+    Job run(boolean mayQueue, int width) {
+      return run(mayQueue, scans(chain) ? LONGEST_SCAN : LONGEST, width, /* runsIfEmpty= */ false);
     }
   }
 
@@ -141,12 +174,17 @@ record DeviceRunner(Chain chain, Target target) implements Runner {
 
   @Override
   public Object toArray() {
-    return collectIn(new Collector.ToArray(chain));
+    Collector.ToArray collector = new Collector.ToArray(chain);
+    return overlapping(collector.transfer.width(), it -> it.collectIn(collector));
   }
 
   @Override
   public CudaTypedBuffer<?, ?> toBuffer() {
     Launches.requireQueuedInCapture(target, /* mayQueue= */ false);
+    return overlapping(0, DeviceRunner::collectInBuffer);
+  }
+
+  private CudaTypedBuffer<?, ?> collectInBuffer() {
     Collector.ToBuffer collector = new Collector.ToBuffer(chain, target.stream());
     if (chain.isFiltered()) {
       return collectIn(collector);
@@ -161,15 +199,15 @@ record DeviceRunner(Chain chain, Target target) implements Runner {
   public void into(CudaTypedBuffer<?, ?> results, @Nullable CudaLongs count) {
     // Only a scan counts, or can leave results out.
     boolean counts = count != null && chain.length() > 0;
-    (counts && !chain.isFiltered() ? new DeviceRunner(chain.asFiltered(), target) : this)
-        .writeTo(results, count, /* mayQueue= */ true);
+    DeviceRunner runner = counts ? new DeviceRunner(chain.asFiltered(), target) : this;
+    runner.overlapping(0, it -> it.writeTo(results, count, /* mayQueue= */ true));
     if (count != null && !counts) {
       count.on(target.stream()).fill(0);
     }
   }
 
-  private void writeTo(CudaTypedBuffer<?, ?> results, @Nullable CudaLongs count, boolean mayQueue) {
-    new Results(chain, target, results.getLength(), count) {
+  private Job writeTo(CudaTypedBuffer<?, ?> results, @Nullable CudaLongs count, boolean mayQueue) {
+    return new Results(chain, target, results.getLength(), count) {
       @Override
       Output outputFor(Piece piece) {
         return new Output(results, null, 0);

@@ -20,7 +20,7 @@ abstract class Job {
   static final int LONGEST = 1 << 30;
 
   /** What travels for one piece. Staged copies need so much to reach their full rate. */
-  private static final int BYTES = 64 << 20;
+  static final int BYTES = 64 << 20;
 
   final Chain chain;
   final CudaStream stream;
@@ -64,7 +64,7 @@ abstract class Job {
       return 0;
     }
     return chain.isFiltered()
-        ? header[Piece.totalAt(waited.turn(), words)] - 1
+        ? header[Piece.totalAt(waited.turn(), words)]
         : waited.first() + waited.length();
   }
 
@@ -79,7 +79,7 @@ abstract class Job {
    * @param width is the bytes of each result that pass through a {@link Collector}
    * @param runsIfEmpty whether the kernel has work where the chain has no elements
    */
-  final void run(boolean mayQueue, int longest, int width, boolean runsIfEmpty) {
+  final Job run(boolean mayQueue, int longest, int width, boolean runsIfEmpty) {
     try (Sources sources = new Sources(chain.stage(), stream)) {
       int travelling = width + sources.width();
       boolean queues = mayQueue && travelling == 0;
@@ -96,6 +96,7 @@ abstract class Job {
         Launches.run(call, target, queues, launches -> launchAll(launches, call, sources, size));
       }
     }
+    return this;
   }
 
   private void launchAll(Launches launches, Call call, Sources sources, int size) {
@@ -103,14 +104,14 @@ abstract class Job {
     try (CudaLongs scratch =
         entries == 0 && !launches.blocks()
             ? null
-            : CudaLongs.zeros(stream, Piece.entryAt(entries, words))) {
+            : CudaLongs.allocate(stream, Piece.entryAt(entries, words))) {
       Piece last = null;
       for (Piece piece = pieceAt(0, size, 0, scratch); ; ) {
         sources.upload(piece);
         if (last != null && launches.blocks() && !await(last, launches)) {
           return;
-        } else if (last != null && scratch != null) {
-          scratch.slice(Piece.headerLength(words)).on(stream).fill(0);
+        } else if (scratch != null) {
+          scratch.slice(last == null ? 0 : Piece.headerLength(words)).on(stream).fill(0);
         }
         launches.launch(
             call.with(kernelFor(piece, sources.stageFor(piece))),

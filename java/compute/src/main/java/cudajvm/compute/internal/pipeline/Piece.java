@@ -9,7 +9,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>The scratch memory begins with a header, which lasts from piece to piece: the lowest position
  * that has failed, the lowest that has matched, and two entries that take turns to hold what the
- * pieces so far have come to. An entry is a count and a value. The rest is cleared for each piece.
+ * pieces so far have come to. An entry is a count and a value, which is plain in the header and
+ * {@linkplain Device#publish published} behind it. The rest is cleared for each piece.
  *
  * @param first is the position of its first element in the whole pipeline
  * @param turn is 0 and 1 for pieces in turn
@@ -22,7 +23,7 @@ record Piece(long first, int length, int share, int turn, @Nullable CudaLongs sc
   private static final int ENTRIES = 2;
 
   static int entryLength(Words words) {
-    return 1 + words.count;
+    return 1 + 2 * words.count;
   }
 
   static int headerLength(Words words) {

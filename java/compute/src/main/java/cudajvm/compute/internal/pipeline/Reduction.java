@@ -1,13 +1,16 @@
 package cudajvm.compute.internal.pipeline;
 
+import cudajvm.CudaLongs;
+import cudajvm.compute.CudaAtomics;
 import cudajvm.compute.CudaCompute;
 import cudajvm.compute.internal.translate.Words;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The kernel that merges all elements into one. Each warp leaves its total in an entry of a tree.
- * The last of 32 to arrive merges theirs, and goes on a level higher, so no warp ever waits. The
- * count of a group's first entry counts its arrivals.
+ * The last of 32 to arrive merges theirs, and goes on a level higher, so no warp waits for one that
+ * may not run. The count of a group's first entry counts its arrivals.
  *
  * @param output also gets the total, if there is one
  */
@@ -47,9 +50,7 @@ record Reduction(Piece piece, Stage stage, Fold fold, Words words, @Nullable Out
       if (Device.ballot(arrivals == members) == 0) {
         return;
       }
-      Device.syncWarp();
-      long entry = Piece.entryAt(level + first + lane, words);
-      total = lane < members ? Device.load(piece.scratch(), entry + 1, words) : null;
+      total = lane < members ? totalOf(level + first + lane) : null;
       level += count;
       index = Warp.groupOf(index);
     }
@@ -60,8 +61,19 @@ record Reduction(Piece piece, Stage stage, Fold fold, Words words, @Nullable Out
 
   /** Returns how many of the group have arrived, with this one. */
   private long arrive(int own, int first, @Nullable Object total) {
-    Device.store(piece.scratch(), Piece.entryAt(own, words) + 1, words, total);
-    return Device.arrive(piece.scratch(), Piece.entryAt(first, words)) + 1;
+    CudaLongs scratch = Objects.requireNonNull(piece.scratch());
+    Device.publish(scratch, Piece.entryAt(own, words) + 1, words, total);
+    return CudaAtomics.add(scratch, Piece.entryAt(first, words), 1) + 1;
+  }
+
+  /** Its warp has arrived, so the total is at least on its way. */
+  private @Nullable Object totalOf(int entry) {
+    while (true) {
+      Device.Published total = Device.take(piece.scratch(), Piece.entryAt(entry, words) + 1, words);
+      if (total != null) {
+        return total.value();
+      }
+    }
   }
 
   private void finish(@Nullable Object ofPiece) {

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * of 32 also those of its group, a level higher. What comes before a group is then at most 31
  * entries of each level. Its first warp merges those, and publishes that for the others, in an
  * entry before the tree. That grouping is fixed, so floating results have the same bits on every
- * run. An entry's count is 1 too high, so that 0 means not yet.
+ * run. A published count is 1 too high, so that 0 means not yet.
  *
  * <p>A warp waits only for earlier ones. As CUB's scan does, this relies on blocks starting in the
  * order of their indexes, which CUDA does not promise.
@@ -99,9 +99,11 @@ record Scan(
       index = Warp.groupOf(index);
     }
     long ofGroup = Piece.entryAt(Warp.groupOf(warp), words);
-    long entry = isFirst ? Piece.totalAt(1 - piece.turn(), words) : ofGroup;
     if (!isFirst || piece.first() > 0) {
-      before = join(await(entry, piece.startOf(thread)), isFirst ? before : inGroup);
+      before =
+          join(
+              isFirst ? ofEarlierPieces() : await(ofGroup, piece.startOf(thread)),
+              isFirst ? before : inGroup);
     }
     if (isFirst && lane == 0) {
       publish(ofGroup, before);
@@ -119,30 +121,36 @@ record Scan(
     return new Span(Warp.sum((int) own.count, lane), total);
   }
 
+  private Span ofEarlierPieces() {
+    int entry = Piece.totalAt(1 - piece.turn(), words);
+    return new Span(
+        Device.peek(piece.scratch(), entry),
+        operator == null ? null : Device.load(piece.scratch(), entry + 1L, words));
+  }
+
   private void publish(long entry, Span span) {
-    if (operator == null) {
-      Device.poke(piece.scratch(), entry, span.count + 1);
-    } else {
-      Device.store(piece.scratch(), entry + 1, words, span.total);
-      Device.release(piece.scratch(), entry, span.count + 1);
+    if (operator != null) {
+      Device.publish(piece.scratch(), entry + 1, words, span.total);
     }
+    Device.poke(piece.scratch(), entry, span.count + 1);
   }
 
   /** A warp that has failed publishes nothing, so all later ones give up. */
   private Span await(long entry, int start) {
-    long mark = Device.peek(piece.scratch(), entry);
-    for (int tries = 1; mark == 0; tries++) {
+    for (int tries = 1; ; tries++) {
+      long mark = Device.peek(piece.scratch(), entry);
+      Device.Published total =
+          operator == null
+              ? new Device.Published(null)
+              : Device.take(piece.scratch(), entry + 1, words);
+      if (mark != 0 && total != null) {
+        return new Span(mark - 1, total.value());
+      }
       // All warps share that word, so they seldom look.
       if (tries % 64 == 0 && piece.liesBefore(Piece.FAILED, start)) {
         Device.exit();
       }
-      mark = Device.peek(piece.scratch(), entry);
     }
-    return operator == null
-        ? new Span(mark - 1, null)
-        : new Span(
-            Device.acquire(piece.scratch(), entry) - 1,
-            Device.load(piece.scratch(), entry + 1, words));
   }
 
   private void write(Window all, Span before, int first, int lane) {
@@ -166,7 +174,9 @@ record Scan(
   }
 
   private void finish(Span all) {
-    publish(Piece.totalAt(piece.turn(), words), all);
+    int entry = Piece.totalAt(piece.turn(), words);
+    Device.poke(piece.scratch(), entry, all.count);
+    Device.store(piece.scratch(), entry + 1L, words, all.total);
     if (count != null) {
       count.set(0, all.count);
     }

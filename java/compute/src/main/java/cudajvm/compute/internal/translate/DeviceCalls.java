@@ -44,9 +44,8 @@ final class DeviceCalls {
       case "load" -> elementAt(arguments).load(wordsOf(arguments.get(2)), 0);
       case "nothing" -> nothing(wordsOf(first));
       case "peek" -> translation.compute(LONG, "ld.relaxed.gpu.global.b64", placeOf(arguments));
-      case "acquire" -> translation.compute(LONG, "ld.acquire.gpu.global.b64", placeOf(arguments));
-      case "arrive" ->
-          translation.compute(LONG, "atom.acq_rel.gpu.global.add.u64", placeOf(arguments), 1);
+      case "take" ->
+          new TaggedWords(translation, addressOf(arguments)).take(wordsOf(arguments.get(2)));
       case "shuffle" -> shuffleOrExit(first, (Scalar) arguments.get(1));
       case "ballot" -> ballot(translation.arithmetic.isSet((Scalar) first));
       default -> {
@@ -63,9 +62,9 @@ final class DeviceCalls {
       case "store" -> elementAt(arguments).store(wordsOf(arguments.get(2)), 0, arguments.get(3));
       case "poke" ->
           routine.emit("st.relaxed.gpu.global.b64", placeOf(arguments), arguments.get(2));
-      case "release" ->
-          routine.emit("st.release.gpu.global.b64", placeOf(arguments), arguments.get(2));
-      case "syncWarp" -> routine.emit("bar.warp.sync", ALL_LANES);
+      case "publish" ->
+          new TaggedWords(translation, addressOf(arguments))
+              .publish(wordsOf(arguments.get(2)), arguments.get(3));
       case "exit" -> routine.emit("ret");
       case "begin" -> {
         Scalar index = translation.newScalar(INT);
@@ -124,7 +123,7 @@ final class DeviceCalls {
   }
 
   /** Its flags are no constants, so that a loop takes them for variables at once. */
-  private Value nothing(Words words) {
+  Value nothing(Words words) {
     if (words.type.isPrimitive()) {
       return Scalar.ofBits(Kind.of(words.type), 0);
     }
@@ -171,11 +170,22 @@ final class DeviceCalls {
     } else if (!number.kind.isWide()) {
       return shuffleWord(number, lane);
     }
+    List<Scalar> halves = halvesOf(number);
+    String both =
+        "{" + shuffleWord(halves.get(0), lane) + ", " + shuffleWord(halves.get(1), lane) + "}";
+    return translation.compute(number.kind, "mov.b64", both);
+  }
+
+  /** Its bits as one int, or as a low and a high one. */
+  List<Scalar> halvesOf(Scalar number) {
+    if (!number.kind.isWide()) {
+      return List.of(number.kind == INT ? number : translation.arithmetic.reinterpret(number, INT));
+    }
     Scalar low = translation.newScalar(INT);
     Scalar high = translation.newScalar(INT);
-    translation.routine.emit("mov.b64", "{" + low + ", " + high + "}", number);
-    String halves = "{" + shuffleWord(low, lane) + ", " + shuffleWord(high, lane) + "}";
-    return translation.compute(number.kind, "mov.b64", halves);
+    Scalar whole = translation.compute(number.kind, "mov." + number.kind.register, number);
+    translation.routine.emit("mov.b64", "{" + low + ", " + high + "}", whole);
+    return List.of(low, high);
   }
 
   private Scalar shuffleWord(Scalar word, Scalar lane) {

@@ -8,6 +8,7 @@ import cudajvm.CudaDoubles;
 import cudajvm.CudaFloats;
 import cudajvm.CudaFunction;
 import cudajvm.CudaInts;
+import cudajvm.CudaLongs;
 import cudajvm.CudaStream;
 import cudajvm.blas.CudaBlas;
 import cudajvm.graph.CudaGraph;
@@ -16,6 +17,7 @@ import cudajvm.testing.DeviceTest;
 import cudajvm.testing.Neighbour;
 import cudajvm.testing.OnGpu;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.function.ToDoubleFunction;
 import org.junit.jupiter.api.Test;
@@ -43,11 +45,22 @@ class BlockingCallsTest extends DeviceTest {
     CudaFloats ones = keep(CudaFloats.of(gpu, new float[] {1, 1}));
     CudaBytes flags = keep(CudaBytes.of(gpu, new byte[] {0, 1}));
     CudaFloats kept = keep(CudaFloats.allocate(gpu, 1));
+    CudaLongs count = keep(CudaLongs.allocate(gpu, 1));
     return List.of(
         algorithms::sum,
         algorithms::max,
         x -> algorithms.min(x.slice(1)),
         x -> algorithms.compact(x, flags, kept) * kept.toArray()[0],
+        x -> algorithms.quantiles(x, 1)[0],
+        x -> algorithms.groupBy(flags, 2).sum(x)[1],
+        x -> algorithms.groupBy(flags, 2).max(x)[1],
+        x ->
+            Arrays.stream(algorithms.histogram(x, -0.5, 127.5, 128))
+                    .skip(1)
+                    .takeWhile(it -> it == 0)
+                    .count()
+                + 1,
+        x -> algorithms.unique(x.slice(1), kept, count) * kept.toArray()[0],
         x -> blas.dot(ones, x),
         blas::norm);
   }

@@ -371,6 +371,8 @@ class CudaAlgorithmsTest extends AlgorithmsTest {
         assertArrayEquals(new long[] {length - 1, 0}, indices.slice(4095, 4097).toArray());
         assertEquals((1L << 31) - 1, indices.slice(length - 1).toArray()[0]);
       }
+      assertArrayEquals(new double[] {Integer.MAX_VALUE}, algorithms.quantiles(values, 1));
+      assertEquals(length, algorithms.unique(values, best, keep(CudaLongs.allocate(gpu, 2))));
       algorithms.sort(values);
       assertEquals(Integer.MIN_VALUE, at(values, 0));
       random

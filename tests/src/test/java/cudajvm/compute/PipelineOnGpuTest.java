@@ -178,6 +178,17 @@ class PipelineOnGpuTest extends PipelineContract {
   }
 
   @Test
+  void theFirstUseMayBeInACapture() {
+    CudaLongs result = arena.keep(CudaLongs.zeros(stream, 1));
+    try (CudaGraph graph =
+        CudaGraph.capture(
+            stream, capture -> CudaCompute.on(stream).range(5).map(i -> i * 11).sumInto(result))) {
+      arena.keep(graph.instantiate()).launch(stream);
+    }
+    assertEquals(110, result.get(0));
+  }
+
+  @Test
   void whatBlocksCannotBeCaptured() {
     CudaLongs result = arena.keep(CudaLongs.zeros(stream, 1));
     CudaCompute queued = CudaCompute.on(stream);

@@ -26,9 +26,9 @@ import org.jspecify.annotations.Nullable;
  * One of Arrow's fixed-width vectors on a device, with its nulls. The caller closes it. Any thread
  * may use it.
  *
- * <p>The methods that take a row are meant for {@linkplain CudaCompute Java on the GPU}. On the JVM
- * each is a blocking copy of its own. They throw {@link IndexOutOfBoundsException} for a row that
- * is not there, and none gives a number for a null.
+ * <p>The methods that take a row are meant for {@linkplain cudajvm.compute.CudaCompute Java on the
+ * GPU}. On the JVM each is a blocking copy of its own. They throw {@link IndexOutOfBoundsException}
+ * for a row that is not there, and none gives a number for a null.
  *
  * @since 0.3.0
  */

@@ -11,14 +11,19 @@ public sealed interface Fold {
   @Nullable Object identity();
 
   /** What each lane has come to, of which {@link Warp#reduce} makes the warp's total. */
-  @Nullable Object run(Stage stage, int start, int end, int lane, Words words);
+  @Nullable Object run(Stage stage, Piece piece, int thread, Words words);
 
   /** For an operator that is commutative too, and a true identity. Lanes take turns. */
   record InAnyOrder(Stage.Operator operator, @Nullable Object identity) implements Fold {
     @Override
-    public @Nullable Object run(Stage stage, int start, int end, int lane, Words words) {
+    public @Nullable Object run(Stage stage, Piece piece, int thread, Words words) {
       Object total = identity == null ? Device.nothing(words) : identity;
-      for (int first = start + lane; first < end; first += Warp.TILE) {
+      // Memory is fastest if all warps read close to each other, so those of several tiles take
+      // turns too.
+      int start = Warp.groupOf(thread) * Math.min(piece.share(), Warp.TILE) + Warp.laneOf(thread);
+      int end = piece.share() > Warp.TILE ? piece.length() : piece.endOf(thread);
+      int jump = piece.warps() * Warp.TILE;
+      for (int first = start; first < end; first += jump) {
         Window fetched = Window.fetch(stage, first, Warp.LANES, end - 1);
         for (int i = 0; i < Window.SIZE; i++) {
           int index = first + i * Warp.LANES;
@@ -35,7 +40,10 @@ public sealed interface Fold {
   /** For any associative operator. Each lane takes a run of neighbours. */
   record InOrder(Stage.Operator operator, @Nullable Object identity) implements Fold {
     @Override
-    public @Nullable Object run(Stage stage, int start, int end, int lane, Words words) {
+    public @Nullable Object run(Stage stage, Piece piece, int thread, Words words) {
+      int lane = Warp.laneOf(thread);
+      int start = piece.startOf(thread);
+      int end = piece.endOf(thread);
       Object total = Device.nothing(words);
       int run = Math.min(Window.SIZE, Warp.groupsFor(end - start));
       for (int tile = start; tile < end; tile += Warp.TILE) {

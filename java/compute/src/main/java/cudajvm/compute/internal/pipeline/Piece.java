@@ -5,7 +5,7 @@ import cudajvm.compute.internal.translate.Words;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The elements of one launch. Each warp takes an equal share of them, in order.
+ * The elements of one launch. Each warp takes an equal share of them.
  *
  * <p>The scratch memory begins with a header, which lasts from piece to piece: the lowest position
  * that has failed, the lowest that has matched, and two entries that take turns to hold what the
@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param first is the position of its first element in the whole pipeline
  * @param turn is 0 and 1 for pieces in turn
  */
-record Piece(long first, int length, int share, int turn, @Nullable CudaLongs scratch) {
+public record Piece(long first, int length, int share, int turn, @Nullable CudaLongs scratch) {
   // Each holds Long.MAX_VALUE minus a position, so that zeros mean none.
   static final int FAILED = 0;
   static final int MATCHED = 1;

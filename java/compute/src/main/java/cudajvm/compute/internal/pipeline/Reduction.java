@@ -36,7 +36,7 @@ record Reduction(Piece piece, Stage stage, Fold fold, Words words, @Nullable Out
       return;
     }
     int lane = Warp.laneOf(thread);
-    Object total = fold.run(stage, piece.startOf(thread), piece.endOf(thread), lane, words);
+    Object total = fold.run(stage, piece, thread, words);
     int index = Warp.groupOf(thread);
     int level = 0;
     for (int count = piece.warps(); ; count = Warp.groupsFor(count)) {

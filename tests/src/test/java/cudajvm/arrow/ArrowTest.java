@@ -177,7 +177,7 @@ class ArrowTest extends DeviceTest {
             default -> column.setNull(i);
           }
         };
-    assertTrue(CudaCompute.toPtx(body).contains("atom.global.and"));
+    assertTrue(CudaCompute.toPtx(body).contains("red.global.and"));
   }
 
   @OnGpu

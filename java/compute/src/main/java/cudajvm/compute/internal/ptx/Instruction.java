@@ -62,6 +62,16 @@ record Instruction(String guard, String opcode, List<String> operands) {
     return operands.subList(1, operands.size());
   }
 
+  /** Whether a register is a source, also inside an address or a list. Guards do not count. */
+  boolean reads(String register) {
+    for (String operand : results().isEmpty() ? operands : sources()) {
+      if (operand.contains(register) && List.of(operand.split("[^%\\w]+")).contains(register)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
   // A record's own methods take 10 ms to link in a cold JVM.
   @Override
   public boolean equals(@Nullable Object other) {

@@ -83,6 +83,7 @@ public final class Routine {
     List<Instruction> cold = linesOf(coldSections);
     new Loops(this, lines, cold).optimize();
     lines.addAll(cold);
+    Reductions.replaceAtomics(lines);
     text.append("{\n");
     for (Kind kind : Kind.values()) {
       int count = Math.max(1, registers[kind.ordinal()]);

@@ -296,6 +296,22 @@ abstract class PipelineContract {
   }
 
   @Test
+  void aFunctionThatAlwaysThrowsTellsNoRecord() {
+    CudaRecordPipeline<Affine> none =
+        compute()
+            .range(3)
+            .mapToObj(
+                i -> {
+                  throw new UnsupportedOperationException();
+                });
+    assertThrows(UnsupportedOperationException.class, none::toArray);
+    assertThrows(UnsupportedOperationException.class, () -> none.scan(Affine::then).toArray());
+    assertThrows(UnsupportedOperationException.class, () -> none.reduce(Affine::then));
+    assertThrows(
+        UnsupportedOperationException.class, () -> none.reduce(Affine.IDENTITY, Affine::then));
+  }
+
+  @Test
   void anOperatorMayThrowButIsGivenNothingButElements() {
     CudaIntPipeline large = compute().range(70_000);
     assertThrows(ArithmeticException.class, () -> large.reduce(0, Math::addExact));
@@ -354,11 +370,18 @@ abstract class PipelineContract {
     CudaIntPipeline ten = compute().range(10);
     Map<String, Executable> calls =
         Map.of(
-            "must not be negative", () -> compute().range(-1),
-            "10 and 9 elements", () -> ten.zip(compute().range(9), Integer::sum),
-            "Zip first", () -> ten.filter(i -> true).zip(ten, Integer::sum),
-            "cannot keep a Named", () -> compute().stream(new Named[0]),
-            "No array can hold 4294967296", () -> compute().range(1L << 32).toArray());
+            "must not be negative",
+            () -> compute().range(-1),
+            "10 and 9 elements",
+            () -> ten.zip(compute().range(9), Integer::sum),
+            "Zip first",
+            () -> ten.filter(i -> true).zip(ten, Integer::sum),
+            "cannot keep a Named",
+            () -> compute().stream(new Named[0]),
+            "cannot keep a Named for",
+            () -> ten.mapToObj(i -> new Named("a")).toArray(),
+            "No array can hold 4294967296",
+            () -> compute().range(1L << 32).toArray());
     calls.forEach(
         (words, call) -> {
           String message = assertThrows(RuntimeException.class, call).getMessage();

@@ -21,11 +21,11 @@ abstract sealed class Collector<S> implements AutoCloseable {
   private @Nullable S store;
   private long capacity;
 
-  private Collector(Chain chain, long most) {
-    Class<?> element = chain.findElement();
+  /** The element is null if the code never gives one, and any record will do then. */
+  private Collector(Chain chain, @Nullable Class<?> element, long most) {
     transfer =
         new Transfer(
-            element == null ? Record.class : MethodType.methodType(element).unwrap().returnType());
+            element == null ? Tally.class : MethodType.methodType(element).unwrap().returnType());
     expected = chain.isFiltered() ? 0 : chain.length();
     this.most = Math.min(most, chain.length());
   }
@@ -103,8 +103,11 @@ abstract sealed class Collector<S> implements AutoCloseable {
     /** The longest array that every JVM can make. */
     private static final int LONGEST = Integer.MAX_VALUE - 8;
 
-    ToArray(Chain chain) {
-      super(chain, LONGEST);
+    /** Of an element on its way, in bytes. */
+    final int width = transfer.width();
+
+    ToArray(Chain chain, @Nullable Class<?> element) {
+      super(chain, element, LONGEST);
       requireFits(super.expected);
     }
 
@@ -153,7 +156,7 @@ abstract sealed class Collector<S> implements AutoCloseable {
     private final CudaStream stream;
 
     ToBuffer(Chain chain, CudaStream stream) {
-      super(chain, Long.MAX_VALUE);
+      super(chain, chain.findElement(), Long.MAX_VALUE);
       this.stream = stream;
     }
 

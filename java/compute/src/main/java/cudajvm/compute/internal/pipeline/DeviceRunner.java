@@ -174,8 +174,8 @@ record DeviceRunner(Chain chain, Target target) implements Runner {
 
   @Override
   public Object toArray() {
-    Collector.ToArray collector = new Collector.ToArray(chain);
-    return overlapping(collector.transfer.width(), it -> it.collectIn(collector));
+    Collector.ToArray collector = new Collector.ToArray(chain, chain.findElement());
+    return overlapping(collector.width, it -> it.collectIn(collector));
   }
 
   @Override

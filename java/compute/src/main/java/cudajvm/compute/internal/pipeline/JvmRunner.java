@@ -5,6 +5,8 @@ import cudajvm.CudaRecords;
 import cudajvm.CudaTypedBuffer;
 import cudajvm.compute.CudaFailedIndex;
 import java.lang.reflect.Array;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
@@ -117,7 +119,15 @@ final class JvmRunner implements Runner {
   @Override
   public Object toArray() {
     checkWriting();
-    try (Collector.ToArray results = new Collector.ToArray(chain)) {
+    Class<?> element = chain.findElement();
+    if (element == null) {
+      // Only a result tells the class, if the JVM did not tell which lambda makes it.
+      List<Object> all = new ArrayList<>();
+      visitResults(all::add);
+      return all.toArray(
+          (Object[]) Array.newInstance(all.isEmpty() ? Record.class : all.get(0).getClass(), 0));
+    }
+    try (Collector.ToArray results = new Collector.ToArray(chain, element)) {
       visitResults(result -> results.add(count, result));
       return results.finish(count);
     }

@@ -25,9 +25,10 @@ record Transfer(Class<?> element) {
     return element.isPrimitive() ? null : Words.ofValue(element);
   }
 
-  /** In bytes. */
+  /** In bytes. It refuses a record that cannot travel. */
   int width() {
-    return Kernel.strideOf(element);
+    Words words = words();
+    return words == null ? Kernel.strideOf(element) : Long.BYTES * words.count;
   }
 
   /** A buffer such as the user gets. */

@@ -18,7 +18,8 @@ import org.objectweb.asm.Handle;
 import org.objectweb.asm.Type;
 
 /**
- * A call of a lambda. It boxes, unboxes and widens as the class would that the JVM makes for it.
+ * A call of a lambda. It casts, boxes, unboxes and widens as the class would that the JVM makes for
+ * it.
  */
 record LambdaCall(Translation translation, Struct receiver) {
   /** The descriptor is that of the interface's method, and the arguments begin with the lambda. */
@@ -33,7 +34,14 @@ record LambdaCall(Translation translation, Struct receiver) {
     List<Value> all = new ArrayList<>(receiver.fields());
     Type[] given = Type.getArgumentTypes(descriptor);
     for (int i = 0; i < given.length; i++) {
-      all.add(adapt(arguments.get(1 + i), given[i], wanted.get(all.size())));
+      Type to = wanted.get(all.size());
+      Value argument = adapt(arguments.get(1 + i), given[i], to);
+      boolean wasErased = to.getSort() >= Type.ARRAY && !to.equals(given[i]);
+      all.add(
+          wasErased
+              ? new References(translation)
+                  .cast(argument, ClassFiles.load(to.getInternalName(), lambda.host()))
+              : argument);
     }
     int opcode =
         switch (target.getTag()) {

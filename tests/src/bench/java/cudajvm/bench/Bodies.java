@@ -16,7 +16,6 @@ import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Map;
-import java.util.function.IntConsumer;
 import java.util.stream.IntStream;
 
 /**
@@ -199,7 +198,8 @@ final class Bodies {
         Runnable theirs =
             () -> kernel.launch(CudaGrid.covering(work.size, 256), work.size, x, y, out);
         requireAlike(work.name, resultOf(ours, out), resultOf(theirs, out));
-        double[] nanos = Race.run(9, 5, waitingFor(ours, queue), waitingFor(theirs, queue));
+        double[] nanos =
+            Race.run(9, 5, Race.waitingFor(ours, queue), Race.waitingFor(theirs, queue));
         CudaCompute.Body body = onHost.get(i).body;
         double stream =
             Race.run(
@@ -219,10 +219,6 @@ final class Bodies {
       }
       Table.row("geometric mean", "", "", Math.pow(product, 1.0 / works.size()), "", "", "");
     }
-  }
-
-  private static IntConsumer waitingFor(Runnable call, CudaStream stream) {
-    return Race.repeating(call::run).andThen(calls -> stream.synchronize());
   }
 
   private static float[] resultOf(Runnable call, CudaFloats out) {

@@ -11,7 +11,6 @@ import cudajvm.compute.CudaFloatPipeline;
 import cudajvm.compute.CudaRandom;
 import java.util.Iterator;
 import java.util.List;
-import java.util.function.IntConsumer;
 
 /**
  * Pipelines beside CuPy, and beside the bandwidth of a copy within the device. Each call is waited
@@ -55,7 +54,7 @@ final class Pipelines {
           2.0
               * Double.BYTES
               * LENGTH
-              / (Race.run(9, 10, waitingFor(() -> copy.copyFrom(doubles), stream))[0] / 1e3);
+              / (Race.run(9, 10, Race.waitingFor(() -> copy.copyFrom(doubles), stream))[0] / 1e3);
       // This has the JIT compile the way of a call.
       for (int i = 0; i < 20_000; i++) {
         fused(compute.stream(floats.slice(0, 64))).sum();
@@ -79,10 +78,11 @@ final class Pipelines {
                   .sumInto(copy.slice(0, 1));
       rows.add(
           "of doubles, ten queued for each wait",
-          Race.run(15, 10, waitingFor(ofDoubles, stream))[0] / 1e3,
+          Race.run(15, 10, Race.waitingFor(ofDoubles, stream))[0] / 1e3,
           8);
       Runnable sumInto = () -> fused(queued.stream(floats)).sumInto(results.slice(0, 1));
-      rows.add("of floats, likewise", Race.run(15, 10, waitingFor(sumInto, stream))[0] / 1e3, 4);
+      rows.add(
+          "of floats, likewise", Race.run(15, 10, Race.waitingFor(sumInto, stream))[0] / 1e3, 4);
       rows.add(
           "map and filter, into a buffer",
           microsOf(() -> fused(compute.stream(floats)).into(results, count)),
@@ -117,9 +117,5 @@ final class Pipelines {
       x = x * x * 0.5 + 0.25;
     }
     return x;
-  }
-
-  private static IntConsumer waitingFor(Runnable call, CudaStream stream) {
-    return Race.repeating(call::run).andThen(calls -> stream.synchronize());
   }
 }

@@ -1,6 +1,7 @@
 package cudajvm.bench;
 
 import cudajvm.CudaDevice;
+import cudajvm.CudaStream;
 import cudajvm.testing.Foreign;
 import java.util.Arrays;
 import java.util.Map;
@@ -60,6 +61,11 @@ final class Race {
         throw new IllegalStateException(e);
       }
     };
+  }
+
+  /** Queues the calls, and then waits once. */
+  static IntConsumer waitingFor(Runnable call, CudaStream stream) {
+    return repeating(call::run).andThen(calls -> stream.synchronize());
   }
 
   static double median(double[] times) {

@@ -123,10 +123,7 @@ public final class CudaLines {
   private void reduce(Reduction reduction, CudaNumbers<?, ?, ?> results) {
     CudaNumbers<?, ?, ?> buffer = matrix.getBuffer();
     place.admit(buffer, results);
-    if (ElementType.of(results).isInteger()) {
-      throw new IllegalArgumentException(
-          "The results have fractions, so they do not fit a " + results.getClass().getSimpleName());
-    }
+    Operands.requireFloating(results);
     long lines = Math.multiplyExact(matrix.getRows(), matrix.getBatchCount());
     Shape shape =
         new Shape(

@@ -105,9 +105,8 @@ record Grouper(Place place, CudaNumbers<?, ?, ?> keys, int groups) {
     requireOperands(values, results);
     ElementType ofValues = Operands.typeOf(values);
     ElementType ofResults = Operands.typeOf(results);
-    if (ofResults.isInteger() && (wantsMeans || !ofValues.isInteger())) {
-      throw new IllegalArgumentException(
-          "The results have fractions, so they do not fit a " + results.getClass().getSimpleName());
+    if (wantsMeans || !ofValues.isInteger()) {
+      Operands.requireFloating(results);
     }
     // A long holds the exact sum of so many ints.
     boolean addsIntegers =

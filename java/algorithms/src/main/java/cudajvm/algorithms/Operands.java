@@ -44,6 +44,13 @@ final class Operands {
     }
   }
 
+  static void requireFloating(CudaNumbers<?, ?, ?> results) {
+    if (ElementType.of(results).isInteger()) {
+      throw new IllegalArgumentException(
+          "The results have fractions, so they do not fit a " + results.getClass().getSimpleName());
+    }
+  }
+
   static void requireLength(CudaNumbers<?, ?, ?> buffer, String name, long length) {
     if (buffer.getLength() != length) {
       throw new IllegalArgumentException(

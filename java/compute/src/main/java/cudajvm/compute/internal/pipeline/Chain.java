@@ -108,6 +108,11 @@ public record Chain(
     }
   }
 
+  /** Whether a result's place or value depends on the elements before it. */
+  boolean needsScan() {
+    return isFiltered || scan != null;
+  }
+
   public Runner runner() {
     return target == null ? new JvmRunner(this) : new DeviceRunner(this, target);
   }

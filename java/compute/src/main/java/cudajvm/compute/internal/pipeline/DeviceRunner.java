@@ -113,20 +113,16 @@ record DeviceRunner(Chain chain, Target target) implements Runner {
     private final @Nullable CudaLongs count;
 
     Results(Chain chain, Target target, long room, @Nullable CudaLongs count) {
-      super(chain, target, scans(chain) ? chain.words() : ANY_WORDS);
+      super(chain, target, chain.needsScan() ? chain.words() : ANY_WORDS);
       this.room = room;
       this.count = count;
-    }
-
-    private static boolean scans(Chain chain) {
-      return chain.isFiltered() || chain.scan() != null;
     }
 
     abstract Output outputFor(Piece piece);
 
     @Override
     CudaCompute.Body kernelFor(Piece piece, Stage stage) {
-      return scans(chain)
+      return chain.needsScan()
           ? new Scan(piece, stage, chain.scan(), words, outputFor(piece), room, count)
           : new Writing(piece, stage, outputFor(piece));
     }
@@ -142,11 +138,12 @@ record DeviceRunner(Chain chain, Target target) implements Runner {
       // enough.
       int warps =
           Math.max(length / Warp.TILE + 1, Math.min(Warp.groupsFor(length), 2 * ENOUGH_WARPS));
-      return scans(chain) ? Warp.groupsFor(warps) + Piece.treeSize(warps) : 0;
+      return chain.needsScan() ? Warp.groupsFor(warps) + Piece.treeSize(warps) : 0;
     }
 
     Job run(boolean mayQueue, int width) {
-      return run(mayQueue, scans(chain) ? LONGEST_SCAN : LONGEST, width, /* runsIfEmpty= */ false);
+      return run(
+          mayQueue, chain.needsScan() ? LONGEST_SCAN : LONGEST, width, /* runsIfEmpty= */ false);
     }
   }
 

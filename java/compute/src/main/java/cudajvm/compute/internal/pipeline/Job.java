@@ -31,7 +31,7 @@ abstract class Job {
   /** The header after the latest piece that Java has waited for, and that piece. */
   private long[] header = {};
 
-  private Piece waited = new Piece(0, 0, 0, 0, null);
+  private Piece waited = Piece.NONE;
 
   Job(Chain chain, Target target, Words words) {
     this.chain = chain;
@@ -84,11 +84,8 @@ abstract class Job {
       int travelling = width + sources.width();
       boolean queues = mayQueue && travelling == 0;
       Launches.requireQueuedInCapture(target, queues);
-      int size =
-          (int)
-              Math.min(
-                  chain.length(),
-                  Math.min(longest, travelling == 0 ? longest : BYTES / travelling));
+      int most = travelling == 0 ? longest : Math.min(longest, BYTES / travelling);
+      int size = (int) Math.min(chain.length(), most);
       sources.allocate(size, chain.length());
       Piece sample = new Piece(0, size, shareFor(size), 0, null);
       Call call = chain.prepare(kernelFor(sample, sources.stageFor(sample)));

@@ -17,8 +17,6 @@ final class JvmRunner implements Runner {
   /** A sum is made of such runs, so that it is about as exact as the GPU's. */
   private static final int RUN = 1024;
 
-  private static final Piece NO_PIECE = new Piece(0, 0, 0, 0, null);
-
   private final Chain chain;
 
   private @Nullable Object total;
@@ -64,7 +62,7 @@ final class JvmRunner implements Runner {
 
   @Override
   public @Nullable Object reduce(Fold fold) {
-    chain.prepare(new Reduction(NO_PIECE, chain.stage(), fold, chain.wordsFor(fold), null));
+    chain.prepare(new Reduction(Piece.NONE, chain.stage(), fold, chain.wordsFor(fold), null));
     Stage.Operator operator = fold.operator();
     boolean hasRuns = fold instanceof Fold.InAnyOrder;
     ofRun = fold.identity();
@@ -91,16 +89,21 @@ final class JvmRunner implements Runner {
 
   @Override
   public boolean hasAny() {
-    chain.prepare(new Matching(NO_PIECE, chain.stage()));
+    chain.prepare(new Matching(Piece.NONE, chain.stage()));
     return visit(element -> false);
   }
 
   private void checkWriting() {
-    Stage.Operator scan = chain.scan();
     chain.prepare(
-        scan != null || chain.isFiltered()
+        chain.needsScan()
             ? new Scan(
-                NO_PIECE, chain.stage(), scan, chain.words(), new Output(0, null, 0), 0, null)
+                Piece.NONE,
+                chain.stage(),
+                chain.scan(),
+                chain.words(),
+                new Output(0, null, 0),
+                0,
+                null)
             : new Probe(chain.stage()));
   }
 

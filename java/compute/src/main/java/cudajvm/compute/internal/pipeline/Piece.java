@@ -22,6 +22,9 @@ public record Piece(long first, int length, int share, int turn, @Nullable CudaL
 
   private static final int ENTRIES = 2;
 
+  /** Stands for a piece where none has run, or a kernel is only translated. */
+  static final Piece NONE = new Piece(0, 0, 0, 0, null);
+
   static int entryLength(Words words) {
     return 1 + 2 * words.count;
   }

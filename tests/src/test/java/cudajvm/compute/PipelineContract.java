@@ -295,6 +295,35 @@ abstract class PipelineContract {
     assertEquals(first, compute().range(first).map(i -> refuse(i, first)).count());
   }
 
+  /** Each round's scratch memory may still hold the totals of the round before. */
+  @Test
+  void anOperatorNeverJoinsWhatAFailureHasKeptApart() {
+    record Run(long first, long last) {}
+    for (long round = 0; round < 6; round++) {
+      long shift = round;
+      long failing = round % 2 == 0 ? -1 : 50_000 * round;
+      Supplier<Run> whole =
+          () ->
+              compute()
+                  .range(300_000L)
+                  .map(i -> i == failing ? refuse(i, failing) : i)
+                  .mapToObj(i -> new Run(i + shift, i + shift))
+                  .reduce(
+                      (left, right) -> {
+                        if (left.last + 1 != right.first) {
+                          throw new AssertionError(left.last + " and " + right.first);
+                        }
+                        return new Run(left.first, right.last);
+                      })
+                  .orElseThrow();
+      if (failing < 0) {
+        assertEquals(new Run(shift, 299_999 + shift), whole.get());
+      } else {
+        assertFailsAt(failing, whole::get);
+      }
+    }
+  }
+
   @Test
   void aFunctionThatAlwaysThrowsTellsNoRecord() {
     CudaRecordPipeline<Affine> none =

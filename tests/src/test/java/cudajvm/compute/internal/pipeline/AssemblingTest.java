@@ -38,8 +38,8 @@ class AssemblingTest {
     Stage.Operator last = (left, right) -> right;
     for (CudaCompute.Kernel kernel :
         List.of(
-            new Reduction(PIECE, stage, new Fold.InOrder(last, null), words, null, 0),
-            new Reduction(PIECE, stage, new Fold.InAnyOrder(last, null), words, null, 0),
+            new Reduction(PIECE, stage, new Fold.InOrder(last, null), words, null, 0, false),
+            new Reduction(PIECE, stage, new Fold.InAnyOrder(last, null), words, null, 0, false),
             new Scan(PIECE, stage, last, words, output, 0, null),
             new Scan(PIECE, stage, null, words, output, 0, null),
             new Writing(PIECE, stage, output),

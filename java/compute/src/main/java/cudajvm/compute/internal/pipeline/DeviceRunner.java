@@ -29,7 +29,19 @@ record DeviceRunner(Chain chain, Target target) implements Runner {
     return new Job(chain, target, chain.wordsFor(fold)) {
       @Override
       CudaCompute.Kernel kernelFor(Piece piece, Stage stage) {
-        return new Reduction(piece, stage, fold, words, output, pinned);
+        return new Reduction(piece, stage, fold, words, output, pinned, /* isSecondPass= */ false);
+      }
+
+      @Override
+      CudaCompute.@Nullable Kernel secondPassFor(Piece piece, Stage stage) {
+        return piece.blocks() == 1
+            ? null
+            : new Reduction(piece, stage, fold, words, output, pinned, /* isSecondPass= */ true);
+      }
+
+      @Override
+      boolean needsZeros() {
+        return false;
       }
 
       @Override
@@ -44,7 +56,7 @@ record DeviceRunner(Chain chain, Target target) implements Runner {
 
       @Override
       int entriesFor(int length) {
-        return Reduction.mostBlocksFor(length);
+        return Reduction.entriesFor(length);
       }
     };
   }

@@ -44,6 +44,16 @@ abstract class Job {
 
   abstract CudaCompute.Kernel kernelFor(Piece piece, Stage stage);
 
+  /** What follows the kernel as one block, if anything. It differs only in its arguments. */
+  CudaCompute.@Nullable Kernel secondPassFor(Piece piece, Stage stage) {
+    return null;
+  }
+
+  /** Whether the kernel of a first piece reads scratch memory that nothing has written. */
+  boolean needsZeros() {
+    return true;
+  }
+
   /** The elements of one warp. */
   abstract int shareFor(int length);
 
@@ -105,8 +115,9 @@ abstract class Job {
 
   private void launchAll(Launches launches, Call call, Sources sources, int size) {
     int entries = entriesFor(size);
+    boolean readsHeader = size < chain.length() || (launches.blocks() && needsLastHeader());
     try (CudaLongs scratch =
-        entries == 0 && !launches.blocks()
+        entries == 0 && !(launches.blocks() && readsHeader)
             ? null
             : Workspace.longs(stream, Piece.entryAt(entries, words))) {
       Piece last = null;
@@ -114,11 +125,10 @@ abstract class Job {
         sources.upload(piece);
         if (last != null && launches.blocks() && !await(last, launches)) {
           return;
-        } else if (scratch != null) {
+        } else if (scratch != null && (readsHeader || needsZeros())) {
           scratch.slice(last == null ? 0 : Piece.headerLength(words)).on(stream).fill(0);
         }
-        launches.launch(
-            call.with(kernelFor(piece, sources.stageFor(piece))), CudaDim.of(piece.blocks()));
+        launch(launches, call, piece, sources.stageFor(piece));
         if (last != null && launches.blocks()) {
           collect(last);
         }
@@ -131,6 +141,14 @@ abstract class Job {
       if (launches.blocks() && needsLastHeader() && await(last, launches)) {
         collect(last);
       }
+    }
+  }
+
+  private void launch(Launches launches, Call call, Piece piece, Stage stage) {
+    launches.launch(call.with(kernelFor(piece, stage)), CudaDim.of(piece.blocks()));
+    CudaCompute.Kernel secondPass = secondPassFor(piece, stage);
+    if (secondPass != null) {
+      launches.launch(call.with(secondPass), CudaDim.of(1));
     }
   }
 

@@ -63,7 +63,15 @@ final class JvmRunner implements Runner {
 
   @Override
   public @Nullable Object reduce(Fold fold) {
-    chain.prepare(new Reduction(Piece.NONE, chain.stage(), fold, chain.wordsFor(fold), null, 0));
+    chain.prepare(
+        new Reduction(
+            Piece.NONE,
+            chain.stage(),
+            fold,
+            chain.wordsFor(fold),
+            null,
+            0,
+            /* isSecondPass= */ false));
     Stage.Operator operator = fold.operator();
     boolean hasRuns = fold instanceof Fold.InAnyOrder;
     ofRun = fold.identity();

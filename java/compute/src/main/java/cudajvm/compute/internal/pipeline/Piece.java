@@ -10,8 +10,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>The scratch memory begins with a header, which lasts from piece to piece: the lowest position
  * that has failed, the lowest that has matched, and two entries that take turns to hold what the
- * pieces so far have come to. An entry is a count and a value, which is plain in the header and
- * {@linkplain Device#publish published} behind it. The rest is cleared for each piece.
+ * pieces so far have come to. An entry is a count and a value, with room for that to be {@linkplain
+ * Device#publish published}. The entries behind the header are the kernel's own.
  *
  * @param first is the position of its first element in the whole pipeline
  * @param turn is 0 and 1 for pieces in turn

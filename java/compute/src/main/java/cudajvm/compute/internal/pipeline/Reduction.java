@@ -1,26 +1,32 @@
 package cudajvm.compute.internal.pipeline;
 
-import cudajvm.CudaLongs;
-import cudajvm.compute.CudaAtomics;
 import cudajvm.compute.CudaCompute;
 import cudajvm.compute.CudaThread;
 import cudajvm.compute.internal.translate.Words;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The kernel that merges all elements into one. Each block leaves its total in an entry, and the
- * last to arrive merges those, so no block waits for one that may not run. The first entry's count
- * counts the arrivals.
+ * The kernel that merges all elements into one. Each block leaves its total in an entry, and a
+ * second pass of one block merges those. No entry need be cleared: its block sets the count to 0
+ * when it begins and to 1 when it ends, so a 0 tells of a failure.
  *
  * @param output also gets the total, if there is one
  * @param pinned is the address of pinned memory that also gets it, or 0
  */
 record Reduction(
-    Piece piece, Stage stage, Fold fold, Words words, @Nullable Output output, long pinned)
+    Piece piece,
+    Stage stage,
+    Fold fold,
+    Words words,
+    @Nullable Output output,
+    long pinned,
+    boolean isSecondPass)
     implements CudaCompute.Kernel {
   /** Enough to fill any GPU. A floating result's bits depend on it, so it is the same for all. */
   private static final int MOST_BLOCKS = 1024;
+
+  /** The entries of one thread in the second pass. */
+  private static final int RUN = MOST_BLOCKS / Warps.THREADS;
 
   static int shareFor(int length) {
     int least = Math.max(1, Warps.groupsFor(length, MOST_BLOCKS * Warps.IN_BLOCK));
@@ -28,9 +34,11 @@ record Reduction(
     return Warps.groupsFor(least, unit) * unit;
   }
 
-  /** A shorter piece may have more blocks than a longer one. */
-  static int mostBlocksFor(int length) {
-    return Math.max(1, Math.min(MOST_BLOCKS, Warps.groupsFor(length, Warps.THREADS)));
+  /** A shorter piece may have more blocks than a longer one. A single block needs no entry. */
+  static int entriesFor(int length) {
+    return length <= Warps.THREADS
+        ? 0
+        : Math.min(MOST_BLOCKS, Warps.groupsFor(length, Warps.THREADS));
   }
 
   @Override
@@ -38,48 +46,47 @@ record Reduction(
     if (!piece.begin(thread)) {
       return;
     }
-    Stage.Operator operator = fold.operator();
-    Object total = fold.run(stage, piece, thread, words);
-    // One loop for both levels has the operator's code only once.
-    for (boolean isOfAll = thread.gridDimX() == 1; ; isOfAll = true) {
-      total = Warps.reduce(thread, total, operator);
-      if (isOfAll) {
-        break;
-      } else if (!arrivesLast(thread, total)) {
-        return;
-      }
-      total = gather(thread);
+    boolean leavesEntry = thread.gridDimX() > 1;
+    long entry = entryOf(thread.blockX());
+    if (leavesEntry && thread.x() == 0) {
+      Device.poke(piece.scratch(), entry, 0);
     }
-    if (thread.x() == 0) {
+    Object total = isSecondPass ? gather(thread) : fold.run(stage, piece, thread, words);
+    total = Warps.reduce(thread, total, fold.operator());
+    if (thread.x() != 0) {
+      return;
+    } else if (leavesEntry) {
+      Device.store(piece.scratch(), entry + 1, words, total);
+      Device.poke(piece.scratch(), entry, 1);
+    } else {
       finish(total);
     }
   }
 
-  private boolean arrivesLast(CudaThread thread, @Nullable Object total) {
-    long[] earlier = thread.sharedLongs(1);
-    if (thread.x() == 0) {
-      CudaLongs scratch = Objects.requireNonNull(piece.scratch());
-      Device.publish(scratch, Piece.entryAt(thread.blockX(), words) + 1, words, total);
-      earlier[0] = CudaAtomics.add(scratch, Piece.entryAt(0, words), 1);
-    }
-    thread.syncBlock();
-    return earlier[0] == thread.gridDimX() - 1;
-  }
-
-  /** Merges the totals of a run of blocks. All have arrived, so those are at least on their way. */
+  /**
+   * Merges the totals of a run of blocks. All threads end here if any block has failed. The loops
+   * have a fixed length and always load, so that their loads can overlap.
+   */
   private @Nullable Object gather(CudaThread thread) {
-    int blocks = thread.gridDimX();
-    int run = Warps.groupsFor(blocks, Warps.THREADS);
-    int end = Math.min(blocks, (thread.x() + 1) * run);
+    int first = thread.x() * RUN;
+    int last = piece.blocks() - 1;
+    int haveEnded = 1;
+    for (int i = 0; i < RUN; i++) {
+      haveEnded &= (int) Device.peek(piece.scratch(), entryOf(Math.min(first + i, last)));
+    }
+    if (thread.reduce(haveEnded, (left, right) -> left & right) == 0) {
+      Device.exit();
+    }
     Object total = Device.nothing(words);
-    for (int block = thread.x() * run; block < end; ) {
-      Device.Published next = Device.take(piece.scratch(), Piece.entryAt(block, words) + 1, words);
-      if (next != null) {
-        total = fold.operator().merge(total, next.value());
-        block++;
-      }
+    for (int i = 0; i < RUN; i++) {
+      Object next = Device.load(piece.scratch(), entryOf(Math.min(first + i, last)) + 1, words);
+      total = fold.operator().merge(total, first + i <= last ? next : null);
     }
     return total;
+  }
+
+  private long entryOf(int block) {
+    return Piece.entryAt(block, words);
   }
 
   private void finish(@Nullable Object ofPiece) {
@@ -88,7 +95,9 @@ record Reduction(
             ? fold.identity()
             : Device.load(piece.scratch(), Piece.totalAt(1 - piece.turn(), words) + 1L, words);
     Object total = fold.operator().merge(before, ofPiece);
-    Device.store(piece.scratch(), Piece.totalAt(piece.turn(), words) + 1L, words, total);
+    if (piece.scratch() != null) {
+      Device.store(piece.scratch(), Piece.totalAt(piece.turn(), words) + 1L, words, total);
+    }
     if (pinned != 0) {
       Device.storeAt(pinned, words, total);
     }

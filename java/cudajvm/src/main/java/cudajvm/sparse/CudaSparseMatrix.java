@@ -50,7 +50,9 @@ public final class CudaSparseMatrix<B extends CudaNumbers<?, ?, B>> implements A
     offsets = arena.ints(matrix.offsets);
     indices = arena.ints(matrix.indices);
     values = isDouble ? arena.doubles(matrix.values) : arena.floats(Csr.narrow(matrix.values));
-    segments = Segments.of(arena, matrix.offsets, null, indices, values);
+    segments =
+        new Segments(offsets, null, null, indices, values, null)
+            .cut(arena, matrix.offsets, row -> row, matrix.indices);
   }
 
   private static <B extends CudaNumbers<?, ?, B>> CudaSparseMatrix<B> upload(

@@ -21,14 +21,16 @@ final class SegmentProduct {
 
   /**
    * A thread adds up one segment for four columns. It loads four terms before it needs the first.
-   * Steps are in bytes.
+   * The parts come first, and then all rows, of which the long ones are left out. Steps are in
+   * bytes.
    */
   private static final String KERNEL =
       """
-      .visible .entry NAME(.param .u64 segments, .param .u64 starts, .param .u64 targets, .param .u64 indices,
+      .visible .entry NAME(.param .u64 segments, .param .u64 partCount, .param .u64 parts, .param .u64 offsets,
+          .param .u64 targets, .param .u64 indices,
           .param .u64 values, .param .u32 columns, .param .u64 b, .param .u64 bRow, .param .u64 bColumn, .param .u64 c,
           .param .u64 cRow, .param .u64 cColumn, .param .u64 partial, .param .TYPE alpha, .param .TYPE beta) {
-        .reg .pred %is, %reads, %has<4>, %in<4>;
+        .reg .pred %is, %isPart, %reads, %has<4>, %in<4>;
         .reg .b32 %small, %lanes, %columns, %first, %at, %left, %row;
         .reg .u64 %segment, %wide, %indices, %values, %base, %rowStep, %columnStep, %step, %place, %next, %index<4>;
         .reg .TYPE %alpha, %beta, %value<4>, %t0_<4>, %t1_<4>, %t2_<4>, %t3_<4>, %sum<4>;
@@ -47,14 +49,22 @@ final class SegmentProduct {
         ld.param.u32 %columns, [columns];
         setp.ge.or.u32 %is, %first, %columns, %is;
         @%is ret;
-        ld.param.u64 %place, [starts];
-        mad.lo.u64 %place, %segment, 4, %place;
+        ld.param.u64 %wide, [partCount];
+        setp.lt.u64 %isPart, %segment, %wide;
+        @!%isPart sub.u64 %segment, %segment, %wide;
+        ld.param.u64 %place, [offsets];
+        @%isPart ld.param.u64 %place, [parts];
+        selp.u64 %step, 12, 4, %isPart;
+        mad.lo.u64 %place, %segment, %step, %place;
         ld.global.nc.u32 %at, [%place];
         ld.global.nc.u32 %left, [%place + 4];
         sub.s32 %left, %left, %at;
+        setp.gt.s32 %is, %left, LONGEST;
+        @%is ret;
         cvt.u32.u64 %row, %segment;
+        @%isPart ld.global.nc.u32 %row, [%place + 8];
         ld.param.u64 %place, [targets];
-        setp.ne.u64 %is, %place, 0;
+        setp.ne.and.u64 %is, %place, 0, !%isPart;
         mad.lo.u64 %place, %segment, 4, %place;
         @%is ld.global.nc.u32 %row, [%place];
         ld.param.u64 %indices, [indices];
@@ -148,6 +158,7 @@ final class SegmentProduct {
           KERNEL
               .replace("NAME", name() + "_TYPE")
               .replace("SPREAD", spread)
+              .replace("LONGEST", Integer.toString(Segments.LONGEST))
               .replace(
                   "LOCATE",
                   """
@@ -211,7 +222,7 @@ final class SegmentProduct {
     // Eight lanes read a whole sector of a row of floats.
     int needed = Math.max(hasVectors ? 1 : Math.min(8, columns), (columns + 3) / 4);
     int lanes = Math.min(32, Integer.highestOneBit(2 * needed - 1));
-    long segments = a.starts().getLength() - 1;
+    long segments = a.partCount() + a.offsets().getLength() - 1;
     CudaGrid grid =
         CudaGrid.of(
             CudaDim.of(
@@ -222,7 +233,9 @@ final class SegmentProduct {
         OwnKernels.find(stream, PTX, name)
             .call(grid.on(stream))
             .with(segments)
-            .with(a.starts())
+            .with(a.partCount())
+            .with(a.parts())
+            .with(a.offsets())
             .with(a.targets())
             .with(a.indices())
             .with(a.values())

@@ -62,7 +62,7 @@ class LibrariesTest {
     "blas.DotInDouble, PTX",
     "cli.Diagnosis, KERNEL",
     "fft.Spectra, PTX",
-    "graph.CudaOperation, SET_CONDITION",
+    "graph.ConditionKernel, PTX",
     "internal.debug.ProbeTable, KERNEL",
     "solver.Pivots, PTX",
     "solver.Triangles, PTX",

@@ -15,7 +15,6 @@ import cudajvm.CudaShorts;
 import cudajvm.CudaTypedBuffer;
 import cudajvm.internal.Internals;
 import cudajvm.internal.launch.LaunchFrame;
-import cudajvm.internal.library.OwnKernels;
 import cudajvm.internal.memory.Box;
 import cudajvm.internal.memory.Region;
 import cudajvm.internal.queue.BoxCopyWork;
@@ -44,24 +43,6 @@ import org.jspecify.annotations.Nullable;
  * }</pre>
  */
 public abstract class CudaOperation {
-  private static final String SET_CONDITION =
-      OwnKernels.HEADER
-          + """
-          .extern .func cudaGraphSetConditional(.param .b64 condition, .param .b32 value);
-          .visible .entry setCondition(.param .b64 condition, .param .u64 value) {
-            .reg .b64 %condition, %at;
-            .reg .b32 %value;
-            .param .b64 first;
-            .param .b32 second;
-            ld.param.b64 %condition, [condition];
-            ld.param.u64 %at, [value];
-            ld.b32 %value, [%at];
-            st.param.b64 [first], %condition;
-            st.param.b32 [second], %value;
-            call.uni cudaGraphSetConditional, (first, second);
-          }
-          """;
-
   /** The kinds of node. Later versions may add more. */
   public enum Kind {
     /** See {@link Launch}. */
@@ -170,9 +151,7 @@ public abstract class CudaOperation {
    * @since 0.3.0
    */
   public static Launch setCondition(CudaCondition condition, CudaInts value) {
-    CudaFunction kernel =
-        OwnKernels.find(
-            required(Kind.LAUNCH, "condition", condition), SET_CONDITION, "setCondition");
+    CudaFunction kernel = ConditionKernel.find(required(Kind.LAUNCH, "condition", condition));
     return launch(
         kernel, CudaGrid.of(1, 1), condition, required(Kind.LAUNCH, "value", value).slice(0, 1));
   }

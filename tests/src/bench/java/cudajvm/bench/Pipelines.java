@@ -97,6 +97,17 @@ final class Pipelines {
           microsOf(() -> compute.stream(doubles).summaryStatistics()),
           8);
 
+      double ofCopy =
+          microsOf(
+              () -> {
+                results.slice(0, LENGTH / 2).copyFrom(floats.slice(0, LENGTH / 2));
+                stream.synchronize();
+              });
+      Table.row(
+          "a copy that moves the floats' bytes",
+          ofCopy,
+          Float.BYTES * LENGTH / ofCopy / bandwidth,
+          "");
       longerSums(gpu, bandwidth);
       double[] array = doubles.toArray();
       double[] nanos =

@@ -94,12 +94,18 @@ impl RecordClass {
     /// The object's fields, if it is of this class.
     ///
     /// # Safety
-    /// `object` is null or a live reference, and stays so while the result is used.
-    pub unsafe fn open(&self, jni: Jni, object: jobject) -> Result<Option<Fields<'_>>, Thrown> {
+    /// `object` is null or a live reference, and stays so while the result is used. If `is_sole`, its
+    /// declared type admits no other class.
+    pub unsafe fn open(
+        &self,
+        jni: Jni,
+        object: jobject,
+        is_sole: bool,
+    ) -> Result<Option<Fields<'_>>, Thrown> {
         let (ids, (env, functions)) = (self.ids(jni)?, jni.raw());
         // SAFETY: both references are live.
-        let matches =
-            !object.is_null() && unsafe { (functions.v1_1.IsInstanceOf)(env, object, ids.class) };
+        let matches = !object.is_null()
+            && (is_sole || unsafe { (functions.v1_1.IsInstanceOf)(env, object, ids.class) });
         Ok(matches.then(|| Fields { jni, object, ids: ids.fields.iter() }))
     }
 
@@ -285,9 +291,10 @@ macro_rules! record {
             #[allow(unused_mut, unused_variables)] // A record may have no fields.
             unsafe fn from_java(jni: $crate::env::Jni, raw: Self::Raw) -> std::result::Result<Self, $crate::thrown::Thrown> {
                 let mut classes = <Self as $crate::record::Record>::classes().iter();
-                // SAFETY: `raw` is live, and the classes were made from these very fields, in order.
+                let is_sole = classes.len() == 1;
+                // SAFETY: `raw` is live and of this signature, and the classes were made from these very fields, in order.
                 unsafe {$(
-                    if let Some(mut fields) = classes.next().expect("one for each").open(jni, raw)? {
+                    if let Some(mut fields) = classes.next().expect("one for each").open(jni, raw, is_sole)? {
                         return Ok($($path)::+ { $($field: fields.read()?),* });
                     }
                 )*}

@@ -122,12 +122,14 @@ pub fn all() -> Vec<Entry> {
 /// A scope, and the memory that is held until its call is queued.
 struct Admitted {
     scope: Scope,
-    uses: Vec<Option<Use>>,
+    uses: Vec<(Handle, Option<Use>)>,
 }
 
 impl Admitted {
     fn address(&mut self, operand: &LibraryOperand) -> Result<Address> {
-        self.uses.push(scope::admit(&self.scope, operand.owner)?);
+        if self.uses.iter().all(|(owner, _)| *owner != operand.owner) {
+            self.uses.push((operand.owner, scope::admit(&self.scope, operand.owner)?));
+        }
         Ok(operand.address)
     }
 

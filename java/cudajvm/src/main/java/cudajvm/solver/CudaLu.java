@@ -30,8 +30,9 @@ public final class CudaLu<B extends CudaNumbers<?, ?, B>> implements AutoCloseab
   CudaLu(CudaArena arena, CudaMatrix<B> factors) {
     this.factors = factors;
     this.arena = arena;
-    pivots = arena.ints(factors.getRows());
-    spare = arena.ints(1);
+    CudaInts both = arena.ints(factors.getRows() + 1);
+    pivots = both.slice(0, factors.getRows());
+    spare = both.slice(factors.getRows());
   }
 
   /** A view of U, on and above the diagonal, and of L below it. L has ones on its own diagonal. */

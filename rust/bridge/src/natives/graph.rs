@@ -1,3 +1,4 @@
+use std::ops::Deref;
 use std::sync::Arc;
 
 use cudajvm_core::Result;
@@ -20,7 +21,7 @@ use crate::convert::Longs;
 use crate::record::record;
 
 use crate::entry::{Entry, entry};
-use crate::handles::{self, Handle, INSIDE_GRAPH};
+use crate::handles::{self, Handle, INSIDE_GRAPH, Table};
 use crate::thrown::Thrown;
 use crate::upcall::{Callback, Runnable};
 
@@ -250,8 +251,13 @@ fn for_java(Added { node, address, first_body }: Added) -> AddedNode {
     AddedNode { number: node as u32, address, first_body: first_body as u32 }
 }
 
-fn hold(graph: &Graph, owners: impl IntoIterator<Item = Handle>) -> Result<Held> {
-    let (table, mut held, mut last) = (handles::table(), Held::with_capacity(4), 0);
+#[inline]
+fn hold(
+    graph: &Graph,
+    table: impl Deref<Target = Table>,
+    owners: impl IntoIterator<Item = Handle>,
+) -> Result<Held> {
+    let (mut held, mut last) = (Held::new(), 0);
     for owner in owners.into_iter().filter(|&it| it != 0 && it != INSIDE_GRAPH) {
         if std::mem::replace(&mut last, owner) != owner {
             held.push(table.hold(owner)?);
@@ -268,8 +274,9 @@ fn with_launch<T>(
     apply: impl FnOnce(&Operation, Held) -> Result<T>,
 ) -> Result<T> {
     let launch = Launch::read(frame);
-    let module = handles::table().get::<Module>(launch.module())?;
-    let mut held = hold(graph, launch.owners.iter().map(|&owner| owner as Handle))?;
+    let table = handles::table();
+    let module = table.get::<Module>(launch.module())?;
+    let mut held = hold(graph, table, launch.owners.iter().map(|&owner| owner as Handle))?;
     held.push(module.clone());
     let function = module.function(launch.function())?;
     let (grid, arguments) = (launch.grid(), launch.arguments);
@@ -287,12 +294,12 @@ fn with_operation<T>(
             return with_launch(graph, &unsigned(frame), priority, apply);
         }
         NodeParameters::Copy { copy } => {
-            let held = hold(graph, [copy.from_owner, copy.to_owner])?;
+            let held = hold(graph, handles::table(), [copy.from_owner, copy.to_owner])?;
             return apply(&Operation::Copy(&copy.to_core(None)?), held);
         }
         NodeParameters::Fill { owner, address, value, width, count, stride } => {
             let fill = Fill { address, value, width, count, stride };
-            return apply(&Operation::Fill(fill), hold(graph, [owner])?);
+            return apply(&Operation::Fill(fill), hold(graph, handles::table(), [owner])?);
         }
         NodeParameters::Child { graph } => return apply(&Operation::Child(&graph), Held::new()),
         NodeParameters::Host { callback } => {

@@ -32,7 +32,7 @@ use crate::sync::wait::Wait;
 use crate::{Error, Result};
 
 /// What a node keeps alive.
-pub type Held = Vec<Arc<dyn Resource>>;
+pub type Held = SmallVec<[Arc<dyn Resource>; 4]>;
 
 /// The number of the graph's own body. Conditional nodes add more.
 const ROOT: usize = 0;
@@ -123,7 +123,7 @@ impl Graph {
             owned: Owned::NOTHING,
             bodies: vec![],
             nodes: vec![],
-            foreign_held: vec![],
+            foreign_held: Held::new(),
             captured_body: ROOT,
         };
         Self { device, family: Arc::default(), state: Mutex::new(state) }

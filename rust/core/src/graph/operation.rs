@@ -170,7 +170,7 @@ impl Operation<'_> {
         target: Target,
         node: sys::CUgraphNode,
     ) -> Result<Made> {
-        let mut made = Made { raw: node, held: Vec::new(), address: 0, bodies: Vec::new() };
+        let mut made = Made { raw: node, held: Held::new(), address: 0, bodies: Vec::new() };
         let verb = if node.is_null() { "add" } else { "change" };
         let attempt = format_args!("{verb} {} node", self.noun());
 

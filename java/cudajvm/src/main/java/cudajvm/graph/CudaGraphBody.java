@@ -457,7 +457,7 @@ public sealed class CudaGraphBody extends CudaObject permits CudaGraph {
   }
 
   private void forget(CudaNode<?> node) {
-    tree.nodes.remove(node.number);
+    tree.nodes.remove(node);
     if (node.getOperation() instanceof CudaConditional conditional) {
       conditional.getCondition().node = null;
 
@@ -508,7 +508,7 @@ public sealed class CudaGraphBody extends CudaObject permits CudaGraph {
       throw new IllegalStateException(
           "A capture into the graph failed, or the JVM ran out of heap or stack while a node was"
               + " being added. Close the graph, and build it again");
-    } else if (parent != null && !tree.nodes.containsKey(parent.number)) {
+    } else if (parent != null && tree.nodes.get(parent.number) == null) {
       throw new IllegalStateException("The body was removed with " + parent);
     }
   }

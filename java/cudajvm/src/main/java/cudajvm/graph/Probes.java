@@ -48,7 +48,7 @@ final class Probes implements AutoCloseable {
   private void add(ProbeTable table) {
     long graph = tree.handle.id();
     List<CudaNode<?>> launches =
-        tree.nodes.values().stream()
+        tree.nodes.all().stream()
             .filter(it -> isLaunch(it) && !tree.probes.containsKey(it))
             .toList();
     for (CudaNode<?> node : launches) {

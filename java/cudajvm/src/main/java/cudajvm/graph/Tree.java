@@ -23,8 +23,7 @@ final class Tree {
 
   private final Object lock = new Object();
 
-  /** By number, in the order of their adding. */
-  final Map<Integer, CudaNode<?>> nodes = new LinkedHashMap<>();
+  final NodeTable nodes = new NodeTable();
 
   // These three are keyed by the owner that stands for the allocation or condition.
   final Map<Handle, CudaNode<Allocation>> allocations = new LinkedHashMap<>();
@@ -63,19 +62,19 @@ final class Tree {
 
   /** The other devices whose memory its kernels use. */
   Set<Integer> peers() {
-    return nodes.values().stream()
+    return nodes.all().stream()
         .flatMap(node -> node.footprint.peers().stream())
         .collect(Collectors.toSet());
   }
 
   Set<FailureSource> failureSources() {
-    return nodes.values().stream()
+    return nodes.all().stream()
         .flatMap(node -> node.footprint.failureSources().stream())
         .collect(Collectors.toSet());
   }
 
   void register(CudaNode<?> node) {
-    nodes.put(node.number, node);
+    nodes.add(node);
 
     CudaOperation.Kind kind = node.footprint.kind();
     if (kind == CudaOperation.Kind.ALLOCATION || kind == CudaOperation.Kind.FREE) {
@@ -86,7 +85,7 @@ final class Tree {
   /** The numbers of the nodes that it has now. */
   BitSet numbers() {
     BitSet numbers = new BitSet();
-    nodes.keySet().forEach(numbers::set);
+    nodes.all().forEach(node -> numbers.set(node.number));
     return numbers;
   }
 
@@ -120,7 +119,7 @@ final class Tree {
   /** For debug mode's messages. */
   String describe() {
     String kernels =
-        nodes.values().stream()
+        nodes.all().stream()
             .flatMap(
                 it ->
                     it.getOperation() instanceof CudaOperation.Launch launch

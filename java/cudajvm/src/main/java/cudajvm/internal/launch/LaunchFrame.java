@@ -48,13 +48,15 @@ public final class LaunchFrame {
   private static final int SHARED_BYTES = 13;
   private static final int HEADER = 14;
 
+  private static final long[] EMPTY = {};
+
   /** Null before {@link #begin} and after {@link #end}. */
   private @Nullable Kernel kernel;
 
   /** How many words the arguments fill. The array may be longer than they need. */
   private int words;
 
-  private long[] frame = {};
+  private long[] frame = EMPTY;
 
   /** The bytes of the scratch argument, if the kernel's {@link Requirements} name one. */
   long scratchSize;

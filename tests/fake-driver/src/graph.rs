@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use crate::abi::{Array, Out};
-use crate::state::{INVALID_VALUE, Object, Outcome, State};
+use crate::state::{INVALID_VALUE, NOT_SUPPORTED, Object, Outcome, State};
 
 type Handles = Array<usize>;
 
@@ -27,6 +27,8 @@ pub struct Graphs {
     pub ends: HashMap<usize, (usize, Vec<usize>)>,
     /// By conditional node, its bodies.
     bodies: HashMap<usize, Vec<usize>>,
+    /// By each graph with allocation nodes: its latest executable, or 0. It can have only one.
+    sole_executables: HashMap<usize, usize>,
 }
 
 impl State {
@@ -79,7 +81,6 @@ macro_rules! inert_nodes {
 inert_nodes!(
     cuGraphAddKernelNode_v2 cuGraphAddMemcpyNode cuGraphAddMemsetNode cuGraphAddEmptyNode
     cuGraphAddEventWaitNode cuGraphAddEventRecordNode cuGraphAddBatchMemOpNode cuGraphAddMemFreeNode
-    cuGraphAddMemAllocNode
 );
 
 macro_rules! inert_changes {
@@ -112,6 +113,10 @@ driver! {
     }
     fn cuGraphAddHostNode(state, out: Out<usize>, graph: usize, after: Handles, count: usize, call: Array<HostCall>) {
         out.set(state.add(graph, after.get(count), call.get(1).into())?)
+    }
+    fn cuGraphAddMemAllocNode(state, out: Out<usize>, graph: usize, after: Handles, count: usize) {
+        state.graphs.sole_executables.entry(graph).or_default();
+        out.set(state.add(graph, after.get(count), vec![])?)
     }
     fn cuGraphAddChildGraphNode(state, out: Out<usize>, graph: usize, after: Handles, count: usize, child: usize) {
         let calls = state.calls(child)?;
@@ -153,7 +158,12 @@ driver! {
     }
     fn cuGraphInstantiateWithParams(state, out: Out<usize>, graph: usize) {
         let nodes = state.nodes(graph)?.clone();
-        out.set(state.graph_of(nodes)?)
+        if state.graphs.sole_executables.get(&graph).is_some_and(|it| state.graphs.nodes.contains_key(it)) {
+            return Err(NOT_SUPPORTED);
+        }
+        let executable = state.graph_of(nodes)?;
+        state.graphs.sole_executables.entry(graph).and_modify(|it| *it = executable);
+        out.set(executable)
     }
     fn cuGraphExecDestroy(state, executable: usize) {
         state.destroy_graph(executable)

@@ -19,11 +19,13 @@ import cudajvm.CudaMemoryPool;
 import cudajvm.CudaModule;
 import cudajvm.CudaPinnedBuffer;
 import cudajvm.CudaStruct;
+import cudajvm.testing.Blocker;
 import cudajvm.testing.ChildJvm;
 import cudajvm.testing.Kernels;
 import cudajvm.testing.OnBoth;
 import cudajvm.testing.OnFakeDriver;
 import cudajvm.testing.OnGpu;
+import cudajvm.testing.Task;
 import cudajvm.texture.CudaArray;
 import cudajvm.texture.CudaArrayDescriptor;
 import cudajvm.texture.CudaCopy;
@@ -270,6 +272,47 @@ class GraphLifetimeTest extends GraphTest {
       }
       assertEventuallyFree(before);
     }
+  }
+
+  @ParameterizedTest
+  @OnBoth
+  @ValueSource(strings = {"unfreed", "freed", "conditional"})
+  void aGraphOfOneExecutableGetsTheNextWhileTheClosedOneRuns(String kind) throws Exception {
+    AtomicInteger launches = new AtomicInteger();
+    var counted = graph.add(CudaOperation.host(launches::incrementAndGet));
+    switch (kind) {
+      case "unfreed" -> graph.addAllocation(4, counted);
+      case "freed" -> graph.addFree(graph.addAllocation(4, counted));
+      default -> bodyOf(graph.addIf(graph.createCondition(1), counted)).add(put(cell, 1));
+    }
+    for (int round = 1; round <= 3; round++) {
+      try (Blocker blocker = new Blocker(stream)) {
+        try (CudaExecutableGraph first = graph.instantiate()) {
+          first.launch(stream);
+          stream.synchronize();
+          blocker.start();
+          first.launch(stream);
+        }
+        Task second = Task.start(() -> run(graph)).letRun();
+        blocker.release();
+        second.join();
+      }
+      assertEquals(3 * round, launches.get());
+    }
+  }
+
+  @Test
+  @OnBoth
+  void anExecutableWhoseMemoryIsStillPointedToIsNamed() {
+    var allocation = graph.addAllocation(4);
+    try (CudaGraph other = CudaGraph.create(gpu)) {
+      try (CudaExecutableGraph first = graph.instantiate()) {
+        run(first);
+        other.add(put(first.getMemory(allocation), 1));
+      }
+      assertFails(IllegalStateException.class, graph::instantiate, "still open points");
+    }
+    run(graph);
   }
 
   @Test

@@ -1,6 +1,7 @@
 package cudajvm.graph;
 
 import cudajvm.CudaDevice;
+import cudajvm.CudaException;
 import cudajvm.CudaStream;
 import cudajvm.internal.Internals;
 import cudajvm.internal.bridge.Callback;
@@ -10,6 +11,7 @@ import cudajvm.internal.runtime.Handle;
 import cudajvm.internal.runtime.HandleKind;
 import cudajvm.internal.runtime.Opening;
 import cudajvm.internal.runtime.Shortage;
+import cudajvm.internal.runtime.Waits;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.Map;
@@ -31,6 +33,9 @@ import java.util.function.Consumer;
  * }</pre>
  */
 public final class CudaGraph extends CudaGraphBody implements AutoCloseable {
+  /** The CUresult for a second executable of a graph that can have only one. */
+  private static final int NOT_SUPPORTED = 801;
+
   /** The handle of the graph that this is a copy of, or 0. Handles are never given twice. */
   private final long original;
 
@@ -146,7 +151,8 @@ public final class CudaGraph extends CudaGraphBody implements AutoCloseable {
 
   /**
    * Makes an executable of the graph as it is now; later changes to the graph do not reach it. The
-   * caller closes the result.
+   * caller closes the result. With allocation nodes, it first waits for the launches of the
+   * executable before.
    *
    * <p>CUDA function: {@code cuGraphInstantiateWithParams}.
    *
@@ -160,7 +166,8 @@ public final class CudaGraph extends CudaGraphBody implements AutoCloseable {
 
   /**
    * Makes an executable of the graph as it is now; later changes to the graph do not reach it. The
-   * caller closes the result.
+   * caller closes the result. With allocation nodes, it first waits for the launches of the
+   * executable before.
    *
    * <p>CUDA function: {@code cuGraphInstantiateWithParams}.
    *
@@ -169,7 +176,28 @@ public final class CudaGraph extends CudaGraphBody implements AutoCloseable {
    *     has allocation or conditional nodes and an open executable
    */
   public CudaExecutableGraph instantiate(CudaGraphOptions options) {
-    return Shortage.retrying(() -> instantiateOnce(options));
+    for (int drains = 0; ; drains++) {
+      try {
+        return Shortage.retrying(() -> instantiateOnce(options));
+      } catch (CudaException e) {
+        if (e.getCode() != NOT_SUPPORTED || !mayAwaitLastExecutable()) {
+          throw e;
+        } else if (drains == Shortage.MOST_DRAINS) {
+          throw new IllegalStateException(
+              "A graph with allocation nodes cannot have two executables at once. Its last one is"
+                  + " closed, but something that is still open points to that one's memory",
+              e);
+        }
+        Waits.await(Native.backlogDrain());
+      }
+    }
+  }
+
+  /** A closed executable that allocates is destroyed only after its launches. */
+  private boolean mayAwaitLastExecutable() {
+    synchronized (tree.lock()) {
+      return tree.executable != null && !tree.allocations.isEmpty();
+    }
   }
 
   private CudaExecutableGraph instantiateOnce(CudaGraphOptions options) {

@@ -15,7 +15,7 @@ public final class Shortage implements AutoCloseable {
   public static final int OUT_OF_MEMORY = 2;
 
   /** A release can set off others, such as a graph's of its buffers, so one drain may not do. */
-  private static final int MOST_DRAINS = 3;
+  public static final int MOST_DRAINS = 3;
 
   /** A try that fails can take 40 ms, so the pause between two is a multiple of that time. */
   private static final int PAUSE_FOR_EACH_TRY = 4;

@@ -67,11 +67,10 @@ public abstract class DeviceTest {
       }
       hasAllocated = true;
     }
-    if (FakeDriver.isInUse()) {
-      // An object whose release is still queued would be counted, and be missing later.
-      Waits.await(Native.backlogDrain());
-      Waits.await(Native.backlogDrain());
-    }
+    // An object whose release is still queued would be counted, and be missing later. Freeing one
+    // that is put off could also coincide with the start of a Blocker, and wait for that.
+    Waits.await(Native.backlogDrain());
+    Waits.await(Native.backlogDrain());
     return strayObjects();
   }
 

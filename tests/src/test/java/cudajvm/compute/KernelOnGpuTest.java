@@ -13,6 +13,8 @@ import cudajvm.CudaInts;
 import cudajvm.CudaStream;
 import cudajvm.graph.CudaExecutableGraph;
 import cudajvm.graph.CudaGraph;
+import cudajvm.internal.bridge.Native;
+import cudajvm.internal.runtime.Waits;
 import cudajvm.testing.Blocker;
 import cudajvm.testing.Neighbour;
 import cudajvm.testing.OnGpu;
@@ -51,7 +53,10 @@ class KernelOnGpuTest extends KernelContract {
     compute().launch(grid, kernel);
     try (Neighbour neighbour = new Neighbour(gpu, 2)) {
       for (int round = 0; round < 3; round++) {
-        try (Blocker blocker = new Blocker(stream).start()) {
+        try (Blocker blocker = new Blocker(stream)) {
+          // Freeing what is put off could coincide with its start, and wait for it.
+          Waits.await(Native.backlogDrain());
+          blocker.start();
           out.fill(0);
           compute().launch(grid, kernel);
           blocker.assertStillRunning();

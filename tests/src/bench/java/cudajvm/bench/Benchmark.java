@@ -35,12 +35,13 @@ public final class Benchmark {
             "algorithms",
             "search",
             "native-memory",
-            "heap",
             "bodies",
             "kernels",
             "pipelines",
             "grouping",
-            "data-jobs");
+            "data-jobs",
+            // It pins the heap and keeps the process to four cores, for good.
+            "heap");
     List<String> tables = args.length == 0 ? all : List.of(args);
     List<Rival> rivals =
         Collections.disjoint(tables, all.subList(0, 3)) ? List.of() : Rival.available();

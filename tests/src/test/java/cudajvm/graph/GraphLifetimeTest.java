@@ -18,6 +18,7 @@ import cudajvm.CudaFunction;
 import cudajvm.CudaMemoryPool;
 import cudajvm.CudaModule;
 import cudajvm.CudaPinnedBuffer;
+import cudajvm.CudaStream;
 import cudajvm.CudaStruct;
 import cudajvm.testing.Blocker;
 import cudajvm.testing.ChildJvm;
@@ -299,6 +300,31 @@ class GraphLifetimeTest extends GraphTest {
       }
       assertEquals(3 * round, launches.get());
     }
+  }
+
+  @ParameterizedTest
+  @OnBoth
+  @ValueSource(booleans = {false, true})
+  void aCaptureMayWaitForAClosedExecutable(boolean isExposed) throws Exception {
+    graph.addAllocation(4);
+    CudaStream other = nonBlocking();
+    Blocker blocker = blockerFor(stream);
+    try (CudaExecutableGraph first = graph.instantiate()) {
+      run(first);
+      if (isExposed) {
+        first.getRawHandle();
+      }
+      blocker.start();
+      first.launch(stream);
+    }
+    AtomicReference<CudaExecutableGraph> second = new AtomicReference<>();
+    Task capturing =
+        Task.start(
+            () -> keep(CudaGraph.capture(other, capture -> second.set(keep(graph.instantiate())))));
+    capturing.letRun();
+    blocker.release();
+    capturing.join();
+    run(second.get());
   }
 
   @Test

@@ -11,7 +11,6 @@ import cudajvm.internal.runtime.Handle;
 import cudajvm.internal.runtime.HandleKind;
 import cudajvm.internal.runtime.Opening;
 import cudajvm.internal.runtime.Shortage;
-import cudajvm.internal.runtime.Waits;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.Map;
@@ -151,14 +150,15 @@ public final class CudaGraph extends CudaGraphBody implements AutoCloseable {
 
   /**
    * Makes an executable of the graph as it is now; later changes to the graph do not reach it. The
-   * caller closes the result. With allocation nodes, it first waits for the launches of the
-   * executable before.
+   * caller closes the result. If the graph has allocation nodes and an earlier executable is closed
+   * but still running, this blocks until that has ended.
    *
    * <p>CUDA function: {@code cuGraphInstantiateWithParams}.
    *
    * @throws IllegalStateException if the graph is closed, if a node may run outside the life of an
    *     allocation that it uses, if a condition has no node or a loop cannot end, or if the graph
-   *     has allocation or conditional nodes and an open executable
+   *     has allocation or conditional nodes and an executable that is open, or whose memory an open
+   *     object points to
    */
   public CudaExecutableGraph instantiate() {
     return instantiate(CudaGraphOptions.defaults());
@@ -166,35 +166,38 @@ public final class CudaGraph extends CudaGraphBody implements AutoCloseable {
 
   /**
    * Makes an executable of the graph as it is now; later changes to the graph do not reach it. The
-   * caller closes the result. With allocation nodes, it first waits for the launches of the
-   * executable before.
+   * caller closes the result. If the graph has allocation nodes and an earlier executable is closed
+   * but still running, this blocks until that has ended.
    *
    * <p>CUDA function: {@code cuGraphInstantiateWithParams}.
    *
    * @throws IllegalStateException if the graph is closed, if a node may run outside the life of an
    *     allocation that it uses, if a condition has no node or a loop cannot end, or if the graph
-   *     has allocation or conditional nodes and an open executable
+   *     has allocation or conditional nodes and an executable that is open, or whose memory an open
+   *     object points to
    */
   public CudaExecutableGraph instantiate(CudaGraphOptions options) {
-    for (int drains = 0; ; drains++) {
-      try {
-        return Shortage.retrying(() -> instantiateOnce(options));
-      } catch (CudaException e) {
-        if (e.getCode() != NOT_SUPPORTED || !mayAwaitLastExecutable()) {
-          throw e;
-        } else if (drains == Shortage.MOST_DRAINS) {
-          throw new IllegalStateException(
-              "A graph with allocation nodes cannot have two executables at once. Its last one is"
-                  + " closed, but something that is still open points to that one's memory",
-              e);
-        }
-        Waits.await(Native.backlogDrain());
+    try {
+      return Shortage.retrying(
+          () -> instantiateOnce(options),
+          failure -> Shortage.isOutOfMemory(failure) || isDueToLastExecutable(failure));
+    } catch (CudaException e) {
+      if (!isDueToLastExecutable(e)) {
+        throw e;
       }
+      throw new IllegalStateException(
+          "A graph with allocation nodes cannot have two executables at once. Its last one is"
+              + " closed, but something that is still open points to memory from its getMemory."
+              + " Close that first",
+          e);
     }
   }
 
   /** A closed executable that allocates is destroyed only after its launches. */
-  private boolean mayAwaitLastExecutable() {
+  private boolean isDueToLastExecutable(RuntimeException failure) {
+    if (!(failure instanceof CudaException status) || status.getCode() != NOT_SUPPORTED) {
+      return false;
+    }
     synchronized (tree.lock()) {
       return tree.executable != null && !tree.allocations.isEmpty();
     }

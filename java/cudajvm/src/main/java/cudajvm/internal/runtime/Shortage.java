@@ -4,6 +4,7 @@ import cudajvm.CudaException;
 import cudajvm.internal.bridge.Native;
 import java.util.function.BooleanSupplier;
 import java.util.function.LongSupplier;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 
 /**
@@ -15,7 +16,7 @@ public final class Shortage implements AutoCloseable {
   public static final int OUT_OF_MEMORY = 2;
 
   /** A release can set off others, such as a graph's of its buffers, so one drain may not do. */
-  public static final int MOST_DRAINS = 3;
+  private static final int MOST_DRAINS = 3;
 
   /** A try that fails can take 40 ms, so the pause between two is a multiple of that time. */
   private static final int PAUSE_FOR_EACH_TRY = 4;
@@ -35,10 +36,15 @@ public final class Shortage implements AutoCloseable {
 
   /** Makes the call, again and again if memory is short. */
   public static <T> T retrying(Supplier<T> call) {
+    return retrying(call, Shortage::isOutOfMemory);
+  }
+
+  /** The same, for whichever failures the release of closed objects can cure. */
+  public static <T> T retrying(Supplier<T> call, Predicate<RuntimeException> isCurable) {
     try {
       return call.get();
     } catch (RuntimeException e) {
-      return retry(e, call);
+      return retry(e, call, isCurable);
     }
   }
 
@@ -60,9 +66,14 @@ public final class Shortage implements AutoCloseable {
 
   /** For a call that has failed once. It throws the failure unless that is a lack of memory. */
   public static <T> T retry(RuntimeException first, Supplier<T> call) {
+    return retry(first, call, Shortage::isOutOfMemory);
+  }
+
+  private static <T> T retry(
+      RuntimeException first, Supplier<T> call, Predicate<RuntimeException> isCurable) {
     RuntimeException failure = first;
     try (Shortage shortage = new Shortage()) {
-      while (isOutOfMemory(failure) && shortage.relieve()) {
+      while (isCurable.test(failure) && shortage.relieve()) {
         try {
           return call.get();
         } catch (RuntimeException e) {

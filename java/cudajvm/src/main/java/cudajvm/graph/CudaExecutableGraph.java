@@ -110,7 +110,7 @@ public final class CudaExecutableGraph extends CudaObject implements AutoCloseab
     workspaces = new Workspaces(source);
     peers = toArray(source.peers());
     failureSources = source.failureSources();
-    parameters = new ParameterUses(source.nodes.all());
+    parameters = new ParameterUses(source.nodes.stream().toList());
     sourceShare = parameters.isEmpty() ? 0 : Native.share(source.handle.id());
   }
 
@@ -530,7 +530,7 @@ public final class CudaExecutableGraph extends CudaObject implements AutoCloseab
       parameters =
           new ParameterUses(
               usesSource
-                  ? source.nodes.all().stream().filter(it -> instantiated.get(it.number)).toList()
+                  ? source.nodes.stream().filter(it -> instantiated.get(it.number)).toList()
                   : List.of());
       peers = toArray(tree.peers());
       failureSources = tree.failureSources();

@@ -31,7 +31,7 @@ record GraphMemory(long leastBytes, long mostBytes) {
       }
       all += size;
     }
-    return new GraphMemory(all == 0 ? 0 : peak(tree.nodes.all(), changes), all);
+    return new GraphMemory(all == 0 ? 0 : peak(tree.nodes.stream().toList(), changes), all);
   }
 
   /**

@@ -3,6 +3,7 @@ package cudajvm.graph;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A graph's nodes by their numbers, which the Rust core counts up from 0. */
@@ -25,9 +26,9 @@ final class NodeTable {
     places.set(node.number, null);
   }
 
-  /** A new list, in the order of their adding. */
-  List<CudaNode<?>> all() {
-    return places.stream().filter(Objects::nonNull).toList();
+  /** In the order of their adding. */
+  Stream<CudaNode<?>> stream() {
+    return places.stream().filter(Objects::nonNull);
   }
 
   void clear() {

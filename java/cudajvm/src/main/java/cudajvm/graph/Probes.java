@@ -48,9 +48,7 @@ final class Probes implements AutoCloseable {
   private void add(ProbeTable table) {
     long graph = tree.handle.id();
     List<CudaNode<?>> launches =
-        tree.nodes.all().stream()
-            .filter(it -> isLaunch(it) && !tree.probes.containsKey(it))
-            .toList();
+        tree.nodes.stream().filter(it -> isLaunch(it) && !tree.probes.containsKey(it)).toList();
     for (CudaNode<?> node : launches) {
       node.probe = node.probe != 0 ? node.probe : table.newSerial();
       int behind = addProbe(node, table.probe(node.probe, /* isBehind= */ true), node.number);

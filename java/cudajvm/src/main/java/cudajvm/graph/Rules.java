@@ -109,7 +109,7 @@ final class Rules {
   static void requireRunnable(Tree tree) {
     requireNoCapture(tree);
     Map<Handle, Set<CudaNode<?>>> users = new LinkedHashMap<>();
-    for (CudaNode<?> node : tree.nodes.all()) {
+    for (CudaNode<?> node : tree.nodes.stream().toList()) {
       for (Handle used : node.footprint.uses()) {
         users.computeIfAbsent(used, key -> new LinkedHashSet<>()).add(node);
       }

@@ -53,7 +53,7 @@ final class Supervision {
         (owner, node) ->
             Optional.ofNullable(tree.guards.get(node))
                 .ifPresent(it -> guards.put(owner, it.guard)));
-    tree.nodes.all().forEach(node -> noteSet(node, node.getOperation(), node.footprint));
+    tree.nodes.stream().forEach(node -> noteSet(node, node.getOperation(), node.footprint));
   }
 
   void noteSet(CudaNode<?> node, CudaOperation operation, Footprint footprint) {

@@ -62,13 +62,13 @@ final class Tree {
 
   /** The other devices whose memory its kernels use. */
   Set<Integer> peers() {
-    return nodes.all().stream()
+    return nodes.stream()
         .flatMap(node -> node.footprint.peers().stream())
         .collect(Collectors.toSet());
   }
 
   Set<FailureSource> failureSources() {
-    return nodes.all().stream()
+    return nodes.stream()
         .flatMap(node -> node.footprint.failureSources().stream())
         .collect(Collectors.toSet());
   }
@@ -85,7 +85,7 @@ final class Tree {
   /** The numbers of the nodes that it has now. */
   BitSet numbers() {
     BitSet numbers = new BitSet();
-    nodes.all().forEach(node -> numbers.set(node.number));
+    nodes.stream().forEach(node -> numbers.set(node.number));
     return numbers;
   }
 
@@ -119,7 +119,7 @@ final class Tree {
   /** For debug mode's messages. */
   String describe() {
     String kernels =
-        nodes.all().stream()
+        nodes.stream()
             .flatMap(
                 it ->
                     it.getOperation() instanceof CudaOperation.Launch launch

@@ -25,7 +25,7 @@ final class Workspaces {
 
   /** The caller holds the graph's lock. */
   Workspaces(Tree tree) {
-    tree.nodes.all().forEach(node -> enter(node, usedBy(node)));
+    tree.nodes.stream().forEach(node -> enter(node, usedBy(node)));
   }
 
   private void enter(CudaNode<?> node, Set<Long> addresses) {

@@ -55,7 +55,9 @@ public final class CudaLines {
           : Math.max(1, Integer.highestOneBit((int) Math.max(0, 2 * count - 1)));
     }
 
-    /** A block has few lines if they are short, so several waves of blocks end more evenly. */
+    /**
+     * More blocks than the GPU runs at once share short lines more evenly. The bits stay the same.
+     */
     int blocks() {
       return (int) Math.min(4 * Kernels.MOST_BLOCKS, Kernels.ceilDiv(lines, THREADS / lanes()));
     }

@@ -30,6 +30,7 @@ public final class CudaLu<B extends CudaNumbers<?, ?, B>> implements AutoCloseab
   CudaLu(CudaArena arena, CudaMatrix<B> factors) {
     this.factors = factors;
     this.arena = arena;
+    // Each allocation that a call uses adds to its time.
     CudaInts both = arena.ints(factors.getRows() + 1);
     pivots = both.slice(0, factors.getRows());
     spare = both.slice(factors.getRows());

@@ -35,7 +35,8 @@ final class Graphs {
               .prepare(CudaGrid.of(1, 32).on(stream), buffer, buffer, buffer, 1);
       replay(stream, launch, raw);
       Table.header("building a chain", "ns a node", "floor", "of floor");
-      for (int nodes : new int[] {1000, 10_000}) {
+      // The long chains come first, so that the JIT has compiled ours for the brief race.
+      for (int nodes : new int[] {10_000, 1000}) {
         build(gpu, launch, raw, nodes);
       }
     }

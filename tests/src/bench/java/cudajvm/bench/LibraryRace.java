@@ -69,6 +69,11 @@ abstract class LibraryRace {
   }
 
   void row(String name, boolean isSmall, Runnable ours, IntConsumer... steps) {
+    row(name, isSmall, /* isSlow= */ false, ours, steps);
+  }
+
+  /** A slow call is made less often. */
+  void row(String name, boolean isSmall, boolean isSlow, Runnable ours, IntConsumer... steps) {
     IntConsumer floor =
         steps.length == 1
             ? steps[0]
@@ -76,10 +81,10 @@ abstract class LibraryRace {
     // The small calls come first, so that the JIT has compiled ours.
     double[] nanos =
         isSmall
-            ? Race.run(name.startsWith("SVD") ? 30 : 200, 60, Race.repeating(ours::run), floor)
+            ? Race.run(isSlow ? 30 : 200, 60, Race.repeating(ours::run), floor)
             : Race.run(
                 5,
-                name.startsWith("SVD") ? 1 : 8,
+                isSlow ? 1 : 8,
                 Race.waitingFor(ours, stream),
                 floor.andThen(unused -> stream.synchronize()));
     Table.row(

@@ -7,6 +7,7 @@ import cudajvm.CudaFloats;
 import cudajvm.CudaLongs;
 import cudajvm.CudaStream;
 import cudajvm.compute.CudaCompute;
+import cudajvm.compute.CudaDoublePipeline;
 import cudajvm.compute.CudaFloatPipeline;
 import cudajvm.compute.CudaRandom;
 import java.util.Iterator;
@@ -37,6 +38,10 @@ final class Pipelines {
     return values.map(x -> x * x + 1).filter(x -> x < 1.25f);
   }
 
+  private static CudaDoublePipeline fused(CudaDoublePipeline values) {
+    return values.map(x -> x * x + 1).filter(x -> x < 1.25);
+  }
+
   static void run(CudaDevice gpu) throws Exception {
     Iterator<Double> cupy = Cupy.run("pipelines.py", List.of()).iterator();
     CudaCompute compute = CudaCompute.on(gpu);
@@ -55,9 +60,11 @@ final class Pipelines {
               * Double.BYTES
               * LENGTH
               / (Race.run(9, 10, Race.waitingFor(() -> copy.copyFrom(doubles), stream))[0] / 1e3);
-      // This has the JIT compile the way of a call.
+      // This has the JIT compile the way of a call that has several blocks.
       for (int i = 0; i < 20_000; i++) {
-        fused(compute.stream(floats.slice(0, 64))).sum();
+        fused(compute.stream(floats.slice(0, 4096))).sum();
+        fused(compute.stream(doubles.slice(0, 4096))).sum();
+        fused(queued.stream(floats.slice(0, 4096))).sumInto(results.slice(0, 1));
       }
       Table.header(
           "2^26 elements",
@@ -67,15 +74,10 @@ final class Pipelines {
       Rows rows = new Rows(bandwidth, cupy);
       rows.add(
           "map, filter and sum of doubles",
-          microsOf(() -> compute.stream(doubles).map(x -> x * x + 1).filter(x -> x < 1.25).sum()),
+          microsOf(() -> fused(compute.stream(doubles)).sum()),
           8);
       rows.add("the same of floats", microsOf(() -> fused(compute.stream(floats)).sum()), 4);
-      Runnable ofDoubles =
-          () ->
-              queued.stream(doubles)
-                  .map(x -> x * x + 1)
-                  .filter(x -> x < 1.25)
-                  .sumInto(copy.slice(0, 1));
+      Runnable ofDoubles = () -> fused(queued.stream(doubles)).sumInto(copy.slice(0, 1));
       rows.add(
           "of doubles, ten queued for each wait",
           Race.run(15, 10, Race.waitingFor(ofDoubles, stream))[0] / 1e3,
@@ -108,6 +110,8 @@ final class Pipelines {
           ofCopy,
           Float.BYTES * LENGTH / ofCopy / bandwidth,
           "");
+      shorterSums(
+          doubles.slice(0, LENGTH / 4), floats.slice(0, LENGTH / 4), copy, results, bandwidth);
       longerSums(gpu, bandwidth);
       double[] array = doubles.toArray();
       double[] nanos =
@@ -122,6 +126,32 @@ final class Pipelines {
     }
   }
 
+  /** A call's launches weigh more here, even though ten are queued for each wait. */
+  private static void shorterSums(
+      CudaDoubles doubles,
+      CudaFloats floats,
+      CudaDoubles spare,
+      CudaFloats results,
+      double bandwidth) {
+    CudaStream stream = doubles.getDevice().getDefaultStream();
+    CudaCompute queued = CudaCompute.on(stream);
+    long length = floats.getLength();
+    CudaFloats half = results.slice(0, length / 2);
+    double[] nanos =
+        Race.run(
+            15,
+            10,
+            Race.waitingFor(() -> fused(queued.stream(doubles)).sumInto(spare.slice(0, 1)), stream),
+            Race.waitingFor(() -> fused(queued.stream(floats)).sumInto(half.slice(0, 1)), stream),
+            Race.waitingFor(() -> half.copyFrom(floats.slice(0, length / 2)), stream));
+    String[] names = {"of 2^24 doubles, queued", "of 2^24 floats, queued", "a copy like that"};
+    for (int i = 0; i < names.length; i++) {
+      double micros = nanos[i] / 1e3;
+      long bytes = length * (i == 0 ? Double.BYTES : Float.BYTES);
+      Table.row(names[i], micros, bytes / micros / bandwidth, "");
+    }
+  }
+
   /** A call's launch and wait weigh less here. */
   private static void longerSums(CudaDevice gpu, double bandwidth) {
     CudaCompute compute = CudaCompute.on(gpu);
@@ -130,8 +160,7 @@ final class Pipelines {
         CudaFloats floats = CudaFloats.allocate(gpu, length)) {
       CudaRandom.of(1).fillUniform(floats);
       CudaRandom.of(1).fillUniform(doubles);
-      double ofDoubles =
-          microsOf(() -> compute.stream(doubles).map(x -> x * x + 1).filter(x -> x < 1.25).sum());
+      double ofDoubles = microsOf(() -> fused(compute.stream(doubles)).sum());
       Table.row(
           "map, filter and sum of 2^29 doubles",
           ofDoubles,

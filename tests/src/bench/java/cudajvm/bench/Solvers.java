@@ -168,6 +168,7 @@ final class Solvers extends LibraryRace {
     row(
         "SVD" + name,
         isSmall,
+        /* isSlow= */ true,
         () -> solver.svd(a.transpose(), u, values, vt),
         copy,
         Foreign.bindIn(

@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * What a pipeline's kernel needs beyond Java and its thread. The translator writes each method
- * itself, and checks no index. Only {@link #get} also runs on the JVM.
+ * itself, and checks no index. Only {@link #get} and {@link #notNull} also run on the JVM.
  */
 @SuppressWarnings("DoNotCallSuggester") // The kernels call them.
 public final class Device {
@@ -19,6 +19,14 @@ public final class Device {
     return element instanceof Byte || element instanceof Short
         ? Integer.valueOf(((Number) element).intValue())
         : element;
+  }
+
+  /**
+   * Comes after a test for null, from which the translator learns nothing. It would check again at
+   * each use, and a warp must converge after every check.
+   */
+  static Object notNull(Object value) {
+    return value;
   }
 
   /** Writes an element of a buffer. A number is cast to the buffer's type. */
@@ -75,7 +83,7 @@ public final class Device {
     throw onlyOnGpu();
   }
 
-  /** Ends the thread. */
+  /** Ends the thread. The others of its block end at their next barrier. */
   static void exit() {
     throw onlyOnGpu();
   }

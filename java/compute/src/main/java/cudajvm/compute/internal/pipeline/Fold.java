@@ -11,14 +11,24 @@ public sealed interface Fold {
   /** What comes before the first element, if anything. */
   @Nullable Object identity();
 
+  /** What any run of elements may begin with. The code is faster if that is never null. */
+  default @Nullable Object start(Words words) {
+    return Device.nothing(words);
+  }
+
   /** What each lane has come to, of which the block then makes its total. */
   @Nullable Object run(Stage stage, Piece piece, CudaThread thread, Words words);
 
   /** For an operator that is commutative too, and a true identity. Lanes take turns. */
   record InAnyOrder(Stage.Operator operator, @Nullable Object identity) implements Fold {
     @Override
+    public @Nullable Object start(Words words) {
+      return identity == null ? Device.nothing(words) : identity;
+    }
+
+    @Override
     public @Nullable Object run(Stage stage, Piece piece, CudaThread thread, Words words) {
-      Object total = identity == null ? Device.nothing(words) : identity;
+      Object total = start(words);
       // Memory is fastest if all warps read close to each other, so those of several tiles take
       // turns too.
       int start = Warps.indexOf(thread) * Math.min(piece.share(), Warps.TILE) + thread.lane();

@@ -74,10 +74,11 @@ record Reduction(
     for (int i = 0; i < RUN; i++) {
       haveEnded &= (int) Device.peek(piece.scratch(), entryOf(Math.min(first + i, last)));
     }
-    if (thread.reduce(haveEnded, (left, right) -> left & right) == 0) {
+    if (haveEnded == 0) {
       Device.exit();
     }
-    Object total = Device.nothing(words);
+    thread.syncBlock();
+    Object total = fold.start(words);
     for (int i = 0; i < RUN; i++) {
       Object next = Device.load(piece.scratch(), entryOf(Math.min(first + i, last)) + 1, words);
       total = fold.operator().merge(total, first + i <= last ? next : null);

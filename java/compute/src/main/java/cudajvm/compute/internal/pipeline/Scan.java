@@ -70,7 +70,7 @@ record Scan(
       Object result = index < end ? Piece.elementOf(stage, index, fetched) : null;
       kept += Integer.bitCount(thread.ballot(result != null));
       if (operator != null) {
-        Object running = operator.merge(total, Warps.warpScan(thread, result, operator));
+        Object running = operator.merge(total, Warps.denseWarpScan(thread, result, operator));
         total = Warps.ofLastLane(thread, running);
         result = result == null ? null : running;
       }

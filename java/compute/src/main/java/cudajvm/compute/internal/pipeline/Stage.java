@@ -51,7 +51,12 @@ public sealed interface Stage {
       if (left == null) {
         return right;
       }
-      return right == null ? left : Sink.required(apply(left, right));
+      return right == null ? left : join(Device.notNull(left), Device.notNull(right));
+    }
+
+    /** Applies it to two that are there. */
+    default Object join(Object left, Object right) {
+      return Device.notNull(Sink.required(apply(left, right)));
     }
   }
 

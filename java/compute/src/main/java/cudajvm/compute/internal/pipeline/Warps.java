@@ -35,9 +35,20 @@ final class Warps {
     return thread.reduce(value, operator::merge);
   }
 
+  /** Far faster if no lane's value is missing. The grouping is the same. */
   static @Nullable Object warpReduce(
       CudaThread thread, @Nullable Object value, Stage.Operator operator) {
-    return thread.warpReduce(value, operator::merge);
+    return thread.all(value != null)
+        ? thread.warpReduce(Device.notNull(value), operator::join)
+        : thread.warpReduce(value, operator::merge);
+  }
+
+  /** As {@link #warpScan}, with more code, which is far faster if no lane's value is missing. */
+  static @Nullable Object denseWarpScan(
+      CudaThread thread, @Nullable Object value, Stage.Operator operator) {
+    return thread.all(value != null)
+        ? thread.warpScan(Device.notNull(value), operator::join)
+        : warpScan(thread, value, operator);
   }
 
   static @Nullable Object warpScan(

@@ -156,9 +156,10 @@ final class Loops {
     boolean branches =
         IntStream.range(0, round.size())
             .anyMatch(i -> round.get(i).isBranch() && !Instruction.fallsThrough(round, i));
-    int most = (branches ? LONGEST_UNROLLED_WITH_BRANCHES : LONGEST_UNROLLED) / round.size();
+    int size = routine.windowSize > 0 ? workOf(round) : round.size();
+    int most = (branches ? LONGEST_UNROLLED_WITH_BRANCHES : LONGEST_UNROLLED) / size;
     long rounds = loop.rounds.startsWith("%") ? Long.MAX_VALUE : Long.parseLong(loop.rounds);
-    int mostWrittenOut = rotates(loop) ? LONGEST_WRITTEN_OUT_WITH_WINDOWS / workOf(round) : most;
+    int mostWrittenOut = rotates(loop) ? LONGEST_WRITTEN_OUT_WITH_WINDOWS / size : most;
     if (rounds <= Math.min(mostWrittenOut, MOST_ROUNDS_WRITTEN_OUT)) {
       hot.subList(start, start + whole.size() + 1).clear();
       hot.addAll(start, wayOut);

@@ -22,6 +22,13 @@ abstract sealed class Composite implements Value permits Struct, Elements, EnumV
 
   abstract Composite with(Value[] parts);
 
+  /** The same reference, which the caller knows is not null. */
+  final Composite notNull() {
+    Value[] known = parts.clone();
+    known[0] = Scalar.ZERO;
+    return with(known);
+  }
+
   /** The parts of a null of this shape. A part that does not matter then is left as it is. */
   Value[] partsOfNull() {
     Value[] nulled = parts.clone();

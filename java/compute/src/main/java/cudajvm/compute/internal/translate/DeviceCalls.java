@@ -40,6 +40,7 @@ final class DeviceCalls {
     return switch (name) {
       case "get" -> get((Elements) first, (Scalar) arguments.get(1));
       case "load" -> elementAt(arguments).load(wordsOf(arguments.get(2)), 0);
+      case "notNull" -> first instanceof Composite it ? it.notNull() : first;
       case "nothing" -> nothing(wordsOf(first));
       case "shared" ->
           translation.threads.shared.ofNullables(wordsOf(first).type, (Scalar) arguments.get(1));

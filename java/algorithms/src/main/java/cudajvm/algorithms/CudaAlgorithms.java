@@ -26,7 +26,7 @@ import java.util.function.Consumer;
  * <p>The calls go on the default stream, or on the one given to {@link #on}. Those that return
  * nothing are ordered like kernels, and can be captured. Those that return a number come after all
  * earlier work on their buffers, on any stream. Their temporary memory comes from the device's
- * pool, or in a capture from allocation nodes.
+ * pool, or in a capture from the workspaces that graphs share.
  *
  * <pre>{@code
  * try (CudaAlgorithms algorithms = CudaAlgorithms.load(gpu);

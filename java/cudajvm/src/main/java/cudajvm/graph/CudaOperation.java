@@ -413,8 +413,8 @@ public abstract class CudaOperation {
     }
 
     /**
-     * A copy of this launch that takes a parameter in place of one argument. It suits the nodes of
-     * a generated class, whose methods take only values.
+     * A copy of this launch that takes a parameter in place of one argument. A generated class's
+     * prepared launch does that by name, with its {@code bind} methods.
      *
      * @throws IndexOutOfBoundsException if the kernel has no such argument
      * @throws IllegalArgumentException if the parameter's value does not fit there

@@ -12,6 +12,7 @@ import java.util.Map;
 import java.util.OptionalInt;
 import java.util.Random;
 import java.util.function.BooleanSupplier;
+import java.util.function.IntPredicate;
 import java.util.function.Supplier;
 import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
@@ -133,6 +134,22 @@ abstract class PipelineContract {
         compute().stream(all).filter(it -> it.shift > 0).reduce(start, Affine::then));
     Arrays.parallelPrefix(all, Affine::then);
     assertArrayEquals(all, made.scan(Affine::then).toArray());
+  }
+
+  /** Some warps then have an element in every lane, some in a few, and some in none. */
+  @Test
+  void gapsMayLieAnywhere() {
+    IntPredicate isKept = i -> i % 101 != 0 && i % 5000 < 4000;
+    Affine[] kept =
+        IntStream.range(0, 700_001)
+            .filter(isKept)
+            .mapToObj(i -> affineOf(i))
+            .toArray(Affine[]::new);
+    CudaRecordPipeline<Affine> made =
+        compute().range(700_001).filter(i -> isKept.test(i)).mapToObj(i -> affineOf(i));
+    assertEquals(Stream.of(kept).reduce(Affine::then), made.reduce(Affine::then));
+    Arrays.parallelPrefix(kept, Affine::then);
+    assertArrayEquals(kept, made.scan(Affine::then).toArray());
   }
 
   @ParameterizedTest

@@ -22,10 +22,11 @@ public final class Device {
   }
 
   /**
-   * Comes after a test for null, from which the translator learns nothing. It would check again at
-   * each use, and a warp must converge after every check.
+   * A value that the caller uses only if it is not null. The translator learns nothing from a test
+   * for null. It would check again at each use, and a warp must converge after every check.
    */
-  static Object notNull(Object value) {
+  @SuppressWarnings("NullAway") // The caller knows better.
+  static Object notNull(@Nullable Object value) {
     return value;
   }
 

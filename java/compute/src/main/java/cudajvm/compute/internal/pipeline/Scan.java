@@ -62,24 +62,26 @@ record Scan(
     int first = piece.startOf(thread) + thread.lane();
     int end = piece.endOf(thread);
     Window fetched = Window.fetch(stage, first, Warps.LANES, end - 1);
-    Window results = Window.filledWith(Device.nothing(words));
+    // One int tells which results are there, since a flag for each would cost a register.
+    Window results = Window.filledWith(Device.notNull(Device.nothing(words)));
+    int areThere = 0;
     Object total = nothing().total;
     int kept = 0;
     for (int i = 0; i < Window.SIZE; i++) {
       int index = first + i * Warps.LANES;
       Object result = index < end ? Piece.elementOf(stage, index, fetched) : null;
       kept += Integer.bitCount(thread.ballot(result != null));
+      areThere |= (result == null ? 0 : 1) << i;
       if (operator != null) {
-        Object running = operator.merge(total, Warps.denseWarpScan(thread, result, operator));
-        total = Warps.ofLastLane(thread, running);
-        result = result == null ? null : running;
+        result = operator.merge(total, Warps.denseWarpScan(thread, result, operator));
+        total = Warps.ofLastLane(thread, result);
       }
-      results = results.shift(result);
+      results = results.shift(Device.notNull(result));
       fetched = fetched.rotate();
     }
     Span own = new Span(kept, total);
     Span before = lookBack(thread, own);
-    write(thread, results, before, first);
+    write(thread, results, areThere, before, first);
     if (thread.blockX() == thread.gridDimX() - 1 && thread.x() == Warps.THREADS - 1) {
       finish(join(before, own));
     }
@@ -198,14 +200,15 @@ record Scan(
     }
   }
 
-  private void write(CudaThread thread, Window all, Span before, int first) {
+  private void write(CudaThread thread, Window all, int areThere, Span before, int first) {
     Window results = all;
     long next = before.count;
     for (int i = 0; i < Window.SIZE; i++) {
-      Object result = results.head();
-      int present = thread.ballot(result != null);
+      Object result = Device.notNull(results.head());
+      boolean isThere = (areThere >> i & 1) != 0;
+      int present = thread.ballot(isThere);
       long place = next + Integer.bitCount(present & ((1 << thread.lane()) - 1));
-      if (result != null && place < room) {
+      if (isThere && place < room) {
         Device.blame(first + i * Warps.LANES);
         output.set(
             place,

@@ -163,8 +163,9 @@ public final class CudaGrid {
    * A copy of this grid that may, or may not, begin before the kernel in front of it on its stream
    * has ended: once all of that kernel's blocks have called {@code
    * cudaTriggerProgrammaticLaunchCompletion}. This kernel calls {@code
-   * cudaGridDependencySynchronize} before it reads the other's results. It needs sm_90 or later. A
-   * graph keeps this behind just one other launch. In debug mode the kernel waits as usual.
+   * cudaGridDependencySynchronize} before it reads the other's results. It needs sm_90 or later. In
+   * a graph, it may begin early only if its node depends on exactly one other, which is a launch.
+   * In debug mode the kernel waits as usual.
    *
    * <p>CUDA attribute: {@code CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION}.
    *

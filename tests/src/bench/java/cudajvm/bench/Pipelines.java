@@ -20,10 +20,14 @@ import java.util.List;
 final class Pipelines {
   private static final int LENGTH = 1 << 26;
 
-  /** The bandwidth is in bytes a microsecond. */
+  /** The bandwidth is in bytes a microsecond. CuPy has times for the first rows only. */
   private record Rows(double bandwidth, Iterator<Double> cupy) {
     void add(String name, double micros, int bytesOfElement) {
-      double rate = (double) bytesOfElement * LENGTH / micros;
+      add(name, micros, bytesOfElement, LENGTH);
+    }
+
+    void add(String name, double micros, int bytesOfElement, long length) {
+      double rate = (double) bytesOfElement * length / micros;
       Table.row(name, micros, rate / bandwidth, cupy.hasNext() ? cupy.next() / micros : "");
     }
   }
@@ -105,14 +109,9 @@ final class Pipelines {
                 results.slice(0, LENGTH / 2).copyFrom(floats.slice(0, LENGTH / 2));
                 stream.synchronize();
               });
-      Table.row(
-          "a copy that moves the floats' bytes",
-          ofCopy,
-          Float.BYTES * LENGTH / ofCopy / bandwidth,
-          "");
-      shorterSums(
-          doubles.slice(0, LENGTH / 4), floats.slice(0, LENGTH / 4), copy, results, bandwidth);
-      longerSums(gpu, bandwidth);
+      rows.add("a copy that moves the floats' bytes", ofCopy, 4);
+      shorterSums(doubles.slice(0, LENGTH / 4), floats.slice(0, LENGTH / 4), copy, results, rows);
+      longerSums(gpu, rows);
       double[] array = doubles.toArray();
       double[] nanos =
           Race.run(
@@ -128,11 +127,7 @@ final class Pipelines {
 
   /** A call's launches weigh more here, even though ten are queued for each wait. */
   private static void shorterSums(
-      CudaDoubles doubles,
-      CudaFloats floats,
-      CudaDoubles spare,
-      CudaFloats results,
-      double bandwidth) {
+      CudaDoubles doubles, CudaFloats floats, CudaDoubles spare, CudaFloats results, Rows rows) {
     CudaStream stream = doubles.getDevice().getDefaultStream();
     CudaCompute queued = CudaCompute.on(stream);
     long length = floats.getLength();
@@ -144,16 +139,13 @@ final class Pipelines {
             Race.waitingFor(() -> fused(queued.stream(doubles)).sumInto(spare.slice(0, 1)), stream),
             Race.waitingFor(() -> fused(queued.stream(floats)).sumInto(half.slice(0, 1)), stream),
             Race.waitingFor(() -> half.copyFrom(floats.slice(0, length / 2)), stream));
-    String[] names = {"of 2^24 doubles, queued", "of 2^24 floats, queued", "a copy like that"};
-    for (int i = 0; i < names.length; i++) {
-      double micros = nanos[i] / 1e3;
-      long bytes = length * (i == 0 ? Double.BYTES : Float.BYTES);
-      Table.row(names[i], micros, bytes / micros / bandwidth, "");
-    }
+    rows.add("of 2^24 doubles, queued", nanos[0] / 1e3, 8, length);
+    rows.add("of 2^24 floats, queued", nanos[1] / 1e3, 4, length);
+    rows.add("a copy like that", nanos[2] / 1e3, 4, length);
   }
 
   /** A call's launch and wait weigh less here. */
-  private static void longerSums(CudaDevice gpu, double bandwidth) {
+  private static void longerSums(CudaDevice gpu, Rows rows) {
     CudaCompute compute = CudaCompute.on(gpu);
     long length = 8L * LENGTH;
     try (CudaDoubles doubles = CudaDoubles.allocate(gpu, length);
@@ -161,13 +153,9 @@ final class Pipelines {
       CudaRandom.of(1).fillUniform(floats);
       CudaRandom.of(1).fillUniform(doubles);
       double ofDoubles = microsOf(() -> fused(compute.stream(doubles)).sum());
-      Table.row(
-          "map, filter and sum of 2^29 doubles",
-          ofDoubles,
-          Double.BYTES * length / ofDoubles / bandwidth,
-          "");
+      rows.add("map, filter and sum of 2^29 doubles", ofDoubles, 8, length);
       double ofFloats = microsOf(() -> fused(compute.stream(floats)).sum());
-      Table.row("of 2^29 floats", ofFloats, Float.BYTES * length / ofFloats / bandwidth, "");
+      rows.add("of 2^29 floats", ofFloats, 4, length);
     }
   }
 

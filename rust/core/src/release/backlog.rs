@@ -3,23 +3,29 @@
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::mpsc::{Sender, channel};
 use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 use crate::device::system::{self, system};
 use crate::device::{Device, PerDevice};
 use crate::lock::Mutex;
 use crate::memory::pool;
 use crate::release::cleanup::Cleanup;
-use crate::release::{Release, put_off};
+use crate::release::{Release, ReleasePolicy, put_off};
 use crate::sync::wait::Wait;
 use crate::{Error, Result};
 
 static BACKLOGS: PerDevice<Backlog> = PerDevice::new();
+
+/// The cleanup thread may be blocked in the driver or in the program's logger, so `catch_up` gives up.
+const LONGEST_CATCH_UP: Duration = Duration::from_millis(250);
 
 #[derive(Default)]
 struct Backlog {
     thread: Mutex<Option<Sender<Job>>>,
     /// How many releases have been added, and are neither done nor put off.
     length: AtomicUsize,
+    /// How many of those an allocation could take, once they are put off.
+    spares: AtomicUsize,
 }
 
 /// Where the outcome goes for a caller who waits.
@@ -32,6 +38,8 @@ pub(super) enum Job {
     Release(Box<Release>, Option<Receipt>),
     /// Answer once all earlier releases are done, those that were put off too.
     Drain(Receipt),
+    /// Poll all earlier releases once, and then drop this.
+    CatchUp(Sender<()>),
     Repeat(Chore),
 }
 
@@ -61,8 +69,23 @@ pub(crate) fn repeat(device: &'static Device, chore: impl FnMut() -> bool + Send
     send(device, Job::Repeat(Box::new(chore)));
 }
 
-pub(super) fn note_finished(device: &Device) {
+fn note_added(device: &Device, policy: &ReleasePolicy) {
+    BACKLOGS.of(device).length.fetch_add(1, SeqCst);
+    BACKLOGS.of(device).spares.fetch_add(usize::from(policy.spare.is_some()), SeqCst);
+}
+
+pub(super) fn note_finished(device: &Device, policy: &ReleasePolicy) {
     BACKLOGS.of(device).length.fetch_sub(1, SeqCst);
+    BACKLOGS.of(device).spares.fetch_sub(usize::from(policy.spare.is_some()), SeqCst);
+}
+
+/// Blocks until each spare that nothing uses any more has left the backlog. It waits for no queued work.
+pub(super) fn catch_up(device: &'static Device) {
+    if BACKLOGS.of(device).spares.load(SeqCst) > 0 {
+        let (sender, dropped) = channel();
+        send(device, Job::CatchUp(sender));
+        let _ = dropped.recv_timeout(LONGEST_CATCH_UP);
+    }
 }
 
 /// The wait ends once no queued work uses the object, and it is released or put off.
@@ -115,20 +138,22 @@ fn send(device: &'static Device, job: Job) {
             .spawn(move || Cleanup::run(device, jobs));
         sender
     });
-    let releases = usize::from(matches!(job, Job::Release(..)));
-    BACKLOGS.of(device).length.fetch_add(releases, SeqCst);
+    if let Job::Release(release, _) = &job {
+        note_added(device, &release.policy);
+    }
     let Err(unsent) = sender.send(job) else { return };
-    BACKLOGS.of(device).length.fetch_sub(releases, SeqCst);
     *thread = None;
     drop(thread);
     let (attempt, receipt) = match unsent.0 {
         Job::Release(release, receipt) => {
             let attempt = release.attempt;
+            note_finished(device, &release.policy);
             // Its parts may still be in use.
             std::mem::forget(release);
             (attempt, receipt)
         }
         Job::Drain(receipt) => ("free closed memory", Some(receipt)),
+        Job::CatchUp(_) => return,
         Job::Repeat(_) => ("give a pool's memory back", None),
     };
     deliver(

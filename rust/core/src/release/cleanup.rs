@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
-use std::sync::mpsc::Receiver;
+use std::sync::mpsc::{Receiver, Sender};
 use std::time::{Duration, Instant};
 
 use crate::device::{Device, system};
@@ -93,9 +93,9 @@ impl Cleanup {
     }
 
     fn step(&mut self, arrived: Vec<Job>) {
-        let mut fenced = Vec::new();
+        let (mut fenced, mut catching_up) = (Vec::new(), Vec::new());
         for job in arrived {
-            self.admit(job, &mut fenced);
+            self.admit(job, &mut fenced, &mut catching_up);
         }
         if !fenced.is_empty() {
             let reaches_all = fenced.iter().any(|it| it.release.policy.users == Users::AllDevices);
@@ -107,6 +107,7 @@ impl Cleanup {
         }
         self.poll_points();
         let passed = self.poll_fences();
+        drop(catching_up);
         let is_covered =
             |(last, _): &mut (u64, Receipt)| self.unfinished.range(..=*last).next().is_none();
         let drained: Vec<_> = self.drains.extract_if(.., is_covered).collect();
@@ -120,10 +121,11 @@ impl Cleanup {
         }
     }
 
-    fn admit(&mut self, job: Job, fenced: &mut Vec<Queued>) {
+    fn admit(&mut self, job: Job, fenced: &mut Vec<Queued>, catching_up: &mut Vec<Sender<()>>) {
         let (mut release, receipt) = match job {
             Job::Release(release, receipt) => (*release, receipt),
             Job::Drain(receipt) => return self.drains.push((self.last_number, receipt)),
+            Job::CatchUp(sender) => return catching_up.push(sender),
             Job::Repeat(chore) => {
                 if self.chores.is_empty() {
                     self.last_round = Instant::now();
@@ -189,15 +191,16 @@ impl Cleanup {
     }
 
     fn complete(&mut self, Queued { number, release, receipt }: Queued, waited: Outcome<bool>) {
-        let stalls = release.policy.needs_idle_device.is_some() && waited == Ok(true);
-        if stalls && !(release.policy.is_awaited && self.is_idle()) {
+        let policy = release.policy;
+        let stalls = policy.needs_idle_device.is_some() && waited == Ok(true);
+        if stalls && !(policy.is_awaited && self.is_idle()) {
             put_off::add(release);
             backlog::deliver(Ok(()), receipt);
         } else {
             backlog::deliver(release.run(waited), receipt);
         }
         self.unfinished.remove(&number);
-        backlog::note_finished(self.device);
+        backlog::note_finished(self.device, &policy);
     }
 
     /// `hurries` releases them even if that stalls other threads.

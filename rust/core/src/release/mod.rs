@@ -15,7 +15,7 @@
 //!    has returned, unless the policy says that it is awaited.
 //! 5. **Put off.** The driver frees some kinds of object only on an idle device. Those stay in `put_off.rs`
 //!    until the device is idle, until an allocation takes them or needs their memory (`backlog::drain`), or
-//!    until too many have gathered.
+//!    until too many have gathered. An allocation that finds none lets step 4 catch up, and looks again.
 //! 6. **Destroyed.** `Release::run` makes the driver's call. An error goes to the `close` that is still
 //!    under way, and otherwise to the log.
 //!

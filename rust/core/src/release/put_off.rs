@@ -7,7 +7,7 @@ use crate::Result;
 use crate::device::{Device, PerDevice};
 use crate::driver::Outcome;
 use crate::lock::Mutex;
-use crate::release::{Owned, Release, ReleasePolicy, Users};
+use crate::release::{Owned, Release, ReleasePolicy, Users, backlog};
 use crate::texture::array::Descriptor;
 
 /// Past either limit all of them are released, which stalls other threads once.
@@ -34,16 +34,14 @@ pub(crate) fn reuse_or(
     create: impl FnOnce(ReleasePolicy) -> Outcome<(usize, Owned)>,
 ) -> Result<(usize, Owned)> {
     device.run(attempt, || {
-        let mut all = PUT_OFF.of(device).lock();
-        let spare = |it: &Release| it.policy.spare.filter(|(other, _)| *other == shape);
-        if let Some((index, (_, raw))) =
-            all.iter().enumerate().find_map(|(at, it)| Some((at, spare(it)?)))
-        {
-            let mut release = all.remove(index);
-            release.policy.needs_fence = false;
-            return Ok((raw, Owned(Some(Box::new(release)))));
+        let spare = take_spare(device, shape).or_else(|| {
+            // A loop that allocates and closes would otherwise outrun the cleanup thread, and pass the limits.
+            backlog::catch_up(device);
+            take_spare(device, shape)
+        });
+        if let Some(spare) = spare {
+            return Ok(spare);
         }
-        drop(all);
         let (raw, mut owned) = create(match shape {
             Shape::Pinned(bytes) | Shape::Managed(bytes) => {
                 ReleasePolicy::when_idle(Users::AllDevices, bytes)
@@ -53,6 +51,15 @@ pub(crate) fn reuse_or(
         owned.policy_mut().into_iter().for_each(|it| it.spare = Some((shape, raw)));
         Ok((raw, owned))
     })
+}
+
+fn take_spare(device: &Device, shape: Shape) -> Option<(usize, Owned)> {
+    let mut all = PUT_OFF.of(device).lock();
+    let spare = |it: &Release| it.policy.spare.filter(|(other, _)| *other == shape);
+    let (index, (_, raw)) = all.iter().enumerate().find_map(|(at, it)| Some((at, spare(it)?)))?;
+    let mut release = all.remove(index);
+    release.policy.needs_fence = false;
+    Some((raw, Owned(Some(Box::new(release)))))
 }
 
 pub(super) fn add(release: Release) {

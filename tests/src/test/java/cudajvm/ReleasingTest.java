@@ -31,8 +31,10 @@ import cudajvm.texture.CudaFormat;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
+import org.junit.jupiter.api.RepeatedTest;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Closed memory comes back, on a device that is never idle too. */
@@ -203,21 +205,58 @@ class ReleasingTest extends DeviceTest {
   @ValueSource(strings = {"pinned", "managed", "array"})
   void whatIsPutOffServesTheNextOfItsShape(String kind) throws Exception {
     CudaMemory cell = keep(CudaBuffer.of(gpu, new int[] {4}));
-    CudaArrayDescriptor shape =
-        CudaArrayDescriptor.of(CudaFormat.of(CudaFormat.Type.INT32, 1), 1024, 1024);
     Blocker blocker = blockerFor(nonBlocking()).start();
     // Together they are far more than can be put off.
     for (int i = 0; i < 100; i++) {
-      AutoCloseable subject =
-          switch (kind) {
-            case "pinned" -> CudaPinnedBuffer.allocate(gpu, 4 << 20);
-            case "managed" -> CudaManagedBuffer.allocate(gpu, 4 << 20);
-            default -> CudaArray.allocate(gpu, shape);
-          };
-      subject.close();
+      fourMebibytesOf(kind).close();
       assertArrayEquals(new int[] {4}, ints(cell));
     }
     blocker.assertStillRunning();
+  }
+
+  private AutoCloseable fourMebibytesOf(String kind) {
+    return switch (kind) {
+      case "pinned" -> CudaPinnedBuffer.allocate(gpu, 4 << 20);
+      case "managed" -> CudaManagedBuffer.allocate(gpu, 4 << 20);
+      default ->
+          CudaArray.allocate(
+              gpu, CudaArrayDescriptor.of(CudaFormat.of(CudaFormat.Type.INT32, 1), 1024, 1024));
+    };
+  }
+
+  @ParameterizedTest
+  @OnFakeDriver
+  @CsvSource({"pinned, cuMemHostAlloc", "managed, cuMemAllocManaged", "array, cuArray3DCreate_v2"})
+  void whatWasClosedJustNowServesTheNextOfItsShape(String kind, String function) throws Exception {
+    Blocker blocker = blockerFor(nonBlocking()).start();
+    long before = FakeDriver.calls(function);
+    for (int i = 0; i < 100; i++) {
+      fourMebibytesOf(kind).close();
+    }
+    assertEquals(before + 1, FakeDriver.calls(function));
+    blocker.assertStillRunning();
+  }
+
+  @RepeatedTest(3)
+  @OnBoth
+  void whatWasClosedInUseServesTheNextOfItsShapeOnceThatUseIsOver() throws Exception {
+    CudaStream stream = nonBlocking();
+    Blocker user = blockerFor(stream);
+    Blocker neighbour = blockerFor(nonBlocking());
+    CudaFunction put = kernel("put");
+    CudaPinnedBuffer closed = keep(CudaPinnedBuffer.allocate(gpu, 4 << 20));
+    long mark = System.nanoTime();
+    closed.putLong(8, mark);
+    user.start();
+    put.launch(ONE.on(stream), closed, 1);
+    closed.close();
+    neighbour.start();
+    // By then the cleanup thread polls only now and then.
+    Thread.sleep(200);
+    user.assertStillRunning();
+    stream.synchronize();
+    assertEquals(mark, keep(CudaPinnedBuffer.allocate(gpu, 4 << 20)).getLong(8));
+    neighbour.assertStillRunning();
   }
 
   @Test

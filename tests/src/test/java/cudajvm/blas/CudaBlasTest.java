@@ -220,14 +220,15 @@ class CudaBlasTest extends DeviceTest {
             try (CudaStream own = CudaStream.createNonBlocking(gpu);
                 CudaFloats x = CudaFloats.allocate(own, length);
                 CudaFloats results = CudaFloats.allocate(own, 100)) {
-              x.on(own).fill(index % 4);
               CudaBlas mine = index < 4 ? blas : CudaBlas.on(own);
+              x.on(index < 4 ? stream : own).fill(index % 4);
               for (int i = 0; i < 100; i++) {
                 mine.dot(x, x, results.slice(i, i + 1));
               }
               assertEquals(
                   List.of(Math.pow(index % 4, 2) * length),
-                  DoubleStream.of(Sample.read(results)).distinct().boxed().toList());
+                  DoubleStream.of(Sample.read(results)).distinct().boxed().toList(),
+                  "thread " + index);
             }
             return null;
           });
